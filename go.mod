@@ -1,0 +1,3 @@
+module github.com/shaderdb/shaderdb
+
+go 1.26
