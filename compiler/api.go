@@ -1,0 +1,73 @@
+package compiler
+
+import (
+	"time"
+
+	"github.com/shaderdb/shaderdb/compiler/front"
+	"github.com/shaderdb/shaderdb/compiler/ir"
+	"github.com/shaderdb/shaderdb/compiler/target"
+)
+
+type (
+	// A Program is a set of sources that are linked together.
+	Program = front.Program
+	// A Source is one compilation unit.
+	Source = front.Source
+	// An Error is a fault in a source, with its file, line and column.
+	Error = front.Error
+	// An UnsupportedError names a feature that a valid program needs and a target lacks.
+	UnsupportedError = ir.UnsupportedError
+	// A Binary is the code for one variant of one stage, with its statistics.
+	Binary = target.Binary
+)
+
+// Options steer a compilation. The zero value compiles for every target with every pass.
+type Options struct {
+	// Targets names the targets to compile for; none means all.
+	Targets []string
+	// Disable names optional passes to skip. See [Passes].
+	Disable []string
+	// Validate checks the IR after every pass, and every register allocation.
+	Validate bool
+	// ForceSpill leaves the allocator so few registers that most shaders spill. It exists to test spilling.
+	ForceSpill bool
+	// TimePasses fills [Result.PassTimes].
+	TimePasses bool
+	// Observe, when set, is called with the program as each pass leaves it.
+	Observe func(Snapshot)
+}
+
+// A Snapshot is a program between two passes. It is valid only during the call that receives it.
+type Snapshot struct {
+	Target string // empty while the work serves every target
+	Pass   string
+	// Text prints the program, as IR or as machine instructions.
+	Text func() string
+}
+
+// A Result holds a program's code for each target, in the order asked for.
+type Result struct {
+	Targets   []TargetResult
+	PassTimes []PassTime
+}
+
+// A TargetResult is a program's code for one target, or the reason why there is none.
+type TargetResult struct {
+	Target   string
+	Binaries []Binary // in order of stage, then variant
+	Err      error    // an [*UnsupportedError] if the hardware cannot run the program
+}
+
+// A PassTime is the time spent in one pass, over all stages and variants.
+type PassTime struct {
+	Target string // empty for work that serves every target
+	Pass   string
+	Time   time.Duration
+}
+
+// PassInfo describes a pass.
+type PassInfo struct {
+	Name     string
+	Summary  string
+	Optional bool // whether [Options.Disable] may name it
+}

@@ -1,0 +1,52 @@
+// Package front holds what every front end shares: the description of a program's
+// sources, and the errors that point into them.
+package front
+
+import (
+	"fmt"
+
+	"github.com/shaderdb/shaderdb/compiler/ir"
+)
+
+// A Language is a notation for shaders.
+type Language uint8
+
+// The languages.
+const (
+	GLSL Language = iota
+	ARBAssembly
+)
+
+// A Source is one compilation unit. A stage may have several, which are linked.
+type Source struct {
+	Name     string // the file that errors name
+	Line     int    // the lines of that file that come before Text
+	Stage    ir.Stage
+	Language Language
+	Text     string
+}
+
+// A Program is a set of sources that are linked together.
+type Program struct {
+	Sources []Source
+	// Separable keeps the interface between stages as it is written, so that
+	// each stage can be paired with those of other programs.
+	Separable bool
+	// Strict refuses what the specification forbids but drivers accept for the sake of
+	// shipped applications, such as an #extension directive in the middle of a shader.
+	Strict bool
+}
+
+// An Error is a fault in a program's source. Line and Column count from 1, and are 0 when unknown.
+type Error struct {
+	File         string
+	Line, Column int
+	Message      string
+}
+
+func (e *Error) Error() string {
+	if e.Line == 0 {
+		return e.File + ": " + e.Message
+	}
+	return fmt.Sprintf("%s:%d:%d: %s", e.File, e.Line, e.Column, e.Message)
+}

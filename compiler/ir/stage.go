@@ -1,0 +1,30 @@
+package ir
+
+// A Stage is a place in the pipeline where a shader runs. Stages are ordered as data flows.
+type Stage uint8
+
+// The stages.
+const (
+	Vertex Stage = iota
+	TessControl
+	TessEval
+	Geometry
+	Fragment
+	Compute
+
+	NumStages
+)
+
+var stageNames = [NumStages]struct{ long, short string }{
+	Vertex:      {"vertex", "VS"},
+	TessControl: {"tess_control", "TCS"},
+	TessEval:    {"tess_eval", "TES"},
+	Geometry:    {"geometry", "GS"},
+	Fragment:    {"fragment", "FS"},
+	Compute:     {"compute", "CS"},
+}
+
+func (s Stage) String() string { return stageNames[s].long }
+
+// Abbreviation returns the name that statistics use, such as "FS".
+func (s Stage) Abbreviation() string { return stageNames[s].short }

@@ -1,0 +1,43 @@
+// Package target is the contract between the compiler and its back ends.
+package target
+
+import "github.com/shaderdb/shaderdb/compiler/ir"
+
+// A Direction says which way a metric improves.
+type Direction uint8
+
+// The directions.
+const (
+	LowerIsBetter Direction = iota
+	HigherIsBetter
+	Neutral
+)
+
+// A Metric is a statistic of compiled code, under the name that Mesa's driver gives it.
+type Metric struct {
+	Name      string
+	Direction Direction
+}
+
+// Info describes a target.
+type Info struct {
+	Name     string // as -t takes it
+	Hardware string
+	Metrics  []Metric
+}
+
+// A Binary is the code for one variant of one stage.
+type Binary struct {
+	Stage   ir.Stage
+	Variant string // such as "SIMD16"; empty where a stage has one form
+	Code    []byte
+	Stats   []int64 // one for each of the target's metrics
+	State   State
+}
+
+// State is what a driver must program for a binary to run: its registers, its
+// constants and the layout of its inputs. Each target has a type of its own.
+type State interface {
+	// String lists the state, to head a disassembly.
+	String() string
+}
