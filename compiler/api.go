@@ -1,8 +1,6 @@
 package compiler
 
 import (
-	"time"
-
 	"github.com/shaderdb/shaderdb/compiler/front"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/target"
@@ -19,6 +17,12 @@ type (
 	UnsupportedError = ir.UnsupportedError
 	// A Binary is the code for one variant of one stage, with its statistics.
 	Binary = target.Binary
+	// A Snapshot is a program between two passes.
+	Snapshot = target.Snapshot
+	// A PassTime is the time spent in one pass.
+	PassTime = target.PassTime
+	// PassInfo describes a pass.
+	PassInfo = target.PassInfo
 )
 
 // Options steer a compilation. The zero value compiles for every target with every pass.
@@ -37,14 +41,6 @@ type Options struct {
 	Observe func(Snapshot)
 }
 
-// A Snapshot is a program between two passes. It is valid only during the call that receives it.
-type Snapshot struct {
-	Target string // empty while the work serves every target
-	Pass   string
-	// Text prints the program, as IR or as machine instructions.
-	Text func() string
-}
-
 // A Result holds a program's code for each target, in the order asked for.
 type Result struct {
 	Targets   []TargetResult
@@ -58,16 +54,3 @@ type TargetResult struct {
 	Err      error    // an [*UnsupportedError] if the hardware cannot run the program
 }
 
-// A PassTime is the time spent in one pass, over all stages and variants.
-type PassTime struct {
-	Target string // empty for work that serves every target
-	Pass   string
-	Time   time.Duration
-}
-
-// PassInfo describes a pass.
-type PassInfo struct {
-	Name     string
-	Summary  string
-	Optional bool // whether [Options.Disable] may name it
-}

@@ -1,0 +1,123 @@
+// Package compiler compiles shaders to GPU machine code.
+//
+// [Compile] takes the sources of a [Program], links and optimizes them once, and returns
+// code and statistics for each target. It is safe for concurrent use. A goroutine that
+// compiles many programs may keep a [Compiler] of its own instead.
+//
+// The same input and options always give the same bytes.
+package compiler
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/shaderdb/shaderdb/compiler/ir"
+	"github.com/shaderdb/shaderdb/compiler/target"
+)
+
+// A Compiler keeps its memory from one program to the next, so that it barely allocates
+// once warm. The zero value is ready. It serves one goroutine at a time.
+type Compiler struct {
+	frontEnds
+	middle   middleEnd
+	backends [len(targets)]target.Backend
+
+	program ir.Program
+	monitor target.Monitor
+	job     target.Job
+}
+
+var idleCompilers = sync.Pool{New: func() any { return new(Compiler) }}
+
+// Compile is [Compiler.Compile] on a compiler that no other goroutine is using.
+func Compile(ctx context.Context, p *Program, opts Options) (*Result, error) {
+	c := idleCompilers.Get().(*Compiler)
+	result, err := c.Compile(ctx, p, opts)
+	idleCompilers.Put(c) // not deferred: a compiler that panicked is not reused
+	return result, err
+}
+
+// Compile compiles a program for the targets that the options name. It returns an error for
+// bad options, for a fault in the sources (an [*Error]) and on cancellation. A failure that
+// concerns one target is in that target's result.
+func (c *Compiler) Compile(ctx context.Context, p *Program, opts Options) (*Result, error) {
+	var buffer [len(targets)]int
+	chosen, err := chooseTargets(buffer[:0], opts.Targets)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := c.Optimize(ctx, p, opts); err != nil {
+		return nil, err
+	}
+	result := &Result{Targets: make([]TargetResult, len(chosen))}
+	for i, index := range chosen {
+		r := &result.Targets[i]
+		r.Target = targets[index].Name
+		r.Binaries, r.Err = c.generate(index, i < len(chosen)-1)
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+	}
+	result.PassTimes = c.monitor.Times
+	return result, nil
+}
+
+// Optimize stops before any work that is particular to a target, and returns the program's
+// IR, which is valid until the compiler is used again.
+func (c *Compiler) Optimize(ctx context.Context, p *Program, opts Options) (*ir.Program, error) {
+	if err := checkDisabled(opts.Disable); err != nil {
+		return nil, err
+	}
+	c.monitor.Start(ctx, opts.Disable, opts.TimePasses, opts.Observe)
+	c.job = target.Job{Program: &c.program, Validate: opts.Validate, ForceSpill: opts.ForceSpill, Monitor: &c.monitor}
+	c.program.Reset()
+	if err := c.read(p, &c.program); err != nil {
+		return nil, err
+	}
+	if err := c.monitor.Finished(frontEndPass.Name, &c.program); err != nil {
+		return nil, err
+	}
+	return &c.program, c.middle.optimize(&c.job)
+}
+
+// generate compiles the optimized program for one target.
+func (c *Compiler) generate(index int, programNeededAgain bool) ([]Binary, error) {
+	t := targets[index]
+	c.monitor.Target, c.job.Program = t.Name, &c.program
+	lowered, err := c.middle.lower(&c.job, &t.Capabilities, programNeededAgain)
+	if err != nil {
+		return nil, err
+	}
+	if c.backends[index] == nil {
+		c.backends[index] = t.NewBackend()
+	}
+	c.job.Program = lowered
+	return c.backends[index].Compile(&c.job, nil)
+}
+
+func chooseTargets(chosen []int, names []string) ([]int, error) {
+	if len(names) == 0 {
+		for i := range targets {
+			chosen = append(chosen, i)
+		}
+	}
+	for _, name := range names {
+		i, err := findTarget(name)
+		if err != nil {
+			return nil, err
+		}
+		chosen = append(chosen, i)
+	}
+	return chosen, nil
+}
+
+func checkDisabled(names []string) error {
+	for _, name := range names {
+		if !slices.ContainsFunc(Passes(), func(p PassInfo) bool { return p.Name == name && p.Optional }) {
+			return fmt.Errorf("%q is not a pass that can be switched off", name)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,130 @@
+package ir
+
+// buildPerLane scalarizes, folds and simplifies a PerLane op.
+func (b *Builder) buildPerLane(in *Inst) Value {
+	if in.Type.Lanes() > 1 && (b.Scalarize || b.allConstant(in)) {
+		return b.buildEachLane(in)
+	}
+	insts := b.Func.insts
+	var lanes [inlineArgs]uint64
+	constants := 0
+	for i, arg := range in.args[:in.nargs] {
+		if def := &insts[arg]; def.Op == OpConst {
+			lanes[i] = uint64(def.Imm)
+			constants++
+		}
+	}
+	info := &ops[in.Op]
+	if constants == int(in.nargs) {
+		sizes := Sizes{In: insts[in.args[0]].Type.Bits(), Out: in.Type.Bits()}
+		return b.floating(OpConst, in.Type, Imm(info.Eval(sizes, lanes[0], lanes[1], lanes[2], lanes[3])))
+	}
+	if info.Traits&Commutative != 0 {
+		b.orderOperands(in)
+	}
+	if v := b.applyRules(in); v != None {
+		return v
+	}
+	return b.number(in)
+}
+
+// orderOperands puts a constant second, and otherwise the older value first, so that
+// x+y and y+x get one number.
+func (b *Builder) orderOperands(in *Inst) {
+	x, y := in.args[0], in.args[1]
+	if b.Func.Op(y) != OpConst && (x > y || b.Func.Op(x) == OpConst) {
+		in.args[0], in.args[1] = y, x
+	}
+}
+
+// applyRules returns a simpler value for an instruction, or None.
+func (b *Builder) applyRules(in *Inst) Value {
+	x := in.args[0]
+	switch in.Op {
+	case OpBitcast, OpF2F, OpI2I, OpU2U:
+		if b.Type(x) == in.Type {
+			return x
+		}
+	case OpSelect:
+		if cond, ok := b.Func.Const(x); ok {
+			return in.args[2-cond]
+		}
+		if in.args[1] == in.args[2] {
+			return in.args[1]
+		}
+	}
+	return None
+}
+
+func (b *Builder) allConstant(in *Inst) bool {
+	for _, arg := range in.args[:in.nargs] {
+		if b.Func.Op(arg) != OpVec {
+			return false
+		}
+		for _, lane := range b.Func.Args(arg) {
+			if b.Func.Op(lane) != OpConst {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func (b *Builder) buildEachLane(in *Inst) Value {
+	var lanes [MaxLanes]Value
+	for i := range in.Type.Lanes() {
+		scalar := *in
+		scalar.Type = in.Type.Scalar()
+		for j, arg := range in.args[:in.nargs] {
+			scalar.args[j] = b.Extract(arg, i)
+		}
+		lanes[i] = b.build(&scalar)
+	}
+	return b.Vec(lanes[:in.Type.Lanes()]...)
+}
+
+// simplifyOther handles the ops that are not PerLane. It may also add flags to in.
+func (b *Builder) simplifyOther(in *Inst) (Value, bool) {
+	x := in.args[0]
+	switch in.Op {
+	case OpVec:
+		return b.Vec(in.args[:in.nargs]...), true
+	case OpSwizzle:
+		return b.Swizzle(x, Swizzle(in.Imm), in.Type.Lanes()), true
+	case OpFDot:
+		if b.Scalarize || b.Type(x).Lanes() == 1 || b.allConstant(in) {
+			return b.expandDot(x, in.args[1]), true
+		}
+		b.orderOperands(in)
+	case OpDdx, OpDdy, OpReadFirst, OpReduce:
+		if b.Scalarize && in.Type.Lanes() > 1 {
+			return b.buildEachLane(in), true
+		}
+	case OpShuffle:
+		if b.Scalarize && in.Type.Lanes() > 1 {
+			in.args[1] = b.Splat(in.args[1], in.Type.Lanes())
+			return b.buildEachLane(in), true
+		}
+	case OpLoad:
+		if b.Type(x).Mode().IsReadOnly() {
+			in.Flags |= ReadOnly
+		}
+	case OpLoadMem:
+		if in.Imm.Access().Mode.IsReadOnly() {
+			in.Flags |= ReadOnly
+		}
+	case OpDiscard, OpDemote:
+		if cond, ok := b.Func.Const(x); ok && cond == 0 {
+			return None, true
+		}
+	}
+	return None, false
+}
+
+func (b *Builder) expandDot(x, y Value) Value {
+	sum := b.Binary(OpFMul, b.Extract(x, 0), b.Extract(y, 0))
+	for i := 1; i < b.Type(x).Lanes(); i++ {
+		sum = b.Binary(OpFAdd, sum, b.Binary(OpFMul, b.Extract(x, i), b.Extract(y, i)))
+	}
+	return sum
+}

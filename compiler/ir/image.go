@@ -1,0 +1,76 @@
+package ir
+
+// An ImageType is the shape of a texture or an image.
+type ImageType struct {
+	Dim          Dim
+	Arrayed      bool
+	Multisampled bool
+	Shadow       bool
+	Texel        TexelKind
+	Format       ImageFormat // for an image that declares one
+}
+
+// A Dim is the dimensionality of an image.
+type Dim uint8
+
+// The dimensionalities.
+const (
+	Dim1D Dim = iota
+	Dim2D
+	Dim3D
+	DimCube
+	DimRect // 2D, with coordinates in texels
+	DimBuffer
+)
+
+// Coords returns the number of coordinates that address one layer.
+func (d Dim) Coords() int {
+	return [...]int{Dim1D: 1, Dim2D: 2, Dim3D: 3, DimCube: 3, DimRect: 2, DimBuffer: 1}[d]
+}
+
+// A TexelKind is what reading an image gives.
+type TexelKind uint8
+
+// The kinds of texel.
+const (
+	TexelFloat TexelKind = iota
+	TexelInt
+	TexelUint
+)
+
+// An ImageFormat is the layout of a texel that a shader declares: 1, 2 or 4 channels of
+// one size and encoding, or one of the packed formats. The zero value is unknown.
+type ImageFormat uint8
+
+// An Encoding is the meaning of a channel's bits.
+type Encoding uint8
+
+// The encodings.
+const (
+	EncodingUnorm Encoding = iota + 1
+	EncodingSnorm
+	EncodingUint
+	EncodingSint
+	EncodingFloat
+)
+
+// The packed formats. Their channel size reads as 0.
+const (
+	FormatRGB10A2     = ImageFormat(3<<5 | EncodingUnorm)
+	FormatRGB10A2Uint = ImageFormat(3<<5 | EncodingUint)
+	FormatR11G11B10   = ImageFormat(2<<5 | EncodingFloat)
+)
+
+// FormatOf returns the format with channels of 8, 16 or 32 bits.
+func FormatOf(channels, size int, e Encoding) ImageFormat {
+	return ImageFormat((channels-1)<<5 | min(size/8, 3)<<3 | int(e))
+}
+
+// Channels returns how many channels a texel has.
+func (f ImageFormat) Channels() int { return int(f>>5) + 1 }
+
+// ChannelBits returns the size of each channel, or 0 for a packed format.
+func (f ImageFormat) ChannelBits() int { return [...]int{0, 8, 16, 32}[f>>3&3] }
+
+// Encoding returns the meaning of the channels' bits.
+func (f ImageFormat) Encoding() Encoding { return Encoding(f & 7) }

@@ -1,0 +1,186 @@
+package ir
+
+import "iter"
+
+// A Program is a set of linked shaders. It keeps its memory when it is reset.
+type Program struct {
+	// Resources lists what the application binds. Textures come first, so that their
+	// indices suit hardware with few samplers.
+	Resources []Resource
+	// Captures lists the outputs of the last stage before the rasterizer that transform feedback records.
+	Captures       []Capture
+	CaptureStrides [4]uint32
+	// Separable says that the interface between stages must stay as it is.
+	Separable bool
+
+	shaders [NumStages]Shader
+	present [NumStages]bool
+}
+
+// A Resource is one buffer, texture, sampler or image. An array has one for each element.
+type Resource struct {
+	Kind         ResourceKind
+	Name         string // with its subscripts, as the API spells it
+	Set, Binding uint32 // for GL, the unit or the binding point
+	Image        ImageType
+	Size         uint32 // of a buffer, without any unsized array
+	Data         []byte // what the start of the default block holds before the application sets anything
+}
+
+// A ResourceKind is a kind of binding.
+type ResourceKind uint8
+
+// The kinds of resource.
+const (
+	SampledTexture ResourceKind = iota // with its sampler, unless the shader names another
+	Sampler
+	Image
+	DefaultBlock // GL's loose uniforms; Vulkan's push constants
+	UniformBuffer
+	StorageBuffer
+	CounterBuffer // GL's atomic counters
+)
+
+// A Capture is a run of components of one slot that goes to a transform-feedback buffer.
+type Capture struct {
+	Slot             Slot
+	Component, Count uint8
+	Buffer, Stream   uint8
+	Offset           uint32
+}
+
+// Reset empties the program.
+func (p *Program) Reset() {
+	*p = Program{Resources: p.Resources[:0], Captures: p.Captures[:0], shaders: p.shaders}
+}
+
+// NewShader gives the program an empty shader for a stage.
+func (p *Program) NewShader(stage Stage) *Shader {
+	s := &p.shaders[stage]
+	*s = Shader{Stage: stage, Funcs: s.Funcs[:0], Vars: s.Vars[:0]}
+	p.present[stage] = true
+	return s
+}
+
+// Shader returns the shader of a stage, or nil.
+func (p *Program) Shader(stage Stage) *Shader {
+	if !p.present[stage] {
+		return nil
+	}
+	return &p.shaders[stage]
+}
+
+// Shaders yields the shaders in pipeline order.
+func (p *Program) Shaders() iter.Seq[*Shader] {
+	return func(yield func(*Shader) bool) {
+		for stage := range NumStages {
+			if p.present[stage] && !yield(&p.shaders[stage]) {
+				return
+			}
+		}
+	}
+}
+
+// A Shader is the code and the variables of one stage.
+type Shader struct {
+	Stage Stage
+	Funcs []*Func
+	Vars  []Variable
+	Execution
+
+	// What lowering left in memory: the bytes of Private and Shared variables, and the Constant ones.
+	ScratchSize, SharedSize uint32
+	ConstantData            []byte
+}
+
+// Execution holds the settings that a shader gives its stage.
+type Execution struct {
+	// Tessellation and geometry.
+	InputPrimitive  Primitive // of a geometry shader; the domain of an evaluation shader
+	OutputPrimitive Primitive // of a geometry shader
+	OutputVertices  uint16    // of a control shader's patch; the most that a geometry shader emits
+	Invocations     uint8     // of a geometry shader, at least 1
+	Spacing         Spacing
+	Clockwise       bool
+	PointMode       bool
+
+	// The lengths of the arrays of distances that the shader writes, or that a fragment shader reads.
+	ClipDistances, CullDistances uint8
+
+	// Fragment.
+	EarlyTests bool
+	PerSample  bool   // runs once a sample
+	BlendModes uint16 // the advanced blend equations that the shader allows
+
+	// Compute. All zero if the dispatch chooses.
+	WorkgroupSize [3]uint16
+}
+
+// A Primitive is a kind of geometry.
+type Primitive uint8
+
+// The primitives.
+const (
+	NoPrimitive Primitive = iota
+	Points
+	Lines
+	LinesAdjacency
+	LineStrip
+	Triangles
+	TrianglesAdjacency
+	TriangleStrip
+	Quads
+	Isolines
+)
+
+// Vertices returns how many vertices a geometry shader receives with the primitive.
+func (p Primitive) Vertices() int {
+	return [Isolines + 1]int{Points: 1, Lines: 2, LinesAdjacency: 4, Triangles: 3, TrianglesAdjacency: 6}[p]
+}
+
+// A Spacing is how the tessellator divides an edge.
+type Spacing uint8
+
+// The spacings.
+const (
+	EqualSpacing Spacing = iota
+	FractionalEven
+	FractionalOdd
+)
+
+// Entry returns the function at which the shader starts.
+func (s *Shader) Entry() *Func { return s.Funcs[0] }
+
+// NewFunc adds a function, whose Params and Result the caller sets before building it.
+func (s *Shader) NewFunc(name string) (FuncID, *Func) {
+	id := len(s.Funcs)
+	if id < cap(s.Funcs) && s.Funcs[:id+1][id] != nil {
+		s.Funcs = s.Funcs[:id+1]
+	} else {
+		s.Funcs = append(s.Funcs, new(Func))
+	}
+	f := s.Funcs[id]
+	f.Name, f.Params, f.Result = name, f.Params[:0], Void
+	f.reset()
+	return FuncID(id), f
+}
+
+// NewVar adds a variable.
+func (s *Shader) NewVar(v Variable) VarID {
+	s.Vars = append(s.Vars, v)
+	return VarID(len(s.Vars) - 1)
+}
+
+// Pointee returns the type of what a pointer in one of the shader's functions points to.
+func (s *Shader) Pointee(f *Func, pointer Value) *DataType {
+	switch in := f.Inst(pointer); in.Op {
+	case OpVar:
+		return s.Vars[in.Imm].Type
+	case OpMember:
+		return s.Pointee(f, in.args[0]).Fields[in.Imm].Type
+	case OpIndex:
+		return s.Pointee(f, in.args[0]).Elem
+	default:
+		return f.Params[in.Imm].Pointee
+	}
+}

@@ -1,0 +1,204 @@
+package ir
+
+// A Rewriter replaces functions with copies of themselves. It keeps its memory between them.
+type Rewriter struct {
+	Builder Builder
+	copier  Copier
+	old     Func
+}
+
+// A Visitor builds the replacement of an instruction, and reports whether it did. The
+// replacement of a value is declared with [Copier.Map]. Replacing an if or a loop means
+// replacing all of it, and mapping its results.
+type Visitor func(c *Copier, v Value) (replaced bool)
+
+// Rewrite copies the live instructions of f through the builder, which simplifies them
+// afresh, and offers those whose op is in a set to a visitor first.
+func (r *Rewriter) Rewrite(s *Shader, f *Func, ops OpSet, visit Visitor) {
+	c := r.Begin(s, f)
+	c.Intercept(ops, visit)
+	c.CopySpan(c.Src.Body())
+}
+
+// Begin moves the body of f aside and starts a new one, which the caller must finish with
+// the copier. Values keep their numbers in the copier's Src, so analyses of f hold for it.
+func (r *Rewriter) Begin(s *Shader, f *Func) *Copier {
+	spare := r.old.body
+	r.old = *f
+	f.body = spare
+	r.Builder.start(s, f, len(r.old.insts))
+	r.copier.Start(&r.Builder, &r.old)
+	for i := range f.Params {
+		r.copier.Map(f.Param(i), f.Param(i))
+	}
+	return &r.copier
+}
+
+// A Copier copies code from one function to a builder, through a table of replacements. It
+// may copy a span more than once, as unrolling does. It keeps its memory between functions.
+type Copier struct {
+	*Builder
+	Src  *Func
+	Uses Uses // of Src
+
+	mapped      []Value
+	intercepted OpSet
+	visit       Visitor
+	args        []Value
+	types       []Type
+}
+
+// Start readies the copier for a function. The caller maps its parameters.
+func (c *Copier) Start(b *Builder, src *Func) {
+	c.Builder, c.Src = b, src
+	c.mapped = zeroed(c.mapped, len(src.insts))
+	c.intercepted, c.visit = OpSet{}, nil
+	c.Uses.Compute(src)
+}
+
+// Intercept offers the live instructions whose op is in a set to a visitor.
+func (c *Copier) Intercept(ops OpSet, visit Visitor) { c.intercepted, c.visit = ops, visit }
+
+// Map declares the replacement of a value of Src.
+func (c *Copier) Map(old, replacement Value) { c.mapped[old] = replacement }
+
+// Mapped returns the replacement of a value of Src. That of [None] is None.
+func (c *Copier) Mapped(old Value) Value {
+	if v := c.mapped[old]; v != None {
+		return v
+	}
+	return c.mapFloating(old)
+}
+
+// mapFloating copies a constant, an undef or a var when it is first needed.
+func (c *Copier) mapFloating(old Value) Value {
+	in := &c.Src.insts[old]
+	if !in.Op.Is(Floating) {
+		if old != None && !c.unreachable {
+			panic("ir: a pass uses a " + in.Op.String() + " that it has not copied")
+		}
+		return c.Undef(in.Type)
+	}
+	c.mapped[old] = c.floating(in.Op, in.Type, in.Imm)
+	return c.mapped[old]
+}
+
+// MappedArg returns the replacement of argument i of an instruction of Src.
+func (c *Copier) MappedArg(v Value, i int) Value { return c.Mapped(c.Src.Args(v)[i]) }
+
+// MappedArgs returns the replacements of an instruction's arguments, in a slice that the copier reuses.
+func (c *Copier) MappedArgs(v Value) []Value {
+	c.args = c.args[:0]
+	for _, arg := range c.Src.Args(v) {
+		c.args = append(c.args, c.Mapped(arg))
+	}
+	return c.args
+}
+
+// CopySpan copies the live code in a span, until it ends or control cannot go on. A yield is
+// left to whoever copies the if.
+func (c *Copier) CopySpan(s Span) {
+	for v := s.First; v < s.End && !c.unreachable; v = c.Src.Next(v) {
+		in := &c.Src.insts[v]
+		if !c.Uses.Live(v) || in.Op.Is(Floating) {
+			continue
+		}
+		c.Flags = in.Flags & (Exact | Relaxed | NonUniform)
+		if !c.intercepted.Has(in.Op) || !c.visit(c, v) {
+			c.Copy(v)
+		}
+	}
+}
+
+// Copy copies one instruction or region, as if no visitor had claimed it.
+func (c *Copier) Copy(v Value) {
+	in := c.Src.insts[v]
+	switch {
+	case in.Op.Is(Structural):
+		c.copyStructural(v)
+	case in.nargs > inlineArgs && in.Op == OpVec:
+		c.mapped[v] = c.Vec(c.MappedArgs(v)...)
+	case in.nargs > inlineArgs:
+		c.mapped[v] = c.emitLong(in.Op, in.Type, in.Imm, c.MappedArgs(v))
+	default:
+		for i, arg := range in.args[:in.nargs] {
+			in.args[i] = c.Mapped(arg)
+		}
+		c.mapped[v] = c.build(&in)
+	}
+}
+
+func (c *Copier) copyStructural(v Value) {
+	switch c.Src.Op(v) {
+	case OpIf:
+		c.copyIf(c.Src.If(v))
+	case OpLoop:
+		c.copyLoop(c.Src.Loop(v))
+	case OpBreak:
+		c.Break(c.Carried(c.Src.Args(v), c.Src.RegionOf(v).Results())...)
+	case OpContinue:
+		c.Continue(c.Carried(c.Src.Args(v), Loop{c.Src.RegionOf(v)}.Params())...)
+	case OpReturn:
+		c.Return(c.MappedArgs(v)...)
+	}
+}
+
+func (c *Copier) copyIf(n If) {
+	c.If(c.Mapped(n.Cond()))
+	c.Else(c.CopyArm(n, n.Then())...)
+	c.MapLive(n.Results(), c.EndIf(c.CopyArm(n, n.Else())...))
+}
+
+// CopyArm copies an arm of an if, and returns what it yields to the live results, in a slice
+// that the copier reuses. An arm that does not get that far yields undefs.
+func (c *Copier) CopyArm(n If, arm Span) []Value {
+	c.CopySpan(arm)
+	results := n.Results()
+	if !c.unreachable {
+		return c.Carried(c.Src.Args(c.Src.Exit(arm)), results)
+	}
+	c.args = c.args[:0]
+	for _, t := range c.LiveTypes(results) {
+		c.args = append(c.args, c.Undef(t))
+	}
+	return c.args
+}
+
+func (c *Copier) copyLoop(n Loop) {
+	c.MapLive(n.Params(), c.Loop(c.Carried(n.Inits(), n.Params())...))
+	c.CopySpan(n.Body())
+	c.MapLive(n.Results(), c.EndLoop(c.LiveTypes(n.Results())...))
+}
+
+// Carried returns the replacements of the values that go to the live ones among a region's
+// parameters or results, in a slice that the copier reuses.
+func (c *Copier) Carried(values []Value, to Span) []Value {
+	c.args = c.args[:0]
+	for i, v := range values {
+		if c.Uses.Live(to.At(i)) {
+			c.args = append(c.args, c.Mapped(v))
+		}
+	}
+	return c.args
+}
+
+// LiveTypes returns the types of the live values in a span, in a slice that the copier reuses.
+func (c *Copier) LiveTypes(s Span) []Type {
+	c.types = c.types[:0]
+	for v := s.First; v < s.End; v++ {
+		if c.Uses.Live(v) {
+			c.types = append(c.types, c.Src.Type(v))
+		}
+	}
+	return c.types
+}
+
+// MapLive maps the live values in a span to the first of the replacements, and returns the rest.
+func (c *Copier) MapLive(s Span, replacements []Value) []Value {
+	for v := s.First; v < s.End; v++ {
+		if c.Uses.Live(v) {
+			c.mapped[v], replacements = replacements[0], replacements[1:]
+		}
+	}
+	return replacements
+}

@@ -1,0 +1,30 @@
+package target
+
+import "github.com/shaderdb/shaderdb/compiler/ir"
+
+// A Target is a kind of code that the compiler can make.
+type Target struct {
+	Info
+	// Capabilities steer the shared passes that run before the back end.
+	Capabilities ir.Capabilities
+	// Passes lists the back end's own passes.
+	Passes []PassInfo
+	// NewBackend returns a back end for one goroutine.
+	NewBackend func() Backend
+	// Disassemble lists a binary's code.
+	Disassemble func(code []byte) (string, error)
+}
+
+// A Backend turns lowered IR into binaries. It keeps its memory between programs.
+type Backend interface {
+	// Compile appends the binaries of every stage and variant, which share no memory with the back end.
+	Compile(job *Job, binaries []Binary) ([]Binary, error)
+}
+
+// A Job is one program for a back end.
+type Job struct {
+	Program    *ir.Program
+	Validate   bool
+	ForceSpill bool
+	*Monitor
+}

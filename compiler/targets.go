@@ -1,0 +1,62 @@
+package compiler
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/shaderdb/shaderdb/compiler/target"
+	"github.com/shaderdb/shaderdb/compiler/target/xe"
+)
+
+var targets = [...]*target.Target{
+	&xe.Target,
+}
+
+// Targets describes the targets.
+func Targets() []target.Info {
+	infos := make([]target.Info, len(targets))
+	for i, t := range targets {
+		infos[i] = t.Info
+	}
+	return infos
+}
+
+// Passes describes the passes in running order: those that targets share, then each back end's.
+func Passes() []PassInfo {
+	passes := append([]PassInfo{frontEndPass}, middlePasses()...)
+	for _, t := range targets {
+		for _, pass := range t.Passes {
+			if !slices.Contains(passes, pass) {
+				passes = append(passes, pass)
+			}
+		}
+	}
+	return passes
+}
+
+// Disassemble lists a binary's state and code.
+func Disassemble(targetName string, b Binary) (string, error) {
+	i, err := findTarget(targetName)
+	if err != nil {
+		return "", err
+	}
+	listing, err := targets[i].Disassemble(b.Code)
+	if b.State != nil {
+		listing = b.State.String() + listing
+	}
+	return listing, err
+}
+
+func findTarget(name string) (int, error) {
+	for i, t := range targets {
+		if t.Name == name {
+			return i, nil
+		}
+	}
+	var names []string
+	for _, t := range targets {
+		names = append(names, t.Name)
+	}
+	return 0, fmt.Errorf("unknown target %q; the targets are %s", name, strings.Join(names, ", "))
+}
