@@ -1,0 +1,149 @@
+package gpu
+
+import (
+	"errors"
+	"math"
+
+	"github.com/shaderdb/shaderdb/compiler/ir"
+)
+
+// An Executor runs the shaders of one program. It is asked only for the stages that the
+// program has, and serves one goroutine.
+//
+// A batch has any length from one up. The executor cuts it into threads of its own width,
+// so the last thread usually has dead lanes.
+type Executor interface {
+	ShadeVertices(*Env, []Vertex) error
+	ShadePatches(*Env, []Patch) error
+	ShadeDomain(*Env, *Patch, []DomainPoint) error
+	ShadePrimitives(*Env, []Primitive) error
+	ShadeQuads(*Env, *Setup, []Quad) error
+	RunWorkgroup(*Env, *Workgroup) error
+}
+
+// An Env is what all the invocations of a draw or a dispatch have in common.
+type Env struct {
+	Resources Resources
+
+	FirstVertex, BaseVertex, BaseInstance, DrawID uint32
+	FramebufferSize                               [2]uint32
+
+	// Budget is how many more instructions may be executed, counting one for a whole thread.
+	Budget int64
+}
+
+// ErrEndless says that shaders used up their budget of instructions.
+var ErrEndless = errors.New("the shader does not end")
+
+// Spend charges instructions to the budget. An executor calls it at least once for each
+// turn of a loop, and gives up with its error.
+func (e *Env) Spend(instructions int) error {
+	if e.Budget -= int64(instructions); e.Budget < 0 {
+		return ErrEndless
+	}
+	return nil
+}
+
+// A Vec4 is four 32-bit components, whose type the shader decides. A 64-bit value takes two,
+// low half first.
+type Vec4 [4]uint32
+
+// Floats returns the vector that holds four floats.
+func Floats(f [4]float32) Vec4 {
+	return Vec4{math.Float32bits(f[0]), math.Float32bits(f[1]), math.Float32bits(f[2]), math.Float32bits(f[3])}
+}
+
+// Float reads a component as a float.
+func (v Vec4) Float(component int) float32 { return math.Float32frombits(v[component]) }
+
+// Floats reads all the components as floats.
+func (v Vec4) Floats() [4]float32 { return [4]float32{v.Float(0), v.Float(1), v.Float(2), v.Float(3)} }
+
+// Slots holds the inputs or the outputs of one vertex or patch. Outputs start as zeros.
+type Slots [ir.NumSlots]Vec4
+
+// A Vertex is an invocation of a vertex shader.
+type Vertex struct {
+	ID, Instance uint32 // ir.SysVertexID and ir.SysInstanceID
+	In, Out      Slots
+}
+
+// A Patch is the work of a tessellation control shader, which has an invocation for each of
+// Out, and then the input of an evaluation shader.
+type Patch struct {
+	ID       uint32
+	In       []*Slots
+	Out      []Slots
+	PerPatch Slots // the slots for which IsPerPatch holds
+}
+
+// A DomainPoint is an invocation of a tessellation evaluation shader.
+type DomainPoint struct {
+	Coord [3]float32
+	Out   Slots
+}
+
+// A Primitive is an invocation of a geometry shader.
+type Primitive struct {
+	ID, Invocation uint32
+	In             []*Slots
+	Emitted        []EmittedVertex
+}
+
+// An EmittedVertex is one that a geometry shader sent to a stream.
+type EmittedVertex struct {
+	Stream    uint8
+	EndsStrip bool
+	Out       Slots
+}
+
+// Emit sends a copy of the outputs to a stream.
+func (p *Primitive) Emit(stream uint8, out *Slots) {
+	p.Emitted = append(p.Emitted, EmittedVertex{Stream: stream, Out: *out})
+}
+
+// EndStrip finishes the strip that a stream is building.
+func (p *Primitive) EndStrip(stream uint8) {
+	for i := len(p.Emitted) - 1; i >= 0; i-- {
+		if p.Emitted[i].Stream == stream {
+			p.Emitted[i].EndsStrip = true
+			return
+		}
+	}
+}
+
+// A Workgroup is the invocations of a compute shader that share memory. That memory is the executor's.
+type Workgroup struct {
+	ID, Count, Size [3]uint32
+}
+
+// MaxColorTargets is how many colours a fragment shader can write.
+const MaxColorTargets = 8
+
+// A Quad is two by two invocations of a fragment shader. Pixel i is at (X + i&1, Y + i>>1).
+type Quad struct {
+	X, Y int32 // both even
+	// Coverage has a bit for each covered sample of a pixel, and is ir.SysSampleMaskIn.
+	// A pixel with none is a helper.
+	Coverage [4]uint32
+	Out      [4]Fragment
+}
+
+// A Fragment is what an invocation of a fragment shader leaves.
+type Fragment struct {
+	Discarded bool
+	written   uint16
+	outputs   [ir.SlotGeneric + MaxColorTargets - ir.SlotDepth]Vec4
+}
+
+// Output marks a slot as written, and returns the place for its value. The colour for render
+// target i is ir.SlotGeneric + i. What is never marked does not reach the framebuffer.
+func (f *Fragment) Output(slot ir.Slot) *Vec4 {
+	f.written |= 1 << (slot - ir.SlotDepth)
+	return &f.outputs[slot-ir.SlotDepth]
+}
+
+// Written returns an output, and whether it was written.
+func (f *Fragment) Written(slot ir.Slot) (Vec4, bool) {
+	return f.outputs[slot-ir.SlotDepth], f.written>>(slot-ir.SlotDepth)&1 != 0
+}

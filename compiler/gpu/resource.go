@@ -1,0 +1,104 @@
+package gpu
+
+import (
+	"encoding/binary"
+	"math"
+
+	"github.com/shaderdb/shaderdb/compiler/ir"
+)
+
+// Resources holds what is bound to a program, indexed like [ir.Program.Resources].
+type Resources []Resource
+
+// A Resource is a buffer, a texture with its sampler, a sampler alone, or an image, which is a
+// texture of one level. What it lacks is nil, and safe to use.
+type Resource struct {
+	Buffer  Buffer
+	Texture *Texture
+	Sampler *Sampler
+}
+
+// At returns a resource, or one with nothing bound if there is no such index.
+func (r Resources) At(index uint32) Resource {
+	if uint64(index) < uint64(len(r)) {
+		return r[index]
+	}
+	return Resource{}
+}
+
+// A Buffer is little-endian memory. Executors may also use it for shared and scratch memory.
+type Buffer []byte
+
+// span returns the bytes at an offset, or nil unless all are inside the buffer.
+func (b Buffer) span(offset uint32, size int) []byte {
+	if end := uint64(offset) + uint64(size); end <= uint64(len(b)) {
+		return b[offset:end]
+	}
+	return nil
+}
+
+// Load reads a number of up to 8 bytes.
+func (b Buffer) Load(offset uint32, size int) (value uint64) {
+	bytes := b.span(offset, size)
+	if len(bytes) == 4 {
+		return uint64(binary.LittleEndian.Uint32(bytes))
+	}
+	for i, part := range bytes {
+		value |= uint64(part) << (8 * i)
+	}
+	return value
+}
+
+// Store writes a number of up to 8 bytes.
+func (b Buffer) Store(offset uint32, size int, value uint64) {
+	bytes := b.span(offset, size)
+	if len(bytes) == 4 {
+		binary.LittleEndian.PutUint32(bytes, uint32(value))
+		return
+	}
+	for i := range bytes {
+		bytes[i] = byte(value >> (8 * i))
+	}
+}
+
+// Atomic combines the number at an offset with data, and returns what was there. Only
+// ir.AtomicCompareSwap reads the comparand.
+func (b Buffer) Atomic(op ir.AtomicOp, offset uint32, size int, data, comparand uint64) uint64 {
+	old := b.Load(offset, size)
+	mask := ^uint64(0) >> (64 - 8*size)
+	b.Store(offset, size, combine(op, 8*size, old, data&mask, comparand&mask))
+	return old
+}
+
+func combine(op ir.AtomicOp, bits int, old, data, comparand uint64) uint64 {
+	replace := true
+	switch op {
+	case ir.AtomicAdd:
+		return old + data
+	case ir.AtomicAnd:
+		return old & data
+	case ir.AtomicOr:
+		return old | data
+	case ir.AtomicXor:
+		return old ^ data
+	case ir.AtomicFAdd:
+		return ir.EncodeFloat(ir.DecodeFloat(old, bits)+ir.DecodeFloat(data, bits), bits)
+	case ir.AtomicIMin:
+		replace = ir.SignExtend(data, bits) < ir.SignExtend(old, bits)
+	case ir.AtomicIMax:
+		replace = ir.SignExtend(data, bits) > ir.SignExtend(old, bits)
+	case ir.AtomicUMin:
+		replace = data < old
+	case ir.AtomicUMax:
+		replace = data > old
+	case ir.AtomicFMin, ir.AtomicFMax:
+		x, y := ir.DecodeFloat(old, bits), ir.DecodeFloat(data, bits)
+		replace = math.IsNaN(x) || op == ir.AtomicFMin && y < x || op == ir.AtomicFMax && y > x
+	case ir.AtomicCompareSwap:
+		replace = old == comparand
+	}
+	if replace {
+		return data
+	}
+	return old
+}
