@@ -29,7 +29,7 @@ func TestValidateRefuses(t *testing.T) {
 		"g112 to g127":          send(1, 2).but(func(in *Inst) { in.EOT = true }),
 		"must have no length":   send(1, 2).but(func(in *Inst) { in.Dst = Null(UD) }),
 		"outside the program":   branch(OpEndif, PredNone, 1, 0),
-		"must not be null":      op(OpAdd, f, f),
+		"must not be null":      op(OpAdd, f, f, Null(F)),
 		"aligned to 16 bytes":   op(OpMov, d, Imm(V, 0x76543210)),
 		"aligned to its type":   op(OpMov, f, Scalar(1, 0, F).Plus(2)),
 		"aligned to 8 bytes":    op(OpMad, f.Plus(4), f, f, f),
