@@ -47,7 +47,7 @@ type Field struct {
 // class, log2 of the size, and length.
 var vectors = func() (table [2][ClassFloat + 1][7][4]*DataType) {
 	for unsigned := range table {
-		for _, t := range []Type{Bool, I8, I16, I32, I64, F16, F32, F64} {
+		for _, t := range scalarTypes {
 			row := &table[unsigned][t.Class()][t>>sizeShift&sizeMask]
 			for i := range row {
 				row[i] = newVector(t.WithLanes(i+1), unsigned == 1 && t.IsInt(), row[0], uint32(t.Bytes()))

@@ -2,6 +2,7 @@ package ir
 
 import (
 	"math/bits"
+	"reflect"
 	"unsafe"
 )
 
@@ -129,6 +130,10 @@ func ImmOf[R record](r R) (imm Imm) {
 }
 
 func unpack[R record](imm Imm) R { return *(*R)(unsafe.Pointer(&imm)) }
+
+func viewAs[R record](imm *Imm) reflect.Value {
+	return reflect.ValueOf((*R)(unsafe.Pointer(imm))).Elem()
+}
 
 // Every record must fit.
 const _ = unsafe.Sizeof(Imm(0)) - max(unsafe.Sizeof(Access{}), unsafe.Sizeof(IO{}),

@@ -6,9 +6,9 @@ import "iter"
 type Program struct {
 	// Resources lists what the application binds. Textures come first, so that their
 	// indices suit hardware with few samplers.
-	Resources []Resource
+	Resources []Resource `text:"-"`
 	// Captures lists the outputs of the last stage before the rasterizer that transform feedback records.
-	Captures       []Capture
+	Captures       []Capture `text:"-"`
 	CaptureStrides [4]uint32
 	// Separable says that the interface between stages must stay as it is.
 	Separable bool
@@ -19,9 +19,9 @@ type Program struct {
 
 // A Resource is one buffer, texture, sampler or image. An array has one for each element.
 type Resource struct {
-	Kind         ResourceKind
-	Name         string // with its subscripts, as the API spells it
-	Set, Binding uint32 // for GL, the unit or the binding point
+	Kind         ResourceKind `text:"-"`
+	Name         string       // with its subscripts, as the API spells it
+	Set, Binding uint32       // for GL, the unit or the binding point
 	Image        ImageType
 	Size         uint32 // of a buffer, without any unsized array
 	Data         []byte // what the start of the default block holds before the application sets anything
@@ -57,7 +57,7 @@ func (p *Program) Reset() {
 // NewShader gives the program an empty shader for a stage.
 func (p *Program) NewShader(stage Stage) *Shader {
 	s := &p.shaders[stage]
-	*s = Shader{Stage: stage, Funcs: s.Funcs[:0], Vars: s.Vars[:0]}
+	*s = Shader{Stage: stage, Funcs: s.Funcs[:0], Vars: s.Vars[:0], ConstantData: s.ConstantData[:0]}
 	p.present[stage] = true
 	return s
 }
@@ -83,9 +83,9 @@ func (p *Program) Shaders() iter.Seq[*Shader] {
 
 // A Shader is the code and the variables of one stage.
 type Shader struct {
-	Stage Stage
-	Funcs []*Func
-	Vars  []Variable
+	Stage Stage      `text:"-"`
+	Funcs []*Func    `text:"-"`
+	Vars  []Variable `text:"-"`
 	Execution
 
 	// What lowering left in memory: the bytes of Private and Shared variables, and the Constant ones.

@@ -123,3 +123,6 @@ func (f *Func) Exit(s Span) Value {
 	}
 	return v
 }
+
+// IsEmpty reports whether an arm or a body holds nothing but its exit.
+func (f *Func) IsEmpty(s Span) bool { return f.holdsNoCode(Span{s.First, f.Exit(s)}) }

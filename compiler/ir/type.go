@@ -43,6 +43,8 @@ const (
 	F64       = Type(ClassFloat)<<classShift | 6<<sizeShift | 1
 )
 
+var scalarTypes = [...]Type{Bool, I8, I16, I32, I64, F16, F32, F64}
+
 // ScalarType returns the scalar of a class and a bit size.
 func ScalarType(c Class, size int) Type {
 	return Type(c)<<classShift | Type(bits.TrailingZeros(uint(size)))<<sizeShift | 1

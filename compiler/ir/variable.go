@@ -45,9 +45,9 @@ type VarID uint32
 
 // A Variable is a named piece of memory.
 type Variable struct {
-	Name  string
-	Type  *DataType
-	Mode  Mode
+	Name  string    `text:"-"`
+	Type  *DataType `text:"-"`
+	Mode  Mode      `text:"-"`
 	Flags VarFlags
 
 	// Inputs and outputs start at a 32-bit component of a slot. Front ends split

@@ -1,0 +1,33 @@
+package ir
+
+// CopyFrom makes p a copy of src, in the memory that p already has. The two go on
+// sharing what never changes: data types, and the contents of constant variables.
+func (p *Program) CopyFrom(src *Program) {
+	p.Reset()
+	p.Resources = append(p.Resources, src.Resources...)
+	p.Captures = append(p.Captures, src.Captures...)
+	p.CaptureStrides, p.Separable = src.CaptureStrides, src.Separable
+	for s := range src.Shaders() {
+		p.NewShader(s.Stage).copyFrom(s)
+	}
+}
+
+func (s *Shader) copyFrom(src *Shader) {
+	empty := *s
+	*s = *src
+	s.Funcs = empty.Funcs
+	s.Vars = append(empty.Vars, src.Vars...)
+	s.ConstantData = append(empty.ConstantData, src.ConstantData...)
+	for _, from := range src.Funcs {
+		_, f := s.NewFunc(from.Name)
+		f.CopyFrom(from)
+	}
+}
+
+// CopyFrom makes f a copy of src, in the memory that f already has. Values keep their numbers.
+func (f *Func) CopyFrom(src *Func) {
+	f.Name, f.Result, f.present = src.Name, src.Result, src.present
+	f.Params = append(f.Params[:0], src.Params...)
+	f.insts = append(f.insts[:0], src.insts...)
+	f.overflow = append(f.overflow[:0], src.overflow...)
+}
