@@ -133,9 +133,9 @@ const (
 	// Components. Its payload is one to three vectors of integer coordinates, the layer last: a cube
 	// is an array of faces. It responds with a vector for each component.
 	TypedRead
-	// TypedWrite takes the coordinates in the first source and the components in the second.
+	// TypedWrite takes those vectors after the coordinates.
 	TypedWrite
-	// TypedAtomic uses Surface, Upper, Atomic and Returns, and takes its operands in the second source.
+	// TypedAtomic uses Surface, Upper, Atomic and Returns, and takes its operands after the coordinates.
 	TypedAtomic
 
 	// The A64 messages are their namesakes with no surface, and with a 64-bit address for each channel

@@ -79,8 +79,10 @@ type SurfaceKind uint8
 
 // The kinds of surface.
 const (
-	// Resource is one of the program's resources: a buffer, a texture or an image.
+	// Resource is one of the program's resources: a buffer or a texture.
 	Resource SurfaceKind = iota
+	// Image is an image resource, in its own format. It has only one sample a texel.
+	Image
 	// RawImage is an image resource bound as one unsigned dword a texel. Typed reads cannot convert
 	// the packed formats, so a kernel that reads such an image packs and unpacks it itself.
 	RawImage
@@ -99,8 +101,8 @@ func (s Surface) String() string {
 	switch s.Kind {
 	case RenderTarget:
 		return fmt.Sprintf("target(%v)", ir.Slot(s.Index))
-	case Resource, RawImage:
-		return fmt.Sprintf("%s(%d)", [...]string{"resource", "raw_image"}[s.Kind], s.Index)
+	case Resource, Image, RawImage:
+		return fmt.Sprintf("%s(%d)", [...]string{"resource", "image", "raw_image"}[s.Kind], s.Index)
 	}
 	return [...]string{NullTarget: "null", ParamBuffer: "params", ConstantBuffer: "constants"}[s.Kind]
 }
