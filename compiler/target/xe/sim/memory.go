@@ -1,0 +1,238 @@
+package sim
+
+import (
+	"math/bits"
+
+	"github.com/shaderdb/shaderdb/compiler/gpu"
+	"github.com/shaderdb/shaderdb/compiler/ir"
+	"github.com/shaderdb/shaderdb/compiler/target/xe/abi"
+)
+
+// memory returns the buffer that a data-port message reaches, given its header if it has one.
+func (r *request) memory(header []uint32) gpu.Buffer {
+	switch r.Surface {
+	case abi.SurfaceShared:
+		return r.shared
+	case abi.SurfaceStateless:
+		return r.scratchAt(header)
+	}
+	s, _ := r.surface()
+	return r.buffer(s)
+}
+
+func (r *request) scratchAt(header []uint32) gpu.Buffer {
+	if header == nil || header[5]&^1023 != scratchBase || header[3]&15 != scratchSize {
+		r.failf("the message has no header that locates the thread's scratch")
+	}
+	return r.scratch
+}
+
+// accessBlock serves the messages that move consecutive dwords.
+func (r *request) accessBlock() {
+	header := r.header(1 << 2)
+	var memory gpu.Buffer
+	offset, isScratch := header[2], r.Surface == abi.SurfaceStateless
+	switch r.Kind {
+	case abi.ScratchRead, abi.ScratchWrite:
+		memory, offset, isScratch = r.scratchAt(header), 32*uint32(r.Offset), true
+	case abi.AlignedRead, abi.AlignedWrite:
+		memory, offset = r.memory(header), 16*offset
+	default:
+		memory, offset = r.memory(header), offset&^3
+	}
+	if isScratch && int(offset)+int(r.Bytes) > len(memory) {
+		r.failf("bytes %d to %d lie outside the thread's scratch", offset, offset+uint32(r.Bytes))
+		return
+	}
+
+	for done := 0; done < int(r.Bytes)/4; done, offset = done+8, offset+32 {
+		var dwords mask
+		for i := range min(8, int(r.Bytes)/4) {
+			dwords |= maskIf(r.enabled.has((done+i)%int(r.step.ExecSize)), i)
+		}
+		if r.Kind == abi.AlignedWrite || r.Kind == abi.ScratchWrite {
+			v, unwritten := r.take(1)
+			for i := range dwords.all() {
+				if memory.Store(offset+uint32(4*i), 4, uint64(v[i])); isScratch {
+					r.scratchWritten[int(offset)/4+i] = !unwritten.has(i)
+				}
+			}
+			continue
+		}
+		var unwritten mask
+		for i := range dwords.all() {
+			r.result[i] = uint32(memory.Load(offset+uint32(4*i), 4))
+			unwritten |= maskIf(isScratch && !r.scratchWritten[int(offset)/4+i], i)
+		}
+		r.give(1, &r.result, dwords, unwritten)
+	}
+}
+
+// accessScattered serves the reads and writes that have an offset for each channel.
+func (r *request) accessScattered() {
+	var header []uint32
+	if r.Header {
+		if header = r.header(1<<2 | 1<<3 | 1<<5); header[2] != 0 {
+			r.failf("the header has a global offset")
+		}
+	}
+	memory, offsets := r.memory(header), r.vector()
+	size, scale, components := 4, uint32(1), mask(1)
+	switch r.Kind {
+	case abi.ByteRead, abi.ByteWrite:
+		size = int(r.Bytes)
+	case abi.DwordRead, abi.DwordWrite:
+		scale = 4
+	default:
+		components = mask(r.Components)
+		r.requireAligned(offsets)
+	}
+	if r.Kind == abi.UntypedWrite && components&(components+1) != 0 {
+		r.failf("a write's components must be consecutive from x")
+	}
+
+	for component := range components.all() {
+		at := func(c int) uint32 { return offsets[c]*scale + 4*uint32(component) }
+		if r.Kind == abi.UntypedWrite || r.Kind == abi.ByteWrite || r.Kind == abi.DwordWrite {
+			data := r.vector()
+			for c := range r.enabled.all() {
+				memory.Store(at(c), size, uint64(data[c]))
+			}
+			continue
+		}
+		for c := range r.enabled.all() {
+			r.result[c] = uint32(memory.Load(at(c), size)) | junk(c)&^uint32(firstChannels(8*size))
+		}
+		r.respond(&r.result)
+	}
+}
+
+func (r *request) requireAligned(offsets []uint32) {
+	for c := range r.enabled.all() {
+		if offsets[c]%4 != 0 {
+			r.failf("channel %d has offset %d, which is not aligned", c, offsets[c])
+		}
+	}
+}
+
+func (r *request) bufferAtomic() {
+	memory, offsets := r.memory(nil), r.vector()
+	r.requireAligned(offsets)
+	r.atomic(func(c int, op ir.AtomicOp, data, comparand uint32) uint32 {
+		return uint32(memory.Atomic(op, offsets[c], 4, uint64(data), uint64(comparand)))
+	})
+}
+
+var atomicOps = [...]ir.AtomicOp{
+	abi.AtomicAnd: ir.AtomicAnd, abi.AtomicOr: ir.AtomicOr, abi.AtomicXor: ir.AtomicXor, abi.AtomicSwap: ir.AtomicSwap,
+	abi.AtomicAdd: ir.AtomicAdd, abi.AtomicIMax: ir.AtomicIMax, abi.AtomicIMin: ir.AtomicIMin, abi.AtomicUMax: ir.AtomicUMax,
+	abi.AtomicUMin: ir.AtomicUMin, abi.AtomicFMax: ir.AtomicFMax, abi.AtomicFMin: ir.AtomicFMin,
+}
+
+// atomic takes the operands of an atomic, and applies it to each channel's dword in turn.
+func (r *request) atomic(apply func(c int, op ir.AtomicOp, data, comparand uint32) uint32) {
+	var operands [2][]uint32
+	for i := range r.Atomic.Operands() {
+		operands[i] = r.vector()
+	}
+	a, b := operands[0], operands[1]
+	for c := range r.enabled.all() {
+		old := &r.result[c]
+		switch r.Atomic {
+		case abi.AtomicInc:
+			*old = apply(c, ir.AtomicAdd, 1, 0)
+		case abi.AtomicDec:
+			*old = apply(c, ir.AtomicAdd, ^uint32(0), 0)
+		case abi.AtomicPreDec:
+			*old = apply(c, ir.AtomicAdd, ^uint32(0), 0) - 1
+		case abi.AtomicSub:
+			*old = apply(c, ir.AtomicAdd, -a[c], 0)
+		case abi.AtomicReverseSub:
+			*old = apply(c, ir.AtomicSwap, a[c]-apply(c, ir.AtomicOr, 0, 0), 0)
+		case abi.AtomicCompareSwap:
+			*old = apply(c, ir.AtomicCompareSwap, b[c], a[c])
+		case abi.AtomicFCompareSwap:
+			if *old = apply(c, ir.AtomicOr, 0, 0); floatOf(*old) == floatOf(a[c]) {
+				apply(c, ir.AtomicSwap, b[c], 0)
+			}
+		default:
+			*old = apply(c, atomicOps[r.Atomic], a[c], 0)
+		}
+	}
+	if r.Returns {
+		r.respond(&r.result)
+	}
+}
+
+// image returns the image that a typed message reaches.
+func (r *request) image() *gpu.Texture {
+	s, ok := r.surface()
+	if !ok {
+		return nil
+	}
+	image := r.env.Resources.At(s.Index).Texture
+	switch {
+	case s.Kind == abi.RawImage:
+		return image.WithFormat(ir.FormatOf(1, 32, ir.EncodingUint))
+	case s.Kind != abi.Image:
+		if !r.step.DescInA0 {
+			r.failf("surface %d is not an image", r.Surface)
+		}
+		return nil
+	case image != nil && image.Format.ChannelBits() == 0 && r.Kind == abi.TypedRead:
+		r.failf("a typed read cannot convert a packed format")
+	}
+	return image
+}
+
+func (r *request) accessImage() {
+	if r.Upper != (r.step.ChanOffset%16 == 8) {
+		r.failf("%s is sent for channels from %d", &r.Message, r.step.ChanOffset)
+	}
+	image, data := r.image(), 0
+	switch r.Kind {
+	case abi.TypedWrite:
+		data = bits.OnesCount8(r.Components)
+	case abi.TypedAtomic:
+		data = r.Atomic.Operands()
+	}
+	var coords [8]gpu.Coord
+	for axis := range min(r.left()-data, len(gpu.Coord{})) {
+		for c, x := range r.vector() {
+			coords[c][axis] = int32(x)
+		}
+	}
+
+	var texels [8]gpu.Vec4
+	switch r.Kind {
+	case abi.TypedRead:
+		for c := range r.enabled.all() {
+			texels[c] = image.Load(coords[c], 0)
+		}
+		r.respondWith(texels[:], mask(r.Components))
+	case abi.TypedWrite:
+		for component := range mask(r.Components).all() {
+			v, _ := r.take(1) // The format may have no use for it.
+			for c, x := range v {
+				texels[c][component] = x
+			}
+		}
+		for c := range r.enabled.all() {
+			image.Store(coords[c], 0, texels[c])
+		}
+	default:
+		r.atomic(func(c int, op ir.AtomicOp, data, comparand uint32) uint32 {
+			return image.Atomic(op, coords[c], 0, data, comparand)
+		})
+	}
+}
+
+// respondWith gives a vector for each of the chosen components of the channels' texels.
+func (r *request) respondWith(texels []gpu.Vec4, components mask) {
+	for component := range components.all() {
+		for c := range texels {
+			r.result[c] = texels[c][component]
+		}
+		r.respond(&r.result)
+	}
+}
