@@ -33,13 +33,13 @@ func TestHazards(t *testing.T) {
 		want  string
 	}{
 		"read after write":        {apart(1, move(2, 1)), "needs @2: g1"},
-		"write after write":       {apart(0, move(1, 2)), "needs @1: g1"},
+		"write after write":       {apart(0, load), "needs @1: g1"},
 		"too far back":            {apart(1, move(2, 1).at(3)), "needs @2"},
 		"nearer serves":           {apart(2, move(2, 1).at(1)), ""},
 		"tenth is unfinished":     {apart(9, move(2, 1)), "needs @7"},
 		"eleventh is finished":    {apart(10, move(2, 1)), ""},
 		"sync does not count":     {[]Inst{move(1, 0), Sync(SWSB{}), move(2, 1).at(2)}, "needs @1"},
-		"in-order overwrite":      {[]Inst{move(5, 1), move(1, 0)}, ""},
+		"in-order overwrite":      {[]Inst{move(5, 1), move(1, 0), move(1, 2)}, ""},
 		"out-of-order overwrite":  {[]Inst{move(5, 1), load}, "needs @1: g1 is still being read"},
 		"response":                {[]Inst{load, move(5, 1).token(TokenSrc, 3)}, "needs $3.dst"},
 		"payload":                 {[]Inst{load, move(5, 2), move(2, 0)}, "needs $3.src"},
