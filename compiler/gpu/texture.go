@@ -97,7 +97,8 @@ func (t *Texture) Fill(level int, texel func(x, y, z int) Vec4) {
 // then the layer. The third coordinate of a cube counts faces, six to a layer. The rest are ignored.
 type Coord [3]int32
 
-func (t *Texture) locate(c Coord, level, sample int32) Buffer {
+// Locate returns the memory of the texel at a shader's coordinates, or nil if there is none such.
+func (t *Texture) Locate(c Coord, level, sample int32) Buffer {
 	if t == nil {
 		return nil
 	}
@@ -112,7 +113,7 @@ func (t *Texture) locate(c Coord, level, sample int32) Buffer {
 
 // Fetch reads one texel through the swizzle.
 func (t *Texture) Fetch(c Coord, level, sample int32) Vec4 {
-	texel := t.locate(c, level, sample)
+	texel := t.Locate(c, level, sample)
 	if texel == nil {
 		return Vec4{}
 	}
@@ -134,19 +135,19 @@ func (t *Texture) Load(c Coord, sample int32) Vec4 {
 	if t == nil {
 		return Vec4{}
 	}
-	return Unpack(t.Format, t.locate(c, 0, sample))
+	return Unpack(t.Format, t.Locate(c, 0, sample))
 }
 
 // Store writes a texel of an image.
 func (t *Texture) Store(c Coord, sample int32, v Vec4) {
 	if t != nil {
-		Pack(t.Format, t.locate(c, 0, sample), v)
+		Pack(t.Format, t.Locate(c, 0, sample), v)
 	}
 }
 
 // Atomic is [Buffer.Atomic] on a 32-bit texel of an image.
 func (t *Texture) Atomic(op ir.AtomicOp, c Coord, sample int32, data, comparand uint32) uint32 {
-	return uint32(t.locate(c, 0, sample).Atomic(op, 0, 4, uint64(data), uint64(comparand)))
+	return uint32(t.Locate(c, 0, sample).Atomic(op, 0, 4, uint64(data), uint64(comparand)))
 }
 
 // WithFormat returns a view of the texels in another format, which must be of the same size

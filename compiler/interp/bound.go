@@ -1,0 +1,291 @@
+package interp
+
+import (
+	"math"
+	"math/bits"
+
+	"github.com/shaderdb/shaderdb/compiler/ir"
+)
+
+// A Bound is how far from the interpreter's value that of another correct implementation may
+// be: one that fuses, reassociates, flushes denormals, approximates, or expresses an op through
+// others. An integer or a boolean is either exact or Undefined.
+//
+// An op's bound has two parts. It inherits the spread of its results over the corners of the
+// box that its arguments' bounds span, which is sound because nearly every op is monotonic in
+// each argument; so a clamp that surely applies is exact again, and a comparison is Undefined
+// only where it could fall the other way. To that it adds its own rounding.
+type Bound = float64
+
+// Undefined is the bound of a value that may be anything.
+const Undefined Bound = math.MaxFloat64
+
+// under returns the cell as it is known when chosen by an index or a condition with the given bound.
+func (c cell) under(choice Bound) cell {
+	if choice != 0 {
+		c.bound = Undefined
+	}
+	return c
+}
+
+// An operation is a per-lane op on certain types.
+type operation struct {
+	op      ir.Op
+	eval    ir.Evaluator
+	sizes   ir.Sizes
+	in, out ir.Type
+	exact   bool
+}
+
+func newOperation(op ir.Op, in, out ir.Type, flags ir.Flags) operation {
+	return operation{op, op.Info().Eval, ir.Sizes{In: in.Bits(), Out: out.Bits()}, in, out, flags&ir.Exact != 0}
+}
+
+// precision returns the relative error of one step of arithmetic, and the smallest normal number.
+// The error is two units in the last place: both sides round, and may do so at different steps.
+func precision(size int) (unit, tiny float64) {
+	switch size {
+	case 32:
+		return 0x1p-22, 0x1p-126
+	case 64:
+		return 0x1p-51, 0x1p-1022
+	}
+	return 0x1p-9, 0x1p-14
+}
+
+func isFinite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
+
+// track computes a lane and its bound.
+func (o *operation) track(args [4]cell) cell {
+	result := cell{bits: o.eval(o.sizes, args[0].bits, args[1].bits, args[2].bits, args[3].bits)}
+	switch {
+	case o.op == ir.OpSelect:
+		result.bound = o.selectBound(args[0], args[1], args[2])
+	case o.in.IsFloat():
+		result.bound = o.floatBound(&args, result.bits)
+	default:
+		result.bound = o.integerBound(&args, result.bits)
+	}
+	if !(result.bound < Undefined) {
+		result.bound = Undefined
+	}
+	return result
+}
+
+func (o *operation) selectBound(cond, x, y cell) Bound {
+	if cond.bits == 0 {
+		x, y = y, x
+	}
+	switch {
+	case cond.bound == 0:
+		return x.bound
+	case o.out.IsFloat():
+		return max(x.bound, y.bound+math.Abs(ir.DecodeFloat(x.bits, o.sizes.Out)-ir.DecodeFloat(y.bits, o.sizes.Out)))
+	case x == y:
+		return x.bound
+	}
+	return Undefined
+}
+
+func (o *operation) integerBound(args *[4]cell, result uint64) Bound {
+	x, y := args[0], args[1]
+	either := func(bits uint64) bool { return x == cell{bits: bits} || y == cell{bits: bits} }
+	defined := x.bound == 0 && y.bound == 0 && args[2].bound == 0 && args[3].bound == 0
+	size := uint64(o.sizes.In)
+	switch o.op {
+	case ir.OpAnd, ir.OpIMul:
+		defined = defined || either(0)
+	case ir.OpOr:
+		defined = defined || either(o.in.Mask())
+	case ir.OpUDiv, ir.OpURem:
+		defined = defined && y.bits != 0
+	case ir.OpIDiv, ir.OpIRem:
+		overflows := x.bits == 1<<(size-1) && y.bits == o.in.Mask()
+		defined = defined && y.bits != 0 && !overflows
+	case ir.OpIBitExtract, ir.OpUBitExtract:
+		defined = defined && y.bits+args[2].bits <= size
+	case ir.OpBitInsert:
+		defined = defined && args[2].bits+args[3].bits <= size
+	case ir.OpI2F, ir.OpU2F:
+		unit, _ := precision(o.sizes.Out)
+		if r := math.Abs(ir.DecodeFloat(result, o.sizes.Out)); defined && r*unit >= 4 {
+			return r * unit
+		}
+	}
+	if !defined {
+		return Undefined
+	}
+	return 0
+}
+
+// An interval is the values that a float argument may have.
+type interval struct{ mid, radius float64 }
+
+func (a interval) low() float64  { return a.mid - a.radius }
+func (a interval) high() float64 { return a.mid + a.radius }
+func (a interval) size() float64 { return math.Abs(a.mid) + a.radius }
+
+// isShort reports whether the value is exact and has so few digits that sums and products of
+// its like need no rounding in any order.
+func (a interval) isShort() bool {
+	return a.radius == 0 && bits.TrailingZeros64(math.Float64bits(a.mid)) >= 42
+}
+
+func (a interval) is(x float64) bool { return a.radius == 0 && math.Abs(a.mid) == x }
+
+func (o *operation) floatBound(args *[4]cell, result uint64) Bound {
+	count := len(o.op.Info().Args)
+	if o.op == ir.OpFLdexp {
+		// The exponent is an integer, and only those that keep a normal 2^n are portable.
+		if count = 1; args[1].bound != 0 || uint32(args[1].bits)+126 > 253 {
+			return Undefined
+		}
+	}
+	_, tiny := precision(o.sizes.In)
+	var a [3]interval
+	exact, finite := true, true
+	for k := range count {
+		if args[k].bound == Undefined {
+			return Undefined
+		}
+		a[k] = interval{ir.DecodeFloat(args[k].bits, o.sizes.In), args[k].bound}
+		if size := math.Abs(a[k].mid); size < tiny {
+			a[k].radius += size
+		}
+		exact, finite = exact && a[k].radius == 0, finite && isFinite(a[k].mid)
+	}
+	r := float64(result)
+	if o.out.IsFloat() {
+		r = ir.DecodeFloat(result, o.sizes.Out)
+	}
+	switch {
+	case (!finite || !isFinite(r)) && o.exact && exact && specified.Has(o.op):
+		return 0
+	case !finite || !isFinite(r) || !o.isDefinedOver(&a):
+		return Undefined
+	}
+	var bound Bound
+	if !exact {
+		bound = o.inherited(&a, count, args[1].bits, result)
+	}
+	if !o.out.IsFloat() {
+		return bound
+	}
+	unit, tiny := precision(o.sizes.Out)
+	if !o.exact || !exact || !specified.Has(o.op) {
+		bound += unit * o.rounding(&a, math.Abs(r)+bound, r)
+	}
+	if math.Abs(r) < tiny && (r != 0 || bound != 0) {
+		bound += tiny
+	}
+	if bound > 0 && !isFinite(ir.DecodeFloat(ir.EncodeFloat(math.Abs(r)+bound, o.sizes.Out), o.sizes.Out)) {
+		return Undefined
+	}
+	return bound
+}
+
+// specified holds the ops that have one right answer, NaNs and infinities included, once they are marked Exact.
+var specified = ir.Ops(ir.OpFNeg, ir.OpFAbs, ir.OpFSat, ir.OpFAdd, ir.OpFMul, ir.OpFMin, ir.OpFMax, ir.OpFEq, ir.OpFNe, ir.OpFLt, ir.OpFGe)
+
+// isDefinedOver reports whether the op is defined, and has no jump that its corners would miss, over all of its arguments.
+func (o *operation) isDefinedOver(a *[3]interval) bool {
+	x, y := a[0], a[1]
+	switch o.op {
+	case ir.OpFRcp:
+		return math.Abs(x.mid) > x.radius
+	case ir.OpFDiv:
+		_, tiny := precision(o.sizes.In)
+		return math.Abs(y.mid) > y.radius && y.size() < 1/tiny
+	case ir.OpFRsq, ir.OpFLog2:
+		return x.low() > 0
+	case ir.OpFSqrt:
+		return x.low() >= 0
+	case ir.OpFPow:
+		return x.low() > 0 || x.is(0) && y.low() > 0
+	case ir.OpFFract:
+		return math.Floor(x.low()) == math.Floor(x.high())
+	case ir.OpFrexpFraction, ir.OpFrexpExponent:
+		return x.radius == 0 || x.radius < math.Abs(x.mid) && math.Ilogb(x.low()) == math.Ilogb(x.high())
+	case ir.OpFEq, ir.OpFNe:
+		return x.radius+y.radius == 0 || math.Abs(x.mid-y.mid) > x.radius+y.radius
+	case ir.OpF2I:
+		return x.size() < math.Ldexp(1, o.sizes.Out-1)
+	case ir.OpF2U:
+		return x.low() > -1 && x.high() < math.Ldexp(1, o.sizes.Out)
+	case ir.OpBitcast:
+		return x.radius == 0 && x.mid != 0 // the sign of a zero is not kept
+	}
+	return true
+}
+
+// inherited returns how far the bounds of the first count arguments may move the result.
+func (o *operation) inherited(a *[3]interval, count int, second, result uint64) (bound Bound) {
+	switch x, y := a[0], a[1]; o.op {
+	case ir.OpFNeg, ir.OpFAbs, ir.OpFSin, ir.OpFCos, ir.OpFAdd:
+		return x.radius + y.radius
+	case ir.OpFMul, ir.OpFFma:
+		return x.radius*y.size() + y.radius*math.Abs(x.mid) + a[2].radius
+	}
+	for corner := range 1 << count {
+		lanes := [3]uint64{1: second}
+		for k := range count {
+			lanes[k] = ir.EncodeFloat(a[k].mid+a[k].radius*float64(corner>>k&1*2-1), o.sizes.In)
+		}
+		switch other := o.eval(o.sizes, lanes[0], lanes[1], lanes[2], 0); {
+		case other == result:
+		case o.out.IsFloat():
+			bound = max(bound, math.Abs(ir.DecodeFloat(other, o.sizes.Out)-ir.DecodeFloat(result, o.sizes.Out)))
+		default:
+			return Undefined
+		}
+	}
+	return bound
+}
+
+// rounding returns the magnitude that the op's own error is relative to, for a result r of at
+// most the given size. For sums that is the magnitude of the terms, which covers reassociation.
+// The approximate functions are held to the precision that Vulkan asks, or better.
+func (o *operation) rounding(a *[3]interval, size, r float64) float64 {
+	x, y, z := a[0], a[1], a[2]
+	switch o.op {
+	case ir.OpFAdd:
+		if x.is(0) || y.is(0) || x.isShort() && y.isShort() && x.mid+y.mid == r && r-y.mid == x.mid && r-x.mid == y.mid {
+			return 0
+		}
+		return x.size() + y.size()
+	case ir.OpFMul:
+		if x.is(1) || y.is(1) || x.isShort() && y.isShort() && x.mid*y.mid == r {
+			return 0
+		}
+		return size
+	case ir.OpFFma:
+		return 2*x.size()*y.size() + z.size()
+	case ir.OpFLerp:
+		if z.is(0) {
+			return 0
+		}
+		return 2 * (x.size()*(1+z.size()) + y.size()*z.size())
+	case ir.OpFRcp, ir.OpFRsq, ir.OpFSqrt, ir.OpFDiv:
+		return 2 * size
+	case ir.OpFExp2:
+		return size * (2 + x.size())
+	case ir.OpFLog2:
+		return 2*size + 2
+	case ir.OpFPow:
+		if x.is(0) {
+			return 0
+		}
+		return size * (2 + y.size()*(2+4*math.Abs(math.Log2(x.mid))))
+	case ir.OpFSin, ir.OpFCos:
+		return 8 + x.size()
+	case ir.OpFFract:
+		if x.mid < 0 && !x.isShort() {
+			return 1
+		}
+	case ir.OpF2F:
+		if o.sizes.Out < o.sizes.In && (x.radius != 0 || r != x.mid) {
+			return size / 2
+		}
+	}
+	return 0
+}

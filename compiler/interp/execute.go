@@ -1,0 +1,136 @@
+package interp
+
+import "github.com/shaderdb/shaderdb/compiler/ir"
+
+// firstOnly is the list for an instruction whose result all invocations share.
+var firstOnly = []int{0}
+
+// ownView holds the pure ops whose results differ between invocations even where their arguments do not.
+var ownView = ir.Ops(ir.OpSystemValue, ir.OpLoadInput, ir.OpInterpolate, ir.OpDdx, ir.OpDdy, ir.OpTex, ir.OpTexQueryLod)
+
+// execute runs an instruction that leaves the active invocations as they are.
+func (g *group) execute(v ir.Value, in *ir.Inst, active []int) {
+	switch {
+	case g.isUniform(v, in):
+		g.compute(v, in, firstOnly)
+		g.f.registers[v].spread = 0
+	case in.Type == ir.Void:
+		g.compute(v, in, active)
+	default:
+		g.compute(v, in, active)
+		g.settle(v, active)
+	}
+}
+
+func (g *group) isUniform(v ir.Value, in *ir.Inst) bool {
+	if !in.IsPure() || ownView.Has(in.Op) {
+		return false
+	}
+	if in.Op == ir.OpLoad && !isSameForAll(g.f.Type(in.Arg(0)).Mode()) || in.Op == ir.OpLoadMem && !isSameForAll(in.Imm.Access().Mode) {
+		return false
+	}
+	for _, arg := range g.f.Args(v) {
+		if g.f.registers[arg].spread != 0 {
+			return false
+		}
+	}
+	return true
+}
+
+func isSameForAll(m ir.Mode) bool { return m == ir.Uniform || m == ir.Constant }
+
+func (g *group) compute(v ir.Value, in *ir.Inst, active []int) {
+	if in.Op.Is(ir.PerLane) {
+		g.perLane(v, in, active)
+		return
+	}
+	switch in.Op {
+	case ir.OpVec:
+		for lane, arg := range g.f.Args(v) {
+			copyRow(g.write(v, lane), g.read(arg, 0), active)
+		}
+	case ir.OpSwizzle:
+		for lane := range in.Type.Lanes() {
+			copyRow(g.write(v, lane), g.read(in.Arg(0), ir.Swizzle(in.Imm).Lane(lane)), active)
+		}
+	case ir.OpFDot:
+		g.dot(v, in, active)
+	case ir.OpMember, ir.OpIndex, ir.OpLoad, ir.OpStore, ir.OpCopy, ir.OpAtomic, ir.OpArrayLength, ir.OpInterpolate:
+		g.throughPointer(v, in, active)
+	case ir.OpLoadMem, ir.OpStoreMem, ir.OpAtomicMem:
+		g.atOffset(v, in, active)
+	case ir.OpBufferSize:
+		for _, i := range active {
+			resource := g.read(in.Arg(0), 0).at(i)
+			g.write(v, 0)[i] = cell{uint64(len(g.env.Resources.At(uint32(resource.bits)).Buffer)), resource.bound}
+		}
+	case ir.OpLoadInput, ir.OpLoadOutput, ir.OpStoreOutput:
+		g.inSlot(v, in, active)
+	case ir.OpTex, ir.OpTexLod, ir.OpTexGrad, ir.OpTexGather, ir.OpTexQueryLod:
+		g.sample(v, in, active)
+	case ir.OpTexFetch, ir.OpTexSize, ir.OpTexLevels, ir.OpTexSamples:
+		g.inspect(v, in, active)
+	case ir.OpImageLoad, ir.OpImageStore, ir.OpImageAtomic:
+		g.image(v, in, active)
+	case ir.OpSystemValue:
+		for _, i := range active {
+			g.setVec4(v, i, g.systemValue(ir.SystemValue(in.Imm), i), [4]Bound{})
+		}
+	case ir.OpIsHelper:
+		for _, i := range active {
+			g.write(v, 0)[i] = cell{bits: truth(g.invocations[i].helper)}
+		}
+	case ir.OpDdx, ir.OpDdy:
+		g.derive(v, in, active)
+	case ir.OpEmitVertex, ir.OpEndPrimitive:
+		g.emit(in, active)
+	case ir.OpBarrier:
+		if g.tracker != nil && in.Imm.Barrier().Wait {
+			g.tracker.now.phase++
+		}
+	case ir.OpBallot, ir.OpVoteAny, ir.OpVoteAll, ir.OpReadFirst, ir.OpShuffle, ir.OpReduce:
+		g.acrossSubgroups(v, in, active)
+	default:
+		g.err = &ir.UnsupportedError{Feature: in.Op.String() + " in the interpreter"}
+	}
+}
+
+func (g *group) perLane(v ir.Value, in *ir.Inst, active []int) {
+	op := newOperation(in.Op, g.f.Type(in.Arg(0)), in.Type, in.Flags)
+	for lane := range in.Type.Lanes() {
+		out := g.write(v, lane)
+		x, y, z, w := g.read(in.Arg(0), lane), g.read(in.Arg(1), lane), g.read(in.Arg(2), lane), g.read(in.Arg(3), lane)
+		if g.tracker != nil {
+			for _, i := range active {
+				out[i] = op.track([4]cell{x.at(i), y.at(i), z.at(i), w.at(i)})
+			}
+			continue
+		}
+		for _, i := range active {
+			out[i] = cell{bits: op.eval(op.sizes, x.at(i).bits, y.at(i).bits, z.at(i).bits, w.at(i).bits)}
+		}
+	}
+}
+
+// apply does a per-lane op with two arguments, as a step of a larger instruction.
+func (g *group) apply(op *operation, x, y cell) cell {
+	if g.tracker != nil {
+		return op.track([4]cell{x, y})
+	}
+	return cell{bits: op.eval(op.sizes, x.bits, y.bits, 0, 0)}
+}
+
+func (g *group) dot(v ir.Value, in *ir.Inst, active []int) {
+	mul, add := newOperation(ir.OpFMul, in.Type, in.Type, in.Flags), newOperation(ir.OpFAdd, in.Type, in.Type, in.Flags)
+	out := g.write(v, 0)
+	for lane := range g.f.Type(in.Arg(0)).Lanes() {
+		x, y := g.read(in.Arg(0), lane), g.read(in.Arg(1), lane)
+		for _, i := range active {
+			if product := g.apply(&mul, x.at(i), y.at(i)); lane == 0 {
+				out[i] = product
+			} else {
+				out[i] = g.apply(&add, out[i], product)
+			}
+		}
+	}
+}

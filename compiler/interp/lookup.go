@@ -1,0 +1,140 @@
+package interp
+
+import (
+	"math"
+
+	"github.com/shaderdb/shaderdb/compiler/gpu"
+	"github.com/shaderdb/shaderdb/compiler/ir"
+)
+
+// A lookup is a request to a texture unit, with the bounds of its floats.
+type lookup struct {
+	gpu.Lookup
+	in      *ir.Inst
+	texture *gpu.Texture
+	sampler *gpu.Sampler
+
+	coordBounds          [4]Bound
+	ddxBounds, ddyBounds [3]Bound
+	scalarBounds         [2]Bound
+}
+
+// The scalar bounds of a lookup.
+const (
+	lodBound = iota
+	referenceBound
+)
+
+func (l *lookup) result() gpu.Vec4 {
+	switch l.in.Op {
+	case ir.OpTexGather:
+		return l.texture.Gather(l.sampler, &l.Lookup, int(l.in.Imm.Image().Component))
+	case ir.OpTexQueryLod:
+		level, lod := l.texture.QueryLod(l.sampler, &l.Lookup)
+		return gpu.Floats([4]float32{level, lod})
+	}
+	return l.texture.Sample(l.sampler, &l.Lookup)
+}
+
+// bounds finds how far the result may move by repeating the lookup at both ends of each
+// argument's range. A coordinate that ranges over several steps of the filter's weights could
+// pass a peak in between, so it also adds the steepest slope that texels in [0, 1] can have.
+func (l *lookup) bounds(result gpu.Vec4) (bounds [4]Bound) {
+	const (
+		filterStep = 1.0 / 512 // in texels
+		farthest   = 1.0 / 8
+	)
+	mip := &l.texture.Mips[0]
+	texels := float64(max(mip.Width, mip.Height, mip.Depth))
+	switch l.texture.Dim {
+	case ir.DimRect:
+		texels = 1
+	case ir.DimCube:
+		texels /= math.Abs(float64(max(l.Coord[0], -l.Coord[0], l.Coord[1], -l.Coord[1], l.Coord[2], -l.Coord[2])))
+	}
+	var slack Bound
+	for axis, bound := range l.coordBounds {
+		reach := bound * texels
+		if !(reach < farthest && math.Abs(float64(l.Coord[axis]))*texels < 1<<20) {
+			return everywhere(Undefined)
+		}
+		if l.vary(&l.Coord[axis], bound, result, &bounds); reach > filterStep {
+			slack += reach + 2*filterStep
+		}
+	}
+	if l.scalarBounds[referenceBound] == Undefined {
+		return everywhere(Undefined)
+	}
+	l.vary(&l.Reference, l.scalarBounds[referenceBound], result, &bounds)
+	slack += l.levelRange()
+	for lane := range bounds {
+		// Twice the sum leaves room for arguments that move together.
+		if bounds[lane] = 2*bounds[lane] + slack; bounds[lane] >= 1 || bounds[lane] != 0 && !l.in.Type.IsFloat() {
+			bounds[lane] = Undefined
+		}
+	}
+	return bounds
+}
+
+// vary adds to bounds the most that an argument's range changes the result by.
+func (l *lookup) vary(argument *float32, bound Bound, result gpu.Vec4, bounds *[4]Bound) {
+	if bound == 0 {
+		return
+	}
+	middle := *argument
+	*argument = float32(float64(middle) - bound)
+	low := l.result()
+	*argument = float32(float64(middle) + bound)
+	high := l.result()
+	*argument = middle
+	for lane := range bounds {
+		switch x := result.Float(lane); {
+		case low[lane] == result[lane] && high[lane] == result[lane]:
+		case l.in.Type.IsFloat():
+			bounds[lane] += float64(max(low.Float(lane)-x, x-low.Float(lane), high.Float(lane)-x, x-high.Float(lane)))
+		default:
+			bounds[lane] = 1
+		}
+	}
+}
+
+// levelRange returns how many levels lie between the sharpest and the blurriest that the lookup may read.
+func (l *lookup) levelRange() Bound {
+	const huge = 1 << 20
+	query := func(sign float64) (level, lod float32) {
+		moved := l.Lookup
+		moved.Lod = float32(float64(l.Lod) + sign*min(l.scalarBounds[lodBound], huge))
+		widen := func(d float32, bound Bound) float32 {
+			return float32(math.Copysign(max(math.Abs(float64(d))+sign*bound, 0), float64(d)))
+		}
+		for axis := range moved.Ddx {
+			moved.Ddx[axis], moved.Ddy[axis] = widen(l.Ddx[axis], l.ddxBounds[axis]), widen(l.Ddy[axis], l.ddyBounds[axis])
+		}
+		return l.texture.QueryLod(l.sampler, &moved)
+	}
+	doubt := l.scalarBounds[lodBound]
+	for axis := range l.Ddx {
+		doubt = max(doubt, l.ddxBounds[axis], l.ddyBounds[axis])
+	}
+	isQuery := l.in.Op == ir.OpTexQueryLod
+	oneFilter := l.sampler == nil || l.sampler.Min == l.sampler.Mag
+	switch {
+	case doubt == 0 || !isQuery && oneFilter && (l.texture.NumLevels() == 1 || l.sampler == nil || l.sampler.Mip == gpu.MipNone):
+		return 0
+	case doubt >= huge:
+		return 1
+	}
+	lowLevel, lowLod := query(-1)
+	highLevel, highLod := query(1)
+	spread := math.Abs(float64(highLevel - lowLevel))
+	switch {
+	case isQuery:
+		return max(spread, math.Abs(float64(highLod-lowLod)))
+	case !oneFilter && lowLod <= 0 != (highLod <= 0):
+		return 1
+	case l.texture.Dim == ir.DimCube && lowLod != highLod:
+		// On a face the level is not monotonic in the derivatives of the direction.
+		return 4*spread + 1.0/128
+	}
+	return spread
+}

@@ -1,0 +1,222 @@
+package interp
+
+import (
+	"github.com/shaderdb/shaderdb/compiler/gpu"
+	"github.com/shaderdb/shaderdb/compiler/ir"
+)
+
+// A place is where a lane is kept, whether a pointer or a lowered access named it.
+type place struct {
+	mode   ir.Mode
+	outer  uint32 // the vertex of an input or an output; the resource of a buffer
+	offset uint32 // in words for inputs and outputs, otherwise in bytes
+	stride uint32 // to the next lane
+	bound  Bound  // Undefined if the access may go elsewhere
+
+	// For a fragment input.
+	interp      ir.Interpolation
+	sampling    ir.Sampling
+	samplingArg ir.Value
+}
+
+func (p *place) advance() { p.offset += p.stride }
+
+// atOffset runs the lowered ops on memory.
+func (g *group) atOffset(v ir.Value, in *ir.Inst, active []int) {
+	t, mode := in.Type, in.Imm.Access().Mode
+	if in.Op == ir.OpStoreMem {
+		t = g.f.Type(in.Arg(2))
+	}
+	resources, offsets := g.read(in.Arg(0), 0), g.read(in.Arg(1), 0)
+	for _, i := range active {
+		resource, offset := resources.at(i), offsets.at(i)
+		at := place{mode: mode, outer: uint32(resource.bits), offset: uint32(offset.bits), stride: uint32(t.Bytes()), bound: max(resource.bound, offset.bound)}
+		switch in.Op {
+		case ir.OpLoadMem:
+			g.loadValue(v, i, at)
+		case ir.OpStoreMem:
+			g.storeValue(in.Arg(2), i, at, allLanes)
+		default:
+			g.atomic(v, i, at, in.Arg(2), in.Arg(3))
+		}
+	}
+}
+
+const allLanes = 1<<ir.MaxLanes - 1
+
+func (g *group) loadValue(v ir.Value, i int, at place) {
+	t := g.f.Type(v)
+	for lane := range t.Lanes() {
+		g.write(v, lane)[i] = g.load(i, &at, t.Scalar())
+		at.advance()
+	}
+}
+
+func (g *group) storeValue(v ir.Value, i int, at place, mask uint) {
+	t := g.f.Type(v)
+	for lane := range t.Lanes() {
+		if mask>>lane&1 != 0 {
+			g.store(i, &at, t.Scalar(), g.read(v, lane).at(i))
+		}
+		at.advance()
+	}
+}
+
+func (g *group) load(i int, at *place, scalar ir.Type) (c cell) {
+	if isInterface(at.mode) {
+		c = g.loadSlot(i, at, scalar)
+	} else {
+		c = g.loadBytes(i, at, scalar)
+	}
+	if scalar == ir.Bool {
+		c.bits = truth(c.bits != 0)
+	}
+	return c.under(at.bound)
+}
+
+func (g *group) store(i int, at *place, scalar ir.Type, c cell) {
+	if at.bound != 0 {
+		g.invocations[i].lost = true
+	}
+	if at.mode == ir.Output {
+		g.storeSlot(i, at, scalar, c)
+	} else {
+		g.storeBytes(i, at, scalar, c)
+	}
+}
+
+// buffer returns the memory that holds a place, and whether a scalar there is inside it.
+func (g *group) buffer(i int, at *place, scalar ir.Type) (b gpu.Buffer, inside bool) {
+	switch at.mode {
+	case ir.Private:
+		size := int(g.shader.privateSize)
+		b = g.private[i*size:][:size]
+	case ir.Shared:
+		b = g.shared
+	case ir.Constant:
+		b = g.shader.constants
+	case ir.Global:
+		g.err = &ir.UnsupportedError{Feature: "global memory in the interpreter"}
+	default:
+		b = g.env.Resources.At(at.outer).Buffer
+	}
+	return b, int(at.offset)+scalar.Bytes() <= len(b)
+}
+
+func (g *group) privateWord(i int, offset uint32) *Tolerance {
+	return &g.tracker.private[(i*int(g.shader.privateSize)+int(offset))/4]
+}
+
+func (g *group) communalWord(mode ir.Mode, b gpu.Buffer, offset uint32) *word {
+	initial := Tolerance{}
+	if mode == ir.Shared {
+		initial = unwritten
+	}
+	return wordAt(g.tracker.memory, &b[offset&^3], initial)
+}
+
+func (g *group) loadBytes(i int, at *place, scalar ir.Type) cell {
+	b, inside := g.buffer(i, at, scalar)
+	if !inside {
+		return cell{bound: Undefined}
+	}
+	c := cell{bits: b.Load(at.offset, scalar.Bytes())}
+	if g.tracker == nil || at.mode.IsReadOnly() {
+		return c
+	}
+	for k := range wordsOf(scalar) {
+		var known Tolerance
+		if offset := at.offset + 4*k; at.mode == ir.Private {
+			known = *g.privateWord(i, offset)
+		} else {
+			known = g.tracker.read(g.communalWord(at.mode, b, offset), i)
+		}
+		c.bound = max(c.bound, known.as(partOf(scalar, k)))
+	}
+	return c
+}
+
+// partOf returns the type under which word k of a scalar is tracked.
+func partOf(scalar ir.Type, k uint32) ir.Type {
+	if k > 0 {
+		return ir.Void
+	}
+	return scalar
+}
+
+func (g *group) storeBytes(i int, at *place, scalar ir.Type, c cell) {
+	inv := &g.invocations[i]
+	if inv.helper && at.mode != ir.Private {
+		return
+	}
+	b, inside := g.buffer(i, at, scalar)
+	if !inside {
+		inv.lost = true
+		return
+	}
+	changes := b.Load(at.offset, scalar.Bytes()) != c.bits
+	b.Store(at.offset, scalar.Bytes(), c.bits)
+	if g.tracker == nil {
+		return
+	}
+	for k := range wordsOf(scalar) {
+		if offset := at.offset + 4*k; at.mode == ir.Private {
+			known := g.privateWord(i, offset)
+			*known = known.after(scalar, k, c.bound)
+		} else {
+			w := g.communalWord(at.mode, b, offset)
+			g.tracker.write(w, i, w.after(scalar, k, c.bound), ir.AtomicNone, changes)
+		}
+	}
+}
+
+// after returns what is known of a word once it holds word k of a scalar.
+func (t Tolerance) after(scalar ir.Type, k uint32, bound Bound) Tolerance {
+	switch {
+	case scalar.Bytes() >= 4:
+		return Tolerance{bound, partOf(scalar, k)}
+	case bound == 0 && t.Bound == 0:
+		return Tolerance{Type: ir.I32}
+	}
+	return unwritten // it shares the word with others
+}
+
+func (g *group) atomic(v ir.Value, i int, at place, data, comparand ir.Value) {
+	b, inside := g.buffer(i, &at, g.f.Type(v))
+	if !inside {
+		b = nil
+	}
+	g.update(v, i, at.mode, b, at.offset, at.bound, data, comparand)
+}
+
+// update does the atomic op v on a buffer or a texel, which is nil if the access is out of range.
+func (g *group) update(v ir.Value, i int, mode ir.Mode, b gpu.Buffer, offset uint32, doubt Bound, data, comparand ir.Value) {
+	in, inv, out := g.f.Inst(v), &g.invocations[i], &g.write(v, 0)[i]
+	*out = cell{bound: Undefined}
+	if inv.helper {
+		return
+	}
+	if inv.lost = inv.lost || b == nil || doubt != 0; b == nil {
+		return
+	}
+	op := in.Imm.Access().Atomic
+	if in.Op == ir.OpImageAtomic {
+		op = in.Imm.Image().Atomic
+	}
+	x, y := g.read(data, 0).at(i), g.read(comparand, 0).at(i)
+	*out = cell{bits: b.Atomic(op, offset, in.Type.Bytes(), x.bits, y.bits)}
+	if g.tracker == nil {
+		return
+	}
+	for k := range wordsOf(in.Type) {
+		w, part := g.communalWord(mode, b, offset+4*k), partOf(in.Type, k)
+		if g.f.registers[v].used {
+			out.bound = max(out.bound, g.tracker.read(w, i).as(part))
+		}
+		known := Tolerance{Type: part}
+		if x.bound != 0 || y.bound != 0 || w.Bound != 0 || op == ir.AtomicFAdd {
+			known.Bound = Undefined
+		}
+		g.tracker.write(w, i, known, op, true)
+	}
+}

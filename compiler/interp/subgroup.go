@@ -1,0 +1,152 @@
+package interp
+
+import (
+	"math"
+	"slices"
+
+	"github.com/shaderdb/shaderdb/compiler/ir"
+)
+
+// The bit of an invocation's number that tells it from its neighbour in a quad.
+const (
+	alongX = 1
+	alongY = 2
+)
+
+func (g *group) derive(v ir.Value, in *ir.Inst, active []int) {
+	axis := alongX
+	if in.Op == ir.OpDdy {
+		axis = alongY
+	}
+	subtract := newOperation(ir.OpFAdd, in.Type, in.Type, 0)
+	for lane := range in.Type.Lanes() {
+		out, x := g.write(v, lane), g.read(in.Arg(0), lane)
+		for k, i := range active {
+			out[i] = g.difference(&subtract, x, i, axis, in.Imm != 0)
+			if g.tracker != nil && !g.hasWholeQuad(active, k) {
+				out[i].bound = Undefined
+			}
+		}
+	}
+}
+
+// difference returns a derivative: along the invocation's own row or column if it is fine, and the quad's first if not.
+func (g *group) difference(add *operation, x row, i, axis int, fine bool) cell {
+	first := i &^ 3
+	if fine {
+		first = i &^ axis
+	}
+	from := x.at(first)
+	from.bits ^= 1 << (add.sizes.In - 1)
+	return g.apply(add, x.at(first|axis), from)
+}
+
+// hasWholeQuad reports whether all of the quad of active[k] is sure to be active.
+func (g *group) hasWholeQuad(active []int, k int) bool {
+	first, start := active[k]&^3, k-active[k]&3
+	return start >= 0 && start+3 < len(active) && active[start] == first && active[start+3] == first+3 &&
+		!slices.ContainsFunc(g.invocations[first:first+4], isLost)
+}
+
+func isLost(inv invocation) bool { return inv.lost }
+
+// partition cuts the active invocations where their numbers pass a multiple of size.
+func partition(active []int, size int, visit func(members []int)) {
+	for len(active) > 0 {
+		n, _ := slices.BinarySearch(active, (active[0]/size+1)*size)
+		visit(active[:n])
+		active = active[n:]
+	}
+}
+
+func (g *group) acrossSubgroups(v ir.Value, in *ir.Inst, active []int) {
+	size := g.subgroupSize
+	if in.Op == ir.OpReduce && in.Imm.Reduction().Cluster != 0 {
+		size = min(size, int(in.Imm.Reduction().Cluster))
+	}
+	for lane := range in.Type.Lanes() {
+		out, x := g.write(v, lane), g.read(in.Arg(0), lane)
+		partition(active, size, func(members []int) {
+			switch in.Op {
+			case ir.OpShuffle:
+				g.shuffle(out, x, g.read(in.Arg(1), 0), members)
+			case ir.OpReadFirst:
+				copyRow(out, row{cells: []cell{x.at(members[0])}}, members)
+			case ir.OpReduce:
+				g.reduce(out, x, in, members)
+			default:
+				copyRow(out, row{cells: []cell{g.vote(in.Op, x, members)}}, members)
+			}
+		})
+	}
+	if g.tracker != nil {
+		g.tracker.sawSubgroupOp(g)
+	}
+}
+
+func (g *group) vote(op ir.Op, cond row, members []int) (result cell) {
+	var present uint64
+	for _, i := range members {
+		present |= 1 << (i % g.subgroupSize)
+		result.bits |= cond.at(i).bits << (i % g.subgroupSize)
+		result.bound = max(result.bound, cond.at(i).bound)
+	}
+	switch op {
+	case ir.OpVoteAny:
+		result.bits = truth(result.bits != 0)
+	case ir.OpVoteAll:
+		result.bits = truth(result.bits == present)
+	}
+	return result
+}
+
+func (g *group) shuffle(out []cell, x, index row, members []int) {
+	for _, i := range members {
+		out[i] = cell{bound: Undefined}
+		from := i - i%g.subgroupSize + int(index.at(i).bits)
+		if slices.Contains(members, from) {
+			out[i] = x.at(from).under(index.at(i).bound)
+		}
+	}
+}
+
+func (g *group) reduce(out []cell, x row, in *ir.Inst, members []int) {
+	r := in.Imm.Reduction()
+	op := newOperation(r.Op, in.Type, in.Type, 0)
+	total := cell{bits: identity(r.Op, in.Type)}
+	for k, i := range members {
+		out[i] = total
+		if k == 0 {
+			total = x.at(i)
+		} else {
+			total = g.apply(&op, total, x.at(i))
+		}
+		if r.Scan == ir.ScanInclusive {
+			out[i] = total
+		}
+	}
+	if r.Scan == ir.ScanAll {
+		copyRow(out, row{cells: []cell{total}}, members)
+	}
+}
+
+// identity returns what a reduction of no values gives.
+func identity(op ir.Op, t ir.Type) uint64 {
+	switch op {
+	case ir.OpIMul:
+		return 1
+	case ir.OpAnd, ir.OpUMin:
+		return t.Mask()
+	case ir.OpIMin:
+		return t.Mask() >> 1
+	case ir.OpIMax:
+		return t.Mask()>>1 + 1
+	case ir.OpFMul:
+		return ir.EncodeFloat(1, t.Bits())
+	case ir.OpFMin:
+		return ir.EncodeFloat(math.Inf(1), t.Bits())
+	case ir.OpFMax:
+		return ir.EncodeFloat(math.Inf(-1), t.Bits())
+	}
+	return 0
+}
