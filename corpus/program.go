@@ -20,6 +20,23 @@ vec4 piglit_vertex;
 void main() { gl_Position = piglit_vertex; }
 `
 
+// Link reads the shaders of several files, such as a .vert and a .frag, as one program.
+func Link(paths ...string) (*compiler.Program, error) {
+	linked := new(compiler.Program)
+	for _, path := range paths {
+		s, err := Load(path)
+		if err != nil {
+			return nil, err
+		}
+		p, err := s.Program()
+		if err != nil {
+			return nil, err
+		}
+		linked.Sources, linked.Separable = append(linked.Sources, p.Sources...), linked.Separable || p.Separable
+	}
+	return linked, nil
+}
+
 // Program returns the script's shaders. The error is a [*compiler.UnsupportedError] if the
 // script needs an input that the compiler does not take.
 func (s *Script) Program() (*compiler.Program, error) {

@@ -28,6 +28,7 @@ const (
 func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 
 func rootCommand() *cobra.Command {
+	cobra.EnableCommandSorting = false
 	root := &cobra.Command{
 		Use:           "shaderdb",
 		Short:         "Compile shader corpora and report what a compiler change did to them",
@@ -35,7 +36,15 @@ func rootCommand() *cobra.Command {
 		SilenceErrors: true,
 	}
 	root.AddCommand(
-	// One line for each command.
+		demoCommand(),
+		runCommand(),
+		reportCommand(),
+		compileCommand(),
+		runsCommand(),
+		importCommand(),
+		psqlCommand(),
+		targetsCommand(),
+		internalCommand(),
 	)
 	return root
 }

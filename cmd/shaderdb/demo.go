@@ -1,0 +1,55 @@
+package main
+
+import (
+	"cmp"
+
+	"github.com/spf13/cobra"
+
+	"github.com/shaderdb/shaderdb/harness"
+	"github.com/shaderdb/shaderdb/reports"
+	"github.com/shaderdb/shaderdb/reports/render"
+)
+
+// demoPass helps nearly every application, so the starter corpus shows its loss as significant.
+const demoPass = "fuse-ffma"
+
+func demoCommand() *cobra.Command {
+	var pass string
+	cmd := &cobra.Command{
+		Use:   "demo",
+		Short: "Store two runs of the starter corpus, one with a pass switched off, and report the regression",
+		Args:  arguments(0, 0),
+	}
+	archive := archiveFlag(cmd)
+	cmd.Flags().StringVar(&pass, "disable", demoPass, "the `pass` to switch off")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		ctx, w := cmd.Context(), harness.Workload{Console: console(cmd)}
+		build, err := harness.ThisBuild()
+		if err := cmp.Or(err, w.Find("", nil)); err != nil {
+			return err
+		}
+		defer archive.Close()
+		labels := []string{"demo-before", "demo-after"}
+		for i, disable := range [][]string{nil, {pass}} {
+			build.Label, build.Options.Disable = labels[i], disable
+			w.Console.Printf("$ shaderdb run --label %s %s", build.Label, build.Options)
+			run, err := harness.Run(ctx, build, w, harness.RunOptions{Identify: true})
+			if err != nil {
+				return err
+			}
+			run.WriteProblems(cmd.ErrOrStderr())
+			if err := archive.Save(ctx, run); err != nil {
+				return err
+			}
+			w.Console.Printf("%s stored as run %d", reports.Count(len(run.Programs), "program"), run.ID)
+		}
+		w.Console.Printf("$ shaderdb report %s %s\n", labels[0], labels[1])
+		before, after, err := findRuns(ctx, archive, labels)
+		if err != nil {
+			return err
+		}
+		output := reportFlags{format: render.Formats[0], rows: defaultRows}
+		return output.write(cmd.OutOrStdout(), reports.Compare(before, after, reports.Options{OptionsMayDiffer: true}), nil)
+	}
+	return cmd
+}

@@ -1,0 +1,92 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/shaderdb/shaderdb/harness"
+	"github.com/shaderdb/shaderdb/harness/result"
+	"github.com/shaderdb/shaderdb/harness/worker"
+)
+
+// optionFlags select the compiler's options.
+type optionFlags result.Options
+
+// add defines the flags. A side, such as "head-", prefixes them for one build of two.
+func (o *optionFlags) add(flags *pflag.FlagSet, side string) {
+	flags.StringSliceVar(&o.Disable, side+"disable", nil, "switch off these `passes` (see shaderdb targets --passes)")
+	flags.BoolVar(&o.Validate, side+"validate", false, "check the IR after every pass, and every register allocation")
+	flags.BoolVar(&o.ForceSpill, side+"force-spill", false, "leave the allocator so few registers that most shaders spill")
+}
+
+func (o *optionFlags) options() result.Options {
+	options := result.Options(*o)
+	options.Disable = slices.Compact(slices.Sorted(slices.Values(o.Disable)))
+	return options
+}
+
+// workloadFlags say what to compile for, and with what means.
+type workloadFlags struct {
+	targets   []string
+	root      string
+	workers   int
+	timeLimit time.Duration
+	memoryMiB int64
+}
+
+func (f *workloadFlags) add(flags *pflag.FlagSet) {
+	flags.StringSliceVarP(&f.targets, "target", "t", nil, "compile for these `targets`, or for all")
+	flags.StringVar(&f.root, "root", "", "name programs from this `folder` (default: the one that holds all the paths)")
+	flags.IntVarP(&f.workers, "jobs", "j", 0, "use `N` worker processes (default: one for each core)")
+	flags.DurationVar(&f.timeLimit, "time-limit", worker.DefaultLimits.CPU, "CPU time allowed for one program")
+	flags.Int64Var(&f.memoryMiB, "memory-limit", worker.DefaultLimits.Memory>>20, "memory allowed for one worker, in `MiB`")
+}
+
+func (f *workloadFlags) workload(cmd *cobra.Command, paths []string) (harness.Workload, error) {
+	const leastMiB, mostMiB = 32, 1 << 30
+	w := harness.Workload{
+		Targets: targetNames(f.targets), Workers: f.workers, Console: console(cmd),
+		Limits: worker.Limits{CPU: f.timeLimit, Memory: f.memoryMiB << 20},
+	}
+	if f.workers < 0 || f.timeLimit <= 0 || f.memoryMiB < leastMiB || f.memoryMiB > mostMiB {
+		return w, fmt.Errorf("--jobs and --time-limit must be positive, and --memory-limit at least %d", leastMiB)
+	}
+	err := w.Find(f.root, paths)
+	return w, err
+}
+
+// targetNames turns "all" into no names, which means the same to the library.
+func targetNames(names []string) []string {
+	if slices.Contains(names, "all") {
+		return nil
+	}
+	return names
+}
+
+func console(cmd *cobra.Command) harness.Console { return harness.Console{Out: cmd.ErrOrStderr()} }
+
+// archiveFlag defines --db. The caller closes the archive.
+func archiveFlag(cmd *cobra.Command) *harness.Archive {
+	// The variable is not the flag's default, since the help would print its password.
+	archive := &harness.Archive{URL: os.Getenv("SHADERDB_DB")}
+	cmd.Flags().Func("db", "use the PostgreSQL server at this `URL` (default: $SHADERDB_DB, or else a private one)", func(url string) error {
+		archive.URL = url
+		return nil
+	})
+	return archive
+}
+
+// arguments accepts from least to most arguments, and otherwise shows the command's form.
+func arguments(least, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) < least || len(args) > most {
+			return fmt.Errorf("usage: %s", cmd.UseLine())
+		}
+		return nil
+	}
+}

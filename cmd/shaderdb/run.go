@@ -1,0 +1,100 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/shaderdb/shaderdb/harness"
+	"github.com/shaderdb/shaderdb/harness/result"
+	"github.com/shaderdb/shaderdb/harness/store/cluster"
+	"github.com/shaderdb/shaderdb/reports"
+	"github.com/shaderdb/shaderdb/reports/render"
+)
+
+var runFormats = map[string]func(*result.Run, io.Writer) error{
+	"table":     func(run *result.Run, w io.Writer) error { return render.Run(w, run) },
+	"shader-db": (*result.Run).WriteLog,
+	"json":      func(run *result.Run, w io.Writer) error { return run.Reproducible().WriteJSON(w) },
+}
+
+func runCommand() *cobra.Command {
+	var (
+		work                                       workloadFlags
+		options                                    optionFlags
+		output, label, commit, emit, shard, format string
+		noDB                                       bool
+	)
+	cmd := &cobra.Command{
+		Use:   "run [PATH...]",
+		Short: "Compile a corpus and store its statistics",
+		Long: `Compile the shaders under each PATH, or the starter corpus, and store the run in PostgreSQL.
+A shader that fails, panics or hangs is recorded with its reason, and the run goes on.`,
+	}
+	flags, archive := cmd.Flags(), archiveFlag(cmd)
+	work.add(flags)
+	options.add(flags, "")
+	flags.StringVarP(&output, "output", "o", "", "also save the run in this `file`")
+	flags.StringVar(&label, "label", "", "a `name` by which to find the run")
+	flags.StringVar(&commit, "commit", "", "record this `hash` in place of the commit that this program was built from")
+	flags.BoolVar(&noDB, "no-db", false, "do not store the run")
+	flags.StringVar(&emit, "emit", "", "write each shader's code under this `folder`")
+	flags.StringVar(&shard, "shard", "", "compile only shard `I/N` of the corpus, counting from 1")
+	flags.StringVar(&format, "format", "table", "table, shader-db or json")
+
+	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		ctx, write := cmd.Context(), runFormats[format]
+		if write == nil {
+			return fmt.Errorf("unknown format %q; the formats are table, shader-db, json", format)
+		}
+		w, err := work.workload(cmd, paths)
+		if err == nil && shard != "" {
+			err = w.Shard(shard)
+		}
+		build, buildErr := harness.ThisBuild()
+		if err := cmp.Or(err, buildErr); err != nil {
+			return err
+		}
+		build.Options, build.Label = options.options(), label
+		if commit != "" {
+			build.Commit, build.Dirty = commit, false
+		}
+		defer archive.Close()
+		if !noDB {
+			go archive.Store(ctx) //nolint:errcheck // saving meets the error again
+		}
+
+		start := time.Now()
+		run, err := harness.Run(ctx, build, w, harness.RunOptions{Emit: emit, Identify: !noDB || output != ""})
+		if err != nil {
+			return err
+		}
+		run.WriteProblems(cmd.ErrOrStderr())
+		w.Console.Printf("%s in %v", reports.Count(len(run.Programs), "program"), time.Since(start).Round(time.Millisecond))
+
+		// The run is kept before it is printed, since a reader such as head may end this process.
+		var fileErr, storeErr error
+		if output != "" {
+			fileErr = run.WriteFile(output)
+		}
+		if !noDB {
+			if _, err := archive.Store(ctx); output != "" && errors.Is(err, cluster.ErrNotInstalled) {
+				w.Console.Printf("PostgreSQL is not installed, so the run is only in %s", output)
+			} else if storeErr = archive.Save(ctx, run); storeErr == nil {
+				w.Console.Printf("stored as run %d", run.ID)
+			}
+		}
+		if err := errors.Join(fileErr, storeErr, write(run, cmd.OutOrStdout())); err != nil {
+			return err
+		}
+		if run.Failures() > 0 {
+			return statusFailed
+		}
+		return nil
+	}
+	return cmd
+}

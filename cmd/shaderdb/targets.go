@@ -1,0 +1,43 @@
+package main
+
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/shaderdb/shaderdb/compiler"
+	"github.com/shaderdb/shaderdb/reports/render"
+)
+
+func targetsCommand() *cobra.Command {
+	var passes bool
+	cmd := &cobra.Command{Use: "targets", Short: "List the targets and their metrics, or the passes", Args: arguments(0, 0)}
+	cmd.Flags().BoolVar(&passes, "passes", false, "list the passes, in running order")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if passes {
+			return passTable().WriteText(cmd.OutOrStdout())
+		}
+		return targetTable().WriteText(cmd.OutOrStdout())
+	}
+	return cmd
+}
+
+func targetTable() *render.Table {
+	table := render.NewTable(render.Names("target"), render.Words("hardware"), render.Words("metrics"))
+	for _, t := range compiler.Targets() {
+		var metrics []string
+		for _, m := range t.Metrics {
+			metrics = append(metrics, m.Name)
+		}
+		table.Add(t.Name, t.Hardware, strings.Join(metrics, ", "))
+	}
+	return table
+}
+
+func passTable() *render.Table {
+	table := render.NewTable(render.Names("pass"), render.Words("optional"), render.Words("summary"))
+	for _, pass := range compiler.Passes() {
+		table.Add(pass.Name, map[bool]string{true: "yes"}[pass.Optional], pass.Summary)
+	}
+	return table
+}

@@ -1,0 +1,114 @@
+package harness
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/shaderdb/shaderdb/harness/home"
+	"github.com/shaderdb/shaderdb/harness/repo"
+	"github.com/shaderdb/shaderdb/harness/result"
+	"github.com/shaderdb/shaderdb/harness/store"
+)
+
+// An Archive finds and keeps runs. It touches the database only once that is needed.
+type Archive struct {
+	URL string // empty for the private cluster
+
+	once  sync.Once
+	store *store.Store
+	err   error
+}
+
+// Store returns the database. It may be called early from another goroutine, so that a server
+// starts while a run is still compiling.
+func (a *Archive) Store(ctx context.Context) (*store.Store, error) {
+	a.once.Do(func() { a.store, a.err = store.Open(ctx, a.URL) })
+	return a.store, a.err
+}
+
+// Close lets go of the database.
+func (a *Archive) Close() {
+	a.once.Do(func() { a.err = os.ErrClosed }) // waits for one that is being opened
+	if a.store != nil {
+		a.store.Close()
+	}
+}
+
+// Save stores a run. If that fails, the run is kept in a file, which the error names.
+func (a *Archive) Save(ctx context.Context, run *result.Run) error {
+	s, err := a.Store(ctx)
+	if err == nil {
+		err = s.Save(ctx, run)
+	}
+	if err == nil || ctx.Err() != nil {
+		return err
+	}
+	dir, dirErr := home.Dir("unsaved")
+	path := filepath.Join(dir, run.Started.Format("20060102-150405.000000")+".run")
+	if dirErr != nil || run.WriteFile(path) != nil {
+		return fmt.Errorf("the run was not stored: %w", err)
+	}
+	return fmt.Errorf("the run was not stored: %w\nIt is kept in %s, which `shaderdb import` can store later", err, path)
+}
+
+// Find returns the run that a name stands for: a run file, a run's number, a label or a git
+// revision, in that order.
+func (a *Archive) Find(ctx context.Context, name string) (*result.Run, error) {
+	if info, err := os.Stat(name); err == nil && !info.IsDir() {
+		return readRun(name)
+	}
+	if extension := filepath.Ext(name); extension == ".run" || extension == ".json" || filepath.IsAbs(name) || strings.HasPrefix(name, ".") {
+		return readRun(name) // a file that is missing is no reason to start a database
+	}
+	s, err := a.Store(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("%q is not a file, and the database is out of reach: %w", name, err)
+	}
+	if number, err := strconv.Atoi(name); err == nil {
+		if run, err := s.Load(ctx, number); !errors.Is(err, store.ErrNotFound) {
+			return run, err
+		}
+	}
+	id, err := s.WithLabel(ctx, name)
+	if errors.Is(err, store.ErrNotFound) {
+		id, err = runOfRevision(ctx, s, name)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return s.Load(ctx, id)
+}
+
+// readRun reads a run file, and calls the run by the file's name if it has no label.
+func readRun(path string) (*result.Run, error) {
+	run, err := result.ReadFile(path)
+	if err == nil && run.Label == "" {
+		run.Label = filepath.Base(path)
+	}
+	return run, err
+}
+
+func runOfRevision(ctx context.Context, s *store.Store, name string) (int, error) {
+	commit, isRevision := name, false
+	if r, err := repo.Open(ctx, "."); err == nil {
+		if full, err := r.Commit(ctx, name); err == nil {
+			commit, isRevision = full, true
+		}
+	}
+	const shortestHash = 4
+	if len(commit) >= shortestHash {
+		if id, err := s.OfCommit(ctx, commit); !errors.Is(err, store.ErrNotFound) {
+			return id, err
+		}
+	}
+	if isRevision {
+		return 0, fmt.Errorf("%w: no stored run is of a clean build of %s (%.10s); `shaderdb ab` builds revisions itself", store.ErrNotFound, name, commit)
+	}
+	return 0, fmt.Errorf("%w: %q is not a file, a run's number, a label or a revision; `shaderdb runs` lists what is stored", store.ErrNotFound, name)
+}

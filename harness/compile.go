@@ -1,0 +1,249 @@
+package harness
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/shaderdb/shaderdb/compiler"
+	"github.com/shaderdb/shaderdb/compiler/target"
+	"github.com/shaderdb/shaderdb/corpus"
+	"github.com/shaderdb/shaderdb/harness/result"
+	"github.com/shaderdb/shaderdb/harness/worker"
+)
+
+// compileService is spoken between builds of different commits. Fields may be added to its
+// types, but one that is renamed or changes its meaning needs a new version.
+var compileService = worker.Service[setup, about, job, reply]{Name: "compile", Version: 1}
+
+type setup struct {
+	Targets    []string
+	Options    result.Options
+	KeepCode   bool // fill reply.Code
+	TimePasses bool // fill reply.Passes in place of reply.Outcomes
+	Trace      bool // fill reply.Steps
+}
+
+type about struct {
+	Targets []result.Target
+}
+
+type job struct {
+	Path string
+	Text string // read from Path if empty
+}
+
+type reply struct {
+	Hash     result.Hash
+	Outcomes []result.Outcome
+	Code     [][]byte // for each shader of each outcome
+	Passes   []passTime
+	Steps    []Step
+}
+
+type passTime struct {
+	Name string
+	Time time.Duration
+}
+
+// A Step is a program as a pass left it.
+type Step struct {
+	Target string // empty while the work serves every target
+	Pass   string // or, for final code, the shader's stage and variant
+	Final  bool
+	Text   string
+}
+
+// Serve makes this process a worker for the named service.
+func Serve(service string) error {
+	if service == compileService.Name {
+		return compileService.Serve(openCompiler)
+	}
+	return fmt.Errorf("unknown service %q", service)
+}
+
+// CompilerOptions returns the library's form of a run's options.
+func CompilerOptions(o result.Options, targets []string) compiler.Options {
+	return compiler.Options{Targets: targets, Disable: o.Disable, Validate: o.Validate, ForceSpill: o.ForceSpill}
+}
+
+// Targets describes the named targets of this build, or all of them if there are no names.
+func Targets(names ...string) ([]result.Target, error) {
+	directions := [...]result.Direction{target.LowerIsBetter: result.Lower, target.HigherIsBetter: result.Higher, target.Neutral: result.Neutral}
+	var targets []result.Target
+	var known []string
+	for _, info := range compiler.Targets() {
+		known = append(known, info.Name)
+		if len(names) > 0 && !slices.Contains(names, info.Name) {
+			continue
+		}
+		t := result.Target{Name: info.Name, Hardware: info.Hardware}
+		for _, m := range info.Metrics {
+			t.Metrics = append(t.Metrics, result.Metric{Name: m.Name, Better: directions[m.Direction]})
+		}
+		targets = append(targets, t)
+	}
+	for _, name := range names {
+		if !slices.Contains(known, name) {
+			return nil, fmt.Errorf("unknown target %q; the targets are %s", name, strings.Join(known, ", "))
+		}
+	}
+	return targets, nil
+}
+
+// CheckOptions returns an error if o names a pass that this build cannot switch off.
+func CheckOptions(o result.Options) error {
+	var optional []string
+	for _, pass := range compiler.Passes() {
+		if pass.Optional {
+			optional = append(optional, pass.Name)
+		}
+	}
+	for _, name := range o.Disable {
+		if !slices.Contains(optional, name) {
+			return fmt.Errorf("%q is not a pass that can be switched off; those are %s", name, strings.Join(optional, ", "))
+		}
+	}
+	return nil
+}
+
+// A compilerWorker does jobs with this build's compiler.
+type compilerWorker struct {
+	setup    setup
+	options  compiler.Options
+	compiler compiler.Compiler
+}
+
+func openCompiler(s setup) (about, func(job) reply, error) {
+	targets, err := Targets(s.Targets...)
+	w := &compilerWorker{setup: s, options: CompilerOptions(s.Options, nil)}
+	w.options.TimePasses = s.TimePasses
+	for _, t := range targets {
+		w.options.Targets = append(w.options.Targets, t.Name)
+	}
+	return about{targets}, w.do, cmp.Or(err, CheckOptions(s.Options))
+}
+
+func (j job) read() (string, error) {
+	if j.Text != "" {
+		return j.Text, nil
+	}
+	return corpus.Read(j.Path)
+}
+
+// hash identifies the job's text, or is zero if there is none to be had.
+func (j job) hash() result.Hash {
+	text, err := j.read()
+	if err != nil {
+		return 0
+	}
+	return result.Hash(corpus.Hash(text))
+}
+
+func (w *compilerWorker) do(j job) (r reply) {
+	started, startedCPU := time.Now(), worker.CPUTime()
+	compiled, err := w.compile(j, &r)
+	if err != nil {
+		for _, name := range w.options.Targets {
+			r.Outcomes = append(r.Outcomes, failure(name, j.Path, err))
+		}
+		return r
+	}
+	if w.setup.TimePasses {
+		// Passes are timed by the wall clock, which also runs while other processes do.
+		scale := min(1, float64(worker.CPUTime()-startedCPU)/float64(time.Since(started)))
+		r.Passes = make([]passTime, len(compiled.PassTimes))
+		for i, p := range compiled.PassTimes {
+			r.Passes[i] = passTime{QualifiedPass(p.Target, p.Pass), time.Duration(scale * float64(p.Time))}
+		}
+		return r
+	}
+	for _, t := range compiled.Targets {
+		if t.Err != nil {
+			r.Outcomes = append(r.Outcomes, failure(t.Target, j.Path, t.Err))
+			continue
+		}
+		r.Outcomes = append(r.Outcomes, Success(t))
+		for _, b := range t.Binaries {
+			if w.setup.KeepCode {
+				r.Code = append(r.Code, slices.Clone(b.Code))
+			}
+			if w.setup.Trace {
+				listing, err := compiler.Disassemble(t.Target, b)
+				if err != nil {
+					listing += err.Error() + "\n"
+				}
+				r.Steps = append(r.Steps, Step{Target: t.Target, Pass: keyOf(b).String(), Final: true, Text: listing})
+			}
+		}
+	}
+	return r
+}
+
+func (w *compilerWorker) compile(j job, r *reply) (*compiler.Result, error) {
+	var err error
+	if j.Text, err = j.read(); err != nil {
+		return nil, err
+	}
+	r.Hash = result.Hash(corpus.Hash(j.Text))
+	script, err := corpus.Parse(j.Path, j.Text)
+	if err != nil {
+		return nil, err
+	}
+	program, err := script.Program()
+	if err != nil {
+		return nil, err
+	}
+	options := w.options
+	if w.setup.Trace {
+		options.Observe = func(s compiler.Snapshot) {
+			r.Steps = append(r.Steps, Step{Target: s.Target, Pass: s.Pass, Text: s.Text()})
+		}
+	}
+	return w.compiler.Compile(context.Background(), program, options)
+}
+
+// QualifiedPass names a pass as it ran for a target, or for all of them if target is empty.
+func QualifiedPass(target, pass string) string {
+	if target == "" {
+		return pass
+	}
+	return target + "/" + pass
+}
+
+func keyOf(b compiler.Binary) result.Key {
+	return result.Key{Stage: b.Stage.Abbreviation(), Variant: b.Variant}
+}
+
+// Success records the code that a target gave.
+func Success(t compiler.TargetResult) result.Outcome {
+	o := result.Outcome{Target: t.Target, Status: result.OK, Shaders: make([]result.Shader, len(t.Binaries))}
+	for i, b := range t.Binaries {
+		values := make(result.Values, len(b.Stats))
+		for j, n := range b.Stats {
+			values[j] = float64(n)
+		}
+		o.Shaders[i] = result.Shader{Key: keyOf(b), Code: result.Hash(xxhash.Sum64(b.Code)), Values: values}
+	}
+	return o
+}
+
+// failure records an error. The reason leaves the file's path out, so it is the same wherever the corpus is.
+func failure(target, path string, err error) result.Outcome {
+	o := result.Outcome{Target: target, Status: result.Failed, Reason: err.Error()}
+	if unsupported, ok := errors.AsType[*compiler.UnsupportedError](err); ok {
+		o.Status, o.Reason = result.Unsupported, unsupported.Feature
+	} else if source, ok := errors.AsType[*compiler.Error](err); ok && source.File == path {
+		o.Reason = source.Message
+		if source.Line > 0 {
+			o.Reason = fmt.Sprintf("line %d, column %d: %s", source.Line, source.Column, source.Message)
+		}
+	}
+	return o
+}

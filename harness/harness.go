@@ -1,0 +1,135 @@
+// Package harness measures compilers: it runs a corpus through a build, interleaves two builds
+// to time them, and finds the pass or the commit at which they part.
+//
+// No compiler runs in the calling process. Each is an executable that serves the jobs of
+// package worker, so the build being measured may be this one or any other commit's.
+package harness
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"strings"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/shaderdb/shaderdb/corpus"
+	"github.com/shaderdb/shaderdb/harness/result"
+	"github.com/shaderdb/shaderdb/harness/worker"
+)
+
+// A Build is a compiler to measure, with its options.
+type Build struct {
+	Executable string
+	Env        []string // added to its workers' environment
+	Options    result.Options
+	Label      string
+	Commit     string
+	Dirty      bool
+}
+
+// ThisBuild returns the running program, with the commit that the Go tool stamped on it.
+func ThisBuild() (Build, error) {
+	executable, err := os.Executable()
+	b := Build{Executable: executable}
+	if info, ok := debug.ReadBuildInfo(); ok {
+		b.stamp(info)
+	}
+	return b, err
+}
+
+func (b *Build) stamp(info *debug.BuildInfo) {
+	for _, setting := range info.Settings {
+		switch setting.Key {
+		case "vcs.revision":
+			b.Commit = setting.Value
+		case "vcs.modified":
+			b.Dirty = setting.Value == "true"
+		}
+	}
+}
+
+// Hash identifies the build's executable.
+func (b Build) Hash() (result.Hash, error) {
+	f, err := os.Open(b.Executable)
+	if err != nil {
+		return 0, err
+	}
+	defer f.Close()
+	digest := xxhash.New()
+	_, err = io.Copy(digest, f)
+	return result.Hash(digest.Sum64()), err
+}
+
+// A Workload is a corpus, the targets to compile it for, and the means to spend on that.
+type Workload struct {
+	Files   []corpus.File
+	Corpus  result.Corpus
+	Targets []string // none means all
+	Workers int      // zero means one for each core
+	Limits  worker.Limits
+	Console Console
+}
+
+// Find sets the workload's files to those under paths, named from root if that is not empty.
+func (w *Workload) Find(root string, paths []string) (err error) {
+	if w.Files, err = corpus.FindIn(root, paths...); err != nil {
+		return err
+	}
+	absolute := func(path string) string {
+		if abs, err := filepath.Abs(path); err == nil && path != "" && !strings.HasPrefix(path, corpus.Starter) {
+			return abs
+		}
+		return path
+	}
+	w.Corpus = result.Corpus{Root: absolute(root)}
+	for _, path := range paths {
+		w.Corpus.Paths = append(w.Corpus.Paths, absolute(path))
+	}
+	return nil
+}
+
+// Shard keeps every nth file from the ith, for a shard written "i/n" and counted from 1.
+func (w *Workload) Shard(shard string) error {
+	var i, n int
+	if _, err := fmt.Sscanf(shard+"\n", "%d/%d\n", &i, &n); err != nil || i < 1 || i > n {
+		return fmt.Errorf("the shard %q is not of the form I/N, with I from 1 to N", shard)
+	}
+	var kept []corpus.File
+	for index, f := range w.Files {
+		if index%n == i-1 {
+			kept = append(kept, f)
+		}
+	}
+	w.Files, w.Corpus.Shard = kept, fmt.Sprintf("%d/%d", i, n)
+	return nil
+}
+
+// only returns the workload cut down to the programs that keep accepts.
+func (w Workload) only(keep func(name string) bool) Workload {
+	w.Files = slices.DeleteFunc(slices.Clone(w.Files), func(f corpus.File) bool { return !keep(f.Name) })
+	return w
+}
+
+func (w Workload) size(i int) int64 { return w.Files[i].Size }
+
+func (w Workload) workerConfig(b Build) worker.Config {
+	return worker.Config{Executable: b.Executable, Env: b.Env, Limits: w.Limits, Log: w.Console.Out}
+}
+
+func (w Workload) setup(b Build) setup { return setup{Targets: w.Targets, Options: b.Options} }
+
+func (w Workload) jobs() []job {
+	jobs := make([]job, len(w.Files))
+	for i, f := range w.Files {
+		jobs[i].Path = f.Path
+		if strings.HasPrefix(f.Path, corpus.Starter) {
+			// Another build embeds a starter corpus of its own, which may differ.
+			jobs[i].Text, _ = corpus.Read(f.Path) // the worker meets any error again
+		}
+	}
+	return jobs
+}

@@ -1,0 +1,122 @@
+package result
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/google/renameio/v2"
+	"github.com/klauspost/compress/zstd"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// FileVersion is the version of the run file format. New fields do not change it; new meanings do.
+const FileVersion = 1
+
+const (
+	fileFormat = "shaderdb-run"
+	zstdMagic  = "\x28\xb5\x2f\xfd"
+	// maxFileSize bounds a file once it is unpacked. A million results take about 200 MB.
+	maxFileSize = 4 << 30
+)
+
+type file struct {
+	Format  string `json:"format"`
+	Version int    `json:"version"`
+	*Run
+}
+
+// WriteJSON writes r in the format of a run file, uncompressed.
+func (r *Run) WriteJSON(w io.Writer) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(file{fileFormat, FileVersion, r})
+}
+
+// WriteFile saves r as JSON, compressed with Zstandard unless path ends in ".json".
+// The file appears whole or not at all.
+func (r *Run) WriteFile(path string) error {
+	var text bytes.Buffer
+	if err := r.WriteJSON(&text); err != nil {
+		return err
+	}
+	data := text.Bytes()
+	if !strings.EqualFold(filepath.Ext(path), ".json") {
+		data = zstd.EncodeTo(nil, data)
+	}
+	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
+		return os.WriteFile(path, data, 0o666) // a device or a link must not be replaced
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	return renameio.WriteFile(path, data, 0o666)
+}
+
+// ReadFile reads a run file.
+func ReadFile(path string) (*Run, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	r, err := decode(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return r, nil
+}
+
+func decode(data []byte) (*Run, error) {
+	data, err := unpack(data)
+	if err != nil {
+		return nil, fmt.Errorf("the run file is damaged or cut short: %w", err)
+	}
+	f := file{Run: new(Run)}
+	err = json.Unmarshal(data, &f)
+	switch {
+	case f.Format == fileFormat && f.Version > FileVersion:
+		return nil, fmt.Errorf("a newer shaderdb wrote this run file (version %d; this one reads up to %d)", f.Version, FileVersion)
+	case err != nil && bytes.Contains(data[:min(len(data), 256)], []byte(fileFormat)):
+		return nil, fmt.Errorf("the run file is damaged or cut short: %w", err)
+	case err != nil || f.Format != fileFormat:
+		return nil, errors.New("not a run file (`shaderdb run -o FILE` writes one)")
+	}
+	return f.Run, f.check()
+}
+
+func unpack(data []byte) ([]byte, error) {
+	if !bytes.HasPrefix(data, []byte(zstdMagic)) {
+		data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+		return data, err
+	}
+	decoder, err := zstd.NewReader(nil, zstd.WithDecoderMaxMemory(maxFileSize), zstd.WithDecoderConcurrency(1))
+	if err != nil {
+		return nil, err
+	}
+	defer decoder.Close()
+	return decoder.DecodeAll(data, nil)
+}
+
+// check establishes what the rest of the program assumes of a run, since scripts may write one too.
+func (r *Run) check() error {
+	slices.SortFunc(r.Programs, func(a, b Program) int { return cmp.Compare(a.Name, b.Name) })
+	for i := 1; i < len(r.Programs); i++ {
+		if name := r.Programs[i].Name; name == r.Programs[i-1].Name {
+			return fmt.Errorf("the program %q appears twice", name)
+		}
+	}
+	for p, o := range r.Outcomes() {
+		if r.Target(o.Target) == nil {
+			return fmt.Errorf("%s has an outcome for %q, which is not among the run's targets", p.Name, o.Target)
+		}
+	}
+	return nil
+}

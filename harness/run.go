@@ -1,0 +1,151 @@
+package harness
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/kballard/go-shellquote"
+
+	"github.com/shaderdb/shaderdb/corpus"
+	"github.com/shaderdb/shaderdb/harness/result"
+	"github.com/shaderdb/shaderdb/harness/worker"
+)
+
+// RunOptions are the extras of a run.
+type RunOptions struct {
+	// Emit, if not empty, is a folder for the code of every shader.
+	Emit string
+	// Identify records the hash of the executable, which takes some milliseconds.
+	Identify bool
+	// GiveUp, if set, sees each program's result, and may end the run there, incomplete.
+	GiveUp func(*result.Program) bool
+}
+
+var errGaveUp = errors.New("gave up")
+
+// Run compiles a workload with a build. A program that fails, panics or hangs is recorded as
+// such; an error means that the run itself could not go on.
+func Run(ctx context.Context, b Build, w Workload, opts RunOptions) (*result.Run, error) {
+	run := &result.Run{Programs: make([]result.Program, len(w.Files)), Info: result.Info{
+		Label: b.Label, Commit: b.Commit, Dirty: b.Dirty, Options: b.Options,
+		Corpus: w.Corpus, Machine: machine(), Started: time.Now().UTC().Truncate(time.Microsecond),
+	}}
+	if opts.Identify {
+		var err error
+		if run.Build, err = b.Hash(); err != nil {
+			return nil, err
+		}
+	}
+	jobs, s := w.jobs(), w.setup(b)
+	s.KeepCode = opts.Emit != ""
+	faults := map[string]*worker.Fault{}
+	step, remove := w.Console.Bar("compiling", len(jobs))
+	defer remove()
+	said, err := compileService.Supervise(ctx, w.workerConfig(b), s, worker.Work[job, reply]{
+		Jobs: jobs, Size: w.size, Workers: w.Workers,
+		Done: func(i int, answer worker.Answer[reply]) error {
+			step()
+			p, f := &run.Programs[i], w.Files[i]
+			*p = result.Program{Name: f.Name, Path: f.Path, Hash: answer.Reply.Hash, CPU: answer.CPU, Outcomes: answer.Reply.Outcomes}
+			if fault := answer.Fault; fault != nil {
+				p.Hash, p.Outcomes, faults[p.Name] = jobs[i].hash(), []result.Outcome{{Status: fault.Status}}, fault
+			}
+			if opts.GiveUp != nil && opts.GiveUp(p) {
+				return errGaveUp
+			}
+			return emit(opts.Emit, p, answer.Reply.Code)
+		},
+	})
+	if err != nil && !errors.Is(err, errGaveUp) {
+		return nil, err
+	}
+	run.Targets, run.Complete = said.Targets, err == nil
+	run.Programs = slices.DeleteFunc(run.Programs, func(p result.Program) bool { return p.Name == "" })
+	if run.Complete {
+		run.Corpus.Digest = result.Digest(run.Programs)
+	}
+	if err := blame(ctx, b, w, opts, run, faults); err != nil {
+		return nil, err
+	}
+	for p, o := range run.Outcomes() {
+		o.Reason = result.Printable(strings.ToValidUTF8(o.Reason, "\uFFFD"))
+		if o.Status.IsFailure() {
+			words := append([]string{"shaderdb", "compile", p.Path, "-t", o.Target}, b.Options.Flags()...)
+			o.Command = strings.ToValidUTF8(shellquote.Join(words...), "?")
+		}
+	}
+	return run, nil
+}
+
+// blame gives outcomes to the programs that took their worker down. Targets share a job, so
+// where there are several, each is tried alone, and one's crash does not count against the others.
+func blame(ctx context.Context, b Build, w Workload, opts RunOptions, run *result.Run, faults map[string]*worker.Fault) error {
+	for name, fault := range faults {
+		p := run.Program(name)
+		p.Outcomes = nil
+		for _, t := range run.Targets {
+			p.Outcomes = append(p.Outcomes, result.Outcome{Target: t.Name, Status: fault.Status, Reason: fault.Reason})
+		}
+	}
+	if len(faults) == 0 || len(run.Targets) == 1 || !run.Complete {
+		return nil
+	}
+	w = w.only(func(name string) bool { return faults[name] != nil })
+	for i, t := range run.Targets {
+		w.Targets = []string{t.Name}
+		alone, err := Run(ctx, b, w, RunOptions{Emit: opts.Emit})
+		if err != nil {
+			return err
+		}
+		for p, o := range alone.Outcomes() {
+			run.Program(p.Name).Outcomes[i] = *o
+		}
+	}
+	return nil
+}
+
+// emit writes a program's code to DIR/TARGET/PATH.STAGE[.VARIANT].EXTENSION.
+func emit(dir string, p *result.Program, code [][]byte) error {
+	if len(code) == 0 {
+		return nil
+	}
+	inside := path.Clean("/" + filepath.ToSlash(strings.TrimPrefix(p.Path, corpus.Starter))) // drops a leading ".."
+	for _, o := range p.Outcomes {
+		for _, s := range o.Shaders {
+			name := CodeFile(filepath.Join(dir, o.Target, inside), o.Target, s.Key)
+			if err := os.MkdirAll(filepath.Dir(name), 0o777); err != nil {
+				return err
+			}
+			if err := os.WriteFile(name, code[0], 0o666); err != nil {
+				return err
+			}
+			code = code[1:]
+		}
+	}
+	return nil
+}
+
+// CodeFile names the file for one shader's code.
+func CodeFile(stem, target string, key result.Key) string {
+	extension := "bin"
+	switch target {
+	case "spirv":
+		extension = "spv"
+	case "dxil":
+		extension = "dxil"
+	}
+	return stem + "." + strings.ReplaceAll(key.String(), " ", ".") + "." + extension
+}
+
+func machine() string {
+	host, _ := os.Hostname() // a machine may go unnamed
+	return fmt.Sprintf("%s (%s/%s)", host, runtime.GOOS, runtime.GOARCH)
+}

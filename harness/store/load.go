@@ -1,0 +1,182 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/shaderdb/shaderdb/harness/result"
+)
+
+// A Summary describes a stored run without its results.
+type Summary struct {
+	ID int `json:"id"`
+	result.Info
+	Targets  []string `json:"targets"`
+	Programs int      `json:"programs"`
+	Failures int      `json:"failures"`
+}
+
+const infoColumns = `id, label, commit, dirty, build, options, corpus, machine, started, complete`
+
+func infoFields(i *result.Info, more ...any) []any {
+	return append([]any{&i.ID, &i.Label, &i.Commit, &i.Dirty, (*storedHash)(&i.Build), &i.Options, &i.Corpus, &i.Machine, &i.Started, &i.Complete}, more...)
+}
+
+// A storedHash reads a hash from a bigint, which is signed.
+type storedHash result.Hash
+
+func (h *storedHash) Scan(value any) error {
+	n, ok := value.(int64)
+	if !ok {
+		return fmt.Errorf("a hash is stored as %T", value)
+	}
+	*h = storedHash(n)
+	return nil
+}
+
+// List describes the latest runs, oldest first. A limit of zero means all.
+func (s *Store) List(ctx context.Context, limit int) ([]Summary, error) {
+	rows, _ := s.conn.Query(ctx, `
+		SELECT `+infoColumns+`, programs, failures,
+			array(SELECT name FROM run_targets JOIN targets t ON t.id = target_id WHERE run_id = r.id ORDER BY position)
+		FROM (SELECT * FROM runs ORDER BY id DESC LIMIT nullif($1, 0)) r ORDER BY id`, limit)
+	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (s Summary, err error) {
+		err = row.Scan(infoFields(&s.Info, &s.Programs, &s.Failures, &s.Targets)...)
+		s.ID = s.Info.ID
+		return s, err
+	})
+}
+
+// WithLabel returns the number of the latest run that has a label.
+func (s *Store) WithLabel(ctx context.Context, label string) (int, error) {
+	return s.find(ctx, `SELECT id FROM runs WHERE label = $1 ORDER BY id DESC`, label)
+}
+
+// OfCommit returns the number of the run that best stands for the commit whose hash begins with
+// prefix: the latest, with whole runs under default options first. A dirty build is not the commit.
+func (s *Store) OfCommit(ctx context.Context, prefix string) (int, error) {
+	var commits int
+	if err := s.conn.QueryRow(ctx, `SELECT count(DISTINCT commit) FROM runs WHERE starts_with(commit, $1)`, prefix).Scan(&commits); err != nil {
+		return 0, err
+	}
+	if commits > 1 {
+		return 0, fmt.Errorf("%d commits with runs begin with %s", commits, prefix)
+	}
+	return s.find(ctx, `
+		SELECT id FROM runs WHERE starts_with(commit, $1) AND NOT dirty
+		ORDER BY complete AND corpus->'shard' IS NULL DESC, options - 'validate' = '{}' DESC, id DESC`, prefix)
+}
+
+func (s *Store) find(ctx context.Context, query, argument string) (id int, err error) {
+	err = s.conn.QueryRow(ctx, query+` LIMIT 1`, argument).Scan(&id)
+	if errors.Is(err, pgx.ErrNoRows) {
+		return 0, ErrNotFound
+	}
+	return id, err
+}
+
+// Load reads the run with a number.
+func (s *Store) Load(ctx context.Context, id int) (*result.Run, error) {
+	run := new(result.Run)
+	err := pgx.BeginTxFunc(ctx, s.conn, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}, func(tx pgx.Tx) error {
+		// The planner cannot size an array, and would spend longer compiling these queries than running them.
+		if _, err := tx.Exec(ctx, `SET LOCAL jit = off`); err != nil {
+			return err
+		}
+		if err := loadRun(ctx, tx, id, run); err != nil {
+			return err
+		}
+		return loadTargets(ctx, tx, run)
+	})
+	if errors.Is(err, pgx.ErrNoRows) {
+		err = ErrNotFound
+	}
+	if err != nil {
+		return nil, err
+	}
+	return run, nil
+}
+
+func loadRun(ctx context.Context, tx pgx.Tx, id int, run *result.Run) error {
+	var programIDs []int32
+	var cpu []int64
+	err := tx.QueryRow(ctx, `SELECT `+infoColumns+`, timing, checks, unstable, program_ids, cpu_ns FROM runs WHERE id = $1::bigint`, id).
+		Scan(infoFields(&run.Info, &run.Timing, &run.Checks, &run.Unstable, &programIDs, &cpu)...)
+	if err != nil {
+		return err
+	}
+	run.Started = run.Started.UTC()
+	run.Programs = make([]result.Program, len(programIDs))
+	var (
+		place int
+		name  string
+		hash  int64
+	)
+	rows, _ := tx.Query(ctx, `SELECT place - 1, name, hash FROM unnest($1::int[]) WITH ORDINALITY AS u (id, place) JOIN programs USING (id)`, programIDs)
+	_, err = pgx.ForEachRow(rows, []any{&place, &name, &hash}, func() error {
+		run.Programs[place] = result.Program{Name: name, Hash: result.Hash(hash), CPU: time.Duration(cpu[place])}
+		return nil
+	})
+	return err
+}
+
+func loadTargets(ctx context.Context, tx pgx.Tx, run *result.Run) error {
+	rows, _ := tx.Query(ctx, `
+		SELECT name, hardware, metrics, directions, outcome_ids
+		FROM run_targets JOIN targets ON id = target_id WHERE run_id = $1 ORDER BY position`, run.ID)
+	outcomeIDs, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (ids []int32, err error) {
+		var t result.Target
+		var names, directions []string
+		err = row.Scan(&t.Name, &t.Hardware, &names, &directions, &ids)
+		for i := range min(len(names), len(directions)) {
+			t.Metrics = append(t.Metrics, result.Metric{Name: names[i], Better: result.Direction(directions[i])})
+		}
+		run.Targets = append(run.Targets, t)
+		return ids, err
+	})
+	if err != nil {
+		return err
+	}
+	for position, ids := range outcomeIDs {
+		outcomes, err := loadOutcomes(ctx, tx, run.Targets[position].Name, ids)
+		if err != nil {
+			return err
+		}
+		for place, id := range ids {
+			if o := outcomes[id]; o != nil {
+				run.Programs[place].Outcomes = append(run.Programs[place].Outcomes, *o)
+			}
+		}
+	}
+	return nil
+}
+
+func loadOutcomes(ctx context.Context, tx pgx.Tx, target string, ids []int32) (map[int32]*result.Outcome, error) {
+	outcomes := make(map[int32]*result.Outcome, len(ids))
+	var id int32
+	o := result.Outcome{Target: target}
+	rows, _ := tx.Query(ctx, `SELECT id, status, reason, command FROM outcomes WHERE id = ANY($1)`, ids)
+	_, err := pgx.ForEachRow(rows, []any{&id, (*string)(&o.Status), &o.Reason, &o.Command}, func() error {
+		outcomes[id] = new(o)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	var s result.Shader
+	var code int64
+	rows, _ = tx.Query(ctx, `
+		SELECT outcome_id, entry, stage, variant, code, metrics FROM shaders
+		WHERE outcome_id = ANY($1) ORDER BY outcome_id, position`, ids)
+	_, err = pgx.ForEachRow(rows, []any{&id, &s.Entry, &s.Stage, &s.Variant, &code, (*[]float64)(&s.Values)}, func() error {
+		s.Code = result.Hash(code)
+		outcomes[id].Shaders = append(outcomes[id].Shaders, s)
+		s.Values = nil
+		return nil
+	})
+	return outcomes, err
+}

@@ -1,0 +1,197 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/shaderdb/shaderdb/harness/result"
+	"github.com/shaderdb/shaderdb/harness/result/resulttest"
+	"github.com/shaderdb/shaderdb/harness/store/cluster"
+)
+
+func TestMain(m *testing.M) {
+	if len(os.Args) == 4 && os.Args[1] == "internal" {
+		_ = cluster.Keep(os.Args[3])
+		return
+	}
+	m.Run()
+}
+
+// privateHome gives the test a cluster of its own, and checks that it stops by itself.
+func privateHome(t testing.TB) (pidFile string) {
+	dir := filepath.Join(t.TempDir(), "a home with a long name", strings.Repeat("x", 100))
+	t.Setenv("SHADERDB_HOME", dir)
+	pidFile = filepath.Join(dir, "postgres", "data", "postmaster.pid")
+	t.Cleanup(func() {
+		for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
+			if _, err := os.Stat(pidFile); err != nil {
+				return
+			}
+		}
+		t.Error("the server outlives its last user")
+	})
+	return pidFile
+}
+
+func open(t testing.TB) *Store {
+	s, err := Open(t.Context(), "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(s.Close)
+	return s
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func query[T any](s *Store, sql string) (value T) {
+	must(0, s.conn.QueryRow(context.Background(), sql).Scan(&value))
+	return value
+}
+
+func sample(label, commit string) *result.Run {
+	run := resulttest.Run("a/1'; --.frag: FS SIMD8: inst=5 cycles=2.5", "a/1'; --.frag: FS SIMD8: cycles=7",
+		"a/twin.frag: VS: inst=3", "b/twin.frag: VS: inst=3", "c.frag: crashed: why")
+	run.Label, run.Commit, run.Build, run.Started = label, commit, 1<<63+1, time.Unix(1e9, 0).UTC()
+	run.Programs[0].CPU = time.Millisecond
+	run.Targets = append(run.Targets, result.Target{Name: "other", Hardware: "h", Metrics: []result.Metric{{Name: "waves", Better: result.Higher}}})
+	run.Programs[1].Outcomes = append(run.Programs[1].Outcomes, result.Outcome{Target: "other", Status: result.Unsupported})
+	run.Timing = &result.Timing{Session: 1, Total: []float64{0.5}}
+	run.Checks = []result.Check{{Program: "c.frag", Target: "gpu", Status: result.Failed}}
+	return run
+}
+
+// One cluster serves all the cases, since creating it takes a second.
+func TestStore(t *testing.T) {
+	pidFile := privateHome(t)
+	ctx := t.Context()
+
+	t.Run("several first users at once", func(t *testing.T) {
+		var group errgroup.Group
+		for range 3 {
+			group.Go(func() error {
+				s, err := Open(ctx, "")
+				if err != nil {
+					return err
+				}
+				defer s.Close()
+				return s.Save(ctx, sample("first", ""))
+			})
+		}
+		if err := group.Wait(); err != nil {
+			t.Fatal(err)
+		}
+		s := open(t)
+		if runs := must(s.List(ctx, 0)); len(runs) != 3 || runs[2].ID != 3 || runs[2].Failures != 1 || !slices.Equal(runs[2].Targets, []string{"gpu", "other"}) {
+			t.Errorf("stored %+v", runs)
+		}
+		if n := query[int](s, `SELECT count(*) FROM shaders`); n != 3 {
+			t.Errorf("repeats are not shared: %d shaders are stored", n)
+		}
+	})
+
+	s := open(t)
+	t.Run("round trip", func(t *testing.T) {
+		if got, want := resulttest.JSON(must(s.Load(ctx, 2))), resulttest.JSON(sample("first", "")); got != want {
+			t.Errorf("got\n%swant\n%s", got, want)
+		}
+		if _, err := s.Load(ctx, 1<<40); !errors.Is(err, ErrNotFound) {
+			t.Errorf("a missing run gives %v", err)
+		}
+	})
+
+	t.Run("views", func(t *testing.T) {
+		if got := query[float64](s, `SELECT sum(value) FROM results WHERE run_id = 1 AND metric = 'inst' AND application = 'a'`); got != 8 {
+			t.Errorf("application a has %v instructions", got)
+		}
+		if got := query[float64](s, `SELECT sum(value) FROM program_history('b/twin.frag')`); got != 9 {
+			t.Errorf("three runs of 3 instructions add up to %v", got)
+		}
+	})
+
+	t.Run("finding", func(t *testing.T) {
+		plain, changed, dirty := sample("x", "abc1"), sample("x", "abc1"), sample("", "abc1")
+		changed.Options.Disable, dirty.Dirty = []string{"pass"}, true
+		for _, run := range []*result.Run{plain, changed, dirty, sample("", "abd2")} {
+			must(0, s.Save(ctx, run))
+		}
+		if byLabel, byCommit := must(s.WithLabel(ctx, "x")), must(s.OfCommit(ctx, "abc")); byLabel != changed.ID || byCommit != plain.ID {
+			t.Errorf("found runs %d and %d, want %d and %d", byLabel, byCommit, changed.ID, plain.ID)
+		}
+		if _, err := s.OfCommit(ctx, "ab"); err == nil {
+			t.Error("an ambiguous prefix finds a run")
+		}
+	})
+
+	t.Run("a failed save leaves nothing", func(t *testing.T) {
+		const count = `SELECT (SELECT count(*) FROM runs) + (SELECT count(*) FROM programs)`
+		before, run := query[int](s, count), resulttest.Run("new.frag: failed: \x00")
+		if err := s.Save(ctx, run); err == nil || query[int](s, count) != before {
+			t.Errorf("error %v; rows went from %d to %d", err, before, query[int](s, count))
+		}
+	})
+
+	t.Run("a server that died is started again", func(t *testing.T) {
+		pid, _, _ := strings.Cut(string(must(os.ReadFile(pidFile))), "\n")
+		must(0, syscall.Kill(must(strconv.Atoi(pid)), syscall.SIGQUIT))
+		for s.conn.Ping(ctx) == nil {
+			time.Sleep(time.Millisecond)
+		}
+		if got := must(open(t).Load(ctx, 1)); got.Label != "first" {
+			t.Errorf("run 1 is %+v", got.Info)
+		}
+	})
+
+	t.Run("a newer schema is refused", func(t *testing.T) {
+		s := open(t)
+		must(s.conn.Exec(ctx, `INSERT INTO shaderdb_migrations (version_id, is_applied) VALUES (9999, true)`))
+		if _, err := Open(ctx, s.cluster.URL); err == nil || !strings.Contains(err.Error(), "a newer shaderdb") {
+			t.Errorf("got %v", err)
+		}
+	})
+}
+
+// BenchmarkNights stores a run of 50,000 results each iteration, 1% of them new, and then reads.
+// With -benchtime 365x it shows a year of history.
+func BenchmarkNights(b *testing.B) {
+	privateHome(b)
+	s, ctx, random := open(b), b.Context(), rand.New(rand.NewPCG(1, 2))
+	var lines []string
+	for i := range 50_000 {
+		lines = append(lines, fmt.Sprintf("app%02d/%05d.shader_test: FS SIMD%d: inst=%d loops=0 cycles=9 spills=0 fills=0 sends=2 size=80", i/2000, i/4, 8<<(i%4), i))
+	}
+	run := resulttest.Run(lines...)
+	for b.Loop() {
+		for i := range run.Programs {
+			run.Programs[i].CPU = time.Duration(random.IntN(1e6))
+		}
+		for range 500 {
+			run.Programs[random.IntN(len(run.Programs))].Outcomes[0].Shaders[0].Code = result.Hash(random.Uint64())
+		}
+		must(0, s.Save(ctx, run))
+	}
+	start := time.Now()
+	must(s.Load(ctx, run.ID))
+	b.ReportMetric(time.Since(start).Seconds(), "s/load")
+	start = time.Now()
+	query[int](s, `SELECT count(*) FROM program_history('app12/06100.shader_test')`)
+	b.ReportMetric(time.Since(start).Seconds(), "s/history")
+	b.ReportMetric(query[float64](s, `SELECT pg_database_size(current_database()) / 1e6`), "MB")
+}

@@ -1,0 +1,143 @@
+package worker
+
+import (
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/shaderdb/shaderdb/harness/result"
+)
+
+// Serve makes this process a worker until its supervisor hangs up. It calls open for the
+// function that does the jobs, and again after a panic, which may have left that one's state corrupt.
+func (s Service[Setup, About, Job, Reply]) Serve(open func(Setup) (About, func(Job) Reply, error)) error {
+	in := gob.NewDecoder(os.NewFile(requestFD, "requests"))
+	w := &server[Reply]{out: gob.NewEncoder(os.NewFile(answerFD, "answers"))}
+	var first opening[Setup]
+	if err := errors.Join(w.out.Encode(hello{protocolVersion, s.Name, s.Version}), in.Decode(&first)); err != nil {
+		return fmt.Errorf("a worker needs a supervisor: %w", err)
+	}
+	about, do, err := open(first.Setup)
+	if err != nil {
+		return w.out.Encode(ready[About]{Refusal: err.Error()})
+	}
+	if err := w.out.Encode(ready[About]{About: about}); err != nil {
+		return err
+	}
+	// A compiler's live heap is small, so the default pace would collect every few programs.
+	debug.SetGCPercent(400)
+	debug.SetMemoryLimit(first.Limits.Memory / 2)
+	debug.SetMaxStack(int(first.Limits.Memory / 8))
+	go w.watch(first.Limits)
+
+	for {
+		var batch []Job
+		if err := in.Decode(&batch); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		for _, job := range batch {
+			if !w.run(func() Reply { return do(job) }) {
+				if _, do, err = open(first.Setup); err != nil {
+					return err
+				}
+			}
+		}
+		if err := w.flush(); err != nil {
+			return err
+		}
+	}
+}
+
+// A server holds what the watchdog shares with the goroutine that does the jobs.
+type server[Reply any] struct {
+	mu      sync.Mutex
+	out     *gob.Encoder
+	done    []Answer[Reply]
+	busy    bool
+	started time.Duration // the CPU time at which the job at hand began
+}
+
+// run does one job, and reports whether it returned.
+func (w *server[Reply]) run(job func() Reply) (returned bool) {
+	var answer Answer[Reply]
+	w.mu.Lock()
+	w.busy, w.started = true, CPUTime()
+	w.mu.Unlock()
+	defer func() {
+		if !returned {
+			answer.Fault = &Fault{result.Crashed, fmt.Sprintf("panic: %v%s", recover(), panicSite())}
+		}
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		answer.CPU = CPUTime() - w.started
+		w.busy, w.done = false, append(w.done, answer)
+	}()
+	answer.Reply = job()
+	return true
+}
+
+func (w *server[Reply]) flush() error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	err := w.out.Encode(answers[Reply]{Answers: w.done})
+	w.done = nil
+	return err
+}
+
+// watch ends the process when a job passes a limit: a goroutine cannot be stopped any other way.
+func (w *server[Reply]) watch(limits Limits) {
+	memory := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
+	for range time.Tick(100 * time.Millisecond) {
+		metrics.Read(memory)
+		var fault *Fault
+		w.mu.Lock()
+		spent := CPUTime() - w.started
+		switch {
+		case !w.busy:
+		case spent > limits.CPU:
+			fault = &Fault{result.TimedOut, fmt.Sprintf("passed the limit of %v of CPU time", limits.CPU)}
+		case int64(memory[0].Value.Uint64()-memory[1].Value.Uint64()) > limits.Memory:
+			fault = &Fault{result.OutOfMemory, fmt.Sprintf("passed the limit of %d MiB of memory", limits.Memory>>20)}
+		}
+		if fault != nil {
+			_ = w.out.Encode(answers[Reply]{append(w.done, Answer[Reply]{CPU: spent, Fault: fault}), true}) // nobody is left to tell
+			os.Exit(1)
+		}
+		w.mu.Unlock()
+	}
+}
+
+// panicSite names the function in which the current panic began.
+func panicSite() string {
+	callers := make([]uintptr, 64)
+	frames := runtime.CallersFrames(callers[:runtime.Callers(3, callers)])
+	for {
+		frame, more := frames.Next()
+		if !strings.HasPrefix(frame.Function, "runtime.") && !strings.HasPrefix(frame.Function, "internal/") {
+			return fmt.Sprintf(" (in %s, %s:%d)", path.Base(frame.Function), path.Base(frame.File), frame.Line)
+		}
+		if !more {
+			return ""
+		}
+	}
+}
+
+// CPUTime returns the processor time that all threads of this process have used.
+func CPUTime() time.Duration {
+	var t unix.Timespec
+	_ = unix.ClockGettime(unix.CLOCK_PROCESS_CPUTIME_ID, &t) // fails only for a clock that does not exist
+	return time.Duration(t.Nano())
+}

@@ -1,0 +1,115 @@
+-- +goose Up
+
+-- Most results repeat from night to night, so targets, programs and outcomes are stored once
+-- each, found again by the digest of their content, and shared. A run is little more than
+-- arrays of their ids. Those ids carry no foreign keys, which would slow COPY fivefold; instead
+-- every writer holds one advisory lock, and stores a run in one transaction.
+
+CREATE TABLE targets (
+    id         integer PRIMARY KEY,
+    digest     uuid    NOT NULL UNIQUE,
+    name       text    NOT NULL,
+    hardware   text    NOT NULL,
+    metrics    text[]  NOT NULL,
+    directions text[]  NOT NULL -- lower, higher or neutral, for each metric
+);
+
+CREATE TABLE programs (
+    id     integer PRIMARY KEY,
+    digest uuid    NOT NULL UNIQUE,
+    name   text    NOT NULL,
+    hash   bigint  NOT NULL -- of the source; hashes are 64 bits read as signed
+);
+CREATE INDEX ON programs (name);
+
+-- What a target made of a program. Programs that compile alike share one.
+CREATE TABLE outcomes (
+    id      integer PRIMARY KEY,
+    digest  uuid    NOT NULL UNIQUE,
+    status  text    NOT NULL,
+    reason  text    NOT NULL,
+    command text    NOT NULL
+);
+
+CREATE TABLE shaders (
+    outcome_id integer  NOT NULL,
+    position   integer  NOT NULL,
+    entry      text     NOT NULL,
+    stage      text     NOT NULL,
+    variant    text     NOT NULL,
+    code       bigint   NOT NULL, -- hash
+    metrics    float8[] NOT NULL, -- in the order of targets.metrics; NaN if not measured
+    PRIMARY KEY (outcome_id, position)
+);
+
+CREATE TABLE runs (
+    id          integer     GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    label       text        NOT NULL,
+    commit      text        NOT NULL,
+    dirty       boolean     NOT NULL,
+    build       bigint      NOT NULL, -- hash of the executable
+    options     jsonb       NOT NULL,
+    corpus      jsonb       NOT NULL,
+    machine     text        NOT NULL,
+    started     timestamptz NOT NULL,
+    complete    boolean     NOT NULL,
+    programs    integer     NOT NULL,
+    failures    integer     NOT NULL,
+    timing      jsonb,
+    checks      jsonb,
+    unstable    text[],
+    program_ids integer[]   NOT NULL,
+    cpu_ns      bigint[]    NOT NULL -- for each program
+);
+CREATE INDEX ON runs (label);
+CREATE INDEX ON runs (commit);
+
+CREATE TABLE run_targets (
+    run_id      integer   NOT NULL REFERENCES runs ON DELETE CASCADE,
+    position    integer   NOT NULL,
+    target_id   integer   NOT NULL REFERENCES targets,
+    outcome_ids integer[] NOT NULL, -- for each of runs.program_ids; 0 if not tried
+    PRIMARY KEY (run_id, position)
+);
+
+-- One row for each run, target and program.
+CREATE VIEW program_results AS
+SELECT r.id AS run_id, t.name AS target, t.id AS target_id,
+       CASE WHEN strpos(p.name, '/') > 0 THEN split_part(p.name, '/', 1) ELSE '.' END AS application,
+       p.name AS program, o.status, o.reason, u.cpu_ns, o.id AS outcome_id
+FROM runs r
+JOIN run_targets rt ON rt.run_id = r.id
+JOIN targets t ON t.id = rt.target_id
+CROSS JOIN LATERAL unnest(r.program_ids, rt.outcome_ids, r.cpu_ns) AS u (program_id, outcome_id, cpu_ns)
+JOIN programs p ON p.id = u.program_id
+JOIN outcomes o ON o.id = u.outcome_id;
+
+-- One row for each run, target, shader and metric.
+CREATE VIEW results AS
+SELECT r.run_id, r.target, r.application, r.program, s.entry, s.stage, s.variant, m.metric, m.value
+FROM program_results r
+JOIN targets t ON t.id = r.target_id
+JOIN shaders s ON s.outcome_id = r.outcome_id
+CROSS JOIN LATERAL unnest(t.metrics, s.metrics) AS m (metric, value)
+WHERE m.value <> 'NaN';
+
+-- The values of one program in every run. This reads far less than a filter on results does.
+-- +goose StatementBegin
+CREATE FUNCTION program_history(program text)
+RETURNS TABLE (run_id integer, target text, entry text, stage text, variant text, metric text, value float8)
+LANGUAGE sql STABLE SET jit = off AS $$
+    WITH versions AS MATERIALIZED (SELECT array_agg(id) AS ids FROM programs WHERE name = program),
+    places AS MATERIALIZED (
+        SELECT r.id, (SELECT max(array_position(r.program_ids, v)) FROM unnest(ids) v) AS place
+        FROM runs r, versions),
+    found AS MATERIALIZED (
+        SELECT rt.run_id, rt.target_id, rt.outcome_ids[p.place] AS outcome_id
+        FROM places p JOIN run_targets rt ON rt.run_id = p.id WHERE p.place IS NOT NULL)
+    SELECT f.run_id, t.name, s.entry, s.stage, s.variant, m.metric, m.value
+    FROM found f
+    JOIN targets t ON t.id = f.target_id
+    JOIN shaders s ON s.outcome_id = f.outcome_id
+    CROSS JOIN LATERAL unnest(t.metrics, s.metrics) AS m (metric, value)
+    WHERE m.value <> 'NaN'
+$$;
+-- +goose StatementEnd

@@ -1,0 +1,160 @@
+package render
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/olekukonko/tablewriter"
+	"github.com/olekukonko/tablewriter/tw"
+
+	"github.com/shaderdb/shaderdb/harness/result"
+	"github.com/shaderdb/shaderdb/reports"
+)
+
+// A document is a headline and sections. Its strings are plain text.
+type document struct {
+	Headline string
+	Tone     tone
+	Sections []section
+}
+
+// A section shows those of its parts that are set, in this order.
+type section struct {
+	Heading    string
+	Paragraphs []string
+	Table      *Table
+	Code       string
+	Plots      []plot // only HTML has them
+	// Detail marks a section that may start out folded.
+	Detail bool
+}
+
+// A tone says whether something is good news. It is a class in HTML.
+type tone string
+
+const (
+	plain tone = ""
+	good  tone = "good"
+	bad   tone = "bad"
+	wary  tone = "wary"
+)
+
+// A Table is rows of text under headings.
+type Table struct {
+	Columns []Column
+	Rows    []Row
+	Omitted int // rows that were left out for want of room
+	limit   int
+}
+
+// A Row is a table's cells for one thing.
+type Row struct {
+	Cells []string
+	Tone  tone
+}
+
+// A Column is a heading, and the way to set what is under it.
+type Column struct {
+	Name string
+	Kind string // a class in HTML
+}
+
+// Words is a column of prose.
+func Words(name string) Column { return Column{name, "words"} }
+
+// Names is a column of text that users supplied.
+func Names(name string) Column { return Column{name, "names"} }
+
+// Figures is a column of numbers.
+func Figures(name string) Column { return Column{name, "figures"} }
+
+// NewTable returns an empty table.
+func NewTable(columns ...Column) *Table { return &Table{Columns: columns} }
+
+// Add appends a row.
+func (t *Table) Add(cells ...string) { t.add(plain, cells...) }
+
+func (t *Table) add(tone tone, cells ...string) {
+	if t.full() {
+		t.Omitted++
+		return
+	}
+	for i, cell := range cells {
+		cells[i] = result.Printable(cell)
+	}
+	t.Rows = append(t.Rows, Row{cells, tone})
+}
+
+func (t *Table) full() bool { return t.limit > 0 && len(t.Rows) >= t.limit }
+
+// More says how many rows were left out, if any were.
+func (t *Table) More() string {
+	if t.Omitted == 0 {
+		return ""
+	}
+	return "... and " + reports.Number(float64(t.Omitted)) + " more"
+}
+
+// WriteText writes the table for a terminal.
+func (t *Table) WriteText(w io.Writer) error {
+	var alignment tw.Alignment
+	var header []string
+	for _, c := range t.Columns {
+		align := tw.AlignLeft
+		if c.Kind == "figures" {
+			align = tw.AlignRight
+		}
+		alignment, header = append(alignment, align), append(header, c.Name)
+	}
+	var text bytes.Buffer
+	table := tablewriter.NewTable(&text, tablewriter.WithAlignment(alignment),
+		tablewriter.WithHeaderAutoFormat(tw.Off), tablewriter.WithHeaderAutoWrap(tw.WrapNone), tablewriter.WithRowAutoWrap(tw.WrapNone),
+		tablewriter.WithRendition(tw.Rendition{
+			Borders: tw.BorderNone, Symbols: tw.NewSymbols(tw.StyleASCII),
+			Settings: tw.Settings{Separators: tw.Separators{BetweenColumns: tw.Off}},
+		}))
+	table.Header(header)
+	for _, row := range t.Rows {
+		if err := table.Append(row.Cells); err != nil {
+			return err
+		}
+	}
+	if err := table.Render(); err != nil {
+		return err
+	}
+	var trimmed strings.Builder
+	for line := range strings.Lines(text.String()) {
+		trimmed.WriteString(strings.TrimRight(line, " \n") + "\n")
+	}
+	if t.Omitted > 0 {
+		trimmed.WriteString(" " + t.More() + "\n")
+	}
+	_, err := io.WriteString(w, trimmed.String())
+	return err
+}
+
+func (d document) writeText(w io.Writer) error {
+	var text bytes.Buffer
+	fmt.Fprintln(&text, result.Printable(d.Headline))
+	for _, s := range d.Sections {
+		fmt.Fprintln(&text)
+		if s.Heading != "" {
+			fmt.Fprintln(&text, result.Printable(s.Heading))
+		}
+		for _, p := range s.Paragraphs {
+			fmt.Fprintln(&text, result.Printable(p))
+		}
+		if s.Table != nil {
+			if err := s.Table.WriteText(&text); err != nil {
+				return err
+			}
+		}
+		for line := range strings.Lines(s.Code) {
+			fmt.Fprintln(&text, strings.TrimRight("    "+line, " \n"))
+		}
+	}
+	_, err := text.WriteTo(w)
+	return err
+}

@@ -1,0 +1,81 @@
+// Package render writes comparisons and runs for people and for programs.
+//
+// Text, Markdown and HTML show the same thing, so a report is composed once, as a document of
+// headings, paragraphs and tables. Only the three writers of documents know any markup, and each
+// escapes all that it is given: a shader's name is text wherever it goes.
+package render
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/shaderdb/shaderdb/reports"
+	"github.com/shaderdb/shaderdb/reports/gate"
+)
+
+// A Report is a comparison, and a gate's decision on it if there was a gate.
+type Report struct {
+	*reports.Comparison
+	Gate *gate.Decision
+	// Rows bounds each list of shaders in text and Markdown; zero means no bound.
+	Rows int
+	// Now dates the waivers that the report suggests.
+	Now time.Time
+}
+
+// A Format is a way to write a report.
+type Format struct {
+	Name      string
+	Extension string
+	Write     func(io.Writer, Report) error
+}
+
+// Formats lists the formats, the default first.
+var Formats = []Format{
+	{"text", "txt", func(w io.Writer, r Report) error { return r.compose(r.Rows, false).writeText(w) }},
+	{"shader-db", "shader-db.txt", writeShaderDB},
+	{"markdown", "md", writeComment},
+	{"json", "json", writeJSON},
+	{"html", "html", writeHTML},
+	{"junit", "xml", writeJUnit},
+}
+
+// FormatNames lists the names of the formats, for a message.
+func FormatNames() string {
+	var names []string
+	for _, f := range Formats {
+		names = append(names, f.Name)
+	}
+	return strings.Join(names, ", ")
+}
+
+// FindFormat returns the format with a name.
+func FindFormat(name string) (Format, error) {
+	i := slices.IndexFunc(Formats, func(f Format) bool { return f.Name == name })
+	if i < 0 {
+		return Format{}, fmt.Errorf("unknown format %q; the formats are %s", name, FormatNames())
+	}
+	return Formats[i], nil
+}
+
+func writeJSON(w io.Writer, r Report) error {
+	return JSON(w, struct {
+		Format   string         `json:"format"`
+		Version  int            `json:"version"`
+		Headline string         `json:"headline"`
+		Gate     *gate.Decision `json:"gate,omitempty"`
+		*reports.Comparison
+	}{"shaderdb-report", 1, r.Headline(), r.Gate, r.Comparison})
+}
+
+// JSON writes a value, indented.
+func JSON(w io.Writer, value any) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
