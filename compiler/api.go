@@ -53,4 +53,3 @@ type TargetResult struct {
 	Binaries []Binary // in order of stage, then variant
 	Err      error    // an [*UnsupportedError] if the hardware cannot run the program
 }
-

@@ -1,21 +1,177 @@
 package compiler
 
 import (
+	"fmt"
+
 	"github.com/shaderdb/shaderdb/compiler/ir"
+	"github.com/shaderdb/shaderdb/compiler/lower"
+	"github.com/shaderdb/shaderdb/compiler/opt"
 	"github.com/shaderdb/shaderdb/compiler/target"
 )
 
-// A middleEnd runs the pass table. It keeps its memory between programs.
-type middleEnd struct{}
+// A pass is one step of the middle end. It has one of the two functions.
+type pass struct {
+	PassInfo
+	shader  func(m *middleEnd, s *ir.Shader)
+	program func(m *middleEnd, p *ir.Program)
+}
+
+func required(name, summary string) PassInfo { return PassInfo{Name: name, Summary: summary} }
+
+func optional(name, summary string) PassInfo {
+	return PassInfo{Name: name, Summary: summary, Optional: true}
+}
+
+// sharedPasses run once for all targets, on vectors and pointers.
+var sharedPasses = []pass{
+	{
+		PassInfo: required("inline", "Inlines every call, and turns early returns into breaks."),
+		shader:   func(m *middleEnd, s *ir.Shader) { m.fail(m.inliner.Run(&m.rewriter, s)) },
+	},
+	{
+		PassInfo: required("split_copies", "Turns copies of aggregates into loads and stores."),
+		shader:   func(m *middleEnd, s *ir.Shader) { lower.SplitCopies(&m.rewriter, s) },
+	},
+	{
+		PassInfo: required("promote", "Turns variables into SSA values, and moves output stores to the end."),
+		shader:   func(m *middleEnd, s *ir.Shader) { m.fail(m.promoter.Run(&m.rewriter, s)) },
+	},
+	{
+		PassInfo: optional("flatten", "Turns loops that run once into ifs."),
+		shader:   func(m *middleEnd, s *ir.Shader) { m.flattener.Run(&m.rewriter, s) },
+	},
+	{
+		PassInfo: optional("unroll", "Unrolls loops whose trips can be counted."),
+		shader:   func(m *middleEnd, s *ir.Shader) { m.unroller.Run(&m.rewriter, s) },
+	},
+	{
+		PassInfo: required("expand_indices", "Turns dynamic indices into small arrays into selects."),
+		shader:   func(m *middleEnd, s *ir.Shader) { m.expander.Run(&m.rewriter, s) },
+	},
+	{
+		PassInfo: required("promote_arrays", "Promotes the variables whose indices have become constant."),
+		shader:   func(m *middleEnd, s *ir.Shader) { m.fail(m.promoter.Run(&m.rewriter, s)) },
+	},
+}
+
+// targetPasses run for each target, as its capabilities steer them.
+var targetPasses = []pass{
+	{
+		PassInfo: required("lower", "Replaces pointers, vectors and the ops that the target lacks."),
+		shader:   func(m *middleEnd, s *ir.Shader) { m.lowerer.Run(&m.rewriter, s, m.target) },
+	},
+	{
+		PassInfo: required("sweep", "Drops dead code, and refuses types that the target lacks."),
+		shader: func(m *middleEnd, s *ir.Shader) {
+			m.rewriter.Compact(s, s.Entry())
+			m.fail(lower.CheckWidths(s, m.target))
+		},
+	},
+}
+
+// passOrder says why the passes stand as they do. A test holds the tables to it.
+var passOrder = []struct{ first, then, because string }{
+	{"inline", "split_copies", "every later pass sees one function"},
+	{"split_copies", "promote", "only loads and stores are promoted"},
+	{"promote", "flatten", "the flags of switches and returns fold once they are values"},
+	{"promote", "unroll", "trips are counted on values"},
+	{"unroll", "expand_indices", "unrolling makes indices constant for nothing"},
+	{"expand_indices", "promote_arrays", "a variable with a dynamic index stays in memory"},
+	{"promote_arrays", "lower", "what is still a private variable goes to scratch memory"},
+	{"lower", "sweep", "64-bit code that folds or dies is no reason to refuse a program"},
+}
+
+// A middleEnd runs the pass tables. It keeps its memory between programs.
+type middleEnd struct {
+	rewriter ir.Rewriter
+	target   *ir.Capabilities
+	copy     ir.Program
+	err      error
+
+	inliner   opt.Inliner
+	promoter  opt.Promoter
+	flattener opt.LoopFlattener
+	unroller  opt.Unroller
+	expander  lower.IndexExpander
+	lowerer   lower.Lowerer
+}
 
 // optimize runs the passes that serve every target.
-func (m *middleEnd) optimize(*target.Job) error { return nil }
+func (m *middleEnd) optimize(job *target.Job) error {
+	if err := validate(job, frontEndPass.Name, job.Program); err != nil {
+		return err
+	}
+	m.configure(&noTarget, false)
+	return m.run(job, sharedPasses, job.Program)
+}
+
+// noTarget leaves the builder free to make anything.
+var noTarget ir.Capabilities
 
 // lower returns the optimized program of a job in the form that a target takes. It works on
 // a copy if the program is needed again.
-func (m *middleEnd) lower(job *target.Job, _ *ir.Capabilities, _ bool) (*ir.Program, error) {
-	return job.Program, nil
+func (m *middleEnd) lower(job *target.Job, capabilities *ir.Capabilities, neededAgain bool) (*ir.Program, error) {
+	p := job.Program
+	if neededAgain {
+		m.copy.CopyFrom(p)
+		p = &m.copy
+	}
+	m.configure(capabilities, true)
+	return p, m.run(job, targetPasses, p)
 }
 
-// middlePasses describes the pass table.
-func middlePasses() []PassInfo { return nil }
+func (m *middleEnd) configure(capabilities *ir.Capabilities, simplify bool) {
+	m.target, m.rewriter.Builder.Simplify = capabilities, simplify
+	lower.Configure(&m.rewriter.Builder, capabilities)
+}
+
+func (m *middleEnd) run(job *target.Job, passes []pass, p *ir.Program) error {
+	m.err = nil
+	for i := 0; i < len(passes) && m.err == nil; i++ {
+		pass := &passes[i]
+		switch {
+		case pass.Optional && !job.Enabled(pass.Name):
+			continue
+		case pass.program != nil:
+			pass.program(m, p)
+		default:
+			for s := range p.Shaders() {
+				pass.shader(m, s)
+			}
+		}
+		if m.err == nil {
+			m.fail(validate(job, pass.Name, p))
+		}
+		if m.err == nil {
+			m.fail(job.Finished(pass.Name, p))
+		}
+	}
+	return m.err
+}
+
+// fail records the first error.
+func (m *middleEnd) fail(err error) {
+	if m.err == nil {
+		m.err = err
+	}
+}
+
+func validate(job *target.Job, pass string, p *ir.Program) error {
+	if !job.Validate {
+		return nil
+	}
+	if err := p.Validate(); err != nil {
+		return fmt.Errorf("invalid IR after %s: %w", pass, err)
+	}
+	return nil
+}
+
+// middlePasses describes the pass tables.
+func middlePasses() (infos []PassInfo) {
+	for _, table := range [][]pass{sharedPasses, targetPasses} {
+		for _, pass := range table {
+			infos = append(infos, pass.PassInfo)
+		}
+	}
+	return infos
+}

@@ -129,7 +129,7 @@ func spellings(t reflect.Type) (names []string, isSet bool) {
 	case ModeSet:
 		return modeNames[:], true
 	case VarFlags:
-		return strings.Fields("per_vertex compact invariant coherent non_writable restrict"), true
+		return strings.Fields("per_vertex compact invariant coherent non_writable restrict deferred"), true
 	case Flags:
 		return strings.Fields("exact relaxed non_uniform read_only"), true
 	case Mode:

@@ -15,6 +15,11 @@ type Builder struct {
 	Flags Flags
 	// Scalarize splits per-lane ops, dot products and the values of regions into scalars.
 	Scalarize bool
+	// Simplify applies the algebraic rules. Constants are folded without it.
+	Simplify bool
+	// Lacks holds the per-lane ops that are not built, but handed to Expand.
+	Lacks  OpSet
+	Expand func(b *Builder, in Inst) Value
 
 	numbering valueTable
 	control
@@ -214,8 +219,8 @@ func (b *Builder) Call(callee FuncID, args ...Value) Value {
 	return None
 }
 
-// zeroed returns s with length n and every element zero, reusing its memory.
-func zeroed[T any](s []T, n int) []T {
+// Zeroed returns s with length n and every element zero, reusing its memory. Passes keep their tables by it.
+func Zeroed[T any](s []T, n int) []T {
 	s = slices.Grow(s[:0], n)[:n]
 	clear(s)
 	return s

@@ -164,7 +164,11 @@ func (b *Builder) mergeArms(r *openRegion, yields []Value) []Value {
 	needed := 0
 	thenArgs := f.Args(thenYield)
 	for i, v := range merged {
-		if (v < r.start || f.Op(v).Is(Floating)) && (b.unreachable || others[i] == v) {
+		switch {
+		case f.predates(v, r.start) && (b.unreachable || others[i] == v || b.isUndef(others[i])):
+			continue
+		case !b.unreachable && b.isUndef(v) && f.predates(others[i], r.start):
+			merged[i] = others[i]
 			continue
 		}
 		thenArgs[needed], merged[i] = v, None
@@ -187,6 +191,12 @@ func (b *Builder) mergeArms(r *openRegion, yields []Value) []Value {
 	}
 	return merged
 }
+
+// predates reports whether a value that is visible in a region is visible before it too.
+func (f *Func) predates(v, region Value) bool { return v < region || f.Op(v).Is(Floating) }
+
+// isUndef reports whether the builder may put any value in the place of v.
+func (b *Builder) isUndef(v Value) bool { return b.Simplify && b.Func.Op(v) == OpUndef }
 
 func (f *Func) holdsNoCode(s Span) bool {
 	for v := s.First; v < s.End; v++ {
@@ -266,6 +276,9 @@ func (c *control) innermostLoop() *openRegion {
 // have the given types. The slice is good until the builder next opens or closes a region.
 func (b *Builder) EndLoop(types ...Type) []Value {
 	r := b.innermost()
+	if b.isStraight(r) {
+		return b.dissolve(r, types)
+	}
 	if r.start != None {
 		b.holds &^= HasJumps
 		b.closeRegion(r, OpEndLoop, r.lastContinue)
@@ -282,6 +295,24 @@ func (b *Builder) EndLoop(types ...Type) []Value {
 		}
 		b.join(b.scalars, types)
 	}
+	b.pop()
+	return b.results
+}
+
+// isStraight reports whether a loop has no parameters, and no jump but a break that ends its body.
+func (b *Builder) isStraight(r *openRegion) bool {
+	f := b.Func
+	return r.lastExit != None && r.lastContinue == None && f.secondLink(r.lastExit) == None &&
+		f.insts[r.start].nargs == 0 && f.Exit(Span{r.start, f.End()}) == r.lastExit
+}
+
+// dissolve takes back the markers of a straight loop, whose body stays where it is.
+func (b *Builder) dissolve(r *openRegion, types []Type) []Value {
+	b.scalars = append(b.scalars[:0], b.Func.Args(r.lastExit)...)
+	b.Func.insts[r.start], b.Func.insts[r.lastExit] = Inst{}, Inst{}
+	b.closed[b.scope] = true // later code will not share its values until the next rewrite
+	b.scope, b.holds, b.unreachable = r.outerScope, r.outerHolds|b.holds&^HasJumps, false
+	b.join(b.scalars, types)
 	b.pop()
 	return b.results
 }

@@ -1,5 +1,7 @@
 package ir
 
+import "encoding/binary"
+
 // buildPerLane scalarizes, folds and simplifies a PerLane op.
 func (b *Builder) buildPerLane(in *Inst) Value {
 	if in.Type.Lanes() > 1 && (b.Scalarize || b.allConstant(in)) {
@@ -24,6 +26,9 @@ func (b *Builder) buildPerLane(in *Inst) Value {
 	}
 	if v := b.applyRules(in); v != None {
 		return v
+	}
+	if b.Lacks.Has(in.Op) {
+		return b.Expand(b, *in)
 	}
 	return b.number(in)
 }
@@ -109,6 +114,9 @@ func (b *Builder) simplifyOther(in *Inst) (Value, bool) {
 		if b.Type(x).Mode().IsReadOnly() {
 			in.Flags |= ReadOnly
 		}
+		if b.Type(x).Mode() == Constant {
+			return b.foldLoad(x)
+		}
 	case OpLoadMem:
 		if in.Imm.Access().Mode.IsReadOnly() {
 			in.Flags |= ReadOnly
@@ -127,4 +135,42 @@ func (b *Builder) expandDot(x, y Value) Value {
 		sum = b.Binary(OpFAdd, sum, b.Binary(OpFMul, b.Extract(x, i), b.Extract(y, i)))
 	}
 	return sum
+}
+
+// foldLoad reads a known place in a constant variable.
+func (b *Builder) foldLoad(pointer Value) (Value, bool) {
+	data, t := b.constantAt(pointer)
+	if t == nil {
+		return None, false
+	}
+	var lanes [MaxLanes]Value
+	for i := range t.Value.Lanes() {
+		var word [8]byte
+		copy(word[:t.Value.Bytes()], data[uint32(i)*t.Stride:])
+		lane := binary.LittleEndian.Uint64(word[:])
+		if t.Value.IsBool() {
+			lane = truth(lane != 0)
+		}
+		lanes[i] = b.Const(t.Value.Scalar(), lane)
+	}
+	return b.Vec(lanes[:t.Value.Lanes()]...), true
+}
+
+// constantAt returns the data from a pointer on, and its type. That is nil unless the place is known.
+func (b *Builder) constantAt(pointer Value) ([]byte, *DataType) {
+	in := b.Func.Inst(pointer)
+	switch in.Op {
+	case OpVar:
+		return b.Shader.Vars[in.Imm].Data, b.Shader.Vars[in.Imm].Type
+	case OpParam:
+		return nil, nil
+	}
+	data, t := b.constantAt(in.args[0])
+	switch index, known := b.Func.Const(in.args[1]); {
+	case t != nil && in.Op == OpMember:
+		return data[t.Fields[in.Imm].Offset:], t.Fields[in.Imm].Type
+	case t != nil && known && index < uint64(t.Len):
+		return data[uint32(index)*t.Stride:], t.Elem
+	}
+	return nil, nil
 }

@@ -2,7 +2,7 @@ package ir
 
 // Capabilities tell the shared passes what a target can do. Passes ask these, never a target's name.
 type Capabilities struct {
-	// Scalar targets get every per-lane op, and every input and output, one lane at a time.
+	// Scalar targets get every per-lane op one lane at a time.
 	Scalar bool
 	// Lacks holds the ops that lowering must express through others.
 	Lacks OpSet

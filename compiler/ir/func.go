@@ -125,3 +125,14 @@ func (f *Func) Root(pointer Value) Value {
 	}
 	return pointer
 }
+
+// The three edits below leave every value where it is, so they need no rewrite.
+
+// Drop removes an effect that has no result.
+func (f *Func) Drop(v Value) { f.insts[v] = Inst{} }
+
+// SetImm changes the immediate of an instruction.
+func (f *Func) SetImm(v Value, imm Imm) { f.insts[v].Imm = imm }
+
+// AddFlags sets flags of an instruction.
+func (f *Func) AddFlags(v Value, flags Flags) { f.insts[v].Flags |= flags }

@@ -20,7 +20,7 @@ type tableEntry struct {
 }
 
 func (t *valueTable) reset(sizeHint int) {
-	t.entries, t.used = zeroed(t.entries, 1<<bits.Len(uint(max(sizeHint, 100)*2))), 0
+	t.entries, t.used = Zeroed(t.entries, 1<<bits.Len(uint(max(sizeHint, 100)*2))), 0
 }
 
 // add fills an entry, which is free or out of scope.

@@ -104,6 +104,9 @@ func (n Loop) Params() Span {
 // Body returns the instructions that repeat.
 func (n Loop) Body() Span { return Span{n.Params().End, n.EndMarker()} }
 
+// Repeats reports whether the loop has a continue. One that has none runs once.
+func (n Loop) Repeats() bool { return n.f.firstLink(n.Start) != None }
+
 // Continues yields the loop's continues, last first.
 func (n Loop) Continues() iter.Seq[Value] { return n.f.chain(n.f.firstLink(n.Start)) }
 

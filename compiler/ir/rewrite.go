@@ -7,10 +7,13 @@ type Rewriter struct {
 	old     Func
 }
 
-// A Visitor builds the replacement of an instruction, and reports whether it did. The
-// replacement of a value is declared with [Copier.Map]. Replacing an if or a loop means
-// replacing all of it, and mapping its results.
-type Visitor func(c *Copier, v Value) (replaced bool)
+// A Visitor steps in for a copier.
+type Visitor interface {
+	// Visit builds the replacement of an instruction, and reports whether it did. The
+	// replacement of a value is declared with [Copier.Map]. Replacing an if or a loop means
+	// replacing all of it, and mapping its results.
+	Visit(c *Copier, v Value) (replaced bool)
+}
 
 // Rewrite copies the live instructions of f through the builder, which simplifies them
 // afresh, and offers those whose op is in a set to a visitor first.
@@ -51,7 +54,7 @@ type Copier struct {
 // Start readies the copier for a function. The caller maps its parameters.
 func (c *Copier) Start(b *Builder, src *Func) {
 	c.Builder, c.Src = b, src
-	c.mapped = zeroed(c.mapped, len(src.insts))
+	c.mapped = Zeroed(c.mapped, len(src.insts))
 	c.intercepted, c.visit = OpSet{}, nil
 	c.Uses.Compute(src)
 }
@@ -104,7 +107,7 @@ func (c *Copier) CopySpan(s Span) {
 			continue
 		}
 		c.Flags = in.Flags & (Exact | Relaxed | NonUniform)
-		if !c.intercepted.Has(in.Op) || !c.visit(c, v) {
+		if !c.intercepted.Has(in.Op) || !c.visit.Visit(c, v) {
 			c.Copy(v)
 		}
 	}
@@ -157,8 +160,13 @@ func (c *Copier) CopyArm(n If, arm Span) []Value {
 	if !c.unreachable {
 		return c.Carried(c.Src.Args(c.Src.Exit(arm)), results)
 	}
+	return c.LiveUndefs(results)
+}
+
+// LiveUndefs returns an undef for each live value in a span, in a slice that the copier reuses.
+func (c *Copier) LiveUndefs(s Span) []Value {
 	c.args = c.args[:0]
-	for _, t := range c.LiveTypes(results) {
+	for _, t := range c.LiveTypes(s) {
 		c.args = append(c.args, c.Undef(t))
 	}
 	return c.args

@@ -20,7 +20,7 @@ func (u *Uses) Count(v Value) int { return int(u.counts[v] >> 1) }
 
 // Compute analyses a function.
 func (u *Uses) Compute(f *Func) {
-	u.f, u.counts = f, zeroed(u.counts, len(f.insts))
+	u.f, u.counts = f, Zeroed(u.counts, len(f.insts))
 	u.counts[None] = 1
 	u.keepEffects(f.Body())
 	for len(u.pending) > 0 {

@@ -78,6 +78,7 @@ const (
 	// distances, tessellation levels and sample masks.
 	Compact
 	// Invariant outputs come out the same from any program that computes them the same way.
+	// All that goes into such a variable, which may be private too, is computed as Exact.
 	Invariant
 	// Coherent memory may be written by other invocations while the shader runs.
 	Coherent
@@ -85,6 +86,8 @@ const (
 	NonWritable
 	// Restrict storage is reached through no other variable.
 	Restrict
+	// Deferred outputs are never read, and are written just before the shader returns or emits a vertex.
+	Deferred
 )
 
 // A Slot is four 32-bit components of the interface between stages.

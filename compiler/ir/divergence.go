@@ -1,0 +1,127 @@
+package ir
+
+// Divergence says which values of a function are uniform: the same in all the invocations of a
+// subgroup that compute them together. It keeps its memory between functions.
+//
+// A loop's parameter may be uniform although invocations leave at different times, since those
+// that remain agree. The loop's results are then divergent.
+type Divergence struct {
+	// OnePrimitive says that the fragments of a subgroup all come from one primitive, so that
+	// its flat inputs and its facing are uniform.
+	OnePrimitive bool
+
+	s         *Shader
+	f         *Func
+	divergent []bool // of a marker: whether invocations may part ways in the region
+	changed   bool
+}
+
+// maxDivergenceSweeps bounds the search for a fixed point. Each sweep carries divergence once more
+// around every loop, and only a long chain of parameters that feed one another needs many.
+const maxDivergenceSweeps = 6
+
+// IsUniform reports whether a value is uniform.
+func (d *Divergence) IsUniform(v Value) bool { return !d.divergent[v] }
+
+// HasUniformControl reports whether the invocations that enter an if all take one arm, or
+// those that enter a loop all take the same breaks and continues.
+func (d *Divergence) HasUniformControl(region Value) bool { return !d.divergent[region] }
+
+// Compute analyses a function of a shader.
+func (d *Divergence) Compute(s *Shader, f *Func) {
+	d.s, d.f, d.divergent = s, f, Zeroed(d.divergent, len(f.insts))
+	for i := range f.Params {
+		d.divergent[f.Param(i)] = true
+	}
+	for sweep := 1; ; sweep++ {
+		if sweep == maxDivergenceSweeps {
+			for v := range f.insts {
+				d.divergent[v] = d.divergent[v] || f.insts[v].Op == OpParam || f.insts[v].Op == OpLoop
+			}
+		}
+		d.changed = false
+		if d.sweep(f.Body(), false); !d.changed {
+			return
+		}
+	}
+}
+
+// sweep visits a span. Partial says that only some of the invocations that began this turn of the
+// innermost loop are here, and that the others may yet go round again or leave by another way.
+// It reports whether some took a continue, which makes that true of the code that follows.
+func (d *Divergence) sweep(s Span, partial bool) (someContinued bool) {
+	f := d.f
+	for v := s.First; v < s.End; v = f.Next(v) {
+		switch in := &f.insts[v]; in.Op {
+		case OpIf:
+			d.divergent[v] = d.divergent[in.args[0]]
+			n, inner := f.If(v), partial || d.divergent[v]
+			first, second := d.sweep(n.Then(), inner), d.sweep(n.Else(), inner)
+			if first || second {
+				partial, someContinued = true, true
+			}
+		case OpLoop:
+			n := f.Loop(v)
+			d.carry(n.Inits(), n.Params(), false)
+			d.sweep(n.Body(), false)
+		case OpYield:
+			r := f.RegionOf(v)
+			d.carry(f.Args(v), r.Results(), d.divergent[r.Start] && f.secondLink(v) != None)
+		case OpBreak:
+			r := f.RegionOf(v)
+			d.divergent[r.Start] = d.divergent[r.Start] || partial
+			d.carry(f.Args(v), r.Results(), d.divergent[r.Start])
+		case OpContinue:
+			n := Loop{f.RegionOf(v)}
+			d.changed = d.changed || partial && !d.divergent[n.Start]
+			d.divergent[n.Start] = d.divergent[n.Start] || partial
+			d.changed = d.carry(f.Args(v), n.Params(), partial && f.secondLink(f.firstLink(n.Start)) != None) || d.changed
+			someContinued = someContinued || partial
+		default:
+			d.divergent[v] = d.diverges(v, in)
+		}
+	}
+	return someContinued
+}
+
+// carry passes the divergence of values on to a region's parameters or results, and reports whether any was new.
+func (d *Divergence) carry(values []Value, to Span, all bool) (changed bool) {
+	for i, v := range values {
+		if (all || d.divergent[v]) && !d.divergent[to.At(i)] {
+			d.divergent[to.At(i)], changed = true, true
+		}
+	}
+	return changed
+}
+
+func (d *Divergence) diverges(v Value, in *Inst) bool {
+	onePrimitive := d.OnePrimitive && d.s.Stage == Fragment
+	switch in.Op {
+	case OpAtomic, OpAtomicMem, OpImageAtomic, OpLoadOutput, OpInterpolate, OpIsHelper, OpCall:
+		return true
+	case OpBallot, OpVoteAny, OpVoteAll, OpReadFirst:
+		return false
+	case OpSystemValue:
+		return !SystemValue(in.Imm).IsUniform() && (SystemValue(in.Imm) != SysFrontFacing || !onePrimitive)
+	case OpLoadInput:
+		return in.Imm.IO().Interp != Flat || !onePrimitive
+	case OpReduce:
+		return in.Imm.Reduction().Scan != ScanAll || in.Imm.Reduction().Cluster != 0
+	case OpShuffle:
+		return d.divergent[in.args[0]] && d.divergent[in.args[1]]
+	case OpLoad:
+		if Modes(Private, Input, Output).Has(d.f.Type(in.args[0]).Mode()) {
+			return true
+		}
+	case OpLoadMem:
+		if in.Imm.Access().Mode == Private {
+			return true
+		}
+	}
+	for _, arg := range d.f.Args(v) {
+		if d.divergent[arg] {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,80 @@
+package lower
+
+import "github.com/shaderdb/shaderdb/compiler/ir"
+
+// expand expresses an op that the target lacks through others, which may be expanded in turn.
+func expand(b *ir.Builder, in ir.Inst) ir.Value {
+	t, x, y := in.Type, in.Arg(0), in.Arg(1)
+	switch in.Op {
+	case ir.OpFDiv:
+		return b.Binary(ir.OpFMul, x, b.Unary(ir.OpFRcp, y))
+	case ir.OpFPow:
+		return b.Unary(ir.OpFExp2, b.Binary(ir.OpFMul, b.Unary(ir.OpFLog2, x), y))
+	case ir.OpFCeil:
+		return b.Unary(ir.OpFNeg, b.Unary(ir.OpFFloor, b.Unary(ir.OpFNeg, x)))
+	case ir.OpFSign:
+		positive, negative := b.Binary(ir.OpFLt, b.Const(t, 0), x), b.Binary(ir.OpFLt, x, b.Const(t, 0))
+		return b.Select(negative, b.Float(t, -1), b.Convert(ir.OpB2F, t, positive))
+	case ir.OpFLerp:
+		return lerp(b, x, y, in.Arg(2))
+	case ir.OpFLdexp:
+		return ldexp(b, x, y)
+	case ir.OpFrexpFraction, ir.OpFrexpExponent:
+		return frexp(b, in.Op, x)
+	case ir.OpFindLSB:
+		return b.Unary(ir.OpUFindMSB, b.Binary(ir.OpAnd, x, b.Unary(ir.OpINeg, x)))
+	case ir.OpIFindMSB:
+		sign := b.Binary(ir.OpIShr, x, b.Const(t, uint64(b.Type(x).Bits()-1)))
+		return b.Unary(ir.OpUFindMSB, b.Binary(ir.OpXor, x, sign))
+	}
+	panic("lower: no way to do without " + in.Op.String())
+}
+
+// lerp picks the form that its operands make cheapest, once multiplies and adds are fused.
+func lerp(b *ir.Builder, x, y, t ir.Value) ir.Value {
+	if b.Flags&ir.Exact != 0 || b.Func.Op(t) == ir.OpConst {
+		return b.Binary(ir.OpFAdd, b.Binary(ir.OpFMul, x, b.FSub(b.Float(b.Type(t), 1), t)), b.Binary(ir.OpFMul, y, t))
+	}
+	return b.Binary(ir.OpFAdd, x, b.Binary(ir.OpFMul, b.FSub(y, x), t))
+}
+
+// floatFormat returns the bits in a float type's fraction, and the bias of its exponent.
+func floatFormat(t ir.Type) (fractionBits, bias uint64) {
+	switch t.Bits() {
+	case 16:
+		return 10, 15
+	case 32:
+		return 23, 127
+	}
+	return 52, 1023
+}
+
+// ldexp scales in two steps, since one power of two cannot span from the least float to the greatest.
+func ldexp(b *ir.Builder, x, exponent ir.Value) ir.Value {
+	t, ints := b.Type(x), b.Type(exponent)
+	fractionBits, bias := floatFormat(t)
+	exponent = b.Binary(ir.OpIMin, b.Binary(ir.OpIMax, exponent, b.Const(ints, 2-2*bias)), b.Const(ints, 2*bias))
+	half := b.Binary(ir.OpIShr, exponent, b.Const(ints, 1))
+	b.Flags |= ir.Exact
+	for _, n := range [...]ir.Value{half, b.ISub(exponent, half)} {
+		biased := b.Convert(ir.OpU2U, t.WithClass(ir.ClassInt), b.Binary(ir.OpIAdd, n, b.Const(ints, bias)))
+		x = b.Binary(ir.OpFMul, x, b.Bitcast(ir.ClassFloat, b.Binary(ir.OpShl, biased, b.Const(ints, fractionBits))))
+	}
+	return x
+}
+
+// frexp takes a denormal for zero, as shading languages allow.
+func frexp(b *ir.Builder, op ir.Op, x ir.Value) ir.Value {
+	fractionBits, bias := floatFormat(b.Type(x))
+	word := b.Bitcast(ir.ClassInt, x)
+	t, ints := b.Type(word), ir.I32.WithLanes(b.Type(x).Lanes())
+	exponentMask := (2*bias + 1) << fractionBits
+	field := b.Binary(ir.OpAnd, word, b.Const(t, exponentMask))
+	isZero := b.Binary(ir.OpIEq, field, b.Const(t, 0))
+	if op == ir.OpFrexpExponent {
+		biased := b.Convert(ir.OpU2U, ints, b.Binary(ir.OpUShr, field, b.Const(ints, fractionBits)))
+		return b.Select(isZero, b.Const(ints, 0), b.Binary(ir.OpIAdd, biased, b.Const(ints, 1-bias)))
+	}
+	fraction := b.Binary(ir.OpOr, b.Binary(ir.OpAnd, word, b.Const(t, ^exponentMask)), b.Const(t, (bias-1)<<fractionBits))
+	return b.Bitcast(ir.ClassFloat, b.Select(isZero, b.Binary(ir.OpAnd, word, b.Const(t, 1<<(t.Bits()-1))), fraction))
+}

@@ -1,0 +1,121 @@
+package lower
+
+import "github.com/shaderdb/shaderdb/compiler/ir"
+
+// A Lowerer puts a shader in the form that a target takes, in one rewrite. It replaces pointers
+// with offsets and slots, while the builder splits vectors and expands the ops that the target lacks.
+//
+// Afterwards inputs and outputs move one 32-bit scalar at a time, and memory at most
+// MaxAccessBytes. Booleans are stored as i32s. An offset or a resource index is a constant,
+// or has its constant part added last.
+type Lowerer struct {
+	target *ir.Capabilities
+	memory
+}
+
+var pointerOps = ir.OpRange(ir.OpMember, ir.OpInterpolate)
+
+// Configure makes a builder emit only what a target has, from now on.
+func Configure(b *ir.Builder, target *ir.Capabilities) {
+	b.Scalarize, b.Lacks, b.Expand = target.Scalar, target.Lacks, expand
+}
+
+// Run lowers a shader, with a rewriter whose builder is configured for the target.
+func (p *Lowerer) Run(r *ir.Rewriter, s *ir.Shader, target *ir.Capabilities) {
+	p.target = target
+	p.survey(s, s.Entry())
+	r.Rewrite(s, s.Entry(), pointerOps.Union(ir.Ops(ir.OpSystemValue)), p)
+}
+
+// Visit implements [ir.Visitor].
+func (p *Lowerer) Visit(c *ir.Copier, v ir.Value) bool {
+	in := c.Src.Inst(v)
+	switch in.Op {
+	case ir.OpMember, ir.OpIndex:
+		return true
+	case ir.OpSystemValue:
+		size := c.Shader.WorkgroupSize
+		if ir.SystemValue(in.Imm) != ir.SysWorkgroupSize || size[0] == 0 {
+			return false
+		}
+		c.Map(v, c.Vec(c.Int(int(size[0])), c.Int(int(size[1])), c.Int(int(size[2]))))
+		return true
+	}
+	id := ir.VarID(c.Src.Inst(c.Src.Root(in.Arg(0))).Imm)
+	if variable := &c.Shader.Vars[id]; variable.Mode == ir.Input || variable.Mode == ir.Output {
+		c.Map(v, accessInterface(c, in, variable))
+	} else {
+		c.Map(v, p.accessMemory(c, in, id))
+	}
+	return true
+}
+
+// A sum is an index or an offset, with its constant part kept apart.
+type sum struct {
+	dynamic  ir.Value // None for zero
+	constant uint32
+}
+
+// add adds index times scale.
+func (s *sum) add(b *ir.Builder, index ir.Value, scale uint32) {
+	if n, ok := b.Func.Const(index); ok || scale == 0 {
+		s.constant += uint32(n) * scale
+		return
+	}
+	if scale != 1 {
+		index = b.Binary(ir.OpIMul, index, b.Int(int(scale)))
+	}
+	if s.dynamic != ir.None {
+		index = b.Binary(ir.OpIAdd, s.dynamic, index)
+	}
+	s.dynamic = index
+}
+
+// plus builds the sum, with a further constant.
+func (s sum) plus(b *ir.Builder, n uint32) ir.Value {
+	constant := b.Int(int(s.constant + n))
+	switch {
+	case s.dynamic == ir.None:
+		return constant
+	case s.constant+n == 0:
+		return s.dynamic
+	}
+	return b.Binary(ir.OpIAdd, s.dynamic, constant)
+}
+
+// storedType returns the type that stands for t in memory and in the interface.
+func storedType(t ir.Type) ir.Type {
+	if t.IsBool() {
+		return ir.I32.WithLanes(t.Lanes())
+	}
+	return t
+}
+
+func toStored(b *ir.Builder, v ir.Value) ir.Value {
+	if b.Type(v).IsBool() {
+		return b.Convert(ir.OpB2I, ir.I32, v)
+	}
+	return v
+}
+
+func fromStored(b *ir.Builder, v ir.Value, t ir.Type) ir.Value {
+	if t.IsBool() {
+		return b.Binary(ir.OpINe, v, b.Const(b.Type(v), 0))
+	}
+	return v
+}
+
+// CheckWidths returns an [*ir.UnsupportedError] if a shader without dead code computes with
+// 64-bit values that the target lacks.
+func CheckWidths(s *ir.Shader, target *ir.Capabilities) error {
+	f := s.Entry()
+	for v := range f.End() {
+		switch t := f.Type(v).Scalar(); {
+		case t == ir.F64 && !target.HasFloat64:
+			return &ir.UnsupportedError{Feature: "64-bit floats"}
+		case t == ir.I64 && !target.HasInt64:
+			return &ir.UnsupportedError{Feature: "64-bit integers"}
+		}
+	}
+	return nil
+}
