@@ -1,0 +1,14 @@
+// Package reuse sizes the tables that a compiler keeps from one shader to the next.
+package reuse
+
+import "slices"
+
+// Resized returns s with length n, in the same memory if that is large enough. The elements hold anything.
+func Resized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
+
+// Zeroed is [Resized] with every element zero.
+func Zeroed[T any](s []T, n int) []T {
+	s = Resized(s, n)
+	clear(s)
+	return s
+}
