@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/shaderdb/shaderdb/compiler/gpu"
 	"github.com/shaderdb/shaderdb/compiler/target"
 	"github.com/shaderdb/shaderdb/compiler/target/xe"
 )
@@ -46,6 +47,15 @@ func Disassemble(targetName string, b Binary) (string, error) {
 		listing = b.State.String() + listing
 	}
 	return listing, err
+}
+
+// Simulate returns what executes a program's code, given one binary for each of its stages.
+func Simulate(targetName string, binaries []Binary) (gpu.Executor, error) {
+	i, err := findTarget(targetName)
+	if err != nil {
+		return nil, err
+	}
+	return targets[i].Simulate(binaries)
 }
 
 func findTarget(name string) (int, error) {

@@ -62,8 +62,11 @@ type Step struct {
 
 // Serve makes this process a worker for the named service.
 func Serve(service string) error {
-	if service == compileService.Name {
+	switch service {
+	case compileService.Name:
 		return compileService.Serve(openCompiler)
+	case verifyService.Name:
+		return verifyService.Serve(openChecker)
 	}
 	return fmt.Errorf("unknown service %q", service)
 }

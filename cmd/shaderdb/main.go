@@ -40,6 +40,7 @@ func rootCommand() *cobra.Command {
 		runCommand(),
 		reportCommand(),
 		compileCommand(),
+		verifyCommand(),
 		runsCommand(),
 		importCommand(),
 		psqlCommand(),

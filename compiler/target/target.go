@@ -1,6 +1,9 @@
 package target
 
-import "github.com/shaderdb/shaderdb/compiler/ir"
+import (
+	"github.com/shaderdb/shaderdb/compiler/gpu"
+	"github.com/shaderdb/shaderdb/compiler/ir"
+)
 
 // A Target is a kind of code that the compiler can make.
 type Target struct {
@@ -13,6 +16,8 @@ type Target struct {
 	NewBackend func() Backend
 	// Disassemble lists a binary's code.
 	Disassemble func(code []byte) (string, error)
+	// Simulate returns what executes a program, given one binary for each of its stages.
+	Simulate func([]Binary) (gpu.Executor, error)
 }
 
 // A Backend turns lowered IR into binaries. It keeps its memory between programs.

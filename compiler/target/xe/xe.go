@@ -4,6 +4,7 @@ package xe
 import (
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/target"
+	"github.com/shaderdb/shaderdb/compiler/target/xe/sim"
 )
 
 // The metrics, in the order of Mesa's statistics line.
@@ -40,6 +41,7 @@ var Target = target.Target{
 			ir.OpFindLSB, ir.OpIFindMSB),
 		MaxAccessBytes: 16,
 	},
+	Simulate:   sim.New,
 	NewBackend: func() target.Backend { return new(backend) },
 }
 

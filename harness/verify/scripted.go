@@ -1,0 +1,59 @@
+package verify
+
+import (
+	"context"
+	"errors"
+
+	"github.com/shaderdb/shaderdb/compiler"
+	"github.com/shaderdb/shaderdb/compiler/interp"
+	"github.com/shaderdb/shaderdb/compiler/ir"
+	"github.com/shaderdb/shaderdb/corpus"
+	"github.com/shaderdb/shaderdb/harness/verify/script"
+)
+
+// runScript runs a file's [test] section on every variant of its program.
+func (c *Checker) runScript(ctx context.Context, s *corpus.Script) error {
+	test, err := script.Parse(s)
+	if err != nil {
+		return err
+	}
+	p, err := s.Program()
+	if err != nil {
+		return err
+	}
+	// Such files test the specification, not what drivers let pass.
+	p.Strict = true
+	if test.ExpectsLinkError {
+		return c.expectRefusal(ctx, p)
+	}
+	var reflected *script.Program
+	machines, err := c.compile(ctx, p, func(optimized *ir.Program) { reflected = script.Reflect(optimized) })
+	if err != nil {
+		return err
+	}
+	var skipped error
+	for _, m := range machines {
+		switch err := c.runner.Run(test, reflected, m); {
+		case verdictOf(err).Status == Skipped:
+			skipped = err
+		case script.IsMistake(err):
+			return err
+		case err != nil:
+			return c.blame(ctx, p, m.explain(err), func(after *ir.Program) bool {
+				return verdictOf(c.runner.Run(test, script.Reflect(after), interp.New(after))).Status != Failed
+			})
+		}
+	}
+	return skipped
+}
+
+func (c *Checker) expectRefusal(ctx context.Context, p *compiler.Program) error {
+	_, err := c.compiler.Optimize(ctx, p, c.options(nil))
+	if err == nil {
+		return errors.New("the program links, but an error was expected")
+	}
+	if _, refused := errors.AsType[*compiler.Error](err); refused {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,186 @@
+// Package verify judges compiled shaders by executing them.
+//
+// A file with a [test] section is run against its own expected values. Any other is run on
+// seeded inputs, as the front end's IR and as the final code, and the outputs are compared.
+// The final code is a target's, in its simulator, or the optimized IR, in the interpreter.
+// Either way, a wrong answer is traced to the first pass after which it appears.
+package verify
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/shaderdb/shaderdb/compiler"
+	"github.com/shaderdb/shaderdb/compiler/gpu"
+	"github.com/shaderdb/shaderdb/compiler/interp"
+	"github.com/shaderdb/shaderdb/compiler/ir"
+	"github.com/shaderdb/shaderdb/corpus"
+	"github.com/shaderdb/shaderdb/harness/verify/script"
+)
+
+// Interpreter is the name, in place of a target's, that asks for the optimized IR to be judged.
+const Interpreter = "interp"
+
+// A Status is the outcome of a check.
+type Status uint8
+
+// The statuses.
+const (
+	Passed Status = iota
+	Failed
+	Skipped
+)
+
+// A Verdict is a status with its reason.
+type Verdict struct {
+	Status Status
+	Reason string
+}
+
+// Line reports the verdict on a file.
+func (v Verdict) Line(path, target string) string {
+	line := fmt.Sprintf("%s: %s (%s)", [...]string{Passed: "PASS", Failed: "FAIL", Skipped: "SKIP"}[v.Status], path, target)
+	if v.Reason == "" {
+		return line
+	}
+	return line + ": " + v.Reason
+}
+
+// A Checker judges one file at a time, and keeps its memory between them.
+type Checker struct {
+	// Target names a target, or is [Interpreter].
+	Target string
+	// Options steer the compiler. Their Targets and Observe are ignored.
+	Options compiler.Options
+
+	compiler compiler.Compiler
+	runner   script.Runner
+}
+
+// CheckFile reads a file and judges it.
+func (c *Checker) CheckFile(ctx context.Context, path string) Verdict {
+	s, err := corpus.Load(path)
+	if err != nil {
+		return verdictOf(err)
+	}
+	return c.Check(ctx, s)
+}
+
+// Check judges a file by its [test] section or, if it has none, by comparison.
+func (c *Checker) Check(ctx context.Context, s *corpus.Script) Verdict {
+	if _, scripted := s.Section("test"); scripted {
+		return verdictOf(c.runScript(ctx, s))
+	}
+	return verdictOf(c.differential(ctx, s))
+}
+
+// verdictOf takes a [*compiler.UnsupportedError] for a skip, and any other error for a failure.
+func verdictOf(err error) Verdict {
+	if unsupported, ok := errors.AsType[*compiler.UnsupportedError](err); ok {
+		return Verdict{Skipped, unsupported.Feature}
+	}
+	if err != nil {
+		return Verdict{Failed, err.Error()}
+	}
+	return Verdict{}
+}
+
+// A machine executes one variant of a program.
+type machine struct {
+	gpu.Executor
+	variant string
+}
+
+// compile returns the machines that between them run all of a program's final code, which are
+// good until the next compilation. It first shows the optimized IR to inspect.
+func (c *Checker) compile(ctx context.Context, p *compiler.Program, inspect func(*ir.Program)) ([]machine, error) {
+	optimized, err := c.compiler.Optimize(ctx, p, c.options(nil))
+	if err != nil {
+		return nil, err
+	}
+	inspect(optimized)
+	if c.Target == Interpreter {
+		return []machine{{Executor: interp.New(optimized)}}, nil
+	}
+	result, err := c.compiler.Compile(ctx, p, c.options(nil))
+	if err != nil {
+		return nil, err
+	}
+	if err := result.Targets[0].Err; err != nil {
+		return nil, err
+	}
+	var byStage [ir.NumStages][]compiler.Binary
+	variants := 0
+	for _, b := range result.Targets[0].Binaries {
+		byStage[b.Stage] = append(byStage[b.Stage], b)
+		variants = max(variants, len(byStage[b.Stage]))
+	}
+	machines := make([]machine, variants)
+	for i := range machines {
+		var chosen []compiler.Binary
+		for _, binaries := range byStage {
+			if len(binaries) == 0 {
+				continue
+			}
+			if chosen = append(chosen, binaries[min(i, len(binaries)-1)]); len(binaries) == variants {
+				machines[i].variant = binaries[i].Variant
+			}
+		}
+		if machines[i].Executor, err = compiler.Simulate(c.Target, chosen); err != nil {
+			return nil, machines[i].explain(err)
+		}
+	}
+	return machines, nil
+}
+
+// explain says which variant an error came from.
+func (m machine) explain(err error) error {
+	if m.variant == "" {
+		return err
+	}
+	return fmt.Errorf("%s: %w", m.variant, err)
+}
+
+func (c *Checker) options(observe func(compiler.Snapshot)) compiler.Options {
+	options := c.Options
+	options.Targets, options.Observe = []string{c.Target}, observe
+	return options
+}
+
+// blame adds to a wrong answer the name of the first pass whose IR is not right.
+func (c *Checker) blame(ctx context.Context, p *compiler.Program, wrong error, right func(*ir.Program) bool) error {
+	var culprit string
+	options := c.options(func(s compiler.Snapshot) {
+		if culprit == "" && s.Program != nil && !right(s.Program) {
+			culprit = s.Pass
+		}
+	})
+	var err error
+	if c.Target == Interpreter {
+		_, err = c.compiler.Optimize(ctx, p, options)
+	} else {
+		_, err = c.compiler.Compile(ctx, p, options)
+	}
+	switch {
+	case err != nil:
+		return errors.Join(wrong, err)
+	case culprit == "":
+		return fmt.Errorf("%w (the IR is right after every pass, so the back end is at fault)", wrong)
+	}
+	return fmt.Errorf("%w (first wrong after the pass %s)", wrong, culprit)
+}
+
+// CheckTarget returns an error unless the name is a target's or [Interpreter].
+func CheckTarget(name string) error {
+	names := []string{Interpreter}
+	for _, t := range compiler.Targets() {
+		names = append(names, t.Name)
+	}
+	if !slices.Contains(names, name) {
+		return fmt.Errorf("unknown target %q; the targets are %s", name, strings.Join(names, ", "))
+	}
+	return nil
+}
