@@ -74,7 +74,7 @@ const (
 	// The response to a read is up to 8 vectors: consecutive dwords from that slot.
 	URBRead
 	// URBWrite goes on with, if Masked, a vector whose bits 23:16 say which of the data to write,
-	// and then up to 8 vectors of data. Without a mask, it must have 4 or 8, or none at all.
+	// and then up to 8 vectors of data. Without a mask, the rest of its last slot is undefined.
 	URBWrite
 
 	// TargetWrite, sent by sendc, uses SIMD, Surface, Upper, Target, Last, Src0Alpha and NullTarget.

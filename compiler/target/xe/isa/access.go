@@ -1,5 +1,7 @@
 package isa
 
+import "slices"
+
 // An Access is what a [Scoreboard] needs to know of an instruction in its program.
 type Access struct {
 	Reads, Writes    RegSet // but for what indirect operands reach
@@ -90,8 +92,7 @@ func MessageLengths(insts []Inst, i int) Lengths {
 }
 
 func lastImmediate(insts []Inst, dword Operand) uint32 {
-	for i := len(insts) - 1; i >= 0; i-- {
-		in := &insts[i]
+	for _, in := range slices.Backward(insts) {
 		if n := in.NumSrcs(); n > 0 && in.Dst.IsARF(RegAddress) && in.Dst.Sub() == dword.Sub() && in.Src[n-1].IsImm() {
 			return in.Src[n-1].Bits()
 		}

@@ -79,7 +79,7 @@ var (
 )
 
 const (
-	fKept      field = 15<<8 | 0  // the opcode and the SWSB
+	fKept      field = 15 << 8    // the opcode and the SWSB
 	fShortImm  field = 63<<8 | 52 // in place of the second source
 	fTypeIndex field = 34<<8 | 30
 )

@@ -50,8 +50,8 @@ func TestHazards(t *testing.T) {
 		"wait in a skipped arm":   {[]Inst{load, branch(OpIf, PredNormal, 3, 3), move(5, 1).token(TokenDst, 3), endif(4), move(6, 1)}, "instruction 4"},
 		"round a loop":            {[]Inst{move(5, 1), load.at(1), branch(OpWhile, PredNormal, 0, 0)}, "instruction 0"},
 		"out of a loop":           {[]Inst{load, branch(OpBreak, PredNormal, 3, 3), move(5, 1).token(TokenDst, 3), branch(OpWhile, PredNone, 1, 0), move(6, 1)}, "instruction 4"},
-		"masked wait at top":      {[]Inst{move(1, 0).noMask(), move(2, 1).at(1)}, ""},
-		"masked wait in a branch": {[]Inst{branch(OpIf, PredNormal, 3, 3), move(1, 0).noMask(), move(2, 1).at(1), endif(4), move(9, 0)}, "NoMask"},
+		"masked wait at top":      {[]Inst{move(1, 0).noMask(), move(2, 1).at(1), move(3, 1)}, ""},
+		"masked wait in a branch": {[]Inst{branch(OpIf, PredNormal, 3, 3), move(1, 0).noMask(), move(2, 1).at(1), endif(4), move(9, 1)}, "instruction 4"},
 	} {
 		err := CheckHazards(c.insts)
 		if (err == nil) != (c.want == "") || err != nil && !strings.Contains(err.Error(), c.want) {

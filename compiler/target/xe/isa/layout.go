@@ -17,7 +17,7 @@ func (n *native) put(f field, v uint64) { n[f>>6&1] |= v & f.mask() << (f & 63) 
 
 // The fields of every format.
 const (
-	fOpcode     field = 6<<8 | 0
+	fOpcode     field = 6 << 8
 	fSWSB       field = 15<<8 | 8
 	fExecSize   field = 18<<8 | 16
 	fChanOffset field = 21<<8 | 19

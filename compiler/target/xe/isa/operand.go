@@ -61,11 +61,11 @@ type Operand uint64
 
 // The parts of an Operand.
 const (
-	partHStride  field = 1<<8 | 0
+	partHStride  field = 1 << 8
 	partIsGRF    field = 2<<8 | 2
 	partAddress  field = 15<<8 | 3 // register*32 + byte
 	partRegister field = 15<<8 | 8
-	partLocation field = 15<<8 | 0 // all of the above
+	partLocation field = 15 << 8 // all of the above
 
 	partA0Offset field = 11<<8 | 2 // an indirect operand has these two in place of a file and an address
 	partA0Word   field = 15<<8 | 12
@@ -73,9 +73,9 @@ const (
 	partIndirect field = 16<<8 | 16
 	partWidth    field = 19<<8 | 17
 	partVStride  field = 23<<8 | 20
-	partRegion   field = 23<<8 | 0 // all of the above
+	partRegion   field = 23 << 8 // all of the above
 
-	partImmediate field = 31<<8 | 0
+	partImmediate field = 31 << 8
 	partType      field = 36<<8 | 32
 	partAbs       field = 40<<8 | 40
 	partNeg       field = 41<<8 | 41

@@ -40,7 +40,7 @@ func (t *thread) compute(s *step) {
 			enabled &= chosen | unwritten
 		}
 	}
-	if s.Src[0].IsARF(isa.RegEnables) {
+	if s.srcs[0].shape == scalar && s.srcs[0].address == enablesReg*isa.RegBytes {
 		t.set(enablesReg, 0, uint32((t.active|^t.dispatched)>>s.ChanOffset))
 	}
 
@@ -117,12 +117,16 @@ func (t *thread) compareWithZero(s *step, v *lanes, o *operand) (m mask) {
 	if s.Cond == isa.CondOverflow {
 		t.failf("the overflow condition is not simulated")
 	}
-	for c, x := range v[:s.ExecSize] {
-		if o.typ.IsFloat() {
+	if o.typ.IsFloat() {
+		for c, x := range v[:s.ExecSize] {
 			m |= maskIf(holds(s.Cond, floatOf(flush(o.float(x))), 0), c)
-		} else {
-			m |= maskIf(holds(s.Cond, o.integer(x, false), 0), c)
 		}
+		return m
+	}
+	numbers := t.wide[0][:s.ExecSize]
+	o.integers(numbers, v[:], false)
+	for c, x := range numbers {
+		m |= maskIf(holds(s.Cond, x, 0), c)
 	}
 	return m
 }

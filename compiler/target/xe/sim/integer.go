@@ -6,56 +6,67 @@ import (
 	"github.com/shaderdb/shaderdb/compiler/target/xe/isa"
 )
 
-// integer returns the number that an element stands for, with the operand's modifiers.
-func (o *operand) integer(element uint32, logic bool) int64 {
-	unused := 64 - 8*uint(o.size)
-	x := int64(uint64(element) << unused >> unused)
+// integers gives the numbers that elements stand for, with the operand's modifiers.
+func (o *operand) integers(numbers []int64, elements []uint32, logic bool) {
+	var sign int64
 	if o.typ.IsSigned() {
-		x = x << unused >> unused
+		sign = 1 << (8*o.size - 1)
+	}
+	field := uint32(firstChannels(8 * int(o.size)))
+	for c, x := range elements[:len(numbers)] {
+		numbers[c] = int64(x&field) ^ sign - sign
 	}
 	if o.HasAbs() {
-		x = max(x, -x)
+		for c, x := range numbers {
+			numbers[c] = max(x, -x)
+		}
 	}
-	switch {
-	case !o.HasNeg():
-		return x
-	case logic:
-		return ^x
+	if o.HasNeg() {
+		for c, x := range numbers {
+			numbers[c] = ^x + int64(maskIf(!logic, 0))
+		}
 	}
-	return -x
 }
 
 // computeIntegers executes an instruction whose sources are integers. Like the hardware, it works in
 // more bits than any operand has. It leaves in wide[2] what the accumulator would take.
 func (t *thread) computeIntegers(s *step, chosen mask) {
-	n, logic := int(s.ExecSize), s.Op.IsLogic()
+	n := int(s.ExecSize)
 	for i := range s.srcs {
-		o := &s.srcs[i]
-		for c, x := range t.sources[i][:n] {
-			t.wide[i][c] = o.integer(x, logic)
-		}
+		s.srcs[i].integers(t.wide[i][:n], t.sources[i][:], s.Op.IsLogic())
 	}
-	for c := range n {
-		a, b := t.wide[0][c], t.wide[1][c]
-		if s.Op == isa.OpCmp {
-			t.result[c] = allOnesIf(holds(s.Cond, a, b))
-			continue
+	a, b, exact, result := t.wide[0][:n], t.wide[1][:n], t.wide[2][:n], t.result[:n]
+	if s.Op == isa.OpCmp {
+		for c := range result {
+			result[c] = allOnesIf(holds(s.Cond, a[c], b[c]))
 		}
-		x := s.integerResult(a, b, t.wide[2][c], t.acc[c], chosen.has(c))
-		switch t.wide[2][c] = x; s.Op {
-		case isa.OpMach:
-			x >>= 32
-		case isa.OpAddc, isa.OpSubb:
-			t.wide[2][c] = x >> 32 & 1
+		return
+	}
+	for c := range exact {
+		exact[c] = s.integerResult(a[c], b[c], exact[c], t.acc[c], chosen.has(c))
+	}
+
+	switch {
+	case s.Op == isa.OpMach:
+		for c, x := range exact {
+			result[c] = uint32(x >> 32)
 		}
-		switch {
-		case s.dst.typ.IsFloat():
-			t.result[c] = s.fromFloat(float32(x))
-		case s.Saturate:
-			least, greatest := limits(s.dst.typ)
-			t.result[c] = uint32(min(max(x, least), greatest))
-		default:
-			t.result[c] = uint32(x)
+	case s.Op == isa.OpAddc || s.Op == isa.OpSubb:
+		for c, x := range exact {
+			result[c], exact[c] = uint32(x), x>>32&1
+		}
+	case s.dst.typ.IsFloat():
+		for c, x := range exact {
+			result[c] = s.fromFloat(float32(x))
+		}
+	case s.Saturate:
+		least, greatest := limits(s.dst.typ)
+		for c, x := range exact {
+			result[c] = uint32(min(max(x, least), greatest))
+		}
+	default:
+		for c, x := range exact {
+			result[c] = uint32(x)
 		}
 	}
 }

@@ -83,7 +83,7 @@ func (t *thread) load(o *operand, v []uint32, enabled mask) (unwritten mask) {
 	address, size := int(o.address), int(o.size)
 	switch o.shape {
 	case packed:
-		copy(v, t.dwords[address/4:])
+		*(*[16]uint32)(v[:16]) = [16]uint32(t.dwords[address/4:])
 		return t.unwritten(address / 4)
 	case scalar:
 		fill(v, t.element(address, size))

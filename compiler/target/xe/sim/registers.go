@@ -21,7 +21,8 @@ func (m mask) first() int { return bits.TrailingZeros32(uint32(m)) }
 // all yields the positions of the bits that are set.
 func (m mask) all() iter.Seq[int] {
 	return func(yield func(int) bool) {
-		for ; m != 0 && yield(m.first()&31); m &= m - 1 {
+		for m != 0 && yield(m.first()&31) {
+			m &= m - 1
 		}
 	}
 }

@@ -11,7 +11,7 @@ import (
 // A lookup is a message to the sampler, taken apart.
 type lookup struct {
 	*request
-	abi.SamplerHeader
+	options abi.SamplerHeader
 	surface abi.Surface
 	texture *gpu.Texture
 	sampler *gpu.Sampler
@@ -50,7 +50,7 @@ func (r *request) sample() {
 	for c := range r.enabled.all() {
 		texels[c] = l.texel(c)
 	}
-	r.respondWith(texels[:r.SIMD], mask(15&^l.Omit))
+	r.respondWith(texels[:r.SIMD], mask(15&^l.options.Omit))
 	r.given = min(r.given, r.step.lengths.Dst/r.vectorRegs()*r.vectorRegs())
 }
 
@@ -58,7 +58,7 @@ func (r *request) sample() {
 func (l *lookup) takeHeader() int {
 	header := l.header(0xff)
 	var ok bool
-	l.SamplerHeader, ok = abi.DecodeSamplerHeader(header[2])
+	l.options, ok = abi.DecodeSamplerHeader(header[2])
 	skipped := header[3] - samplerState
 	if !ok || skipped%abi.SamplerPageBytes != 0 {
 		l.failf("the header has stray bits: %#x", header[2:4])
@@ -108,7 +108,7 @@ func (l *lookup) texel(c int) gpu.Vec4 {
 	request := l.filterRequest(c)
 	switch l.Function {
 	case abi.Gather, abi.GatherCompare, abi.GatherOffset, abi.GatherOffsetCompare:
-		return l.texture.Gather(l.sampler, &request, int(l.Gather))
+		return l.texture.Gather(l.sampler, &request, int(l.options.Gather))
 	case abi.QueryLod:
 		level, lod := l.texture.QueryLod(l.sampler, &request)
 		return gpu.Vec4{bitsOf(level), bitsOf(lod)}
@@ -125,7 +125,7 @@ func (l *lookup) filterRequest(c int) gpu.Lookup {
 	for axis := range request.Coord {
 		request.Coord[axis] = l.float(abi.Param(axis), c)
 	}
-	for axis, offset := range l.SamplerHeader.Offset {
+	for axis, offset := range l.options.Offset {
 		request.Offset[axis] = int32(offset)
 	}
 	isCube := l.texture != nil && l.texture.Dim == ir.DimCube
@@ -177,7 +177,7 @@ func (l *lookup) fetch(c int) gpu.Vec4 {
 			l.failf("channel %d lacks the texel's control data", c)
 		}
 	}
-	if l.SamplerHeader.Offset != [3]int8{} {
+	if l.options.Offset != [3]int8{} {
 		l.failf("a load checks its bounds before it adds the header's offset")
 	}
 	return l.texture.Fetch(at, l.int(abi.ParamLod, c), l.int(abi.ParamSample, c))

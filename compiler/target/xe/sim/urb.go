@@ -88,11 +88,17 @@ func (r *request) writeURB(entries *[8][]cell) {
 		masks = r.vector()
 	}
 	dwords := r.left()
-	if dwords > 8 || !r.Masked && dwords%4 != 0 {
-		r.failf("a write of %d dwords needs a mask, and has at most 8", dwords)
+	if dwords > 8 {
+		r.failf("a write has at most 8 dwords")
+	}
+	if !r.Masked {
+		dwords = (dwords + 3) &^ 3
 	}
 	for dword := range dwords {
-		v, unwritten := r.take(1)
+		v, unwritten := []uint32(nil), ^mask(0)
+		if r.left() > 0 {
+			v, unwritten = r.take(1)
+		}
 		for c := range r.enabled.all() {
 			switch {
 			case r.Masked && masks[c]>>(16+dword)&1 == 0:
