@@ -30,6 +30,18 @@ type Setup struct {
 	depth   plane
 }
 
+// NewSetup returns a front-facing triangle of one sample a pixel. Its corners are x, y and
+// depth in the window, and w. The caller supplies the inputs.
+func NewSetup(corners [3][4]float64) *Setup {
+	s := &Setup{FrontFacing: true, Samples: 1}
+	var v [3]homogeneous
+	for i, c := range corners {
+		v[i] = homogeneous{c[0] * c[3], c[1] * c[3], c[2] * c[3], c[3]}
+	}
+	s.solve(v)
+	return s
+}
+
 // A plane is a linear function of window coordinates.
 type plane struct{ dx, dy, origin float64 }
 

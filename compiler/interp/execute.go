@@ -20,6 +20,23 @@ func (g *group) execute(v ir.Value, in *ir.Inst, active []int) {
 		g.compute(v, in, active)
 		g.settle(v, active)
 	}
+	if g.tracker != nil && in.Type != ir.Void {
+		g.cover(v, active)
+	}
+}
+
+func (g *group) cover(v ir.Value, active []int) {
+	reached, x := &g.f.registers[v].reached, g.read(v, 0)
+	for _, i := range active {
+		c := x.at(i)
+		if outcome := &reached[truth(c.bits != 0)]; !*outcome && c.bound != Undefined && !g.invocations[i].lost {
+			*outcome = true
+			g.outcomes++
+		}
+		if x.spread == 0 || reached[0] && reached[1] {
+			return
+		}
+	}
 }
 
 func (g *group) isUniform(v ir.Value, in *ir.Inst) bool {

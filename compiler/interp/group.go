@@ -30,6 +30,8 @@ type group struct {
 	private gpu.Buffer
 	shared  gpu.Buffer
 	err     error
+
+	outcomes int // see Machine.Coverage
 }
 
 type invocation struct {

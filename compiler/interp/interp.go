@@ -11,6 +11,7 @@
 package interp
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/shaderdb/shaderdb/compiler/gpu"
@@ -19,8 +20,8 @@ import (
 
 // A Machine executes one program, which must not change meanwhile. It serves one goroutine.
 type Machine struct {
-	// SubgroupSize is how many consecutive invocations form a subgroup: 4, 8, 16 or 32.
-	SubgroupSize int
+	// SubgroupSizes says how many consecutive invocations of each stage form a subgroup: 4, 8, 16, or 0 for 32.
+	SubgroupSizes [ir.NumStages]int
 	// Tracker, when set, records what the program leaves open.
 	Tracker *Tracker
 
@@ -30,7 +31,11 @@ type Machine struct {
 }
 
 // New returns a machine for a program.
-func New(p *ir.Program) *Machine { return &Machine{SubgroupSize: 32, program: p} }
+func New(p *ir.Program) *Machine { return &Machine{program: p} }
+
+// Coverage counts the outcomes that tracked runs have reached so far. Every value has two: to
+// be surely zero or false, and to be surely something else.
+func (m *Machine) Coverage() int { return m.outcomes }
 
 // groupSize is how many independent invocations run together. It is a multiple of every subgroup size.
 const groupSize = 128
@@ -41,7 +46,7 @@ func (m *Machine) begin(env *gpu.Env, stage ir.Stage, n int) *group {
 		m.shaders[stage] = prepare(m.program.Shader(stage))
 	}
 	g := &m.group
-	g.env, g.tracker, g.subgroupSize = env, m.Tracker, m.SubgroupSize
+	g.env, g.tracker, g.subgroupSize = env, m.Tracker, cmp.Or(m.SubgroupSizes[stage], 32)
 	g.reset(m.shaders[stage], n)
 	return g
 }

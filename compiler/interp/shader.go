@@ -33,6 +33,7 @@ type register struct {
 	spread  int
 	pointee *ir.DataType
 	used    bool
+	reached [2]bool // whether it has been zero, and otherwise
 }
 
 const varying = -1 // as a register's spread

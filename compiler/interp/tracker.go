@@ -16,8 +16,6 @@ type Tracker struct {
 	Spoiled bool
 	// Lost says that some invocation may take another path, and so may never end.
 	Lost bool
-	// UsedSubgroups says that results depend on how invocations were grouped.
-	UsedSubgroups bool
 
 	slots          map[*uint32]*word
 	memory         map[*byte]*word
@@ -77,8 +75,12 @@ func (t *Tracker) Slot(component *uint32) Tolerance {
 // Given declares that a component which no shader wrote holds an exact input.
 func (t *Tracker) Given(component *uint32) { t.slots[component] = &word{} }
 
-// Forward declares that a component is a copy of another.
-func (t *Tracker) Forward(to, from *uint32) { t.slots[to] = &word{Tolerance: t.Slot(from)} }
+// Forward declares that a component is a copy of another, which no shader writes again.
+func (t *Tracker) Forward(to, from *uint32) {
+	if w := t.slots[from]; w != nil {
+		t.slots[to] = w
+	}
+}
 
 // Memory returns the tolerance of the word of a buffer or an image that starts at a byte, and whether a shader wrote it.
 func (t *Tracker) Memory(first *byte) (tolerance Tolerance, written bool) {
@@ -184,9 +186,10 @@ func (t *Tracker) forget(s *gpu.Slots) {
 	}
 }
 
+// sawSubgroupOp spoils a run where it is open which invocations took part. Hardware groups
+// those of control shaders in several ways.
 func (t *Tracker) sawSubgroupOp(g *group) {
-	t.UsedSubgroups = true
-	t.Spoiled = t.Spoiled || slices.ContainsFunc(g.invocations, isLost)
+	t.Spoiled = t.Spoiled || g.shader.Stage == ir.TessControl || slices.ContainsFunc(g.invocations, isLost)
 }
 
 func (t *Tracker) beginGroup(g *group) {

@@ -1,0 +1,308 @@
+package trial
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/shaderdb/shaderdb/compiler/gpu"
+	"github.com/shaderdb/shaderdb/compiler/ir"
+)
+
+// A plan is what a program takes as input.
+type plan struct {
+	program *ir.Program
+	first   *ir.Shader // the earliest stage, whose inputs are made up
+	inputs  []field    // of that stage; offsets count words
+	buffers []buffer   // by resource
+
+	// The constants that the program compares with, which are what its branches ask for.
+	floats []float64
+	ints   []uint64
+}
+
+// A field is a scalar at an offset.
+type field struct {
+	offset uint32
+	scalar ir.Type
+}
+
+type buffer struct {
+	size   uint32
+	fields []field
+}
+
+// The room that unsized arrays are given: enough for each invocation to have some elements of its own.
+const (
+	unsizedElements = 512
+	unsizedBytes    = 16 << 10
+)
+
+func newPlan(p *ir.Program) *plan {
+	pl := &plan{program: p, buffers: make([]buffer, len(p.Resources))}
+	for i, r := range p.Resources {
+		pl.buffers[i].size = r.Size
+	}
+	for s := range p.Shaders() {
+		if pl.first == nil {
+			pl.first = s
+		}
+		for _, f := range s.Funcs {
+			for v := range f.End() {
+				pl.study(s, f, f.Inst(v))
+			}
+		}
+	}
+	return pl
+}
+
+func (pl *plan) study(s *ir.Shader, f *ir.Func, in *ir.Inst) {
+	switch {
+	case in.Op == ir.OpVar:
+		pl.addVariable(s, &s.Vars[in.Imm])
+	case in.Op == ir.OpLoadInput && s == pl.first:
+		io := in.Imm.IO()
+		for slot := range uint32(max(io.Slots, 1)) {
+			pl.addInput(4*(uint32(io.Slot)+slot)+uint32(io.Component), ir.VectorOf(in.Type, false), false)
+		}
+	case in.Op == ir.OpLoadMem || in.Op == ir.OpStoreMem || in.Op == ir.OpAtomicMem:
+		resource, isBuffer := f.Const(in.Arg(0))
+		if !isBuffer || resource >= uint64(len(pl.buffers)) {
+			break
+		}
+		if offset, known := f.Const(in.Arg(1)); known && in.Type != ir.Void {
+			pl.addData(uint32(resource), uint32(offset), ir.VectorOf(in.Type, false))
+		} else if b := &pl.buffers[resource]; in.Imm.Access().Mode == ir.Storage {
+			b.size = max(b.size, unsizedBytes)
+		}
+	case in.Op >= ir.OpFEq && in.Op <= ir.OpUGe:
+		for k := range 2 {
+			bits, isConst := f.Const(in.Arg(k))
+			if t := f.Type(in.Arg(k)); isConst && t.IsFloat() {
+				pl.floats = appendNew(pl.floats, ir.DecodeFloat(bits, t.Bits()))
+			} else if isConst && t.IsInt() {
+				pl.ints = appendNew(pl.ints, bits)
+			}
+		}
+	}
+}
+
+func appendNew[T comparable](s []T, x T) []T {
+	const most = 64
+	if len(s) >= most || slices.Contains(s, x) {
+		return s
+	}
+	return append(s, x)
+}
+
+func (pl *plan) addVariable(s *ir.Shader, v *ir.Variable) {
+	switch t := v.Type; {
+	case v.Mode == ir.Uniform || v.Mode == ir.Storage:
+		pl.addData(v.Resource, v.Offset, t)
+	case v.Mode == ir.Input && s == pl.first:
+		if v.Flags&ir.PerVertex != 0 {
+			t = t.Elem
+		}
+		pl.addInput(4*uint32(v.Slot)+uint32(v.Component), t, v.Flags&ir.Compact != 0)
+	}
+}
+
+func (pl *plan) addInput(word uint32, t *ir.DataType, compact bool) {
+	switch {
+	case t.Kind == ir.Struct:
+		for _, f := range t.Fields {
+			pl.addInput(word+4*f.Slot, f.Type, false)
+		}
+	case t.Kind == ir.Vector:
+		words := uint32(t.Value.Bytes()+3) / 4
+		for lane := range t.Len {
+			if at := word + lane*words; at+words <= 4*uint32(ir.NumSlots) {
+				pl.inputs = append(pl.inputs, field{at, t.Value.Scalar()})
+			}
+		}
+	case compact:
+		for i := range t.Len {
+			pl.addInput(word+i, t.Elem, false)
+		}
+	default:
+		for i := range t.Len {
+			pl.addInput(word+4*i*t.Elem.Slots, t.Elem, false)
+		}
+	}
+}
+
+func (pl *plan) addData(resource, offset uint32, t *ir.DataType) {
+	switch {
+	case t.Kind == ir.Opaque || int(resource) >= len(pl.buffers):
+	case t.Kind == ir.Struct:
+		for _, f := range t.Fields {
+			pl.addData(resource, offset+f.Offset, f.Type)
+		}
+	case t.Kind == ir.Vector:
+		b := &pl.buffers[resource]
+		for lane := range t.Len {
+			b.fields = append(b.fields, field{offset + lane*t.Stride, t.Value.Scalar()})
+		}
+		b.size = max(b.size, offset+t.Size)
+	case t.Size == 0 && t.Len != 0: // of blocks or of opaque objects
+		for i := range t.Len {
+			pl.addData(resource+i*t.Elem.Resources, offset, t.Elem)
+		}
+	default:
+		length := t.Len
+		if length == 0 {
+			length = max(1, min(unsizedElements, unsizedBytes/max(t.Stride, 1)))
+		}
+		for i := range length {
+			pl.addData(resource, offset+i*t.Stride, t.Elem)
+		}
+		b := &pl.buffers[resource]
+		b.size = max(b.size, offset+length*t.Stride)
+	}
+}
+
+// A source makes up numbers. Each trial has a style, since what keeps one shader defined (small,
+// positive and ordered values) is not what takes another down its branches.
+type source struct {
+	*rand.Rand
+	plan *plan
+	style
+}
+
+type style struct {
+	low, high float64 // of ordinary floats
+	notable   float64 // the share of numbers that are round, or are among the program's constants
+	ints      uint64  // ordinary integers are below this; 0 for any bits
+}
+
+var styles = [...]style{
+	{0.02, 1, 0, 4},
+	{-1, 1, 0.1, 2},
+	{0, 1, 0.4, 8},
+	{-3, 3, 0.05, 0},
+	{0.2, 0.9, 0.05, 1},
+	{0, 6, 0.25, 3},
+	{-0.3, 1.2, 0.7, 256},
+}
+
+var (
+	roundFloats = [...]float64{0, 0, 1, 1, -1, 0.5, 2, 0.25}
+	roundInts   = [...]uint64{0, 1, 2, math.MaxUint64, math.MaxInt32, 1 << 31, 1<<16 - 1, 1 << 16}
+)
+
+func pick[T any](s *source, from []T) T { return from[s.IntN(len(from))] }
+
+func (s *source) between(low, high float64) float64 { return low + (high-low)*s.Float64() }
+
+func (s *source) scalar(t ir.Type) uint64 {
+	notable := s.Float64() < s.notable
+	fromProgram := notable && s.IntN(2) == 0
+	switch {
+	case t.IsBool():
+		return s.Uint64N(2)
+	case t.IsFloat() && fromProgram && len(s.plan.floats) > 0:
+		return ir.EncodeFloat(pick(s, s.plan.floats)*pick(s, []float64{1, 1, 0.75, 1.25}), t.Bits())
+	case t.IsFloat() && notable:
+		return ir.EncodeFloat(pick(s, roundFloats[:]), t.Bits())
+	case t.IsFloat():
+		return ir.EncodeFloat(s.between(s.low, s.high), t.Bits())
+	case fromProgram && len(s.plan.ints) > 0:
+		return pick(s, s.plan.ints) & t.Mask()
+	case s.ints != 0:
+		return s.Uint64N(s.ints) & t.Mask()
+	case s.IntN(4) == 0:
+		return pick(s, roundInts[:]) & t.Mask()
+	}
+	return s.Uint64() & t.Mask()
+}
+
+func word(s *gpu.Slots, index uint32) *uint32 { return &s[index/4][index%4] }
+
+// fillInputs makes up what the first stage reads, and tells given of each word.
+func (s *source) fillInputs(slots *gpu.Slots, given func(*uint32)) {
+	for _, f := range s.plan.inputs {
+		bits := s.scalar(f.scalar)
+		for k := range uint32(f.scalar.Bytes()+3) / 4 {
+			*word(slots, f.offset+k) = uint32(bits >> (32 * k))
+			given(word(slots, f.offset+k))
+		}
+	}
+}
+
+func (s *source) resources() gpu.Resources {
+	all := make(gpu.Resources, len(s.plan.buffers))
+	for i, r := range s.plan.program.Resources {
+		switch r.Kind {
+		case ir.SampledTexture, ir.Sampler:
+			all[i] = gpu.Resource{Texture: s.texture(r.Image, s.IntN(2) == 0), Sampler: &smoothSampler}
+		case ir.Image:
+			all[i].Texture = s.texture(r.Image, false)
+		default:
+			all[i].Buffer = s.buffer(&s.plan.buffers[i])
+		}
+	}
+	return all
+}
+
+// smoothSampler makes a lookup a continuous function of its arguments, so that small errors in them stay small.
+var smoothSampler = gpu.Sampler{Min: gpu.Linear, Mag: gpu.Linear, Mip: gpu.MipLinear, Compare: gpu.LessEqual}
+
+func (s *source) buffer(b *buffer) gpu.Buffer {
+	data := make(gpu.Buffer, ir.AlignUp(b.size, 4))
+	for offset := uint32(0); offset < b.size; offset += 4 {
+		data.Store(offset, 4, ir.EncodeFloat(s.Float64(), 32)) // padding, and what no variable describes
+	}
+	for _, f := range b.fields {
+		data.Store(f.offset, f.scalar.Bytes(), s.scalar(f.scalar))
+	}
+	return data
+}
+
+// texture returns random texels, in [0, 1] unless they are integers. No two dimensions are equal.
+func (s *source) texture(image ir.ImageType, mipmapped bool) *gpu.Texture {
+	shape := gpu.Shape{Dim: image.Dim, Arrayed: image.Arrayed}
+	width, height, depth, levels := 16, 8, 1, 1
+	if image.Arrayed || image.Dim == ir.Dim3D {
+		depth = 4
+	}
+	switch image.Dim {
+	case ir.Dim1D:
+		height = 1
+	case ir.DimBuffer:
+		width, height = 256, 1
+	case ir.DimCube:
+		width, depth = height, 6*min(depth, 2)
+	}
+	if image.Multisampled {
+		shape.Samples = 4
+	} else if mipmapped && image.Dim != ir.DimRect && image.Dim != ir.DimBuffer {
+		levels = 4
+	}
+	t := gpu.NewTexture(shape, formatOf(image), width, height, depth, levels)
+	for level := range t.Mips {
+		t.Fill(level, func(_, _, _ int) (texel gpu.Vec4) {
+			bits := s.Uint64()
+			for c := range texel {
+				if texel[c] = uint32(uint8(bits >> (8 * c))); !gpu.IsInteger(t.Format) {
+					texel[c] = math.Float32bits(float32(texel[c]) / 255)
+				}
+			}
+			return texel
+		})
+	}
+	return t
+}
+
+func formatOf(image ir.ImageType) gpu.Format {
+	switch {
+	case image.Format != 0:
+		return image.Format
+	case image.Texel == ir.TexelInt:
+		return ir.FormatOf(4, 32, ir.EncodingSint)
+	case image.Texel == ir.TexelUint:
+		return ir.FormatOf(4, 32, ir.EncodingUint)
+	case image.Shadow:
+		return gpu.R32F
+	}
+	return gpu.RGBA32F
+}

@@ -1,0 +1,267 @@
+package trial
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/shaderdb/shaderdb/compiler/gpu"
+	"github.com/shaderdb/shaderdb/compiler/interp"
+	"github.com/shaderdb/shaderdb/compiler/ir"
+)
+
+// The counts fill some threads of every width and leave the last one partly empty.
+const (
+	numVertices      = 12
+	patchVertices    = 3
+	pointsPerPatch   = 3
+	numTriangles     = 3
+	quadsPerTriangle = 9
+	numWorkgroups    = 2
+)
+
+// A run is one side of a trial: its inputs, and what each stage made of them.
+type run struct {
+	source
+	seed, number uint64
+	executor     gpu.Executor
+	tracker      *interp.Tracker // nil for a candidate
+	env          gpu.Env
+
+	vertices   []gpu.Vertex
+	patches    []gpu.Patch
+	points     []gpu.DomainPoint
+	primitives []gpu.Primitive
+	stream     []*gpu.Slots // the vertices that the latest stage gave
+	quads      [][]gpu.Quad // by triangle
+}
+
+func (pl *plan) newRun(seed, number uint64) *run {
+	r := &run{seed: seed, number: number}
+	r.source = source{rand.New(rand.NewPCG(seed, number)), pl, styles[number%uint64(len(styles))]}
+	r.env = gpu.Env{Resources: r.resources(), FramebufferSize: [2]uint32{160, 120}}
+	if number%2 == 1 {
+		r.env.FirstVertex, r.env.BaseVertex, r.env.BaseInstance, r.env.DrawID = 2, 2, 1, 3
+	}
+	return r
+}
+
+// execute runs every stage. The reference, which may be this run, says which vertices are worth passing on.
+func (r *run) execute(e gpu.Executor, budget int64, reference *trial) error {
+	r.executor, r.env.Budget = e, budget
+	if reference.run == r {
+		r.tracker = reference.tracker
+	}
+	if r.has(ir.Compute) {
+		return r.dispatch()
+	}
+	if err := r.shadeVertices(); err != nil {
+		return err
+	}
+	if r.has(ir.TessControl) || r.has(ir.TessEval) {
+		if err := r.tessellate(); err != nil {
+			return err
+		}
+	}
+	if r.has(ir.Geometry) {
+		if err := r.shadePrimitives(reference); err != nil {
+			return err
+		}
+	}
+	if r.has(ir.Fragment) && len(r.stream) > 0 {
+		return r.shadeFragments()
+	}
+	return nil
+}
+
+func (r *run) has(stage ir.Stage) bool { return r.plan.program.Shader(stage) != nil }
+
+func (r *run) given(component *uint32) {
+	if r.tracker != nil {
+		r.tracker.Given(component)
+	}
+}
+
+// give sets a slot as a fixed stage would.
+func (r *run) give(slot *gpu.Vec4, value gpu.Vec4) {
+	*slot = value
+	for c := range slot {
+		r.given(&slot[c])
+	}
+}
+
+func (r *run) copySlots(to, from *gpu.Slots) {
+	if *to = *from; r.tracker != nil {
+		for index := range 4 * uint32(ir.NumSlots) {
+			r.tracker.Forward(word(to, index), word(from, index))
+		}
+	}
+}
+
+func (r *run) dispatch() error {
+	w := gpu.Workgroup{Count: [3]uint32{numWorkgroups, 1, 1}, Size: [3]uint32{6, 3, 2}}
+	if fixed := r.plan.first.WorkgroupSize; fixed[0] != 0 {
+		w.Size = [3]uint32{uint32(fixed[0]), uint32(fixed[1]), uint32(fixed[2])}
+	}
+	axis := int(r.number % 4)
+	if axis == 3 { // one group alone, for shaders whose groups would race
+		axis, w.Count[0] = 0, 1
+	}
+	w.Count[0], w.Count[axis] = w.Count[axis], w.Count[0]
+	for w.ID[axis] = range w.Count[axis] {
+		if err := r.executor.RunWorkgroup(&r.env, &w); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *run) shadeVertices() error {
+	r.vertices = make([]gpu.Vertex, numVertices)
+	for i := range r.vertices {
+		v := &r.vertices[i]
+		v.ID, v.Instance = r.env.FirstVertex+uint32(i), uint32(r.number%3)
+		r.stream = append(r.stream, &v.Out)
+		if r.has(ir.Vertex) {
+			r.fillInputs(&v.In, func(*uint32) {})
+		} else {
+			r.fillInputs(&v.Out, r.given)
+		}
+	}
+	if !r.has(ir.Vertex) {
+		return nil
+	}
+	return r.executor.ShadeVertices(&r.env, r.vertices)
+}
+
+func (r *run) tessellate() error {
+	r.patches = make([]gpu.Patch, numVertices/patchVertices)
+	control := r.plan.program.Shader(ir.TessControl)
+	for i := range r.patches {
+		patch := &r.patches[i]
+		patch.ID, patch.In = uint32(i), r.stream[i*patchVertices:][:patchVertices]
+		if control != nil {
+			patch.Out = make([]gpu.Slots, control.OutputVertices)
+			continue
+		}
+		patch.Out = make([]gpu.Slots, patchVertices)
+		for k, v := range patch.In {
+			r.copySlots(&patch.Out[k], v)
+		}
+		if r.plan.first.Stage == ir.TessEval {
+			r.fillInputs(&patch.PerPatch, r.given)
+		}
+		r.give(&patch.PerPatch[ir.SlotTessOuter], gpu.Floats([4]float32{1, 2, 3, 4}))
+		r.give(&patch.PerPatch[ir.SlotTessInner], gpu.Floats([4]float32{5, 6}))
+	}
+	if control != nil {
+		if err := r.executor.ShadePatches(&r.env, r.patches); err != nil {
+			return err
+		}
+	}
+	r.stream = nil
+	if r.has(ir.TessEval) {
+		return r.shadeDomain()
+	}
+	return nil
+}
+
+func (r *run) shadeDomain() error {
+	r.points = make([]gpu.DomainPoint, len(r.patches)*pointsPerPatch)
+	for i := range r.points {
+		// Like a tessellator's, these coordinates can be subtracted from 1 exactly.
+		u, v := float32(r.IntN(129))/256, float32(r.IntN(129))/256
+		if r.points[i].Coord = [3]float32{u, v}; r.plan.program.Shader(ir.TessEval).InputPrimitive == ir.Triangles {
+			r.points[i].Coord[2] = 1 - u - v
+		}
+		r.stream = append(r.stream, &r.points[i].Out)
+	}
+	for i := range r.patches {
+		if err := r.executor.ShadeDomain(&r.env, &r.patches[i], r.points[i*pointsPerPatch:][:pointsPerPatch]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *run) shadePrimitives(reference *trial) error {
+	shader := r.plan.program.Shader(ir.Geometry)
+	for vertices := range slices.Chunk(r.stream, max(shader.InputPrimitive.Vertices(), 1)) {
+		id := uint32(len(r.primitives))
+		for invocation := range uint32(max(shader.Invocations, 1)) {
+			r.primitives = append(r.primitives, gpu.Primitive{ID: id, Invocation: invocation, In: vertices})
+		}
+	}
+	if r.stream = nil; len(r.primitives) == 0 {
+		return nil
+	}
+	if err := r.executor.ShadePrimitives(&r.env, r.primitives); err != nil {
+		return err
+	}
+	for i := range r.primitives {
+		model, emitted := &reference.primitives[i], r.primitives[i].Emitted
+		if reference.tracker.LostPrimitive(model) {
+			continue
+		}
+		for k := range min(len(model.Emitted), len(emitted)) {
+			if model.Emitted[k].Stream == 0 {
+				r.stream = append(r.stream, &emitted[k].Out)
+			}
+		}
+	}
+	return nil
+}
+
+func (r *run) shadeFragments() error {
+	for triangle := range numTriangles {
+		setup, quads := r.placeTriangle()
+		for k := range setup.Vertices {
+			v := new(gpu.Slots)
+			r.copySlots(v, r.stream[(triangle*len(r.stream)/numTriangles+k)%len(r.stream)])
+			r.rasterizeInputs(v, triangle)
+			setup.Vertices[k], setup.Flat = v, v
+		}
+		r.quads = append(r.quads, quads)
+		if err := r.executor.ShadeQuads(&r.env, setup, quads); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// rasterizeInputs does to a vertex what the stages before a fragment shader do.
+func (r *run) rasterizeInputs(v *gpu.Slots, triangle int) {
+	r.give(&v[ir.SlotPointCoord], gpu.Floats([4]float32{r.Float32(), r.Float32(), 0, 1}))
+	if !r.has(ir.Geometry) {
+		r.give(&v[ir.SlotPrimitiveID], gpu.Vec4{uint32(triangle)})
+	}
+	for index := 4 * uint32(ir.SlotColor); index < 4*uint32(ir.SlotBackColor); index++ {
+		color := word(v, index)
+		*color = math.Float32bits(min(max(math.Float32frombits(*color), 0), 1))
+	}
+}
+
+// placeTriangle returns a triangle of 8 to 100 pixels a side, and a grid of quads on it.
+func (r *run) placeTriangle() (*gpu.Setup, []gpu.Quad) {
+	x, y, size := r.between(0, 8), r.between(0, 8), 8*math.Exp2(r.between(0, 3.6))
+	var corners [3][4]float64
+	for k, offset := range [3][2]float64{{0, 0}, {1, 0.2}, {0.1, 1}} {
+		corners[k] = [4]float64{x + size*offset[0], y + size*offset[1], r.Float64(), r.between(0.8, 1.25)}
+	}
+	setup := gpu.NewSetup(corners)
+	setup.FrontFacing = r.IntN(3) > 0
+	quads := make([]gpu.Quad, quadsPerTriangle)
+	step := max(2, size/5)
+	for i := range quads {
+		q := &quads[i]
+		q.X, q.Y = int32(x+step*float64(i%3))&^1, int32(y+step*float64(i/3))&^1
+		covered := 0b1111
+		if r.IntN(4) == 0 {
+			covered = 1 + r.IntN(covered)
+		}
+		for pixel := range q.Coverage {
+			q.Coverage[pixel] = uint32(covered >> pixel & 1)
+		}
+	}
+	return setup, quads
+}

@@ -1,0 +1,148 @@
+// Package trial checks that an executor behaves like a program's IR on seeded inputs.
+//
+// A [Reference] runs the IR in the interpreter, which tracks how far every result may
+// rightly differ, and keeps the [Trial]s that reach something new. A [Candidate], whether
+// machine code or the IR after some passes, is then given the same inputs and must land within
+// those bounds.
+//
+// Linking moves and removes varyings, so only what can be seen from outside is compared:
+// what the fixed stages read, what is captured, fragments and memory. Each stage is fed the
+// outputs of the one before it on the same side. No rasterizer stands between: the last
+// vertices are taken three at a time and put at seeded places on the screen, so the
+// fragment shader runs whatever positions they have.
+package trial
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/shaderdb/shaderdb/compiler/gpu"
+	"github.com/shaderdb/shaderdb/compiler/interp"
+	"github.com/shaderdb/shaderdb/compiler/ir"
+)
+
+// Options steer the making of a reference.
+type Options struct {
+	// Seed chooses the inputs.
+	Seed uint64
+	// SubgroupSizes are those of the candidates; 0 stands for 32.
+	SubgroupSizes [ir.NumStages]int
+}
+
+// A Reference is what a program does on a set of inputs.
+type Reference struct {
+	trials []*trial
+	tally  tally
+	// obstacle is why the last trial that was thrown away was of no use.
+	obstacle error
+}
+
+// A trial is one draw or dispatch of the reference.
+type trial struct {
+	*run
+	tracker *interp.Tracker
+	spent   int64
+}
+
+// The search for inputs goes on until several seeds in a row reach nothing new.
+const (
+	minTrials      = 4
+	patience       = 4
+	maxSeeds       = 48
+	trialBudget    = 200_000 // instructions, counting one for a subgroup
+	searchBudget   = 3 * trialBudget
+	budgetHeadroom = 200 // for a candidate, whose threads are narrower and whose instructions do less
+)
+
+var errSpoiled = errors.New("its invocations race, or write memory on a path that is not sure")
+
+// NewReference runs a program on as many inputs as it takes to stop finding new behaviour.
+// The program must stay as it is while the reference is in use.
+func NewReference(p *ir.Program, opts Options) *Reference {
+	r, machine, plan := new(Reference), interp.New(p), newPlan(p)
+	machine.SubgroupSizes = opts.SubgroupSizes
+	var spent int64
+	for n, idle := uint64(0), 0; n < maxSeeds && spent < searchBudget; n++ {
+		if idle >= patience && len(r.trials) >= minTrials && r.Inconclusive() == nil {
+			break
+		}
+		coverage, wasConclusive := machine.Coverage(), r.tally.isConclusive()
+		t := &trial{run: plan.newRun(opts.Seed, n), tracker: interp.NewTracker()}
+		machine.Tracker = t.tracker
+		err := t.execute(machine, trialBudget, t)
+		t.spent = trialBudget - t.env.Budget
+		spent += t.spent
+		if err == nil && t.tracker.Spoiled {
+			err = errSpoiled
+		}
+		if err != nil {
+			r.obstacle = err
+			continue
+		}
+		self := comparison{want: t, got: t.run, captures: p.Captures, tally: r.tally}
+		self.compare()
+		if idle++; len(r.trials) < minTrials || machine.Coverage() > coverage || !wasConclusive && self.tally.improvesOn(&r.tally) {
+			r.trials, r.tally, idle = append(r.trials, t), self.tally, 0
+		}
+	}
+	return r
+}
+
+// Inconclusive says why agreeing with the reference would prove too little, or returns nil.
+// Every stage that has results must have given some that are known to about a hundredth.
+func (r *Reference) Inconclusive() error {
+	switch {
+	case r.tally.isConclusive():
+		return nil
+	case len(r.trials) == 0:
+		return r.obstacle
+	}
+	for stage, n := range r.tally {
+		if n.results > 0 && n.definite == 0 {
+			return fmt.Errorf("no result of the %s shader is defined", ir.Stage(stage))
+		}
+	}
+	return errors.New("it has no results")
+}
+
+// A Candidate is another form of the reference's program.
+type Candidate struct {
+	Executor gpu.Executor
+	// Captures are the program's as the candidate has them.
+	Captures []ir.Capture
+}
+
+// Interpreted returns the candidate that interprets IR.
+func Interpreted(p *ir.Program) Candidate { return Candidate{interp.New(p), p.Captures} }
+
+// Check runs a candidate on the reference's inputs. It returns a [*Mismatch] or the executor's error.
+func (r *Reference) Check(c Candidate) error {
+	for _, t := range r.trials {
+		got := t.plan.newRun(t.seed, t.number)
+		err := got.execute(c.Executor, budgetHeadroom*(t.spent+1000), t)
+		if errors.Is(err, gpu.ErrEndless) && t.tracker.Lost {
+			continue
+		}
+		if err != nil {
+			return err
+		}
+		pair := comparison{want: t, got: got, captures: c.Captures}
+		if pair.compare(); pair.mismatch != nil {
+			return pair.mismatch
+		}
+	}
+	return nil
+}
+
+// Alike checks that a program behaves after a change as it did before, and that this was
+// seen in defined results. It serves tests of passes.
+func Alike(before, after *ir.Program) error {
+	r := NewReference(before, Options{})
+	if err := r.Check(Interpreted(after)); err != nil {
+		return err
+	}
+	if err := r.Inconclusive(); err != nil {
+		return fmt.Errorf("the programs cannot be compared: %w", err)
+	}
+	return nil
+}
