@@ -1,4 +1,17 @@
 // Package xe is the back end for Intel Xe-LP (Gfx12, Tiger Lake).
+//
+// A thread runs 8, 16 or 32 invocations as the channels of each instruction, in 128 registers of
+// eight dwords. The hardware masks channels through structured control flow, but tracks no
+// dependencies, and does everything that is not arithmetic by sending messages.
+//
+// The passes, in running order:
+//
+//   - The survey of each stage finds what it reads and writes. From those come the layouts that
+//     the stages share and the uniforms that are pushed into registers.
+//   - Selection makes code that has no SIMD width: a cell is a dword for each channel.
+//   - The scheduler, the assignment of flags, the spiller and the allocator work on that code. One
+//     allocation serves both SIMD8 and SIMD16; SIMD32 needs a tighter one.
+//   - Emission expands the code to a width, the scoreboard adds its waits, and it is encoded.
 package xe
 
 import (
@@ -41,12 +54,29 @@ var Target = target.Target{
 			ir.OpFindLSB, ir.OpIFindMSB),
 		MaxAccessBytes: 16,
 	},
-	Simulate:   sim.New,
-	NewBackend: func() target.Backend { return new(backend) },
+	Passes: []target.PassInfo{
+		{Name: passSelect, Summary: "Chooses instructions and lays out messages."},
+		{Name: passScalars, Summary: "Does uniform arithmetic once a thread, during selection.", Optional: true},
+		{Name: passSchedule, Summary: "Orders instructions to hide latency within a register budget.", Optional: true},
+		{Name: passFlags, Summary: "Gives conditions their flag registers."},
+		{Name: passSpill, Summary: "Keeps values in scratch memory when registers run out."},
+		{Name: passAllocate, Summary: "Gives values their registers."},
+		{Name: passEncode, Summary: "Expands to a SIMD width, adds the scoreboard's waits, and encodes."},
+		{Name: passSIMD32, Summary: "Adds a SIMD32 variant of a fragment shader that waits on memory.", Optional: true},
+	},
+	NewBackend:  func() target.Backend { return new(backend) },
+	Disassemble: disassemble,
+	Simulate:    sim.New,
 }
 
-type backend struct{}
-
-func (*backend) Compile(*target.Job, []target.Binary) ([]target.Binary, error) {
-	return nil, &ir.UnsupportedError{Feature: "code generation"}
-}
+// The passes.
+const (
+	passSelect   = "select"
+	passScalars  = "scalar_registers"
+	passSchedule = "schedule"
+	passFlags    = "flags"
+	passSpill    = "spill"
+	passAllocate = "allocate"
+	passEncode   = "encode"
+	passSIMD32   = "simd32"
+)

@@ -1,0 +1,104 @@
+package xe
+
+import (
+	"github.com/shaderdb/shaderdb/compiler/mach"
+	"github.com/shaderdb/shaderdb/compiler/target/xe/abi"
+	"github.com/shaderdb/shaderdb/compiler/target/xe/isa"
+)
+
+// samplerAddressMask is the part of g0.3 that points to the samplers.
+const samplerAddressMask = ^uint32(31)
+
+// A samplerHeader is what is known of the two dwords of the sampler's header that messages change.
+type samplerHeader struct {
+	knowsBits, knowsPage bool
+	bits                 uint32
+	page                 int
+}
+
+// message emits a send for each group of channels that one can serve.
+func (e *emitter) message(in *mach.Inst, d *detail, m *message) {
+	if m.header == inSamplerHeader {
+		e.setSamplerHeader(m, e.src(in, d, 2, 0))
+	}
+	simd := e.regs.simd
+	size := min(simd, 16)
+	if m.narrow {
+		size = 8
+	}
+	for channel := 0; channel < simd; channel += size {
+		e.sendGroup(in, d, m, channel, size)
+	}
+}
+
+func (e *emitter) sendGroup(in *mach.Inst, d *detail, m *message, channel, size int) {
+	sent := m.Message
+	sent.SIMD = uint8(size)
+	last := channel+size == e.regs.simd
+	switch m.Kind {
+	case abi.TypedRead, abi.TypedWrite, abi.TypedAtomic:
+		sent.Upper = channel&8 != 0
+	case abi.DualWrite:
+		sent.Upper, sent.Offset, sent.Last = channel >= 16, uint16(channel>>3&1), m.Last && (last || channel == 8)
+	case abi.TargetWrite, abi.AtSample, abi.AtOffsets:
+		sent.Upper = channel >= 16
+	}
+
+	// The vectors of a wide kernel interleave its groups of eight, so a narrow message goes through staging.
+	staging := e.fixture(inStaging)
+	var parts [3]isa.Operand
+	for i, tuple := range [...]mach.Ref{in.Src[0], in.Src[1], in.Dst} {
+		if tuple == 0 {
+			continue
+		}
+		if parts[i] = e.lanes(tuple, channel); size == min(e.regs.simd, 16) || tuple.Len() == 1 && !d.EOT {
+			continue
+		}
+		for j := 0; j < tuple.Len() && i < 2; j++ {
+			e.masked(isa.OpMov, channel, 8, staging.Plus(j*isa.RegBytes), e.lanes(tuple.At(j), channel))
+		}
+		parts[i], staging = staging, staging.Plus(tuple.Len()*isa.RegBytes)
+	}
+	n := isa.Lengths{Src0: in.Src[0].Len() * size / 8, Src1: in.Src[1].Len() * size / 8, Dst: in.Dst.Len() * size / 8}
+	if m.shortFirst {
+		n.Src0 = 1
+	}
+	if m.header != absolute {
+		parts[0], n.Src0 = e.fixture(m.header), 1
+	}
+
+	send := sent.Send(parts[2], parts[0], parts[1], n)
+	send.ChanOffset, send.Pred, send.Flag, send.EOT = uint8(channel), d.Pred, d.Flag, d.EOT && last
+	if m.dynamic {
+		e.unmasked(isa.OpOr, 1, isa.A0(isa.UD).Element(0), e.src(in, d, 2, 0).Retype(isa.UW), isa.ImmUD(send.Desc))
+		send.Desc, send.DescInA0 = 0, true
+	}
+	e.out = append(e.out, send)
+
+	if m.Kind >= abi.AtOffset && size == 16 {
+		b2, spare := parts[2].Plus(isa.RegBytes), e.fixture(inStaging)
+		e.masked(isa.OpMov, channel, 8, spare, b2)
+		e.masked(isa.OpMov, channel+8, 8, b2, b2.Plus(isa.RegBytes))
+		e.masked(isa.OpMov, channel, 8, b2.Plus(isa.RegBytes), spare)
+	}
+	for j := 0; j < in.Dst.Len() && parts[2] != e.lanes(in.Dst, channel); j++ {
+		e.masked(isa.OpMov, channel, 8, e.lanes(in.Dst.At(j), channel), parts[2].Plus(j*isa.RegBytes))
+	}
+}
+
+func (e *emitter) setSamplerHeader(m *message, choice isa.Operand) {
+	header, known := e.fixture(inSamplerHeader), &e.header
+	if !known.knowsBits || known.bits != m.headerBits {
+		e.unmasked(isa.OpMov, 1, header.Element(2), isa.ImmUD(m.headerBits))
+	}
+	if len(e.state.Samplers) > 16 && (m.dynamic || !known.knowsPage || known.page != m.samplerPage) {
+		samplers := header.Element(3)
+		e.unmasked(isa.OpAnd, 1, samplers, threadHeader.Element(3), isa.ImmUD(samplerAddressMask))
+		if m.dynamic {
+			e.unmasked(isa.OpAdd, 1, samplers, samplers, choice.Retype(isa.UW).Plus(2))
+		} else if m.samplerPage != 0 {
+			e.unmasked(isa.OpAdd, 1, samplers, samplers, isa.ImmUD(uint32(m.samplerPage*abi.SamplerPageBytes)))
+		}
+	}
+	*known = samplerHeader{knowsBits: true, bits: m.headerBits, knowsPage: !m.dynamic, page: m.samplerPage}
+}

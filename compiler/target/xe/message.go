@@ -1,0 +1,226 @@
+package xe
+
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/shaderdb/shaderdb/compiler/ir"
+	"github.com/shaderdb/shaderdb/compiler/mach"
+	"github.com/shaderdb/shaderdb/compiler/target/xe/abi"
+	"github.com/shaderdb/shaderdb/compiler/target/xe/isa"
+)
+
+// A request is a message before its payload has been put in registers.
+type request struct {
+	message
+	parts [abi.MaxSamplerPayload + 1]operand // the vectors of the payload
+	count int
+	// split is how many parts must be in the first source, or 0 to choose.
+	split int
+
+	responses int
+	traits    mach.Traits
+	when      condition
+	ends      bool // the thread
+	// surface and sampler are the resources, where the message names them at run time.
+	surface, sampler ir.Value
+	firstSurface     int // the entry of the binding table for resource 0
+	nonUniform       bool
+}
+
+func (r *request) add(parts ...operand) { r.count += copy(r.parts[r.count:], parts) }
+
+// send makes a request, and returns the tuple of its response.
+func (s *selector) send(r *request) mach.Ref {
+	if !r.dynamic {
+		return s.sendTo(r, operand{})
+	}
+	if !r.nonUniform {
+		return s.sendTo(r, s.readFirst(s.resourceBits(r)))
+	}
+	return s.sendEach(r, s.resourceBits(r))
+}
+
+// sendEach makes a request whose descriptor may differ between channels. Each pass of a loop
+// serves those that agree with the first that is left.
+func (s *selector) sendEach(r *request, choice operand) mach.Ref {
+	if choice.isUniform() {
+		return s.sendTo(r, choice)
+	}
+	results := mach.Cell(s.NumCells())
+	for range r.responses {
+		s.NewCarried()
+	}
+	s.marker(mach.Loop, condition{})
+	first := s.readFirst(choice)
+	s.marker(mach.If, s.conditionOf(s.compare(isa.CondEQ, choice, first)))
+	response := s.sendTo(r, first)
+	for i := range r.responses {
+		s.move(lanesAt((results+mach.Cell(i)).Ref(1), isa.UD), lanesAt(response.At(i), isa.UD))
+		s.ordered(mach.Pinned)
+	}
+	for _, kind := range [...]mach.Kind{mach.Break, mach.Else, mach.EndIf, mach.EndLoop} {
+		s.marker(kind, condition{})
+	}
+	return results.Ref(r.responses)
+}
+
+// resourceBits builds what a dynamic [message] takes as Src[2].
+func (s *selector) resourceBits(r *request) operand {
+	s.scalars = s.options.scalars
+	surface := s.op2(isa.OpAdd, isa.D, s.addend(r.surface), number(r.firstSurface))
+	choice := s.field(surface, 0, 8)
+	if r.sampler != ir.None {
+		sampler := s.plain(r.sampler)
+		choice = s.mad(s.field(sampler, 0, 4), word(1<<8), choice)
+		if r.header == inSamplerHeader {
+			page := s.op2(isa.OpShl, isa.D, s.field(sampler, 4, 4), number(16+bits.TrailingZeros(abi.SamplerPageBytes)))
+			choice = s.op2(isa.OpOr, isa.D, choice, page)
+		}
+	}
+	return choice
+}
+
+func (s *selector) sendTo(r *request, choice operand) mach.Ref {
+	parts := r.parts[:r.count]
+	split := r.split
+	if r.header != absolute {
+		s.need(r.header, 1)
+	} else if split == 0 {
+		split = s.bestSplit(parts, r.ends)
+	}
+	first, second := s.tuple(parts[:split], r.ends), s.tuple(parts[split:], r.ends)
+	if r.header == absolute && second != 0 && s.overlap(first, second) {
+		second = s.newTuple(parts[split:])
+	}
+	var response mach.Ref
+	if r.responses > 0 {
+		response = s.NewTuple(laneFile, r.responses)
+	}
+	if r.narrow {
+		s.stagesMessages, s.stagesEnd = max(s.stagesMessages, r.count+r.responses), s.stagesEnd || r.ends
+	}
+	for _, part := range [...]mach.Ref{first, second} {
+		if r.ends && part != 0 && r.narrow {
+			s.KeepWithinLast(s.Home(part), isa.NumRegs-isa.FirstEOTReg)
+		} else if r.ends && part != 0 {
+			s.KeepWithinLast(s.Home(part), s.options.endWindow)
+		}
+	}
+
+	d := s.append(isa.OpSend, operand{ref: response}, operand{ref: first}, operand{ref: second}, choice)
+	d.form, d.operand, d.EOT = formMessage, uint32(len(s.messages)), r.ends
+	s.messages = append(s.messages, r.message)
+	s.predicate(r.when)
+	// Helper pixels may write nothing but their own scratch. Render targets know which they are.
+	toTarget := r.Kind == abi.TargetWrite || r.Kind == abi.DualWrite
+	if s.state.Stage == ir.Fragment && r.traits&mach.Writes != 0 && r.header != inScratchHeader && (!toTarget || s.state.Fragment.Kills) {
+		s.onLivePixels(d)
+	}
+	in := s.last()
+	in.Traits, in.Latency = r.traits|mach.EarlyClobber, memoryLatency
+	if r.Kind == abi.Sample {
+		in.Latency = samplerLatency
+	}
+	if r.ends {
+		in.Traits |= mach.Pinned
+	}
+	return response
+}
+
+func (s *selector) overlap(x, y mach.Ref) bool {
+	x, y = s.Home(x), s.Home(y)
+	return x.First() < y.End() && y.First() < x.End()
+}
+
+// responded returns vector i of a response.
+func (s *selector) responded(response mach.Ref, i int, t isa.Type) operand {
+	o := lanesAt(response.At(i), t)
+	if s.options.thrifty && response.Len() > 1 {
+		lone := s.newLanes(t)
+		s.move(lone, o)
+		return lone
+	}
+	return o
+}
+
+// bestSplit divides a payload between a send's two sources so that it needs the fewest copies.
+func (s *selector) bestSplit(parts []operand, ends bool) int {
+	best, least := len(parts), s.copiesFor(parts, ends)
+	for split := 1; split < len(parts); split++ {
+		// At equal cost two short tuples are easier to place than one long one.
+		if n := s.copiesFor(parts[:split], ends) + s.copiesFor(parts[split:], ends); n < least || n == least && split <= len(parts)/2 {
+			best, least = split, n
+		}
+	}
+	return best
+}
+
+func (s *selector) copiesFor(parts []operand, ends bool) (copies int) {
+	if s.existingTuple(parts, ends) != 0 {
+		return 0
+	}
+	for _, part := range parts {
+		if part.isCell() && (s.Tuple(s.Home(part.ref)).Len() > 1 || s.IsInput(part.ref)) {
+			copies++
+		}
+	}
+	return copies
+}
+
+// existingTuple finds the parts already side by side, as the result of one message often is for the next.
+func (s *selector) existingTuple(parts []operand, ends bool) (run mach.Ref) {
+	if s.options.thrifty {
+		return 0
+	}
+	for i, part := range parts {
+		if part.isUndefined() {
+			continue
+		}
+		if !part.isCell() || ends && s.IsInput(part.ref) {
+			return 0
+		}
+		cell := s.Home(part.ref)
+		if run == 0 {
+			whole := s.Tuple(cell)
+			if before := int(cell.First() - whole.First()); before < i || before-i+len(parts) > whole.Len() {
+				return 0
+			}
+			// The other cells of a payload may have no value here, unlike those of an input.
+			if slices.ContainsFunc(parts, operand.isUndefined) && !s.IsInput(cell) || ends && whole.Len() > 4 {
+				return 0
+			}
+			run = (cell.First() - mach.Cell(i)).Ref(len(parts))
+		}
+		if cell != run.At(i) {
+			return 0
+		}
+	}
+	return run
+}
+
+// tuple returns neighbouring cells that hold the parts.
+func (s *selector) tuple(parts []operand, ends bool) mach.Ref {
+	if len(parts) == 0 {
+		return 0
+	}
+	if run := s.existingTuple(parts, ends); run != 0 {
+		return run
+	}
+	tuple := s.NewTuple(laneFile, len(parts))
+	for i, part := range parts {
+		if s.options.thrifty || !part.isCell() || !s.MergeInto(part.ref, tuple.At(i)) {
+			s.move(lanesAt(tuple.At(i), isa.UD), part)
+		}
+	}
+	return tuple
+}
+
+// newTuple copies the parts to neighbouring cells.
+func (s *selector) newTuple(parts []operand) mach.Ref {
+	tuple := s.NewTuple(laneFile, len(parts))
+	for i, part := range parts {
+		s.move(lanesAt(tuple.At(i), isa.UD), part)
+	}
+	return tuple
+}

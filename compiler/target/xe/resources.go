@@ -1,0 +1,72 @@
+package xe
+
+import (
+	"slices"
+
+	"github.com/shaderdb/shaderdb/compiler/ir"
+	"github.com/shaderdb/shaderdb/compiler/target/xe/abi"
+)
+
+// bindResources starts the tables of surfaces and samplers, which get entries as resources are met.
+// If the shader computes an index, each sampler has the entry of its resource's number.
+func (s *selector) bindResources() {
+	if s.state.Stage == ir.Fragment {
+		s.bindTargets()
+	}
+	s.arrays = s.arrays[:0]
+	for i, r := range s.program.Resources {
+		if s.dynamicResources && r.Kind <= ir.Sampler {
+			s.state.Samplers = append(s.state.Samplers, uint32(i))
+		}
+	}
+}
+
+func (s *selector) surfaceIndex(surface abi.Surface) uint8 {
+	i := indexOrAppend(&s.state.Surfaces, surface)
+	if i >= abi.MaxSurfaces {
+		s.unsupported("more resources than a binding table holds")
+	}
+	return uint8(i)
+}
+
+func indexOrAppend[T comparable](list *[]T, item T) int {
+	i := slices.Index(*list, item)
+	if i < 0 {
+		i, *list = len(*list), append(*list, item)
+	}
+	return i
+}
+
+// address points a request at the surface of a resource.
+func (s *selector) address(r *request, in *ir.Inst, kind abi.SurfaceKind, resource ir.Value) {
+	r.surface, r.nonUniform = resource, in.Flags&ir.NonUniform != 0
+	if index, ok := s.f.Const(resource); ok && !r.dynamic && index < uint64(len(s.program.Resources)) {
+		r.Surface = s.surfaceIndex(abi.Surface{Kind: kind, Index: uint32(index)})
+		return
+	}
+	r.dynamic, r.firstSurface = true, s.bindAll(kind)
+}
+
+// A surfaceArray is a run of the binding table that has an entry for each resource of the program.
+type surfaceArray struct {
+	kind  abi.SurfaceKind
+	first int
+}
+
+// bindAll returns the entry that resource 0 has in a run of surfaces of one kind.
+func (s *selector) bindAll(kind abi.SurfaceKind) int {
+	for _, array := range s.arrays {
+		if array.kind == kind {
+			return array.first
+		}
+	}
+	first := len(s.state.Surfaces)
+	s.arrays = append(s.arrays, surfaceArray{kind, first})
+	for i := range s.program.Resources {
+		s.state.Surfaces = append(s.state.Surfaces, abi.Surface{Kind: kind, Index: uint32(i)})
+	}
+	if len(s.state.Surfaces) > abi.MaxSurfaces {
+		s.unsupported("more resources than a binding table holds")
+	}
+	return first
+}

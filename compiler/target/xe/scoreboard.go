@@ -1,0 +1,341 @@
+package xe
+
+import (
+	"math/bits"
+
+	"github.com/shaderdb/shaderdb/compiler/target/xe/isa"
+)
+
+// A scoreboard makes each instruction wait for what it depends on, by the rules of
+// [isa.CheckHazards], and links the branches, since its syncs are the last change to the code.
+//
+// One forward walk is enough, because little is allowed to cross a jump. In-order instructions
+// are waited for before any, and tokens that were taken in a loop before its jump back. Other
+// tokens stay pending where paths meet, so a texture read can overlap a branch.
+type scoreboard struct {
+	out      []isa.Inst
+	branches brancher
+	indirect regSet // what an indirect operand may reach
+
+	recent [16]inOrderUse // by count modulo 16
+	count  int            // of in-order instructions
+	// The in-order instructions before these counts are known to be done.
+	maskedDone, noMaskDone int
+
+	pending   tokenUses
+	nextToken int
+	open      []construct
+	halted    construct
+}
+
+// A regSet is a set of general registers. Nothing ever writes g0, so its bit also stands for the
+// address register and the accumulator.
+type regSet struct{ low, high uint64 }
+
+func regRange(first, n int) regSet {
+	mask := uint64(1)<<n - 1
+	return regSet{mask << uint(first), mask<<uint(first-64) | mask>>uint(64-first)}
+}
+
+func (s regSet) union(t regSet) regSet { return regSet{s.low | t.low, s.high | t.high} }
+func (s regSet) meets(t regSet) bool   { return s.low&t.low|s.high&t.high != 0 }
+
+type use struct{ reads, writes regSet }
+
+type inOrderUse struct {
+	use
+	noMask bool
+}
+
+// tokenUses is what the instruction of each token has yet to read and to write.
+type tokenUses struct {
+	all          use // a superset of them all
+	busy, noMask uint16
+	tokens       [isa.NumTokens]use
+}
+
+func (t *tokenUses) merge(other *tokenUses) {
+	for busy := other.busy; busy != 0; busy &= busy - 1 {
+		i := bits.TrailingZeros16(busy)
+		t.tokens[i] = t.tokens[i].with(other.tokens[i])
+	}
+	t.all, t.busy, t.noMask = t.all.with(other.all), t.busy|other.busy, t.noMask|other.noMask
+}
+
+func (u use) with(v use) use { return use{u.reads.union(v.reads), u.writes.union(v.writes)} }
+
+// A construct is an open if or loop, or the stretch after a halt.
+type construct struct {
+	loop    bool
+	entered bool
+	taken   uint16    // the tokens taken inside
+	jumped  tokenUses // on the paths that jump to its next marker
+}
+
+// inOrderLatency is the greatest distance at which an in-order instruction may be unfinished.
+const inOrderLatency = 10
+
+func (s *scoreboard) annotate(insts []isa.Inst, indirect regSet) []isa.Inst {
+	*s = scoreboard{out: s.out[:0], branches: s.branches, open: s.open[:0], indirect: indirect}
+	s.branches.reset()
+	for i := range insts {
+		in := &insts[i]
+		if in.Op.IsBranch() || in.Op == loopHead {
+			s.branch(in)
+			continue
+		}
+		if in.Op == isa.OpSync {
+			if s.out = append(s.out, *in); in.Func == isa.SyncAllWr {
+				s.pending = tokenUses{}
+			}
+			continue
+		}
+		u := s.useOf(insts, i)
+		var w waits
+		s.waitForInOrder(&w, u, in.Op.OutOfOrder())
+		if touched := u.reads.union(u.writes); touched.meets(s.pending.all.writes) || u.writes.meets(s.pending.all.reads) {
+			s.waitForTokens(&w, u, touched)
+		}
+		s.issue(in, u, w)
+	}
+	return s.out
+}
+
+func (s *scoreboard) useOf(insts []isa.Inst, i int) (u use) {
+	in := &insts[i]
+	if in.Op.IsSend() {
+		n := isa.MessageLengths(insts, i)
+		u = use{regRange(in.Src[0].Reg(), n.Src0).union(regRange(in.Src[1].Reg(), n.Src1)), regRange(in.Dst.Reg(), n.Dst)}
+		if in.DescInA0 {
+			u.reads.low |= 1
+		}
+		return u
+	}
+	channels := int(in.ExecSize)
+	u.writes = s.regsOf(in.Dst, in.Dst.DstEnd(channels))
+	for _, src := range in.Src[:in.NumSrcs()] {
+		if !src.IsImm() {
+			u.reads = u.reads.union(s.regsOf(src, src.SrcEnd(channels)))
+		}
+	}
+	if in.AccWrite {
+		u.writes.low |= 1
+	}
+	return u
+}
+
+func (s *scoreboard) regsOf(o isa.Operand, end int) regSet {
+	switch o.File() {
+	case isa.FileGRF:
+		return regRange(o.Reg(), (end-1)/isa.RegBytes+1-o.Reg())
+	case isa.FileIndirect:
+		return s.indirect.union(regSet{low: 1})
+	}
+	if o.IsARF(isa.RegAddress) || o.IsARF(isa.RegAcc) {
+		return regSet{low: 1}
+	}
+	return regSet{}
+}
+
+// waits is what an instruction must wait for.
+type waits struct {
+	dist, noMaskDist int // to the nearest instruction of any kind, and the nearest with NoMask
+	dst, src         uint16
+}
+
+func (s *scoreboard) waitForInOrder(w *waits, u use, outOfOrder bool) {
+	touched := u.reads
+	if outOfOrder {
+		touched = touched.union(u.writes)
+	}
+	for n := s.count - 1; n >= max(s.count-inOrderLatency, s.noMaskDone); n-- {
+		earlier := &s.recent[n&15]
+		if !earlier.writes.meets(touched) && (!outOfOrder || !earlier.reads.meets(u.writes)) || !earlier.noMask && n < s.maskedDone {
+			continue
+		}
+		if w.dist == 0 {
+			w.dist = s.count - n
+		}
+		if earlier.noMask {
+			w.noMaskDist = s.count - n
+		}
+		if earlier.noMask || !s.underControlFlow() {
+			return
+		}
+	}
+}
+
+func (s *scoreboard) waitForTokens(w *waits, u use, touched regSet) {
+	p := &s.pending
+	p.all = use{}
+	for busy := p.busy; busy != 0; busy &= busy - 1 {
+		i := bits.TrailingZeros16(busy)
+		switch token := &p.tokens[i]; {
+		case token.writes.meets(touched):
+			w.dst |= 1 << i
+		case token.reads.meets(u.writes):
+			w.src |= 1 << i
+			p.all.writes = p.all.writes.union(token.writes)
+		default:
+			p.all = p.all.with(*token)
+		}
+	}
+}
+
+func (s *scoreboard) underControlFlow() bool { return len(s.open) > 0 || s.halted.entered }
+
+// issue appends an instruction, with as many of its waits as it can bear, after syncs for the rest.
+func (s *scoreboard) issue(in *isa.Inst, u use, w waits) {
+	// An instruction that may be dropped cannot be trusted to wait for one that never is.
+	droppable := !in.NoMask && s.underControlFlow()
+	bearable := ^uint16(0)
+	if droppable {
+		bearable = ^s.pending.noMask
+		if w.noMaskDist != 0 {
+			s.sync(isa.SWSB{Dist: s.waited(w.noMaskDist, true)})
+			if w.dist == w.noMaskDist {
+				w.dist = 0
+			}
+		}
+	}
+	var own isa.SWSB
+	if w.dist != 0 {
+		own.Dist = s.waited(w.dist, !droppable)
+	}
+	switch {
+	case in.Op.OutOfOrder() && !in.EOT:
+		own.Mode, own.Token = isa.TokenSet, s.chooseToken(w.dst&bearable)
+		if w.dst |= s.pending.busy & (1 << own.Token); bearable>>own.Token&1 != 0 {
+			w.dst, w.src = w.dst&^(1<<own.Token), w.src&^(1<<own.Token)
+		}
+	case in.Op.OutOfOrder():
+	case w.dst&bearable != 0:
+		own.Mode, own.Token = isa.TokenDst, uint8(bits.TrailingZeros16(w.dst&bearable))
+		w.dst &^= 1 << own.Token
+	case w.src&bearable != 0 && own.Dist == 0:
+		own.Mode, own.Token = isa.TokenSrc, uint8(bits.TrailingZeros16(w.src&bearable))
+		w.src &^= 1 << own.Token
+	}
+	s.syncTokens(w.dst, isa.TokenDst)
+	s.syncTokens(w.src&^w.dst, isa.TokenSrc)
+	s.release(own)
+	s.out = append(s.out, *in)
+	s.out[len(s.out)-1].SWSB = own
+
+	if own.Mode == isa.TokenSet {
+		s.take(own.Token, u, in.NoMask)
+	} else if !in.Op.OutOfOrder() {
+		s.recent[s.count&15] = inOrderUse{u, in.NoMask}
+		s.count++
+	}
+}
+
+// waited notes a wait for the in-order instruction at a distance, and returns the Dist that does it.
+func (s *scoreboard) waited(distance int, coversNoMask bool) uint8 {
+	distance = min(distance, isa.MaxDist)
+	s.maskedDone = max(s.maskedDone, s.count-distance+1)
+	if coversNoMask {
+		s.noMaskDone = max(s.noMaskDone, s.count-distance+1)
+	}
+	return uint8(distance)
+}
+
+// chooseToken prefers a token that must be waited for anyway, since taking it is a wait, then a free one.
+func (s *scoreboard) chooseToken(awaited uint16) uint8 {
+	if awaited != 0 {
+		return uint8(bits.TrailingZeros16(awaited))
+	}
+	token := (s.nextToken + bits.TrailingZeros16(bits.RotateLeft16(^s.pending.busy, -s.nextToken))) % isa.NumTokens
+	s.nextToken = (token + 1) % isa.NumTokens
+	return uint8(token)
+}
+
+func (s *scoreboard) take(token uint8, u use, noMask bool) {
+	p := &s.pending
+	p.tokens[token], p.all, p.busy = u, p.all.with(u), p.busy|1<<token
+	if noMask {
+		p.noMask |= 1 << token
+	}
+	if n := len(s.open); n > 0 {
+		s.open[n-1].taken |= 1 << token
+	}
+}
+
+func (s *scoreboard) release(w isa.SWSB) {
+	switch p := &s.pending; w.Mode {
+	case isa.TokenSrc:
+		p.tokens[w.Token].reads = regSet{}
+	case isa.TokenDst, isa.TokenSet:
+		p.tokens[w.Token], p.busy, p.noMask = use{}, p.busy&^(1<<w.Token), p.noMask&^(1<<w.Token)
+	}
+}
+
+func (s *scoreboard) sync(w isa.SWSB) { s.out = append(s.out, isa.Sync(w)) }
+
+func (s *scoreboard) syncTokens(tokens uint16, mode isa.TokenMode) {
+	for ; tokens != 0; tokens &= tokens - 1 {
+		w := isa.SWSB{Mode: mode, Token: uint8(bits.TrailingZeros16(tokens))}
+		s.sync(w)
+		s.release(w)
+	}
+}
+
+func (s *scoreboard) branch(in *isa.Inst) {
+	top := len(s.open) - 1
+	if in.Op == loopHead {
+		s.open = append(s.open, construct{loop: true})
+		s.branches.beginLoop(len(s.out))
+		return
+	}
+	var w waits
+	if in.Op != isa.OpEndif {
+		everything := regSet{^uint64(0), ^uint64(0)}
+		s.waitForInOrder(&w, use{writes: everything}, true)
+	}
+	loop, taken := top, uint16(0)
+	for ; in.Op >= isa.OpWhile && in.Op <= isa.OpCont; loop-- {
+		if taken |= s.open[loop].taken; s.open[loop].loop {
+			break
+		}
+	}
+	if in.Op == isa.OpWhile || in.Op == isa.OpCont {
+		s.drain(taken)
+	}
+	s.issue(in, use{}, w)
+	s.branches.link(s.out)
+
+	switch in.Op {
+	case isa.OpIf:
+		s.open = append(s.open, construct{jumped: s.pending})
+	case isa.OpElse:
+		s.pending.merge(&s.open[top].jumped)
+		s.open[top].jumped = s.pending
+	case isa.OpEndif, isa.OpWhile:
+		s.pending.merge(&s.open[top].jumped)
+		if top > 0 {
+			s.open[top-1].taken |= s.open[top].taken
+		}
+		s.open = s.open[:top]
+	case isa.OpBreak, isa.OpCont:
+		s.open[top].jumped.merge(&s.pending)
+		s.open[loop].jumped.merge(&s.pending)
+	case isa.OpHalt:
+		if s.halted.entered = in.Pred != isa.PredNone; s.halted.entered {
+			s.halted.jumped.merge(&s.pending)
+		} else {
+			s.pending.merge(&s.halted.jumped)
+		}
+	}
+}
+
+// drain waits until the instructions of some tokens have no more to do with registers.
+func (s *scoreboard) drain(tokens uint16) {
+	for tokens &= s.pending.busy; tokens != 0; tokens &= tokens - 1 {
+		switch token := tokens & -tokens; {
+		case s.pending.tokens[bits.TrailingZeros16(token)].writes != regSet{}:
+			s.syncTokens(token, isa.TokenDst)
+		case s.pending.tokens[bits.TrailingZeros16(token)].reads != regSet{}:
+			s.syncTokens(token, isa.TokenSrc)
+		}
+	}
+}

@@ -1,0 +1,252 @@
+package xe
+
+import (
+	"github.com/shaderdb/shaderdb/compiler/internal/reuse"
+	"github.com/shaderdb/shaderdb/compiler/ir"
+	"github.com/shaderdb/shaderdb/compiler/mach"
+	"github.com/shaderdb/shaderdb/compiler/target/xe/abi"
+	"github.com/shaderdb/shaderdb/compiler/target/xe/isa"
+)
+
+// A selector turns a shader into code, in one forward walk. Constants, pushed uniforms, flat
+// inputs, modifiers and bitcasts become operands and make no instruction.
+type selector struct {
+	builder
+	*survey
+	program      *ir.Program
+	state        abi.State
+	constantData []byte
+	options      selection
+	err          error
+
+	values  []operand // by value; for a vector, ref is the place of its first lane in lanes
+	lanes   []operand
+	writers []int32 // by value: the instruction that finished it, if it may saturate
+
+	// What has been computed under control flow is forgotten when its region ends.
+	replaced []replacement
+	recent   []recentRead
+
+	arrays  []surfaceArray
+	loops   []loopCells
+	outputs [ir.NumSlots][4]operand // stored, and not yet sent
+	urb     urbState
+	halts   bool
+}
+
+// A selection says how to trade registers for instructions.
+type selection struct {
+	// thrifty keeps tuples short-lived and uses only the lane file, so that anything can be spilled.
+	thrifty bool
+	// scalars allows uniform arithmetic to be done once a thread.
+	scalars bool
+	// endWindow is how many units the last message may use.
+	endWindow int
+}
+
+type replacement struct {
+	value ir.Value
+	was   operand
+}
+
+// loopCells holds the first cells of a loop's parameters and results. Dead ones have cells too.
+type loopCells struct {
+	ir.Loop
+	params, results mach.Cell
+}
+
+func (s *selector) run(p *pipeline, stage ir.Stage, options selection) error {
+	s.code.reset()
+	s.survey, s.program, s.options, s.err, s.halts = &p.surveys[stage], p.program, options, nil, false
+	old := s.state
+	s.state = p.states[stage]
+	s.state.Push = append(old.Push[:0], s.state.Push...)
+	s.state.Surfaces, s.state.Samplers, s.state.Params = old.Surfaces[:0], old.Samplers[:0], old.Params[:0]
+	s.values, s.writers = reuse.Resized(s.values, int(s.f.End())), reuse.Zeroed(s.writers, int(s.f.End()))
+	s.lanes, s.replaced, s.recent = s.lanes[:0], s.replaced[:0], s.recent[:0]
+	s.scalars = false
+	s.clearOutputs()
+
+	s.bindResources()
+	s.begin()
+	s.span(s.f.Body())
+	s.end()
+	s.Finish()
+	s.pushExtras()
+	return s.err
+}
+
+func (s *selector) unsupported(feature string) {
+	if s.err == nil {
+		s.err = &ir.UnsupportedError{Feature: feature}
+	}
+}
+
+// span selects the live code in a span, but for the exit that ends it.
+func (s *selector) span(span ir.Span) {
+	for v := span.First; v < span.End; v = s.f.Next(v) {
+		in := s.f.Inst(v)
+		if !s.uses.Live(v) || s.notes[v].fused || in.Op.Is(ir.Floating|ir.Exit) {
+			continue
+		}
+		s.scalars = s.options.scalars && !s.notes[v].wantsLanes
+		if in.Op.Is(ir.PerLane) {
+			s.values[v] = s.arithmetic(v, in)
+		} else {
+			s.other(v, in)
+		}
+	}
+}
+
+func (s *selector) other(v ir.Value, in *ir.Inst) {
+	switch in.Op {
+	case ir.OpVec: // its users take its arguments
+	case ir.OpSwizzle:
+		s.values[v] = s.lane(in.Arg(0), int(in.Imm))
+	case ir.OpIf:
+		s.branch(s.f.If(v))
+	case ir.OpLoop:
+		s.loop(s.f.Loop(v))
+	case ir.OpSystemValue:
+		s.defineLanes(v, func(lane int) operand { return s.systemValue(ir.SystemValue(in.Imm), lane) })
+	case ir.OpLoadInput:
+		s.values[v] = s.loadInput(v, in).as(typeOf(in.Type))
+	case ir.OpLoadOutput:
+		s.values[v] = s.loadPatchOutput(in).as(typeOf(in.Type))
+	case ir.OpStoreOutput:
+		s.storeOutput(in)
+	case ir.OpEmitVertex:
+		s.emitVertex(int(in.Imm))
+	case ir.OpEndPrimitive:
+		s.endPrimitive()
+	case ir.OpDdx, ir.OpDdy:
+		s.values[v] = s.saturable(v, s.derivative(in))
+	case ir.OpDiscard, ir.OpDemote:
+		s.discard(v, in)
+	case ir.OpIsHelper:
+		s.values[v] = s.isHelper()
+	case ir.OpLoadMem:
+		s.loadMemory(v, in)
+	case ir.OpStoreMem:
+		s.storeMemory(in)
+	case ir.OpAtomicMem:
+		s.atomicMemory(v, in)
+	case ir.OpBufferSize:
+		s.values[v] = s.bufferSize(in)
+	case ir.OpImageLoad, ir.OpImageStore, ir.OpImageAtomic:
+		s.image(v, in)
+	case ir.OpTexSize, ir.OpTexLevels, ir.OpTexSamples:
+		s.queryTexture(v, in)
+	case ir.OpTex, ir.OpTexLod, ir.OpTexGrad, ir.OpTexFetch, ir.OpTexGather, ir.OpTexQueryLod:
+		s.texture(v, in)
+	case ir.OpBarrier:
+		s.barrier(in.Imm.Barrier())
+	case ir.OpBallot, ir.OpVoteAny, ir.OpVoteAll, ir.OpReadFirst, ir.OpShuffle, ir.OpReduce:
+		s.values[v] = s.subgroup(in)
+	default:
+		panic("xe: " + in.Op.String() + " should have been lowered")
+	}
+}
+
+// maybe returns the operand of a scalar, which may be undefined.
+func (s *selector) maybe(v ir.Value) operand {
+	switch in := s.f.Inst(v); {
+	case in.Op == ir.OpUndef:
+		return undefined
+	case in.Op != ir.OpConst:
+		return s.values[v]
+	case in.Type == ir.Bool:
+		return number(-int(in.Imm))
+	default:
+		return fixed(isa.Imm(typeOf(in.Type), uint32(in.Imm)))
+	}
+}
+
+// value returns the operand of a scalar, with any modifiers. Where that is undefined, it is zero.
+func (s *selector) value(v ir.Value) operand { return orZero(s.maybe(v), typeOf(s.f.Type(v))) }
+
+func orZero(o operand, t isa.Type) operand {
+	if o.isUndefined() {
+		return fixed(isa.Imm(t, 0))
+	}
+	return o
+}
+
+// plain returns the operand of a scalar, without modifiers.
+func (s *selector) plain(v ir.Value) operand {
+	o := s.value(v)
+	if o.hasModifiers() {
+		s.replaced = append(s.replaced, replacement{v, o})
+		o = s.unmodified(o)
+		s.values[v] = o
+	}
+	return o
+}
+
+// lane returns one lane of a vector or a scalar, which may be undefined.
+func (s *selector) lane(v ir.Value, i int) operand {
+	switch in := s.f.Inst(v); {
+	case in.Type.Lanes() == 1 || in.Op == ir.OpUndef:
+		return s.maybe(v)
+	case in.Op == ir.OpVec:
+		return s.maybe(s.f.Args(v)[i])
+	case in.Op == ir.OpSwizzle:
+		return s.lane(in.Arg(0), ir.Swizzle(in.Imm).Lane(i))
+	}
+	return s.lanes[int(s.values[v].ref)+i]
+}
+
+// defineLanes gives a scalar or a vector its operands, asking only for the lanes that are used.
+func (s *selector) defineLanes(v ir.Value, lane func(i int) operand) {
+	t := s.f.Type(v)
+	if t.Lanes() == 1 {
+		s.values[v] = lane(0).as(typeOf(t))
+		return
+	}
+	s.values[v] = operand{ref: mach.Ref(len(s.lanes))}
+	for i := range t.Lanes() {
+		o := undefined
+		if s.usedLanes(v)>>i&1 != 0 {
+			o = lane(i).as(typeOf(t))
+		}
+		s.lanes = append(s.lanes, o)
+	}
+}
+
+// scoped selects the code of an arm or a body.
+func (s *selector) scoped(span ir.Span) {
+	replaced, recent := len(s.replaced), len(s.recent)
+	s.span(span)
+	s.flushPatchOutputs()
+	for i := len(s.replaced) - 1; i >= replaced; i-- {
+		s.values[s.replaced[i].value] = s.replaced[i].was
+	}
+	s.replaced, s.recent = s.replaced[:replaced], s.recent[:recent]
+}
+
+// A recentRead is the response to a message that later loads may share.
+type recentRead struct {
+	what     readKey
+	response mach.Ref
+}
+
+type readKey struct {
+	buffer         abi.Surface
+	place          int
+	offset, vertex ir.Value
+}
+
+// sharedReads bounds how many responses are kept in registers for the sake of sharing.
+const sharedReads = 6
+
+// readOnce returns the response of an equal read that is still at hand, or else makes the read.
+func (s *selector) readOnce(key readKey, read func() mach.Ref) mach.Ref {
+	for _, r := range s.recent[max(0, len(s.recent)-sharedReads):] {
+		if r.what == key && !s.options.thrifty {
+			return r.response
+		}
+	}
+	response := read()
+	s.recent = append(s.recent, recentRead{key, response})
+	return response
+}

@@ -1,0 +1,189 @@
+package xe
+
+import (
+	"math/bits"
+
+	"github.com/shaderdb/shaderdb/compiler/ir"
+	"github.com/shaderdb/shaderdb/compiler/mach"
+	"github.com/shaderdb/shaderdb/compiler/target/xe/abi"
+	"github.com/shaderdb/shaderdb/compiler/target/xe/isa"
+)
+
+// blockBytes is how much of a buffer one read brings in for constants that were not pushed.
+const blockBytes = 64
+
+func (s *selector) loadMemory(v ir.Value, in *ir.Inst) {
+	t := typeOf(in.Type)
+	if buffer, offset, ok := s.constantPlace(in); ok && s.loadConstants(v, buffer, offset, t) {
+		return
+	}
+	traits := mach.Reads
+	if in.IsPure() {
+		traits = 0
+	}
+	if in.Imm.Access().Mode == ir.Private {
+		address := s.scratchAddress(in.Arg(1))
+		s.defineLanes(v, func(i int) operand {
+			r := s.scratchRequest(abi.DwordRead, address, i)
+			r.responses, r.traits = 1, traits
+			return s.responded(s.send(&r), 0, t)
+		})
+		return
+	}
+	r := s.bufferRequest(abi.UntypedRead, in)
+	r.Components = s.usedLanes(v)
+	r.responses, r.traits = bits.OnesCount8(r.Components), traits
+	s.defineComponents(v, s.send(&r))
+}
+
+// defineComponents gives a value the lanes of a response that holds only those that are used.
+func (s *selector) defineComponents(v ir.Value, response mach.Ref) {
+	s.defineLanes(v, func(i int) operand {
+		return s.responded(response, bits.OnesCount8(s.usedLanes(v)&(1<<i-1)), isa.UD)
+	})
+}
+
+// loadConstants defines a load from a known place as scalars, and reports whether it could.
+func (s *selector) loadConstants(v ir.Value, buffer abi.Surface, offset int, t isa.Type) bool {
+	_, firstPushed := pushed(s.state.Push, buffer, offset, t)
+	_, lastPushed := pushed(s.state.Push, buffer, offset+(s.f.Type(v).Lanes()-1)*t.Size(), t)
+	if s.options.thrifty && (!firstPushed || !lastPushed) {
+		return false
+	}
+	s.defineLanes(v, func(i int) operand {
+		at := offset + i*t.Size()
+		if o, ok := pushed(s.state.Push, buffer, at, t); ok {
+			return o
+		}
+		start := at &^ (blockBytes - 1)
+		block := s.readOnce(readKey{buffer: buffer, place: start}, func() mach.Ref {
+			dst := inBlocks.vector(isa.UD)
+			dst.ref = s.NewTuple(blockFile, blockBytes/isa.RegBytes)
+			d := s.append(isa.OpSend, dst, number(start))
+			d.form, d.operand, s.last().Latency = formBlockLoad, uint32(s.surfaceIndex(buffer)), memoryLatency
+			return dst.ref
+		})
+		o := inBlocks.scalar(at%isa.RegBytes, t)
+		o.ref = block.At((at - start) / isa.RegBytes)
+		return o
+	})
+	return true
+}
+
+// bufferRequest starts a message to the memory that an access names, with its offsets.
+func (s *selector) bufferRequest(kind abi.Kind, in *ir.Inst) (r request) {
+	r.Kind = kind
+	switch in.Imm.Access().Mode {
+	case ir.Shared:
+		r.Surface = abi.SurfaceShared
+	case ir.Constant:
+		r.Surface = s.surfaceIndex(abi.Surface{Kind: abi.ConstantBuffer})
+	default:
+		s.address(&r, in, abi.Resource, in.Arg(0))
+	}
+	r.add(s.value(in.Arg(1)))
+	return r
+}
+
+// scratchAddress returns the dword of a thread's scratch at which each channel keeps a byte
+// offset. The channels' dwords are interleaved.
+func (s *selector) scratchAddress(offset ir.Value) operand {
+	// An index that is out of range must not reach another thread's scratch.
+	inRange := s.extreme(isa.CondLT, s.plain(offset).as(isa.UD), number(int(s.shader.ScratchSize)-4).as(isa.UD))
+	return s.op2(isa.OpAdd, isa.D, s.op2(isa.OpMul, isa.D, inRange.as(isa.D), widthTimes(2)), s.laneIDs())
+}
+
+func (s *selector) scratchRequest(kind abi.Kind, address operand, dword int) (r request) {
+	if dword > 0 {
+		address = s.op2(isa.OpAdd, isa.D, address, widthTimes(8*dword))
+	}
+	r.Kind, r.Surface, r.Header, r.header = kind, abi.SurfaceStateless, true, inScratchHeader
+	r.add(address)
+	return r
+}
+
+func (s *selector) storeMemory(in *ir.Inst) {
+	value := in.Arg(2)
+	lanes := s.f.Type(value).Lanes()
+	if in.Imm.Access().Mode == ir.Private {
+		address := s.scratchAddress(in.Arg(1))
+		for i := range lanes {
+			r := s.scratchRequest(abi.DwordWrite, address, i)
+			r.traits = mach.Writes
+			r.add(orZero(s.lane(value, i), isa.UD))
+			s.send(&r)
+		}
+		return
+	}
+	r := s.bufferRequest(abi.UntypedWrite, in)
+	r.Components, r.traits = 1<<lanes-1, mach.Writes
+	s.addLanes(&r, value)
+	s.send(&r)
+}
+
+func (s *selector) addLanes(r *request, v ir.Value) {
+	for i := range s.f.Type(v).Lanes() {
+		r.add(orZero(s.lane(v, i), isa.UD))
+	}
+}
+
+func (s *selector) atomicMemory(v ir.Value, in *ir.Inst) {
+	r := s.bufferRequest(abi.UntypedAtomic, in)
+	r.traits = mach.Writes
+	s.addAtomic(&r, v, in.Imm.Access().Atomic, in.Arg(2), in.Arg(3))
+	if r.Atomic >= abi.AtomicFMax {
+		r.Kind = abi.FloatAtomic
+	}
+	if response := s.send(&r); r.Returns {
+		s.values[v] = s.responded(response, 0, typeOf(in.Type))
+	}
+}
+
+var atomics = [...]abi.Atomic{
+	ir.AtomicAdd: abi.AtomicAdd, ir.AtomicIMin: abi.AtomicIMin, ir.AtomicIMax: abi.AtomicIMax,
+	ir.AtomicUMin: abi.AtomicUMin, ir.AtomicUMax: abi.AtomicUMax, ir.AtomicAnd: abi.AtomicAnd, ir.AtomicOr: abi.AtomicOr,
+	ir.AtomicXor: abi.AtomicXor, ir.AtomicSwap: abi.AtomicSwap, ir.AtomicCompareSwap: abi.AtomicCompareSwap,
+	ir.AtomicFMin: abi.AtomicFMin, ir.AtomicFMax: abi.AtomicFMax,
+}
+
+// addAtomic gives a request the operation and the operands of the atomic v.
+func (s *selector) addAtomic(r *request, v ir.Value, op ir.AtomicOp, data, comparand ir.Value) {
+	if r.Returns = s.uses.Count(v) > 0; r.Returns {
+		r.responses = 1
+	}
+	switch o := s.value(data); {
+	case op == ir.AtomicFAdd:
+		s.unsupported("atomic addition of floats")
+	case op == ir.AtomicAdd && o == number(1):
+		r.Atomic = abi.AtomicInc
+	case op == ir.AtomicAdd && o == number(-1):
+		r.Atomic = abi.AtomicDec
+	case op == ir.AtomicCompareSwap:
+		if r.Atomic = abi.AtomicCompareSwap; o.Type().IsFloat() {
+			r.Atomic = abi.AtomicFCompareSwap
+		}
+		r.add(s.value(comparand), o)
+	default:
+		r.Atomic = atomics[op]
+		r.add(o)
+	}
+}
+
+func (s *selector) barrier(b ir.Barrier) {
+	s.flushPatchOutputs()
+	sequence := func(f form, setting uint32) {
+		d := s.append(isa.OpSend, operand{})
+		d.form, d.operand = f, setting
+		s.ordered(mach.Writes)
+		s.need(inStaging, 1)
+	}
+	if b.Images || b.Modes.Has(ir.Storage) || b.Modes.Has(ir.Global) {
+		sequence(formFence, 0)
+	}
+	if b.Modes.Has(ir.Shared) && s.state.Stage == ir.Compute {
+		sequence(formFence, abi.SurfaceShared)
+	}
+	if b.Wait {
+		sequence(formBarrier, 0)
+	}
+}

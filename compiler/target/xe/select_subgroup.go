@@ -1,0 +1,104 @@
+package xe
+
+import (
+	"github.com/shaderdb/shaderdb/compiler/ir"
+	"github.com/shaderdb/shaderdb/compiler/mach"
+	"github.com/shaderdb/shaderdb/compiler/target/xe/isa"
+)
+
+// A subgroup is the channels of a thread. Staging holds a value of all 32 side by side, in
+// subgroupRegs registers, with one before them for the identity of a scan.
+const subgroupRegs = 4
+
+func (s *selector) subgroup(in *ir.Inst) operand {
+	x := in.Arg(0)
+	switch in.Op {
+	case ir.OpBallot:
+		return s.ballot(s.value(x))
+	case ir.OpVoteAny:
+		return s.compare(isa.CondNE, s.ballot(s.value(x)), number(0))
+	case ir.OpVoteAll:
+		return s.compare(isa.CondEQ, s.ballot(s.value(x).complemented()), number(0))
+	case ir.OpReadFirst:
+		return s.readFirst(s.plain(x))
+	case ir.OpShuffle:
+		return s.shuffle(s.plain(x), s.plain(in.Arg(1)))
+	}
+	value := s.plain(x)
+	t := value.Type()
+	if equivalents[in.Imm.Reduction().Op].unsigned {
+		value = value.as(unsigned(t))
+	}
+	dst := s.newLanes(value.Type())
+	identity := isa.Imm(value.Type(), identityOf(in.Imm.Reduction().Op, in.Type))
+	d := s.append(isa.OpMov, dst, value, fixed(identity))
+	d.form, d.operand = formReduce, packReduction(in.Imm.Reduction())
+	s.need(inStaging, 1+subgroupRegs)
+	s.ordered(mach.Reads) // a discard changes which channels take part
+	return dst.as(t)
+}
+
+func packReduction(r ir.Reduction) uint32 { return uint32(ir.ImmOf(r)) }
+
+func identityOf(op ir.Op, t ir.Type) uint32 {
+	sign := uint32(1) << (8*t.Bytes() - 1)
+	one, infinity := uint32(0x3f800000), uint32(0x7f800000)
+	if t == ir.F16 {
+		one, infinity = 0x3c00, 0x7c00
+	}
+	switch op {
+	case ir.OpIMul:
+		return 1
+	case ir.OpFMul:
+		return one
+	case ir.OpFMin:
+		return infinity
+	case ir.OpFMax:
+		return sign | infinity
+	case ir.OpIMin:
+		return sign - 1
+	case ir.OpIMax:
+		return sign
+	case ir.OpUMin, ir.OpAnd:
+		return ^uint32(0)
+	}
+	return 0
+}
+
+func (s *selector) ballot(cond operand) operand {
+	test := isa.CondNE
+	if cond.inverted {
+		cond, test = cond.complemented(), isa.CondEQ
+	}
+	cond = s.inRegister(cond)
+	dst := s.newScalar(isa.D)
+	d := s.append(isa.OpCmp, dst, cond, number(0))
+	d.form, d.Cond = formBallot, test
+	s.ordered(mach.Reads)
+	return dst
+}
+
+// readFirst returns the value in the lowest enabled channel.
+func (s *selector) readFirst(o operand) operand {
+	if o.isUniform() {
+		return s.inRegister(o)
+	}
+	first := s.newScalar(isa.UD)
+	s.append(isa.OpFbl, first, s.ballot(number(-1)).as(isa.UD))
+	return s.shuffle(o, first)
+}
+
+func (s *selector) shuffle(value, lane operand) operand {
+	if value.isUniform() {
+		return value
+	}
+	scalars := s.scalars
+	s.scalars = true
+	offset := s.op2(isa.OpShl, isa.D, s.field(lane, 0, 5), number(2))
+	dst := s.newResult(isa.UD, offset)
+	s.scalars = scalars
+	s.append(isa.OpMov, dst, offset.as(isa.UW), value.as(isa.UD)).form = formShuffle
+	s.need(inStaging, subgroupRegs)
+	s.ordered(mach.Reads)
+	return dst.as(value.Type())
+}

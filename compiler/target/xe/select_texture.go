@@ -1,0 +1,233 @@
+package xe
+
+import (
+	"math/bits"
+
+	"github.com/shaderdb/shaderdb/compiler/ir"
+	"github.com/shaderdb/shaderdb/compiler/mach"
+	"github.com/shaderdb/shaderdb/compiler/target/xe/abi"
+	"github.com/shaderdb/shaderdb/compiler/target/xe/isa"
+)
+
+// samplerParams holds the operand of each parameter that a message may take, or the zero operand.
+type samplerParams [abi.NumParams]operand
+
+func (s *selector) texture(v ir.Value, in *ir.Inst) {
+	args, access := s.f.Args(v), in.Imm.Image()
+	var params samplerParams
+	s.fillParams(&params, args[ir.TexCoord], abi.ParamU, 1)
+	s.fillParams(&params, args[ir.TexCompare], abi.ParamRef, 1)
+	s.fillParams(&params, args[ir.TexDdx], abi.ParamDUDX, 2)
+	s.fillParams(&params, args[ir.TexDdy], abi.ParamDUDY, 2)
+	if lod := args[ir.TexLod]; lod != ir.None && !s.isZero(lod) {
+		params[abi.ParamLod] = s.value(lod)
+	}
+	header := abi.SamplerHeader{Gather: access.Component}
+	variableOffset := !s.constantOffset(&header, args[ir.TexOffset])
+	if variableOffset {
+		s.fillParams(&params, args[ir.TexOffset], abi.ParamOffsetU, 1)
+	}
+	function := samplerFunction(in.Op, params[abi.ParamLod] != operand{}, args[ir.TexCompare] != ir.None, variableOffset)
+	if in.Op == ir.OpTexFetch && access.Image.Multisampled {
+		control := s.sample(v, abi.LoadControl, &params, abi.SamplerHeader{}, 2)
+		params[abi.ParamMCS0], params[abi.ParamMCS1] = s.responded(control, 0, isa.UD), s.responded(control, 1, isa.UD)
+		function, params[abi.ParamSample] = abi.LoadSample, params[abi.ParamLod]
+	}
+	response := s.sample(v, function, &params, header, bits.Len8(s.usedLanes(v)))
+	s.defineLanes(v, func(i int) operand { return s.responded(response, i, isa.UD) })
+}
+
+// fillParams gives the lanes of a value, if there is one, to every so many parameters.
+func (s *selector) fillParams(params *samplerParams, v ir.Value, first abi.Param, step int) {
+	for i := range s.f.Type(v).Lanes() {
+		params[int(first)+i*step] = orZero(s.lane(v, i), isa.UD)
+	}
+}
+
+// constantOffset puts a texel offset in the header, and reports whether it fits there.
+func (s *selector) constantOffset(header *abi.SamplerHeader, offset ir.Value) bool {
+	var texels [3]int8
+	for i := range s.f.Type(offset).Lanes() {
+		o := orZero(s.lane(offset, i), isa.D)
+		if n := int32(o.Bits()); !o.IsImm() || n < -8 || n > 7 {
+			return false
+		}
+		texels[i] = int8(o.Bits())
+	}
+	header.Offset = texels
+	return true
+}
+
+func samplerFunction(op ir.Op, lod, compare, variableOffset bool) abi.Function {
+	var plain, compared abi.Function
+	switch {
+	case op == ir.OpTex && lod:
+		plain, compared = abi.SampleBias, abi.SampleBiasCompare
+	case op == ir.OpTex:
+		plain, compared = abi.SamplePlain, abi.SampleCompare
+	case op == ir.OpTexLod && lod:
+		plain, compared = abi.SampleLod, abi.SampleLodCompare
+	case op == ir.OpTexLod:
+		plain, compared = abi.SampleLodZero, abi.SampleCompareZero
+	case op == ir.OpTexGrad:
+		plain, compared = abi.SampleGrad, abi.SampleGradCompare
+	case op == ir.OpTexGather && variableOffset:
+		plain, compared = abi.GatherOffset, abi.GatherOffsetCompare
+	case op == ir.OpTexGather:
+		plain, compared = abi.Gather, abi.GatherCompare
+	case op == ir.OpTexQueryLod:
+		return abi.QueryLod
+	case lod:
+		return abi.Load
+	default:
+		return abi.LoadLodZero
+	}
+	if compare {
+		return compared
+	}
+	return plain
+}
+
+// sample sends the sampler a message on behalf of the texture op v.
+func (s *selector) sample(v ir.Value, function abi.Function, params *samplerParams, header abi.SamplerHeader, responses int) mach.Ref {
+	in, args := s.f.Inst(v), s.f.Args(v)
+	r := request{responses: responses}
+	r.Kind, r.Function, r.headerBits = abi.Sample, function, header.Bits()
+	filters := in.Op <= ir.OpTexQueryLod && in.Op != ir.OpTexFetch
+	if r.sampler = args[ir.TexSampler]; !filters {
+		r.sampler = ir.None
+	} else if r.sampler == ir.None {
+		r.sampler = args[ir.TexTexture]
+	}
+	sampler, known := s.f.Const(r.sampler)
+	r.dynamic = filters && !known
+	kind := abi.Resource
+	if s.isImage(args[ir.TexTexture]) {
+		kind = abi.Image
+	}
+	s.address(&r, in, kind, args[ir.TexTexture])
+	if filters && !r.dynamic {
+		index := indexOrAppend(&s.state.Samplers, uint32(sampler))
+		r.Sampler, r.samplerPage = uint8(index%16), index/16
+	}
+	r.Header = r.headerBits != 0 || r.samplerPage != 0 || r.dynamic && len(s.state.Samplers) > 16 ||
+		in.Op == ir.OpTexGather || function == abi.SampleInfo
+	if r.Header {
+		r.header = inSamplerHeader
+	}
+
+	// Parameters that are left off the end are zero.
+	needed := 0
+	for i, param := range function.Params() {
+		part := params[param]
+		if part == (operand{}) {
+			part = number(0)
+		}
+		if r.add(part); i == 0 || !part.isZero() {
+			needed = i + 1
+		}
+	}
+	r.count = needed
+	r.narrow = in.Op == ir.OpTexGrad || 2*r.count >= abi.MaxSamplerPayload
+	if r.count == abi.MaxSamplerPayload && r.Header {
+		s.unsupported("a sampler message of more than 11 registers")
+	}
+	return s.send(&r)
+}
+
+func (s *selector) queryTexture(v ir.Value, in *ir.Inst) {
+	var params samplerParams
+	function, first := abi.QuerySize, 0
+	switch in.Op {
+	case ir.OpTexLevels:
+		first = 3
+	case ir.OpTexSamples:
+		function = abi.SampleInfo
+	}
+	response := s.sample(v, function, &params, abi.SamplerHeader{}, first+bits.Len8(s.usedLanes(v)))
+	image := in.Imm.Image().Image
+	s.defineLanes(v, func(i int) operand {
+		size := s.responded(response, first+i, isa.UD)
+		if in.Op == ir.OpTexSize && image.Dim == ir.DimCube && i == 2 && s.isImage(s.f.Args(v)[ir.TexTexture]) {
+			return s.divide(isa.MathIntDiv, size, number(6).as(isa.UD)) // an image's layers are faces
+		}
+		return size
+	})
+}
+
+// isImage reports whether a resource index, which is a constant plus anything, is that of a storage image.
+func (s *selector) isImage(resource ir.Value) bool {
+	if in := s.f.Inst(resource); in.Op == ir.OpIAdd {
+		resource = in.Arg(1)
+	}
+	index, ok := s.f.Const(resource)
+	if !ok {
+		index = 0
+	}
+	return index < uint64(len(s.program.Resources)) && s.program.Resources[index].Kind == ir.Image
+}
+
+func (s *selector) bufferSize(in *ir.Inst) operand {
+	r := request{responses: 1}
+	r.Kind, r.Function = abi.Sample, abi.QuerySize
+	s.address(&r, in, abi.Resource, in.Arg(0))
+	r.add(number(0))
+	// The surface's size is padded to a dword, and then has the padding added again.
+	size := s.responded(s.send(&r), 0, isa.D)
+	return s.mad(s.field(size, 0, 2), word(-2), size)
+}
+
+func (s *selector) image(v ir.Value, in *ir.Inst) {
+	args, access := s.f.Args(v), in.Imm.Image()
+	if access.Image.Multisampled {
+		s.unsupported("multisampled images")
+	}
+	r := request{traits: mach.Writes, split: s.f.Type(args[1]).Lanes()}
+	r.narrow = true
+	s.addLanes(&r, args[1])
+	format, kind := access.Image.Format, abi.Image
+	switch in.Op {
+	case ir.OpImageLoad:
+		r.Kind, r.Components, r.traits = abi.TypedRead, s.usedLanes(v), mach.Reads
+		if format != 0 && format.ChannelBits() == 0 {
+			r.Components, kind = 1, abi.RawImage
+		}
+		r.responses = bits.OnesCount8(r.Components)
+	case ir.OpImageStore:
+		r.Kind, r.Components = abi.TypedWrite, 1<<s.f.Type(args[3]).Lanes()-1
+		s.addLanes(&r, args[3])
+	default:
+		r.Kind = abi.TypedAtomic
+		s.addAtomic(&r, v, access.Atomic, args[3], args[4])
+	}
+	s.address(&r, in, kind, args[0])
+	response := s.send(&r)
+	switch {
+	case kind == abi.RawImage:
+		texel := s.responded(response, 0, isa.UD)
+		s.defineLanes(v, func(i int) operand { return s.unpack(texel, format, i) })
+	case in.Op == ir.OpImageLoad:
+		s.defineComponents(v, response)
+	case r.Returns:
+		s.values[v] = s.responded(response, 0, typeOf(in.Type))
+	}
+}
+
+// unpack builds a channel of a texel in one of the formats that typed reads cannot convert.
+func (s *selector) unpack(texel operand, format ir.ImageFormat, channel int) operand {
+	if format == ir.FormatR11G11B10 {
+		if channel == 3 {
+			return fixed(isa.ImmF(1))
+		}
+		// These are half floats without the sign and the last bits.
+		width := 11 - channel/2
+		half := s.op2(isa.OpShl, isa.D, s.field(texel, 11*channel, width), number(15-width))
+		return s.op1(isa.OpMov, isa.F, half.as(isa.HF))
+	}
+	width := min(10, 32-10*channel)
+	value := s.field(texel, 10*channel, width)
+	if format == ir.FormatRGB10A2Uint {
+		return value
+	}
+	return s.op2(isa.OpMul, isa.F, s.op1(isa.OpMov, isa.F, value), fixed(isa.ImmF(1/float32(int(1)<<width-1))))
+}

@@ -1,0 +1,190 @@
+package xe
+
+import (
+	"encoding/binary"
+	"slices"
+
+	"github.com/shaderdb/shaderdb/compiler/ir"
+	"github.com/shaderdb/shaderdb/compiler/target/xe/abi"
+	"github.com/shaderdb/shaderdb/compiler/target/xe/isa"
+)
+
+// A pipeline is the stages of one program, and the part of their state that they must agree on.
+type pipeline struct {
+	program *ir.Program
+	surveys [ir.NumStages]survey
+	states  [ir.NumStages]abi.State
+}
+
+func (p *pipeline) link(program *ir.Program) error {
+	p.program = program
+	var stages [ir.NumStages]*survey
+	present := stages[:0]
+	for shader := range program.Shaders() {
+		s, state := &p.surveys[shader.Stage], &p.states[shader.Stage]
+		if err := s.take(shader); err != nil {
+			return err
+		}
+		present = append(present, s)
+		*state = abi.State{
+			Stage: shader.Stage, Execution: shader.Execution, SharedBytes: int(shader.SharedSize),
+			Push: state.Push[:0], Surfaces: state.Surfaces, Samplers: state.Samplers, Params: state.Params, Elements: state.Elements[:0],
+		}
+	}
+	var before *abi.State
+	for i, s := range present {
+		state := &p.states[s.shader.Stage]
+		var next *survey
+		if i+1 < len(present) {
+			next = present[i+1]
+		}
+		if err := layOutInputs(state, s, before); err != nil {
+			return err
+		}
+		if state.Stage < ir.Fragment {
+			layOutOutputs(state, s, next)
+		}
+		p.pushConstants(state, s)
+		before = state
+	}
+	return nil
+}
+
+func layOutInputs(state *abi.State, s *survey, before *abi.State) error {
+	switch {
+	case state.Stage == ir.Vertex:
+		return listElements(state, s)
+	case state.Stage == ir.Fragment:
+		return layOutAttributes(state, s, before)
+	case before != nil:
+		state.In, state.Patch = before.Out, before.Patch
+	default:
+		addSlots(state, &state.In, &s.reads)
+	}
+	if state.Stage == ir.TessControl {
+		state.PatchVertices = abi.MaxPatchVertices
+	}
+	return nil
+}
+
+func listElements(state *abi.State, s *survey) error {
+	for slot, read := range s.reads {
+		if read {
+			state.Elements = append(state.Elements, abi.Element(slot))
+		}
+	}
+	if len(state.Elements) == 0 || s.readsSystemValue(ir.SysVertexID, ir.SysInstanceID, ir.SysFirstVertex, ir.SysBaseVertex, ir.SysBaseInstance) {
+		state.Elements = append(state.Elements, abi.VertexValues)
+	}
+	if s.readsSystemValue(ir.SysDrawID, ir.SysBaseVertex) {
+		state.Elements = append(state.Elements, abi.DrawValues)
+	}
+	if len(state.Elements) > abi.MaxElements {
+		return &ir.UnsupportedError{Feature: "more vertex inputs than the vertex fetcher has"}
+	}
+	return nil
+}
+
+func layOutAttributes(state *abi.State, s *survey, before *abi.State) error {
+	reads := s.reads
+	reads[ir.SlotLayer], reads[ir.SlotViewport] = false, false // the thread's header has these
+	distances := state.Execution
+	if before != nil {
+		distances = before.Execution
+	}
+	if slices.Contains(reads[ir.SlotClipDistance:ir.SlotLayer], true) {
+		state.In.AddDistances(int(distances.ClipDistances), int(distances.CullDistances))
+		clear(reads[ir.SlotClipDistance:ir.SlotLayer])
+	}
+	if state.In.Slots+reads.count() > abi.MaxSwizzled && before != nil {
+		state.In, state.Fragment.FirstSlot = before.Out, 2
+	}
+	addSlots(state, &state.In, &reads)
+	if state.In.Slots-state.Fragment.FirstSlot > abi.MaxAttributes {
+		return &ir.UnsupportedError{Feature: "more fragment inputs than attribute setup has"}
+	}
+	return nil
+}
+
+func layOutOutputs(state *abi.State, s *survey, next *survey) {
+	slots := s.writes
+	switch {
+	case next != nil && next.shader.Stage != ir.Fragment:
+		// What the next stage indexes must be contiguous, written or not.
+		for slot, read := range next.reads {
+			slots[slot] = slots[slot] || read
+		}
+	case state.Stage != ir.TessControl:
+		state.Out.AddHeader()
+		state.Out.AddDistances(int(state.ClipDistances), int(state.CullDistances))
+		clear(slots[ir.SlotClipDistance:ir.SlotLayer])
+	}
+	addSlots(state, &state.Out, &slots)
+	if state.Stage == ir.TessControl {
+		if state.InputPrimitive = ir.Quads; next != nil && next.shader.Stage == ir.TessEval {
+			state.InputPrimitive = next.shader.InputPrimitive
+		}
+	}
+}
+
+func addSlots(state *abi.State, perVertex *abi.Layout, slots *slotSet) {
+	for slot := range ir.NumSlots {
+		switch {
+		case !slots[slot]:
+		case slot >= ir.SlotPatch:
+			state.Patch.Add(slot)
+		case !slot.IsPerPatch():
+			perVertex.Add(slot)
+		}
+	}
+}
+
+// minWorkingRegs is what pushed uniforms must leave free.
+const minWorkingRegs = 40
+
+// pushConstants chooses the uniforms to push. It leaves a range and registers for the literals,
+// and for the driver's values if the shader may want those.
+func (p *pipeline) pushConstants(state *abi.State, s *survey) {
+	ranges, reserved := abi.MaxPushRanges-1, maxLiterals/8+1
+	if s.readsSystemValue(ir.SysPatchVertices, ir.SysFramebufferSize, ir.SysNumWorkgroups, ir.SysWorkgroupSize) {
+		ranges, reserved = ranges-1, reserved+1
+	}
+	if state.Stage == ir.Compute {
+		s.chunks = slices.DeleteFunc(s.chunks, func(c chunk) bool {
+			return c.Buffer.Kind == abi.Resource && p.program.Resources[c.Buffer.Index].Kind != ir.DefaultBlock
+		})
+	}
+	state.SIMD = 8
+	regs := min(abi.MaxPushRegs, isa.NumRegs-minWorkingRegs-state.Payload().Regs) - reserved
+	state.Push = choosePushRanges(state.Push, s.chunks, ranges, regs)
+}
+
+// pushExtras adds to the state the driver's values and the literals that selection asked for.
+// The literals follow the shader's own constant data.
+func (s *selector) pushExtras() {
+	state := &s.state
+	if n := len(state.Params); n > 0 {
+		state.Push = append(state.Push, abi.PushRange{Buffer: abi.Surface{Kind: abi.ParamBuffer}, Regs: (n + 7) / 8})
+	}
+	s.constantData = append(s.constantData[:0], s.shader.ConstantData...)
+	if n := len(s.literals); n > 0 {
+		s.constantData = append(s.constantData, make([]byte, -len(s.constantData)&(isa.RegBytes-1))...)
+		start := len(s.constantData) / isa.RegBytes
+		state.Push = append(state.Push, abi.PushRange{Buffer: abi.Surface{Kind: abi.ConstantBuffer}, Start: start, Regs: (n + 7) / 8})
+		for _, literal := range s.literals {
+			s.constantData = binary.LittleEndian.AppendUint32(s.constantData, literal)
+		}
+	}
+	state.ConstantData = s.constantData
+}
+
+// detached returns a copy of a state that shares no memory with it.
+func detached(s *abi.State) abi.State {
+	c := *s
+	c.Push, c.Surfaces, c.Samplers = cloned(s.Push), cloned(s.Surfaces), cloned(s.Samplers)
+	c.Params, c.Elements, c.ConstantData = cloned(s.Params), cloned(s.Elements), cloned(s.ConstantData)
+	return c
+}
+
+// cloned is slices.Clone, but nil for any empty slice, so that results do not depend on what was compiled before.
+func cloned[T any](s []T) []T { return append([]T(nil), s...) }
