@@ -9,39 +9,39 @@ import "math/bits"
 type table struct {
 	mask    native
 	entries [32]native
-	slots   [256]uint8 // a hash table of 1 + index, probed linearly
+	seed    uint64     // gives each entry a slot of its own
+	slots   [256]uint8 // the index of the entry that hashes there
 }
 
 func newTable(values []uint64, fields ...field) *table {
 	t := new(table)
 	for i, v := range values {
-		e := &t.entries[i]
 		for _, f := range fields {
 			t.mask.put(f, f.mask())
-			e.put(f, v)
+			t.entries[i].put(f, v)
 			v >>= bits.Len64(f.mask())
 		}
-		slot := hash(e[0], e[1])
-		for t.slots[slot] != 0 {
-			slot++
+	}
+	// About one seed in seven is free of collisions.
+	for perfect := false; !perfect; {
+		t.seed, perfect = t.seed*0x5851f42d4c957f2d+0x9e3779b97f4a7c15, true
+		for i, e := range t.entries[:len(values)] {
+			t.slots[t.slot(e[0], e[1])] = uint8(i)
 		}
-		t.slots[slot] = uint8(i + 1)
+		for i, e := range t.entries[:len(values)] {
+			perfect = perfect && t.slots[t.slot(e[0], e[1])] == uint8(i)
+		}
 	}
 	return t
 }
 
-func hash(lo, hi uint64) uint8 { return uint8((lo*0x9e3779b97f4a7c15 + hi*0xc2b2ae3d27d4eb4f) >> 56) }
+func (t *table) slot(lo, hi uint64) uint64 { return (lo>>15 + hi*0x10001) * t.seed >> 56 }
 
 // find returns the index of the entry that has the table's fields as lo and hi have them.
-func (t *table) find(lo, hi uint64) (index uint64, ok bool) {
+func (t *table) find(lo, hi uint64) (index uint8, ok bool) {
 	lo, hi = lo&t.mask[0], hi&t.mask[1]
-	for slot := hash(lo, hi); t.slots[slot] != 0; slot++ {
-		index = uint64(t.slots[slot]-1) & 31
-		if e := &t.entries[index]; e[0] == lo && e[1] == hi {
-			return index, true
-		}
-	}
-	return 0, false
+	index = t.slots[t.slot(lo, hi)] & 31
+	return index, t.entries[index] == native{lo, hi}
 }
 
 // A compactFormat gives the place in a compacted instruction of each table's index and each register.
@@ -138,7 +138,7 @@ func (n *native) compact() (word uint64, ok bool) {
 		if !ok {
 			return 0, false
 		}
-		word |= index << x.at.low()
+		word |= uint64(index) << x.at.low()
 	}
 	for _, r := range f.registers {
 		word |= n[r.native.word()] >> r.native.low() & 0xff << r.at.low()
