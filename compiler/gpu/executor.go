@@ -19,6 +19,8 @@ type Executor interface {
 	ShadePrimitives(*Env, []Primitive) error
 	ShadeQuads(*Env, *Setup, []Quad) error
 	RunWorkgroup(*Env, *Workgroup) error
+	// SubgroupSize returns how many consecutive invocations of a stage share a thread.
+	SubgroupSize(ir.Stage) int
 }
 
 // An Env is what all the invocations of a draw or a dispatch have in common.

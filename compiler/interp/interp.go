@@ -33,6 +33,9 @@ type Machine struct {
 // New returns a machine for a program.
 func New(p *ir.Program) *Machine { return &Machine{program: p} }
 
+// SubgroupSize implements [gpu.Executor].
+func (m *Machine) SubgroupSize(stage ir.Stage) int { return cmp.Or(m.SubgroupSizes[stage], 32) }
+
 // Coverage counts the outcomes that tracked runs have reached so far. Every value has two: to
 // be surely zero or false, and to be surely something else.
 func (m *Machine) Coverage() int { return m.outcomes }
@@ -46,7 +49,7 @@ func (m *Machine) begin(env *gpu.Env, stage ir.Stage, n int) *group {
 		m.shaders[stage] = prepare(m.program.Shader(stage))
 	}
 	g := &m.group
-	g.env, g.tracker, g.subgroupSize = env, m.Tracker, cmp.Or(m.SubgroupSizes[stage], 32)
+	g.env, g.tracker, g.subgroupSize = env, m.Tracker, m.SubgroupSize(stage)
 	g.reset(m.shaders[stage], n)
 	return g
 }

@@ -2,11 +2,57 @@ package verify
 
 import (
 	"context"
+	"fmt"
+	"slices"
 
 	"github.com/shaderdb/shaderdb/compiler"
+	"github.com/shaderdb/shaderdb/compiler/interp/trial"
+	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/corpus"
 )
 
-func (c *Checker) differential(context.Context, *corpus.Script) error {
-	return &compiler.UnsupportedError{Feature: "no [test] section"}
+// differential compares every variant of a program's final code with the front end's IR.
+func (c *Checker) differential(ctx context.Context, s *corpus.Script) error {
+	p, err := s.Program()
+	if err != nil {
+		return err
+	}
+	if err := c.readUnoptimized(ctx, p); err != nil {
+		return err
+	}
+	var captures []ir.Capture
+	machines, err := c.compile(ctx, p, func(optimized *ir.Program) { captures = slices.Clone(optimized.Captures) })
+	if err != nil {
+		return err
+	}
+	reference := trial.NewReference(&c.unoptimized)
+	for _, m := range machines {
+		if err := reference.Check(trial.Candidate{Executor: m.Executor, Captures: captures}); err != nil {
+			return c.blame(ctx, p, m.explain(err), func(after *ir.Program) bool {
+				return reference.Check(trial.Interpreted(after)) == nil
+			})
+		}
+	}
+	if err := reference.Inconclusive(); err != nil {
+		return &compiler.UnsupportedError{Feature: fmt.Sprint("nothing to compare: ", err)}
+	}
+	return nil
+}
+
+// readUnoptimized keeps the first IR that the compiler shows, which no pass and no algebraic rule has touched.
+func (c *Checker) readUnoptimized(ctx context.Context, p *compiler.Program) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	read := false
+	_, err := c.compiler.Optimize(ctx, p, c.options(func(s compiler.Snapshot) {
+		if !read {
+			c.unoptimized.CopyFrom(s.Program)
+		}
+		read = true
+		stop()
+	}))
+	if read {
+		return nil
+	}
+	return err
 }

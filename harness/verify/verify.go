@@ -56,8 +56,9 @@ type Checker struct {
 	// Options steer the compiler. Their Targets and Observe are ignored.
 	Options compiler.Options
 
-	compiler compiler.Compiler
-	runner   script.Runner
+	compiler    compiler.Compiler
+	runner      script.Runner
+	unoptimized ir.Program
 }
 
 // CheckFile reads a file and judges it.

@@ -15,6 +15,8 @@ type plan struct {
 	first   *ir.Shader // the earliest stage, whose inputs are made up
 	inputs  []field    // of that stage; offsets count words
 	buffers []buffer   // by resource
+	// seesSubgroups says that results may depend on how many invocations form a subgroup.
+	seesSubgroups bool
 
 	// The constants that the program compares with, which are what its branches ask for.
 	floats []float64
@@ -60,6 +62,8 @@ func (pl *plan) study(s *ir.Shader, f *ir.Func, in *ir.Inst) {
 	switch {
 	case in.Op == ir.OpVar:
 		pl.addVariable(s, &s.Vars[in.Imm])
+	case in.Op >= ir.OpBallot && in.Op <= ir.OpReduce, in.Op == ir.OpSystemValue && ir.SystemValue(in.Imm) >= ir.SysSubgroupSize:
+		pl.seesSubgroups = true
 	case in.Op == ir.OpLoadInput && s == pl.first:
 		io := in.Imm.IO()
 		for slot := range uint32(max(io.Slots, 1)) {

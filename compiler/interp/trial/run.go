@@ -23,10 +23,10 @@ const (
 // A run is one side of a trial: its inputs, and what each stage made of them.
 type run struct {
 	source
-	seed, number uint64
-	executor     gpu.Executor
-	tracker      *interp.Tracker // nil for a candidate
-	env          gpu.Env
+	number   uint64 // which seeds the inputs
+	executor gpu.Executor
+	tracker  *interp.Tracker // nil for a candidate
+	env      gpu.Env
 
 	vertices   []gpu.Vertex
 	patches    []gpu.Patch
@@ -36,9 +36,9 @@ type run struct {
 	quads      [][]gpu.Quad // by triangle
 }
 
-func (pl *plan) newRun(seed, number uint64) *run {
-	r := &run{seed: seed, number: number}
-	r.source = source{rand.New(rand.NewPCG(seed, number)), pl, styles[number%uint64(len(styles))]}
+func (pl *plan) newRun(number uint64) *run {
+	r := &run{number: number}
+	r.source = source{rand.New(rand.NewPCG(0, number)), pl, styles[number%uint64(len(styles))]}
 	r.env = gpu.Env{Resources: r.resources(), FramebufferSize: [2]uint32{160, 120}}
 	if number%2 == 1 {
 		r.env.FirstVertex, r.env.BaseVertex, r.env.BaseInstance, r.env.DrawID = 2, 2, 1, 3

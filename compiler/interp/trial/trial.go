@@ -21,16 +21,9 @@ import (
 	"github.com/shaderdb/shaderdb/compiler/ir"
 )
 
-// Options steer the making of a reference.
-type Options struct {
-	// Seed chooses the inputs.
-	Seed uint64
-	// SubgroupSizes are those of the candidates; 0 stands for 32.
-	SubgroupSizes [ir.NumStages]int
-}
-
 // A Reference is what a program does on a set of inputs.
 type Reference struct {
+	plan   *plan
 	trials []*trial
 	tally  tally
 	// obstacle is why the last trial that was thrown away was of no use.
@@ -58,16 +51,18 @@ var errSpoiled = errors.New("its invocations race, or write memory on a path tha
 
 // NewReference runs a program on as many inputs as it takes to stop finding new behaviour.
 // The program must stay as it is while the reference is in use.
-func NewReference(p *ir.Program, opts Options) *Reference {
-	r, machine, plan := new(Reference), interp.New(p), newPlan(p)
-	machine.SubgroupSizes = opts.SubgroupSizes
+func NewReference(p *ir.Program) *Reference { return newPlan(p).search([ir.NumStages]int{}) }
+
+func (pl *plan) search(subgroupSizes [ir.NumStages]int) *Reference {
+	r, machine := &Reference{plan: pl}, interp.New(pl.program)
+	machine.SubgroupSizes = subgroupSizes
 	var spent int64
 	for n, idle := uint64(0), 0; n < maxSeeds && spent < searchBudget; n++ {
 		if idle >= patience && len(r.trials) >= minTrials && r.Inconclusive() == nil {
 			break
 		}
 		coverage, wasConclusive := machine.Coverage(), r.tally.isConclusive()
-		t := &trial{run: plan.newRun(opts.Seed, n), tracker: interp.NewTracker()}
+		t := &trial{run: pl.newRun(n), tracker: interp.NewTracker()}
 		machine.Tracker = t.tracker
 		err := t.execute(machine, trialBudget, t)
 		t.spent = trialBudget - t.env.Budget
@@ -79,7 +74,7 @@ func NewReference(p *ir.Program, opts Options) *Reference {
 			r.obstacle = err
 			continue
 		}
-		self := comparison{want: t, got: t.run, captures: p.Captures, tally: r.tally}
+		self := comparison{want: t, got: t.run, captures: pl.program.Captures, tally: r.tally}
 		self.compare()
 		if idle++; len(r.trials) < minTrials || machine.Coverage() > coverage || !wasConclusive && self.tally.improvesOn(&r.tally) {
 			r.trials, r.tally, idle = append(r.trials, t), self.tally, 0
@@ -117,8 +112,15 @@ func Interpreted(p *ir.Program) Candidate { return Candidate{interp.New(p), p.Ca
 
 // Check runs a candidate on the reference's inputs. It returns a [*Mismatch] or the executor's error.
 func (r *Reference) Check(c Candidate) error {
+	if r.plan.seesSubgroups {
+		var sizes [ir.NumStages]int
+		for s := range r.plan.program.Shaders() {
+			sizes[s.Stage] = c.Executor.SubgroupSize(s.Stage)
+		}
+		r = r.plan.search(sizes)
+	}
 	for _, t := range r.trials {
-		got := t.plan.newRun(t.seed, t.number)
+		got := r.plan.newRun(t.number)
 		err := got.execute(c.Executor, budgetHeadroom*(t.spent+1000), t)
 		if errors.Is(err, gpu.ErrEndless) && t.tracker.Lost {
 			continue
@@ -137,7 +139,7 @@ func (r *Reference) Check(c Candidate) error {
 // Alike checks that a program behaves after a change as it did before, and that this was
 // seen in defined results. It serves tests of passes.
 func Alike(before, after *ir.Program) error {
-	r := NewReference(before, Options{})
+	r := NewReference(before)
 	if err := r.Check(Interpreted(after)); err != nil {
 		return err
 	}

@@ -64,6 +64,9 @@ func New(binaries []target.Binary) (gpu.Executor, error) {
 	return m, nil
 }
 
+// SubgroupSize implements [gpu.Executor].
+func (m *machine) SubgroupSize(stage ir.Stage) int { return m.kernels[stage].SIMD }
+
 // checkLink reports whether a stage would miss what the one before it leaves in the URB. Data
 // travels between them by slot here, so such a fault would not show otherwise.
 func checkLink(from, to *abi.State) error {
