@@ -87,6 +87,8 @@ type Shader struct {
 	Funcs []*Func    `text:"-"`
 	Vars  []Variable `text:"-"`
 	Execution
+	// Subroutines names the functions that a subroutine uniform can choose, by the index that it holds.
+	Subroutines []string
 
 	// What lowering left in memory: the bytes of Private and Shared variables, and the Constant ones.
 	ScratchSize, SharedSize uint32

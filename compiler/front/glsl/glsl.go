@@ -1,0 +1,71 @@
+// Package glsl compiles the OpenGL Shading Language to IR: GLSL 1.10 to 4.60, and GLSL ES 1.00 to 3.20.
+//
+// Each source is preprocessed into tokens, then parsed and checked in one pass. The sources are linked,
+// which gives every input, output and uniform its place, and the functions that main reaches are lowered.
+// The packages under internal follow those steps: pp, parse, link and lower.
+package glsl
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/shaderdb/shaderdb/compiler/front"
+	"github.com/shaderdb/shaderdb/compiler/front/glsl/internal/lang"
+	"github.com/shaderdb/shaderdb/compiler/front/glsl/internal/link"
+	"github.com/shaderdb/shaderdb/compiler/front/glsl/internal/lower"
+	"github.com/shaderdb/shaderdb/compiler/front/glsl/internal/parse"
+	"github.com/shaderdb/shaderdb/compiler/ir"
+)
+
+// A Frontend compiles one program after another, and keeps its memory between them.
+// The zero value is ready. It serves one goroutine at a time, and must not be copied after use.
+type Frontend struct {
+	parser  parse.Parser
+	folder  lower.Folder
+	linker  link.Linker
+	lowerer lower.Lowerer
+}
+
+// Compile checks and links the GLSL sources of p, and replaces the contents of out with their IR.
+// It passes over sources in other languages. The error is a *front.Error or an *ir.UnsupportedError.
+func (f *Frontend) Compile(p *front.Program, out *ir.Program) (err error) {
+	defer front.Recover(&err)
+	f.reset()
+	out.Reset()
+	out.Separable = p.Separable
+	for i := range p.Sources {
+		if s := &p.Sources[i]; s.Language == front.GLSL {
+			f.linker.Add(f.parser.Parse(s, p.Strict))
+		}
+	}
+	for _, s := range f.linker.Link(out) {
+		f.lowerer.Stage(s, &f.linker.Types, &f.folder)
+	}
+	return nil
+}
+
+// Check reports the first fault that one source has on its own, as glCompileShader would.
+// Strict has the meaning that it has in front.Program.
+func (f *Frontend) Check(s *front.Source, strict bool) (err error) {
+	defer front.Recover(&err)
+	f.reset()
+	link.CheckRecursion(f.parser.Parse(s, strict), nil)
+	return nil
+}
+
+func (f *Frontend) reset() {
+	f.folder.Reset()
+	f.parser.Reset(&f.folder)
+	f.linker.Reset()
+}
+
+// HasVersion reports whether a version of the language, such as 330, is implemented.
+func HasVersion(number int, es bool) bool { return lang.Version{Number: number, ES: es}.Supported() }
+
+// HasExtension reports whether an extension, such as "GL_ARB_gpu_shader5", is implemented in some version.
+func HasExtension(name string) bool {
+	_, found := slices.BinarySearchFunc(lang.Extensions[:], name, func(e lang.Extension, name string) int {
+		return strings.Compare(e.Name, name)
+	})
+	return found
+}

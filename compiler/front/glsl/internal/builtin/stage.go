@@ -1,0 +1,211 @@
+package builtin
+
+import (
+	"github.com/shaderdb/shaderdb/compiler/front/glsl/internal/lang"
+	"github.com/shaderdb/shaderdb/compiler/front/glsl/internal/types"
+	"github.com/shaderdb/shaderdb/compiler/front/internal/stdlib"
+	"github.com/shaderdb/shaderdb/compiler/ir"
+)
+
+func (t *table) fragments() {
+	for _, d := range [...]struct {
+		suffix string
+		fine   ir.Imm
+		need   lang.Feature
+	}{{"", 0, lang.StandardDerivatives}, {"Coarse", 0, lang.DerivativeControl}, {"Fine", 1, lang.DerivativeControl}} {
+		g := t.over(floats, lang.Derivatives, d.need).class(Reads)
+		g.def("dFdx"+d.suffix, func(c *Call) ir.Value { return c.derivative(ir.OpDdx, d.fine) }, gen, gen)
+		g.def("dFdy"+d.suffix, func(c *Call) ir.Value { return c.derivative(ir.OpDdy, d.fine) }, gen, gen)
+		g.def("fwidth"+d.suffix, func(c *Call) ir.Value {
+			return c.Add(c.Abs(c.derivative(ir.OpDdx, d.fine)), c.Abs(c.derivative(ir.OpDdy, d.fine)))
+		}, gen, gen)
+	}
+
+	at := func(s ir.Sampling) Emitter {
+		return func(c *Call) ir.Value {
+			// The pointer may be to a whole vector, of which the caller picks lanes.
+			t := c.Shader.Pointee(c.Func, c.arg(0)).Value
+			return c.Emit(ir.OpInterpolate, t, ir.ImmOf(ir.IO{Sampling: s}), c.arg(0), c.arg(1))
+		}
+	}
+	g := t.over(floats, lang.InFragment, lang.SampleInterpolation).class(Interpolant)
+	g.def("interpolateAtCentroid", at(ir.AtCentroid), gen, gen)
+	g.def("interpolateAtSample", at(ir.AtSample), gen, gen, integer)
+	g.def("interpolateAtOffset", at(ir.AtOffset), gen, gen, vec(types.Float, 2))
+
+	t.plain(Reads, lang.InFragment, lang.Demote).def("helperInvocationEXT", isHelper, boolean)
+	t.plain(Reads, lang.InVertex, lang.Compatibility).def("ftransform", nil, vec(types.Float, 4))
+}
+
+func isHelper(c *Call) ir.Value { return c.Emit(ir.OpIsHelper, ir.Bool, 0) }
+
+// derivative is zero in a compute shader that has not said how its invocations form quads.
+func (c *Call) derivative(op ir.Op, fine ir.Imm) ir.Value {
+	if c.Dialect.Stage == ir.Compute {
+		if c.Layout.Has(types.DerivativeGroup) {
+			Unsupported("derivatives in a compute shader")
+		}
+		return c.Like(c.arg(0), 0)
+	}
+	return c.Emit(op, c.Type(c.arg(0)), fine, c.arg(0))
+}
+
+func barrier(b ir.Barrier) Emitter {
+	return func(c *Call) ir.Value {
+		c.Emit(ir.OpBarrier, ir.Void, ir.ImmOf(b))
+		return ir.None
+	}
+}
+
+var (
+	bufferMemory = ir.Barrier{Modes: 1 << ir.Storage}
+	sharedMemory = ir.Barrier{Modes: 1 << ir.Shared}
+	imageMemory  = ir.Barrier{Images: true}
+	allMemory    = ir.Barrier{Images: true, Modes: 1<<ir.Storage | 1<<ir.Shared}
+)
+
+func (t *table) synchronization() {
+	t.plain(Synchronizes, lang.InCompute).def("barrier", barrier(ir.Barrier{Wait: true, Modes: 1 << ir.Shared}), void)
+	t.plain(Synchronizes, lang.InTessControl).def("barrier", barrier(ir.Barrier{Wait: true, Modes: 1 << ir.Output}), void)
+	t.plain(Effect, lang.MemoryQualifiers).def("memoryBarrier", barrier(allMemory), void)
+	g := t.plain(Effect, lang.MemoryAtomics)
+	g.def("memoryBarrierAtomicCounter", barrier(bufferMemory), void)
+	g.def("memoryBarrierBuffer", barrier(bufferMemory), void)
+	g.def("memoryBarrierImage", barrier(imageMemory), void)
+	g = t.plain(Effect, lang.InCompute)
+	g.def("memoryBarrierShared", barrier(sharedMemory), void)
+	g.def("groupMemoryBarrier", barrier(allMemory), void)
+
+	g = t.plain(Synchronizes, lang.InFragment, lang.Interlock)
+	g.def("beginInvocationInterlockARB", unsupported("fragment shader interlock"), void)
+	g.def("endInvocationInterlockARB", unsupported("fragment shader interlock"), void)
+	t.plain(Effect, lang.Clock).def("clock2x32ARB", unsupported("shader clock"), vec(types.Uint, 2))
+	t.plain(Effect, lang.Clock, lang.Int64).def("clockARB", unsupported("shader clock"), vec(types.Uint64, 1))
+
+	toStream := func(op ir.Op) Emitter {
+		return func(c *Call) ir.Value {
+			stream, _ := c.Func.Const(c.arg(0))
+			c.Emit(op, ir.Void, ir.Imm(stream))
+			return ir.None
+		}
+	}
+	g = t.plain(Effect, lang.InGeometry)
+	g.def("EmitVertex", toStream(ir.OpEmitVertex), void)
+	g.def("EndPrimitive", toStream(ir.OpEndPrimitive), void)
+	g = t.plain(Effect, lang.InGeometry, lang.Streams)
+	g.Selectors = 1
+	g.def("EmitStreamVertex", toStream(ir.OpEmitVertex), void, integer)
+	g.def("EndStreamPrimitive", toStream(ir.OpEndPrimitive), void, integer)
+}
+
+const anyKind = numerics | bools
+
+func (c *Call) invocation() ir.Value { return c.SystemValue(ir.SysSubgroupInvocation) }
+
+// wideBallot gives 32 bits the type that GL_KHR_shader_subgroup_ballot has for them.
+func (c *Call) wideBallot(bits ir.Value) ir.Value { return c.Vec(bits, c.Int(0), c.Int(0), c.Int(0)) }
+
+// ballotBits returns the bits of the first argument that stand for invocations.
+func (c *Call) ballotBits() ir.Value {
+	return c.Binary(ir.OpAnd, c.Extract(c.arg(0), 0), c.WholeSubgroup())
+}
+
+func shuffle(from func(c *Call) ir.Value) Emitter {
+	return func(c *Call) ir.Value { return c.Binary(ir.OpShuffle, c.arg(0), from(c)) }
+}
+
+func (t *table) subgroups() {
+	votes := func(g group, anyName, allName, equalName string) {
+		g.def(anyName, op1(ir.OpVoteAny), boolean, boolean)
+		g.def(allName, op1(ir.OpVoteAll), boolean, boolean)
+		g.def(equalName, lib1(lib.AllEqual), boolean, boolean)
+	}
+	votes(t.plain(Reads, lang.V460), "anyInvocation", "allInvocations", "allInvocationsEqual")
+	votes(t.plain(Reads, lang.GroupVoteARB), "anyInvocationARB", "allInvocationsARB", "allInvocationsEqualARB")
+	votes(t.plain(Reads, lang.SubgroupVote), "subgroupAny", "subgroupAll", "subgroupAllEqual")
+	t.over(anyKind, lang.SubgroupVote).class(Reads).def("subgroupAllEqual", lib1(lib.AllEqual), boolean, gen)
+
+	named := shuffle(func(c *Call) ir.Value { return c.arg(1) })
+	g := t.over(floats|int32s, lang.BallotARB).class(Reads)
+	g.def("readInvocationARB", named, gen, gen, unsigned)
+	g.def("readFirstInvocationARB", op1(ir.OpReadFirst), gen, gen)
+	t.plain(Reads, lang.BallotARB).def("ballotARB", func(c *Call) ir.Value {
+		return c.Convert(ir.OpU2U, ir.I64, c.Unary(ir.OpBallot, c.arg(0)))
+	}, vec(types.Uint64, 1), boolean)
+
+	g = t.plain(Effect, lang.SubgroupBasic)
+	g.def("subgroupBarrier", barrier(allMemory), void)
+	g.def("subgroupMemoryBarrier", barrier(allMemory), void)
+	g.def("subgroupMemoryBarrierBuffer", barrier(bufferMemory), void)
+	g.def("subgroupMemoryBarrierImage", barrier(imageMemory), void)
+	t.plain(Effect, lang.SubgroupBasic, lang.InCompute).def("subgroupMemoryBarrierShared", barrier(sharedMemory), void)
+	g.class(Reads).def("subgroupElect", func(c *Call) ir.Value {
+		return c.Binary(ir.OpIEq, c.invocation(), c.Unary(ir.OpReadFirst, c.invocation()))
+	}, boolean)
+
+	g = t.over(anyKind, lang.SubgroupBallot).class(Reads)
+	g.constants(2).def("subgroupBroadcast", named, gen, gen, unsigned)
+	g.def("subgroupBroadcastFirst", op1(ir.OpReadFirst), gen, gen)
+	g = t.over(anyKind, lang.SubgroupShuffle).class(Reads)
+	g.def("subgroupShuffle", named, gen, gen, unsigned)
+	g.def("subgroupShuffleXor", shuffle(func(c *Call) ir.Value { return c.Binary(ir.OpXor, c.invocation(), c.arg(1)) }), gen, gen, unsigned)
+	g = t.over(anyKind, lang.SubgroupShuffleRelative).class(Reads)
+	g.def("subgroupShuffleUp", shuffle(func(c *Call) ir.Value { return c.ISub(c.invocation(), c.arg(1)) }), gen, gen, unsigned)
+	g.def("subgroupShuffleDown", shuffle(func(c *Call) ir.Value { return c.Binary(ir.OpIAdd, c.invocation(), c.arg(1)) }), gen, gen, unsigned)
+	g = t.over(anyKind, lang.SubgroupQuad).class(Reads)
+	g.constants(2).def("subgroupQuadBroadcast", shuffle(func(c *Call) ir.Value {
+		return c.Binary(ir.OpOr, c.Binary(ir.OpAnd, c.invocation(), c.Int(^3)), c.arg(1))
+	}), gen, gen, unsigned)
+	for i, way := range [...]string{"Horizontal", "Vertical", "Diagonal"} {
+		g.def("subgroupQuadSwap"+way, shuffle(func(c *Call) ir.Value { return c.Binary(ir.OpXor, c.invocation(), c.Int(i+1)) }), gen, gen)
+	}
+	t.ballots()
+	t.reductions()
+}
+
+func (t *table) ballots() {
+	g, ballot := t.plain(Reads, lang.SubgroupBallot), vec(types.Uint, 4)
+	has := func(c *Call, i ir.Value) ir.Value {
+		return c.Binary(ir.OpINe, c.Binary(ir.OpAnd, c.Binary(ir.OpUShr, c.ballotBits(), i), c.Int(1)), c.Int(0))
+	}
+	count := func(r stdlib.Relation) Emitter {
+		return func(c *Call) ir.Value {
+			return c.Unary(ir.OpBitCount, c.Binary(ir.OpAnd, c.Extract(c.arg(0), 0), c.SubgroupMask(r)))
+		}
+	}
+	ofBits := func(op ir.Op) Emitter { return func(c *Call) ir.Value { return c.Unary(op, c.ballotBits()) } }
+	g.def("subgroupBallot", func(c *Call) ir.Value { return c.wideBallot(c.Unary(ir.OpBallot, c.arg(0))) }, ballot, boolean)
+	g.def("subgroupInverseBallot", func(c *Call) ir.Value { return has(c, c.invocation()) }, boolean, ballot)
+	g.def("subgroupBallotBitExtract", func(c *Call) ir.Value { return has(c, c.arg(1)) }, boolean, ballot, unsigned)
+	g.def("subgroupBallotBitCount", ofBits(ir.OpBitCount), unsigned, ballot)
+	g.def("subgroupBallotInclusiveBitCount", count(stdlib.Le), unsigned, ballot)
+	g.def("subgroupBallotExclusiveBitCount", count(stdlib.Lt), unsigned, ballot)
+	g.def("subgroupBallotFindLSB", ofBits(ir.OpFindLSB), unsigned, ballot)
+	g.def("subgroupBallotFindMSB", ofBits(ir.OpUFindMSB), unsigned, ballot)
+}
+
+func (t *table) reductions() {
+	for _, r := range [...]struct {
+		name string
+		ops  Ops
+	}{
+		{"Add", Ops{ir.OpFAdd, ir.OpIAdd, ir.OpIAdd}}, {"Mul", Ops{ir.OpFMul, ir.OpIMul, ir.OpIMul}}, {"Min", minimum}, {"Max", maximum},
+		{"And", Ops{0, ir.OpAnd, ir.OpAnd}}, {"Or", Ops{0, ir.OpOr, ir.OpOr}}, {"Xor", Ops{0, ir.OpXor, ir.OpXor}},
+	} {
+		kinds := numerics
+		if r.ops.Float == 0 {
+			kinds = types.Integers | bools
+		}
+		reduce := func(scan ir.Scan) Emitter {
+			return func(c *Call) ir.Value {
+				cluster, _ := c.Func.Const(c.arg(1))
+				how := ir.Reduction{Op: r.ops.For(c.kind()), Scan: scan, Cluster: uint8(min(cluster, 32))}
+				return c.Emit(ir.OpReduce, ValueType(c.Result), ir.ImmOf(how), c.arg(0))
+			}
+		}
+		for scan, name := range [...]string{ir.ScanAll: "", ir.ScanInclusive: "Inclusive", ir.ScanExclusive: "Exclusive"} {
+			t.over(kinds, lang.SubgroupArithmetic).class(Reads).def("subgroup"+name+r.name, reduce(ir.Scan(scan)), gen, gen)
+		}
+		t.over(kinds, lang.SubgroupClustered).class(Reads).constants(2).def("subgroupClustered"+r.name, reduce(ir.ScanAll), gen, gen, unsigned)
+	}
+}

@@ -1,0 +1,258 @@
+package link
+
+import (
+	"slices"
+
+	"github.com/shaderdb/shaderdb/compiler/front/glsl/internal/ast"
+	"github.com/shaderdb/shaderdb/compiler/front/glsl/internal/builtin"
+	"github.com/shaderdb/shaderdb/compiler/front/glsl/internal/types"
+	"github.com/shaderdb/shaderdb/compiler/ir"
+)
+
+// A port is an input or an output: a variable, or one member of a block.
+type port struct {
+	owner *ast.Var
+	name  string
+	typ   *types.Type // for one vertex. That of a member has the dimensions of its block's instance.
+	*types.Qualifiers
+	builtin types.Builtin
+	used    bool
+
+	peer      *port // on the other side of the interface
+	placed    bool
+	slot      ir.Slot
+	component uint8
+}
+
+func (p *port) location() int { return p.Layout.Get(types.Location, -1) }
+
+func (p *port) captured() bool { return p.Layout.Has(types.XfbOffset) }
+
+// inside returns t within the array dimensions of outer.
+func inside(outer, t *types.Type) *types.Type {
+	if outer.Kind != types.Array {
+		return t
+	}
+	return new(types.ArrayOf(inside(outer.Elem, t), outer.Len))
+}
+
+func (s *Stage) collectPorts() {
+	for _, v := range s.Globals {
+		list := &s.inputs
+		if v.Mode == ast.Output {
+			list = &s.outputs
+		} else if v.Mode != ast.Input {
+			continue
+		}
+		if !v.IsBlock() {
+			*list = append(*list, port{owner: v, name: v.Name, typ: v.VertexType(), Qualifiers: &v.Qualifiers, builtin: v.Builtin, used: v.Used})
+			continue
+		}
+		for i := range v.Type.Base().Fields {
+			f := &v.Type.Base().Fields[i]
+			*list = append(*list, port{
+				owner: v, name: f.Name, typ: inside(v.VertexType(), f.Type), Qualifiers: &f.Qualifiers, builtin: f.Builtin, used: f.Used,
+			})
+		}
+	}
+}
+
+// linkInterfaces places the inputs and outputs of every stage, and declares them.
+func (l *Linker) linkInterfaces() {
+	var producer, lastShaper *Stage
+	for _, s := range l.linked {
+		s.collectPorts()
+		if s.Shader.Stage == ir.Vertex {
+			l.placeAttributes(s)
+		} else {
+			l.linkVaryings(producer, s)
+		}
+		if producer = s; s.Shader.Stage < ir.Fragment {
+			lastShaper = s
+		}
+	}
+	if producer == lastShaper {
+		l.linkVaryings(producer, nil)
+	} else {
+		placeColors(producer)
+	}
+	if lastShaper != nil {
+		l.capture(lastShaper)
+	}
+	for _, s := range l.linked {
+		for i := range s.inputs {
+			l.declarePort(s, &s.inputs[i], ir.Input)
+		}
+		for i := range s.outputs {
+			l.declarePort(s, &s.outputs[i], ir.Output)
+		}
+	}
+}
+
+// declarePort makes the variable of a port. One that has no place is private to its shader.
+func (l *Linker) declarePort(s *Stage, p *port, mode ir.Mode) {
+	if !p.used && !p.owner.IsBlock() && (s.Shader.Stage != ir.Vertex || mode != ir.Input || !p.placed) && !p.captured() {
+		return
+	}
+	v := ir.Variable{Name: p.name, Type: l.Types.Packed(p.typ)}
+	if p.owner.PerVertex {
+		v.Type = ir.ArrayOf(v.Type, uint32(p.owner.Type.Len), 0)
+	}
+	if p.builtin != 0 {
+		p.placed, p.slot = true, builtin.Variables[p.builtin].Slot
+	}
+	if !p.placed {
+		s.declare(p.owner, v)
+		return
+	}
+	v.Mode, v.Slot, v.Component, v.Stream = mode, p.slot, p.component, uint8(p.Layout.Get(types.Stream, 0))
+	if p.owner.PerVertex {
+		v.Flags |= ir.PerVertex
+	}
+	if isCompact(p) {
+		v.Flags |= ir.Compact
+	}
+	if mode == ir.Output && (p.Is(types.Invariant) || p.owner.Unit.InvariantAll) {
+		v.Flags |= ir.Invariant
+	}
+	if mode == ir.Output && p.peer != nil {
+		v.Interp, v.Sampling = interpolation(p.peer)
+	} else if s.Shader.Stage != ir.Vertex || mode == ir.Output {
+		v.Interp, v.Sampling = interpolation(p)
+	}
+	if s.Shader.Stage == ir.Fragment && p.used && p.Is(types.Sample) {
+		s.Shader.PerSample = true
+	}
+	s.declare(p.owner, v)
+}
+
+func isCompact(p *port) bool {
+	return p.builtin != 0 && p.typ.Kind == types.Array && p.typ.Elem.IsScalar()
+}
+
+func interpolation(p *port) (interp ir.Interpolation, sampling ir.Sampling) {
+	switch {
+	case p.Is(types.Flat):
+		return ir.Flat, ir.AtCenter
+	case p.Is(types.NoPerspective):
+		interp = ir.NoPerspective
+	}
+	switch {
+	case p.Is(types.Sample):
+		sampling = ir.AtOwnSample
+	case p.Is(types.Centroid):
+		sampling = ir.AtCentroid
+	}
+	return interp, sampling
+}
+
+// linkVaryings matches and places the interface between two stages. Either may be nil.
+func (l *Linker) linkVaryings(producer, consumer *Stage) {
+	var inputs, outputs []port
+	if producer != nil {
+		outputs = producer.outputs
+	}
+	if consumer != nil {
+		inputs = consumer.inputs
+	}
+	var slots, readSlots varyingSlots
+	slots.reserveLocated(outputs)
+	readSlots.reserveLocated(inputs)
+	slots.add(&readSlots)
+	if producer != nil && consumer != nil {
+		for i := range inputs {
+			l.match(&inputs[i], outputs)
+		}
+		l.checkInvariantBuiltins(producer, consumer)
+	}
+
+	// What the next stage does not read needs no place, unless something else can see it.
+	visible := consumer == nil || l.out.Separable || producer != nil && producer.Shader.Stage == ir.TessControl
+	var room [64]*port
+	wanted := room[:0]
+	for i := range outputs {
+		if p := &outputs[i]; p.builtin == 0 && !p.placed && (p.peer != nil && p.peer.used || p.used && visible || p.captured()) {
+			wanted = append(wanted, p)
+		}
+	}
+	for i := range inputs {
+		if p := &inputs[i]; p.builtin == 0 && !p.placed && p.peer == nil && p.used {
+			wanted = append(wanted, p)
+		}
+	}
+	slots.place(wanted)
+	for i := range inputs {
+		if p := &inputs[i]; p.peer != nil && !p.placed {
+			p.placed, p.slot, p.component = p.peer.placed, p.peer.slot, p.peer.component
+		}
+	}
+}
+
+// match finds the output that feeds an input, by location or else by name, and checks that the two agree.
+func (l *Linker) match(in *port, outputs []port) {
+	if in.builtin != 0 {
+		l.matchPerVertex(in, outputs)
+		return
+	}
+	v := in.owner
+	i := slices.IndexFunc(outputs, func(out port) bool {
+		if in.placed {
+			return out.placed && out.slot == in.slot && out.component == in.component
+		}
+		return out.name == in.name && out.owner.IsBlock() == v.IsBlock() && out.owner.InterfaceName() == v.InterfaceName()
+	})
+	if i < 0 {
+		sameBlock := func(out port) bool { return out.owner.IsBlock() && out.owner.InterfaceName() == v.InterfaceName() }
+		if !l.out.Separable && (v.Used || v.IsBlock() && slices.ContainsFunc(outputs, sameBlock)) {
+			v.Failf("the input %s has no matching output in the stage before", in.name)
+		}
+		return
+	}
+	out := &outputs[i]
+	in.peer, out.peer = out, in
+	if l.out.Separable && in.placed {
+		return
+	}
+	differing := types.Patch
+	if !l.version.AtLeast(440, 310) {
+		differing |= types.Flat | types.NoPerspective
+	}
+	if !l.version.AtLeast(420, 300) && !out.owner.Unit.InvariantAll {
+		differing |= types.Invariant
+	}
+	switch differing &= in.Qual ^ out.Qual; {
+	case !types.Equivalent(in.typ, out.typ, false):
+		v.Failf("the input %s is %s, but the output is %s", in.name, in.typ, out.typ)
+	case differing != 0:
+		v.Failf("%s is %s in only one of two stages", in.name, differing)
+	case v.IsBlock() && out.owner.InterfaceName() == v.InterfaceName() &&
+		(!sameMemberNames(v.Type.Base(), out.owner.Type.Base()) || in.location() != out.location()):
+		v.Failf("the block %s differs from that of the stage before", v.InterfaceName())
+	}
+}
+
+// matchPerVertex checks that a redeclared gl_in is what the stage before has redeclared.
+func (l *Linker) matchPerVertex(in *port, outputs []port) {
+	mine := in.owner.Unit.PerVertex[0]
+	if len(outputs) == 0 || mine == nil || l.out.Separable {
+		return
+	}
+	if theirs := outputs[0].owner.Unit.PerVertex[1]; theirs != nil && !sameMemberNames(mine, theirs) {
+		in.owner.Failf("gl_PerVertex differs from that of the stage before")
+	}
+}
+
+// checkInvariantBuiltins applies GLSL ES 1.00's rule that a fragment's built-in is invariant only if its source is.
+func (l *Linker) checkInvariantBuiltins(producer, consumer *Stage) {
+	if l.version.Number != 100 {
+		return
+	}
+	invariant := func(s *Stage, name string) bool {
+		return slices.ContainsFunc(s.Globals, func(v *ast.Var) bool { return v.Name == name && v.Is(types.Invariant) })
+	}
+	for _, pair := range [...][2]string{{"gl_FragCoord", "gl_Position"}, {"gl_PointCoord", "gl_PointSize"}} {
+		if invariant(consumer, pair[0]) && !invariant(producer, pair[1]) && !producer.Units[0].InvariantAll {
+			consumer.failf("%s can be invariant only if %s is", pair[0], pair[1])
+		}
+	}
+}
