@@ -3,7 +3,11 @@ package harness
 import (
 	"cmp"
 	"context"
+	"errors"
+	"regexp"
+	"slices"
 
+	"github.com/shaderdb/shaderdb/corpus"
 	"github.com/shaderdb/shaderdb/harness/result"
 	"github.com/shaderdb/shaderdb/harness/verify"
 	"github.com/shaderdb/shaderdb/harness/worker"
@@ -21,6 +25,22 @@ func openChecker(s verifySetup) (bool, func(string) verify.Verdict, error) {
 	checker := &verify.Checker{Target: s.Target, Options: CompilerOptions(s.Options, nil)}
 	check := func(path string) verify.Verdict { return checker.CheckFile(context.Background(), path) }
 	return true, check, cmp.Or(verify.CheckTarget(s.Target), CheckOptions(s.Options))
+}
+
+// Match keeps the files whose paths match one regular expression and not another. Either may be empty.
+func (w *Workload) Match(only, except string) error {
+	wanted, err := regexp.Compile(only)
+	unwanted, exceptErr := regexp.Compile(except)
+	if err := cmp.Or(err, exceptErr); err != nil {
+		return err
+	}
+	w.Files = slices.DeleteFunc(w.Files, func(f corpus.File) bool {
+		return !wanted.MatchString(f.Path) || except != "" && unwanted.MatchString(f.Path)
+	})
+	if len(w.Files) == 0 {
+		return errors.New("no file is left by --only and --except")
+	}
+	return nil
 }
 
 // Verify executes a build's code for one target, and returns a verdict on each file of the

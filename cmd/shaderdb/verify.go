@@ -14,10 +14,10 @@ import (
 
 func verifyCommand() *cobra.Command {
 	var (
-		work    workloadFlags
-		options optionFlags
-		shard   string
-		verbose bool
+		work                workloadFlags
+		options             optionFlags
+		only, except, shard string
+		verbose             bool
 	)
 	cmd := &cobra.Command{
 		Use:   "verify [PATH...]",
@@ -31,11 +31,16 @@ unoptimized IR on seeded inputs. A wrong answer names the first pass after which
 	flags := cmd.Flags()
 	work.add(flags)
 	options.add(flags, "")
+	flags.StringVar(&only, "only", "", "verify only the files whose paths match this `regexp`")
+	flags.StringVar(&except, "except", "", "leave out the files whose paths match this `regexp`")
 	flags.StringVar(&shard, "shard", "", "verify only shard `I/N` of the corpus, counting from 1")
 	flags.BoolVarP(&verbose, "verbose", "v", false, "list the files that pass or are skipped too")
 
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		w, err := work.workload(cmd, paths)
+		if err == nil {
+			err = w.Match(only, except)
+		}
 		if err == nil && shard != "" {
 			err = w.Shard(shard)
 		}
