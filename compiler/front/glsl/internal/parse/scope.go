@@ -130,10 +130,14 @@ func (p *Parser) builtinVariable(name pp.Token) *ast.Var {
 	if info.InPerVertex && mode == ast.Output && p.PerVertex[1] != nil {
 		p.Failf(name.Pos, "%s is left out of the redeclared gl_PerVertex", info.Name)
 	}
-	v := p.newVar(info.Name, name.Pos, info.Type, types.Qualifiers{Qual: info.Qual, Precision: info.Precision}, mode)
+	t := info.Type
+	if t == nil {
+		t = p.arrayOf(p.perVertexBlock(), 0, name.Pos)
+	}
+	v := p.newVar(info.Name, name.Pos, t, types.Qualifiers{Qual: info.Qual, Precision: info.Precision}, mode)
 	v.Builtin = id
 	if info.Type == nil {
-		p.makeVertexArray(v, p.perVertexBlock())
+		p.sizeVertexArray(v)
 	}
 	p.builtins[id], p.Globals = v, append(p.Globals, v)
 	return v
@@ -148,11 +152,6 @@ func (p *Parser) perVertexBlock() *types.Type {
 		}
 	}
 	return p.record(types.Block, "gl_PerVertex", base, p.tok.Pos)
-}
-
-func (p *Parser) makeVertexArray(v *ast.Var, block *types.Type) {
-	v.Type, v.Implicit = p.arrayOf(block, 0, v.Pos), true
-	p.sizeVertexArray(v)
 }
 
 // builtinConstant returns the value of a name such as gl_MaxLights, or nil.
