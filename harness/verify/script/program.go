@@ -40,6 +40,7 @@ func Reflect(p *ir.Program) *Program {
 		r.resources[i].Data = slices.Clone(r.resources[i].Data)
 	}
 	for s := range p.Shaders() {
+		r.subroutines[s.Stage] = slices.Clone(s.Subroutines)
 		for _, v := range s.Vars {
 			at := location{typ: v.Type, resource: v.Resource, offset: v.Offset, handle: v.Handle, slot: v.Slot, component: v.Component}
 			switch {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/shaderdb/shaderdb/compiler"
 	"github.com/shaderdb/shaderdb/compiler/gpu"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 )
@@ -89,5 +90,5 @@ func limit(name string) (float64, bool) {
 }
 
 func hasExtension(name string) bool {
-	return slices.Contains(apiExtensions, name) || name != ""
+	return slices.Contains(apiExtensions, name) || compiler.HasExtension(name)
 }
