@@ -17,10 +17,11 @@ import "github.com/shaderdb/shaderdb/compiler/internal/reuse"
 // unit wherever that is free, and the copies vanish. A life is never split here: when a cell
 // finds no unit, the caller lowers the pressure and tries again.
 type Allocator struct {
-	f     *Func
-	live  *Liveness
-	files [MaxFiles]fileState
-	webs  []webLink
+	f      *Func
+	live   *Liveness
+	files  [MaxFiles]fileState
+	webs   []webLink
+	rotate bool
 }
 
 type fileState struct {
@@ -39,16 +40,27 @@ type webLink struct {
 const webLookahead = 32
 
 // Allocate places the cells of a function among the usable units of each file, and reports
-// whether they all fit. It takes units in rotation, since a register that has just been read
-// or written makes the next writer wait.
+// whether they all fit.
 func (a *Allocator) Allocate(f *Func, live *Liveness, usable [MaxFiles]UnitSet) bool {
 	a.f, a.live = f, live
 	for file := range a.files {
 		if live.Pressure[file] > usable[file].Count() {
 			return false
 		}
-		if live.Pressure[file] > 0 {
-			a.files[file] = fileState{usable: usable[file], busy: reuse.Zeroed(a.files[file].busy, len(f.Insts)+2)}
+		a.files[file].usable = usable[file]
+	}
+	return a.try(true) || a.try(false)
+}
+
+// try places every cell. Taking units in rotation makes faster code, since a register that a
+// message has yet to read makes its next writer wait; packing them at the end of the file leaves
+// more room for long lives.
+func (a *Allocator) try(rotate bool) bool {
+	f := a.f
+	a.rotate = rotate
+	for file := range a.files {
+		if state := &a.files[file]; a.live.Pressure[file] > 0 {
+			state.busy, state.next = reuse.Zeroed(state.busy, len(f.Insts)+2), 0
 		}
 	}
 	a.findWebs()
@@ -135,7 +147,10 @@ func (a *Allocator) place(member Cell) bool {
 	}
 	best := possible.intersect(wanted).orElse(possible.intersect(roomy)).orElse(possible)
 	unit := best.highest()
-	if !confined {
+	if a.rotate && !confined {
+		if size > 1 { // Tuples come first, and strewn over the whole file they would leave no unit free for long.
+			best = best.without(unitsBelow(file.usable.highest() - Unit(file.usable.Count()/2))).orElse(oneUnit(unit))
+		}
 		unit = best.without(unitsBelow(file.next)).orElse(best).lowest()
 		file.next = unit + Unit(size)
 	}
