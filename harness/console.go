@@ -22,7 +22,7 @@ func (c Console) Printf(format string, args ...any) {
 	}
 }
 
-// Bar draws a progress bar if the console is a terminal. It returns a function that
+// Bar draws a progress bar if the console is a terminal; a total of -1 is unknown. It returns a function that
 // advances the bar by one, and one that removes it.
 func (c Console) Bar(what string, total int) (step, remove func()) {
 	f, ok := c.Out.(*os.File)

@@ -52,7 +52,7 @@ func (b *Build) stamp(info *debug.BuildInfo) {
 	}
 }
 
-// Hash identifies the build's executable.
+// Hash identifies the build's executable, with the environment that may choose a driver for it.
 func (b Build) Hash() (result.Hash, error) {
 	f, err := os.Open(b.Executable)
 	if err != nil {
@@ -60,7 +60,7 @@ func (b Build) Hash() (result.Hash, error) {
 	}
 	defer f.Close()
 	digest := xxhash.New()
-	_, err = io.Copy(digest, f)
+	_, err = io.Copy(digest, io.MultiReader(f, strings.NewReader(strings.Join(b.Env, "\x00"))))
 	return result.Hash(digest.Sum64()), err
 }
 
@@ -88,6 +88,29 @@ func (w *Workload) Find(root string, paths []string) (err error) {
 	w.Corpus = result.Corpus{Root: absolute(root)}
 	for _, path := range paths {
 		w.Corpus.Paths = append(w.Corpus.Paths, absolute(path))
+	}
+	return nil
+}
+
+// FindAgain sets the workload's files to a run's, which are under paths if they have moved.
+func (w *Workload) FindAgain(run *result.Run, paths []string) error {
+	if len(paths) > 0 {
+		return w.Find("", paths)
+	}
+	return w.Find(run.Corpus.Root, run.Corpus.Paths)
+}
+
+// Select narrows the workload to one program: the file at a path, or the one with a name.
+func (w *Workload) Select(program string) error {
+	if _, err := os.Stat(program); err == nil || strings.HasPrefix(program, corpus.Starter) {
+		if err := w.Find("", []string{program}); err != nil {
+			return err
+		}
+	} else {
+		*w = w.only(func(name string) bool { return name == program })
+	}
+	if len(w.Files) != 1 {
+		return fmt.Errorf("%s is neither a shader file nor a program of the corpus (see --corpus)", program)
 	}
 	return nil
 }

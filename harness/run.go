@@ -76,7 +76,7 @@ func Run(ctx context.Context, b Build, w Workload, opts RunOptions) (*result.Run
 		return nil, err
 	}
 	for p, o := range run.Outcomes() {
-		o.Reason = result.Printable(strings.ToValidUTF8(o.Reason, "\uFFFD"))
+		o.Reason = oneLine(o.Reason)
 		if o.Status.IsFailure() {
 			words := append([]string{"shaderdb", "compile", p.Path, "-t", o.Target}, b.Options.Flags()...)
 			o.Command = strings.ToValidUTF8(shellquote.Join(words...), "?")
@@ -84,6 +84,9 @@ func Run(ctx context.Context, b Build, w Workload, opts RunOptions) (*result.Run
 	}
 	return run, nil
 }
+
+// oneLine makes a message fit to be stored and shown, whatever bytes of a shader it quotes.
+func oneLine(message string) string { return result.Printable(strings.ToValidUTF8(message, "\uFFFD")) }
 
 // blame gives outcomes to the programs that took their worker down. Targets share a job, so
 // where there are several, each is tried alone, and one's crash does not count against the others.

@@ -13,6 +13,8 @@ import (
 type Options struct {
 	// OptionsMayDiffer says that a difference in compiler options is the experiment, and no obstacle.
 	OptionsMayDiffer bool
+	// KeepLoopChanges judges every shader, even those whose number of loops changed.
+	KeepLoopChanges bool
 	// Gating names the metrics whose tests are corrected by Holm's method, as a gate needs.
 	// If empty, it is each target's primary metric. The rest advise, by Benjamini and Hochberg's.
 	Gating []string
@@ -31,7 +33,7 @@ func Compare(before, after *result.Run, opts Options) *Comparison {
 			c.obstruct(Incomplete, nil, "The second run has no results for the target %s.", name)
 			continue
 		}
-		t := compareTarget(before, after, name, pairs)
+		t := compareTarget(before, after, name, pairs, opts)
 		c.Targets = append(c.Targets, t)
 		for _, m := range t.Metrics {
 			if slices.Contains(opts.Gating, m.Name) || len(opts.Gating) == 0 && m.Primary {
@@ -138,7 +140,7 @@ func (c *Comparison) conclude() Verdict {
 		changed = changed || len(t.Gained)+len(t.Reshuffled) > 0
 		for _, m := range t.Metrics {
 			weigh(m.Verdict)
-			changed = changed || m.Helped+m.Hurt > 0 || m.Total.Delta() != 0
+			changed = changed || m.Helped+m.Hurt > 0 || m.OnlyIn == "" && m.Total.Delta() != 0
 		}
 	}
 	if c.Time != nil {

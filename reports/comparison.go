@@ -196,6 +196,14 @@ func (c *Comparison) Blocked() (worst Verdict) {
 	return worst
 }
 
+// NotExecuted counts the programs whose code changed and has not been tried, once for each target.
+func (c *Comparison) NotExecuted() (n int) {
+	for _, t := range c.Targets {
+		n += t.Execution.NotTried
+	}
+	return n
+}
+
 // judge gives verdicts to a family of tests. Those that already have one are not part of it.
 func judge(family []*Test, level float64, adjust func([]float64) []float64) {
 	var open []*Test

@@ -32,8 +32,11 @@ func (c column) read(before, after *result.Shader) (change Change, measured bool
 	return Change{b, a}, inBefore && inAfter
 }
 
-func compareTarget(before, after *result.Run, name string, pairs []pair) *Target {
+func compareTarget(before, after *result.Run, name string, pairs []pair, opts Options) *Target {
 	t := newTally(before.Target(name), after.Target(name))
+	if opts.KeepLoopChanges {
+		t.loops = column{before: -1, after: -1}
+	}
 	for side, run := range []*result.Run{before, after} {
 		t.checks[side] = map[string]result.Check{}
 		for _, check := range run.Checks {

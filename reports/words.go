@@ -63,7 +63,7 @@ func (s *Series) Describe() string {
 	case s.Percent.Confidence == 0:
 		return fmt.Sprintf("%s (n=%d)", Percent(s.Percent.Estimate), s.N)
 	}
-	return fmt.Sprintf("%s ± %.2f%% (n=%d)", Percent(s.Percent.Estimate), s.Percent.Margin(), s.N)
+	return fmt.Sprintf("%+.2f%% ± %.2f%% (n=%d)", s.Percent.Estimate, s.Percent.Margin(), s.N)
 }
 
 // Describe spells the change in a metric, as in "+1.20% in total, +2.31% by application (3 helped, 40 hurt)".

@@ -77,6 +77,17 @@ func (r *Repo) Build(ctx context.Context, revision, command string, starting fun
 	return b, os.Rename(shop.path("out"), b.Executable)
 }
 
+// CachedBuilds lists the executables that are kept.
+func CachedBuilds() (paths []string) {
+	if dir, err := home.Dir("builds"); err == nil {
+		entries, _ := os.ReadDir(dir) // a cache may be empty
+		for _, entry := range entries {
+			paths = append(paths, filepath.Join(dir, entry.Name()))
+		}
+	}
+	return paths
+}
+
 // A workshop is our own folder for one repository. Only the holder of its lock uses it.
 type workshop struct {
 	*Repo

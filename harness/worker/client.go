@@ -15,6 +15,7 @@ type Config struct {
 	Env        []string  // added to this process's environment
 	Limits     Limits    // [DefaultLimits] where zero
 	Log        io.Writer // receives what the worker prints; may be nil
+	Core       Core      // confines the worker, unless zero
 }
 
 // A Client keeps one worker going, and replaces it when it dies. It serves one goroutine.

@@ -51,7 +51,7 @@ func startProcess(c Config, service string) (*process, error) {
 	p.cmd.WaitDelay = time.Second
 	// Ctrl-C is for the supervisor, which must not mistake it for a crash.
 	p.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	if err := p.cmd.Start(); err != nil {
+	if err := c.Core.start(p.cmd); err != nil {
 		return nil, errors.Join(err, requests.Close(), answers.Close())
 	}
 	return p, nil

@@ -46,6 +46,9 @@ type Limits struct {
 // DefaultLimits are far above what any shipped shader needs.
 var DefaultLimits = Limits{CPU: 10 * time.Second, Memory: 2 << 30}
 
+// A Core is a processor's number plus one. Zero is no core in particular.
+type Core int
+
 // An Answer is a job's reply, or the fault that took its place.
 type Answer[Reply any] struct {
 	Reply Reply

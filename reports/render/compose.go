@@ -25,7 +25,7 @@ type composer struct {
 
 func (r Report) compose(rows int, full bool) document {
 	c := &composer{Report: r, rows: rows, full: full}
-	c.document.Headline = r.Headline()
+	c.document.Headline = result.Printable(r.Headline())
 	_, c.Tone = r.verdict()
 	c.circumstances()
 	judged := r.Gate != nil && r.Gate.Status != gate.Incomparable
@@ -63,6 +63,10 @@ func (c *composer) list(columns ...Column) *Table { return &Table{Columns: colum
 
 // add appends a section, unless it is about a table that has no rows.
 func (c *composer) add(s section) {
+	s.Heading = result.Printable(s.Heading)
+	for i, p := range s.Paragraphs {
+		s.Paragraphs[i] = result.Printable(p)
+	}
 	if s.Table == nil || len(s.Table.Rows) > 0 {
 		c.Sections = append(c.Sections, s)
 	}

@@ -13,7 +13,7 @@ import (
 	"github.com/shaderdb/shaderdb/reports"
 )
 
-// A document is a headline and sections. Its strings are plain text.
+// A document is a headline and sections. Its strings are plain text, with no control characters.
 type document struct {
 	Headline string
 	Tone     tone
@@ -137,14 +137,14 @@ func (t *Table) WriteText(w io.Writer) error {
 
 func (d document) writeText(w io.Writer) error {
 	var text bytes.Buffer
-	fmt.Fprintln(&text, result.Printable(d.Headline))
+	fmt.Fprintln(&text, d.Headline)
 	for _, s := range d.Sections {
 		fmt.Fprintln(&text)
 		if s.Heading != "" {
-			fmt.Fprintln(&text, result.Printable(s.Heading))
+			fmt.Fprintln(&text, s.Heading)
 		}
 		for _, p := range s.Paragraphs {
-			fmt.Fprintln(&text, result.Printable(p))
+			fmt.Fprintln(&text, p)
 		}
 		if s.Table != nil {
 			if err := s.Table.WriteText(&text); err != nil {

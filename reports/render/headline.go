@@ -14,7 +14,7 @@ func (r Report) Headline() string {
 	if r.Verdict == reports.Incomparable {
 		return word + ": " + r.Obstacles[r.firstObstacle(reports.Incomparable)].Reason
 	}
-	var grounds []string
+	waived := ""
 	switch {
 	case r.Gate != nil && r.Gate.Status == gate.Regression:
 	case len(r.Obstacles) > 0:
@@ -22,10 +22,14 @@ func (r Report) Headline() string {
 	case r.Gate != nil && len(r.Gate.Gaps) > 0:
 		return word + ": " + r.Gate.Gaps[0]
 	case r.Gate != nil && len(r.Gate.Waived) > 0:
-		grounds = append(grounds, reports.Count(len(r.Gate.Waived), "finding")+" waived")
+		waived = reports.Count(len(r.Gate.Waived), "finding") + " waived; "
 	}
-	grounds = append(append(grounds, r.countGrounds()...), r.timeGrounds()...)
-	return word + ": " + strings.Join(grounds, "; ") + "."
+	return word + ": " + waived + r.Grounds() + "."
+}
+
+// Grounds sums up what changed.
+func (r Report) Grounds() string {
+	return strings.Join(append(r.countGrounds(), r.timeGrounds()...), "; ")
 }
 
 func (r Report) firstObstacle(kind reports.Verdict) (i int) {

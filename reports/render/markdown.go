@@ -6,8 +6,6 @@ import (
 	"html"
 	"io"
 	"strings"
-
-	"github.com/shaderdb/shaderdb/harness/result"
 )
 
 const (
@@ -122,7 +120,7 @@ func escapeMarkdown(text string) string {
 }
 
 func clip(text string) string {
-	if text = result.Printable(text); len(text) > longestText {
+	if len(text) > longestText {
 		return strings.ToValidUTF8(text[:longestText], "") + "..."
 	}
 	return text

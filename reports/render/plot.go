@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/shaderdb/shaderdb/harness/result"
 	"github.com/shaderdb/shaderdb/reports"
 )
 
@@ -57,7 +58,7 @@ func (s scale) ticks() (values []float64) {
 		}
 	}
 	for i := math.Ceil(s.low / step); i*step <= s.high; i++ {
-		values = append(values, i*step+0)
+		values = append(values, i*step)
 	}
 	return values
 }
@@ -108,6 +109,7 @@ func applicationPlot(m *reports.Metric) plot {
 		p.Labels = append(p.Labels, mark{X: x.at(tick), Y: bottom + margin/2, Class: "middle", Text: tickText(tick)})
 	}
 	for i, app := range apps {
+		app.Name = result.Printable(app.Name)
 		y, from, to := float64(row*i), x.at(min(0, percents[i])), x.at(max(0, percents[i]))
 		p.Boxes = append(p.Boxes, mark{from, y + 3, to - from, row - 6, string(harmTone(m, app.Change)), fmt.Sprintf("%s: %s (%s)", app.Name, app.Change, app.Size())})
 		p.Labels = append(p.Labels, mark{X: left - 6, Y: y + row/2, Class: "end", Text: fmt.Sprintf("%.24s", app.Name)})
@@ -137,7 +139,7 @@ func shaderPlot(m *reports.Metric) plot {
 	}
 	for i, s := range shaders {
 		if i%stride == 0 || i < 100 || i >= len(shaders)-100 {
-			p.Dots = append(p.Dots, mark{X: x.at(magnitudes[i]), Y: y.at(percents[i]), Class: string(harmTone(m, s.Change)), Text: fmt.Sprintf("%s: %s", s.Subject, s.Change)})
+			p.Dots = append(p.Dots, mark{X: x.at(magnitudes[i]), Y: y.at(percents[i]), Class: string(harmTone(m, s.Change)), Text: result.Printable(fmt.Sprintf("%s: %s", s.Subject, s.Change))})
 		}
 	}
 	return p

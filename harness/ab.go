@@ -1,0 +1,119 @@
+package harness
+
+import (
+	"context"
+	"slices"
+
+	"github.com/shaderdb/shaderdb/harness/result"
+)
+
+// An Experiment sets two builds against each other on one workload.
+type Experiment struct {
+	Base, Head Build
+	Workload
+	// Execute says to run the code that changed, and check its answers.
+	Execute bool
+	// Timing, unless nil, says how to measure compile time.
+	Timing *TimingPlan
+	// Counted, if set, is shown the runs as soon as their counts are in.
+	Counted func(base, head *result.Run)
+}
+
+// mostNewHangs ends the head's run: each costs a whole time limit, and the verdict is already sure.
+const mostNewHangs = 3
+
+// Run does the experiment. The two runs that it returns hold all that a gate needs.
+func (e *Experiment) Run(ctx context.Context) (base, head *result.Run, err error) {
+	cache, err := newCountCache(e.Workload)
+	if err != nil {
+		return nil, nil, err
+	}
+	if base, err = cache.get(ctx, e.Base); err != nil {
+		return nil, nil, err
+	}
+	hangs := 0
+	head, err = cache.refresh(ctx, e.Head, RunOptions{GiveUp: func(p *result.Program) bool {
+		if exhausted(p) && !exhausted(base.Program(p.Name)) {
+			hangs++
+		}
+		return hangs == mostNewHangs
+	}})
+	if err != nil {
+		return nil, nil, err
+	}
+	if e.Counted != nil {
+		e.Counted(base, head)
+	}
+	if err := e.repeat(ctx, base, head); err != nil {
+		return nil, nil, err
+	}
+	if !head.Complete || len(base.Unstable)+len(head.Unstable) > 0 {
+		return base, head, nil
+	}
+	if e.Execute {
+		if err := e.execute(ctx, base, head); err != nil {
+			return nil, nil, err
+		}
+	}
+	if e.Timing != nil {
+		err = e.time(ctx, base, head)
+	}
+	return base, head, err
+}
+
+// exhausted reports whether a program ran into a limit.
+func exhausted(p *result.Program) bool {
+	return p != nil && slices.ContainsFunc(p.Outcomes, func(o result.Outcome) bool {
+		return o.Status == result.TimedOut || o.Status == result.OutOfMemory
+	})
+}
+
+// differ reports whether two results for a program differ on a target that both have.
+func differ(a, b *result.Program) bool {
+	return a != nil && b != nil && slices.ContainsFunc(a.Outcomes, func(o result.Outcome) bool {
+		other := b.Outcome(o.Target)
+		return other != nil && !o.SameCode(other)
+	})
+}
+
+// repeat compiles the programs that changed again, on both sides, to tell a change from a
+// compiler that does not always give the same code. The fewer they are, the more tries each gets.
+func (e *Experiment) repeat(ctx context.Context, base, head *result.Run) error {
+	w := e.only(func(name string) bool {
+		b, h := base.Program(name), head.Program(name)
+		return differ(b, h) && !exhausted(b) && !exhausted(h)
+	})
+	if len(w.Files) == 0 {
+		return nil
+	}
+	for range min(8, 1+400/len(w.Files)) {
+		for run, build := range map[*result.Run]Build{base: e.Base, head: e.Head} {
+			again, err := Run(ctx, build, w, RunOptions{})
+			if err != nil {
+				return err
+			}
+			for i := range again.Programs {
+				if p := &again.Programs[i]; differ(p, run.Program(p.Name)) && !exhausted(p) {
+					run.Unstable = append(run.Unstable, p.Name)
+				}
+			}
+		}
+		if len(base.Unstable)+len(head.Unstable) > 0 {
+			break
+		}
+	}
+	return nil
+}
+
+// execute checks the head's changed code. Where it is wrong, the base is checked too, so that an
+// old fault is not blamed on the head.
+func (e *Experiment) execute(ctx context.Context, base, head *result.Run) error {
+	if err := ExecuteChanges(ctx, e.Head, e.Workload, base, head); err != nil {
+		return err
+	}
+	wrong := map[[2]string]bool{}
+	for _, c := range head.Checks {
+		wrong[[2]string{c.Program, c.Target}] = c.Status.IsFailure()
+	}
+	return execute(ctx, e.Base, e.Workload, base, func(program string, o *result.Outcome) bool { return wrong[[2]string{program, o.Target}] })
+}

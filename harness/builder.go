@@ -1,0 +1,87 @@
+package harness
+
+import (
+	"context"
+	"debug/buildinfo"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/shaderdb/shaderdb/harness/repo"
+	"github.com/shaderdb/shaderdb/harness/result"
+)
+
+// A Builder turns the names that users give to compilers into builds.
+type Builder struct {
+	Command string // builds a checkout; see [repo.Repo.Build]
+	Console Console
+}
+
+// Resolve returns the build that a name stands for: an executable file, a revision of the
+// repository that holds the current folder, or "." for its working tree. The empty name is this program.
+func (b Builder) Resolve(ctx context.Context, name string) (Build, error) {
+	if name == "" {
+		build, err := ThisBuild()
+		build.Label = "this build"
+		return build, err
+	}
+	if isExecutable(name) {
+		path, err := filepath.Abs(name)
+		build := Build{Executable: path, Label: name}
+		if info, err := buildinfo.ReadFile(name); err == nil {
+			build.stamp(info)
+		}
+		return build, err
+	}
+	r, err := repo.Open(ctx, ".")
+	if err != nil {
+		return Build{}, fmt.Errorf("%q is not an executable, so it must be a revision, but %w", name, err)
+	}
+	label := name
+	if name == repo.WorkingTree {
+		label = "working tree"
+	}
+	built, err := r.Build(ctx, name, b.Command, func() { b.Console.Printf("building %.40s", label) })
+	if label == built.Commit {
+		label = ""
+	}
+	return Build{Executable: built.Executable, Label: label, Commit: built.Commit, Dirty: built.Dirty}, err
+}
+
+func isExecutable(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0
+}
+
+// Knows reports whether a name stands for a build.
+func (b Builder) Knows(ctx context.Context, name string) bool {
+	if name == "" || isExecutable(name) {
+		return true
+	}
+	r, err := repo.Open(ctx, ".")
+	if err == nil {
+		_, err = r.Commit(ctx, name)
+	}
+	return err == nil
+}
+
+// Rebuild returns the build that made a run, with its options: this program, a cached build, or
+// a new one of its commit.
+func (b Builder) Rebuild(ctx context.Context, run *result.Run) (Build, error) {
+	build, err := b.Resolve(ctx, "")
+	if err != nil {
+		return build, err
+	}
+	candidates := append([]string{build.Executable}, repo.CachedBuilds()...)
+	for _, path := range candidates {
+		if hash, err := (Build{Executable: path}).Hash(); err == nil && hash == run.Build {
+			return Build{Executable: path, Options: run.Options}, nil
+		}
+	}
+	if run.Commit == "" || run.Dirty {
+		return build, fmt.Errorf("the build that made %s is gone, and no commit holds its source", run.Title())
+	}
+	build, err = b.Resolve(ctx, run.Commit)
+	build.Options = run.Options
+	return build, err
+}

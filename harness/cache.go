@@ -1,0 +1,70 @@
+package harness
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/shaderdb/shaderdb/harness/home"
+	"github.com/shaderdb/shaderdb/harness/result"
+)
+
+const cachedRuns = 200
+
+// A countCache keeps the runs of one workload, so that a base is compiled only once.
+type countCache struct {
+	Workload
+	dir    string
+	digest result.Hash
+}
+
+func newCountCache(w Workload) (*countCache, error) {
+	programs := make([]result.Program, len(w.Files))
+	for i, j := range w.jobs() {
+		programs[i] = result.Program{Name: w.Files[i].Name, Hash: j.hash()}
+	}
+	dir, err := home.Dir("counts")
+	return &countCache{w, dir, result.Digest(programs)}, err
+}
+
+// path names a run by everything that its counts depend on.
+func (c *countCache) path(b Build) (string, error) {
+	executable, err := b.Hash()
+	key := fmt.Sprintf("%v %v %q %q %v", executable, c.digest, b.Options.Flags(), c.Targets, c.Limits)
+	return filepath.Join(c.dir, fmt.Sprintf("%016x.run", xxhash.Sum64String(key))), err
+}
+
+// get returns the build's run, and compiles it only if there is none.
+func (c *countCache) get(ctx context.Context, b Build) (*result.Run, error) {
+	path, err := c.path(b)
+	if err != nil {
+		return nil, err
+	}
+	if run, err := result.ReadFile(path); err == nil && home.Touch(path) {
+		run.Label, run.Commit, run.Dirty, run.Corpus.Paths, run.Corpus.Root = b.Label, b.Commit, b.Dirty, c.Corpus.Paths, c.Corpus.Root
+		return run, nil
+	}
+	return c.refresh(ctx, b, RunOptions{})
+}
+
+// refresh compiles the workload, and keeps the run if the same would happen next time.
+func (c *countCache) refresh(ctx context.Context, b Build, opts RunOptions) (*result.Run, error) {
+	opts.Identify = true
+	run, err := Run(ctx, b, c.Workload, opts)
+	if err != nil || run.Corpus.Digest != c.digest {
+		return run, err
+	}
+	for _, o := range run.Outcomes() {
+		if o.Status == result.TimedOut || o.Status == result.OutOfMemory {
+			return run, nil
+		}
+	}
+	path, err := c.path(b)
+	if err != nil {
+		return nil, err
+	}
+	home.Trim(c.dir, cachedRuns)
+	return run, run.WriteFile(path)
+}

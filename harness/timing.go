@@ -1,0 +1,285 @@
+package harness
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/shaderdb/shaderdb/harness/result"
+	"github.com/shaderdb/shaderdb/harness/worker"
+	"github.com/shaderdb/shaderdb/reports"
+	"github.com/shaderdb/shaderdb/reports/stats"
+)
+
+// A TimingPlan says for how long rounds go on.
+type TimingPlan struct {
+	// Rounds, if not zero, is their number.
+	Rounds int
+	// Otherwise they stop once the margin of error is below Precision, in percent, or Budget is spent.
+	Precision float64
+	Budget    time.Duration
+}
+
+const (
+	fewestRounds = 10
+	mostRounds   = 400
+	// roundsInBudget is how many rounds a budget should have room for. A corpus too large for
+	// that is dealt into slices, and the rounds take them in turn.
+	roundsInBudget = 30
+	// turn is for how long one side runs before the other does. What disturbs a machine mostly
+	// lasts longer, and so falls on both alike.
+	turn = 2 * time.Millisecond
+)
+
+// A timer interleaves two builds. A round starts a fresh worker for each, since a process keeps
+// its luck with addresses and hash seeds for life, and rounds must be independent.
+type timer struct {
+	*Experiment
+	jobs []job
+	// fastest holds each side's best time for each job so far.
+	fastest [2][]time.Duration
+}
+
+// A sample is what one side spent in one round, in seconds.
+type sample struct {
+	programs map[int]float64 // by index of job
+	passes   map[string]float64
+}
+
+// time measures the programs that both sides compile, and records the rounds in their runs.
+func (e *Experiment) time(ctx context.Context, base, head *result.Run) error {
+	shared := *e
+	shared.Workload = e.only(func(name string) bool { return timeable(base.Program(name), head.Program(name)) })
+	shared.Targets = nil
+	for _, target := range base.Targets {
+		if head.Target(target.Name) != nil {
+			shared.Targets = append(shared.Targets, target.Name)
+		}
+	}
+	if len(shared.Files) == 0 {
+		return nil
+	}
+	t := &timer{Experiment: &shared, jobs: shared.jobs()}
+	session, timings := result.Hash(rand.Uint64()), [2]*result.Timing{}
+	for side, run := range []*result.Run{base, head} {
+		run.Timing = &result.Timing{Session: session, Applications: map[string][]float64{}, Passes: map[string][]float64{}, Suspects: map[string][]float64{}}
+		timings[side] = run.Timing
+		for _, f := range t.Files {
+			t.fastest[side] = append(t.fastest[side], max(run.Program(f.Name).CPU, 1))
+		}
+	}
+	if err := t.timeCorpus(ctx, timings); err != nil {
+		return err
+	}
+	return t.timeSuspects(ctx, timings)
+}
+
+// timeable reports whether both sides do the whole work for a program; one that fails early only looks fast.
+func timeable(base, head *result.Program) bool {
+	compiled := false
+	for _, b := range base.Outcomes {
+		if h := head.Outcome(b.Target); h != nil {
+			if b.Status != h.Status || b.Status.IsFailure() {
+				return false
+			}
+			compiled = compiled || b.Status == result.OK
+		}
+	}
+	return compiled
+}
+
+func (t *timer) cost(i int) time.Duration { return t.fastest[0][i] + t.fastest[1][i] }
+
+func (t *timer) byCost() []int {
+	all := make([]int, len(t.jobs))
+	for i := range all {
+		all[i] = i
+	}
+	slices.SortStableFunc(all, func(a, b int) int { return cmp.Compare(t.cost(a), t.cost(b)) })
+	return all
+}
+
+// deal cuts the corpus into slices of like cost and make-up.
+func (t *timer) deal() [][]int {
+	var total time.Duration
+	for i := range t.jobs {
+		total += t.cost(i)
+	}
+	n := 1
+	if t.Timing.Rounds == 0 {
+		// A slice of less than a quarter second would spend its round starting workers.
+		n = min(1+int(total/max(t.Timing.Budget/roundsInBudget, time.Second/4)), len(t.jobs))
+	}
+	hands := make([][]int, n)
+	for rank, i := range t.byCost() {
+		hands[rank%n] = append(hands[rank%n], i)
+	}
+	return hands
+}
+
+func (t *timer) timeCorpus(ctx context.Context, timings [2]*result.Timing) error {
+	hands, start := t.deal(), time.Now()
+	step, remove := t.Console.Bar("timing", cmp.Or(t.Timing.Rounds, -1))
+	defer remove()
+	for n := 0; t.goesOn(n, time.Since(start), timings); n++ {
+		samples, err := t.round(ctx, hands[n%len(hands)])
+		if err != nil {
+			return err
+		}
+		for side, s := range samples {
+			var total float64
+			applications := map[string]float64{}
+			for i, seconds := range s.programs {
+				total += seconds
+				applications[result.Application(t.Files[i].Name)] += seconds
+			}
+			whole := float64(len(hands)) // scales a slice up to the corpus
+			timings[side].Total = append(timings[side].Total, total*whole)
+			record(timings[side].Applications, n, applications, whole)
+			record(timings[side].Passes, n, s.passes, whole)
+		}
+		step()
+	}
+	return nil
+}
+
+// record adds round n to each series, with zeros where a round had none of something.
+func record(series map[string][]float64, n int, seconds map[string]float64, scale float64) {
+	for name := range seconds {
+		if series[name] == nil {
+			series[name] = make([]float64, n)
+		}
+	}
+	for name := range series {
+		series[name] = append(series[name], seconds[name]*scale)
+	}
+}
+
+// goesOn decides on another round without looking at which side is ahead, so stopping cannot favour a verdict.
+func (t *timer) goesOn(rounds int, spent time.Duration, timings [2]*result.Timing) bool {
+	switch plan := t.Timing; {
+	case plan.Rounds > 0:
+		return rounds < plan.Rounds
+	case rounds < fewestRounds:
+		return true
+	case rounds >= mostRounds || spent+spent/time.Duration(rounds) > plan.Budget:
+		return false
+	}
+	return 100*stats.BlindMargin(reports.LogRatios(timings[0].Total, timings[1].Total), 1-reports.TimeLevel) > t.Timing.Precision
+}
+
+// timeSuspects looks for single programs that have become much slower. Among thousands some
+// always seem to have, so the test uses only new rounds, on the few that seem so most.
+func (t *timer) timeSuspects(ctx context.Context, timings [2]*result.Timing) error {
+	const screened, screenings, confirmed, confirmations = 100, 2, 8, 16
+	overall := 1.0
+	if ratios := reports.LogRatios(timings[0].Total, timings[1].Total); len(ratios) > 0 {
+		overall = max(1, math.Exp(stats.Median(ratios)))
+	}
+	for range screenings {
+		if _, err := t.round(ctx, t.suspects(overall, screened)); err != nil {
+			return err
+		}
+	}
+	suspects := t.suspects(overall, confirmed)
+	for range confirmations {
+		samples, err := t.round(ctx, suspects)
+		if err != nil {
+			return err
+		}
+		for side, s := range samples {
+			for i, seconds := range s.programs {
+				name := t.Files[i].Name
+				timings[side].Suspects[name] = append(timings[side].Suspects[name], seconds)
+			}
+		}
+	}
+	return nil
+}
+
+// suspects returns the jobs whose best times have grown the most beyond the overall ratio.
+func (t *timer) suspects(overall float64, most int) []int {
+	const leastLoss = 100 * time.Microsecond
+	growth := func(i int) float64 { return float64(t.fastest[1][i]) / float64(t.fastest[0][i]) / overall }
+	found := slices.DeleteFunc(t.byCost(), func(i int) bool {
+		return growth(i) < 1+reports.MuchSlower/100.0 || t.fastest[1][i]-t.fastest[0][i] < leastLoss
+	})
+	slices.SortStableFunc(found, func(a, b int) int { return cmp.Compare(growth(b), growth(a)) })
+	return found[:min(most, len(found))]
+}
+
+// round has both sides compile some jobs, in short turns of which a coin decides the order.
+func (t *timer) round(ctx context.Context, indices []int) (samples [2]sample, err error) {
+	if len(indices) == 0 {
+		return samples, nil
+	}
+	indices = slices.Clone(indices)
+	rand.Shuffle(len(indices), func(i, j int) { indices[i], indices[j] = indices[j], indices[i] })
+
+	var clients [2]*worker.Client[job, reply]
+	core := worker.AnyCore()
+	for _, side := range rand.Perm(2) {
+		build := [2]Build{t.Base, t.Head}[side]
+		config, s := t.workerConfig(build), t.setup(build)
+		config.Log, config.Core, s.TimePasses = nil, core, true
+		if clients[side], _, err = compileService.Start(ctx, config, s); err != nil {
+			return samples, err
+		}
+		defer clients[side].Close()
+		samples[side] = sample{map[int]float64{}, map[string]float64{}}
+	}
+	take := func(indices []int) (answers [2][]worker.Answer[reply], err error) {
+		jobs := make([]job, len(indices))
+		for n, i := range indices {
+			jobs[n] = t.jobs[i]
+		}
+		for _, side := range rand.Perm(2) {
+			if answers[side], err = clients[side].Do(ctx, jobs); err != nil {
+				break
+			}
+		}
+		return answers, err
+	}
+
+	// A first turn is not counted: it pays for the pages and the buffers that later ones reuse.
+	const warmUp = 10 * time.Millisecond
+	if _, err := take(t.leading(indices, warmUp)); err != nil {
+		return samples, err
+	}
+	for len(indices) > 0 {
+		batch := t.leading(indices, turn)
+		answers, err := take(batch)
+		if err != nil {
+			return samples, err
+		}
+		for n, i := range batch {
+			if answers[0][n].Fault == nil && answers[1][n].Fault == nil {
+				for side := range samples {
+					samples[side].add(i, answers[side][n])
+					t.fastest[side][i] = max(1, min(t.fastest[side][i], answers[side][n].CPU))
+				}
+			}
+		}
+		indices = indices[len(batch):]
+	}
+	return samples, nil
+}
+
+// leading returns the first of indices, enough to keep one side busy for a time.
+func (t *timer) leading(indices []int, busy time.Duration) []int {
+	n := 0
+	for ; n < len(indices) && busy > 0; n++ {
+		busy -= t.cost(indices[n]) / 2
+	}
+	return indices[:n]
+}
+
+func (s sample) add(index int, answer worker.Answer[reply]) {
+	s.programs[index] = answer.CPU.Seconds()
+	for _, pass := range answer.Reply.Passes {
+		s.passes[pass.Name] += pass.Time.Seconds()
+	}
+}
