@@ -6,9 +6,6 @@
 package glsl
 
 import (
-	"slices"
-	"strings"
-
 	"github.com/shaderdb/shaderdb/compiler/front"
 	"github.com/shaderdb/shaderdb/compiler/front/glsl/internal/lang"
 	"github.com/shaderdb/shaderdb/compiler/front/glsl/internal/link"
@@ -63,9 +60,4 @@ func (f *Frontend) reset() {
 func HasVersion(number int, es bool) bool { return lang.Version{Number: number, ES: es}.Supported() }
 
 // HasExtension reports whether an extension, such as "GL_ARB_gpu_shader5", is implemented in some version.
-func HasExtension(name string) bool {
-	_, found := slices.BinarySearchFunc(lang.Extensions[:], name, func(e lang.Extension, name string) int {
-		return strings.Compare(e.Name, name)
-	})
-	return found
-}
+func HasExtension(name string) bool { return lang.FindExtension(name) >= 0 }

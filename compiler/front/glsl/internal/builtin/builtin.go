@@ -45,7 +45,7 @@ const (
 	Effect                    //
 	Counter                   // its first argument is an atomic counter, passed as a pointer
 	Atomic                    // its first argument is in shared or buffer memory, passed as a pointer
-	Synchronizes              // outside a compute shader, it must stand directly in main
+	Synchronizes              // it must stand directly in main
 )
 
 // TakesPointer reports whether the first argument is passed as a pointer.
@@ -76,8 +76,7 @@ type Emitter func(c *Call) ir.Value
 type Call struct {
 	stdlib.Builder
 	*Overload
-	Dialect *lang.Dialect
-	Layout  *types.Layout // of the shader, or of the variable being read
+	Layout *types.Layout // of the variable being read
 	// Args holds the arguments, with an array's elements as columns. Out arguments are left here.
 	Args   [5]stdlib.Matrix
 	Image  ir.ImageType // of the first argument
@@ -88,9 +87,6 @@ func (c *Call) arg(i int) ir.Value { return c.Args[i][0] }
 
 // kind returns the kind of the first argument.
 func (c *Call) kind() types.Kind { return c.Params[0].Kind }
-
-// Unsupported stops the compile at a valid construct that the IR cannot express.
-func Unsupported(feature string) { panic(&ir.UnsupportedError{Feature: feature}) }
 
 // ValueType returns the IR type of a scalar, a vector, a column of a matrix, or an opaque value.
 func ValueType(t *types.Type) ir.Type {
@@ -206,7 +202,7 @@ type group struct {
 	table             *table
 	kinds             types.Kinds
 	shortest, longest uint8
-	oldIntegers       bool // the int overloads are older than the type uint
+	intNeed           lang.Feature
 	traits
 }
 
@@ -222,7 +218,7 @@ const (
 
 // over starts a group with overloads for scalars and vectors of the kinds.
 func (t *table) over(kinds types.Kinds, need ...lang.Feature) group {
-	return group{table: t, kinds: kinds, shortest: 1, longest: 4, traits: traits{Need: lang.Need{}.And(need...)}}
+	return group{table: t, kinds: kinds, shortest: 1, longest: 4, intNeed: lang.Integers, traits: traits{Need: lang.Need{}.And(need...)}}
 }
 
 // plain starts a group of functions that are not generic.
@@ -234,6 +230,9 @@ func (g group) lengths(shortest, longest uint8) group {
 	g.shortest, g.longest = shortest, longest
 	return g
 }
+
+// intsFrom sets what the int overloads need, for those that are older than the type uint.
+func (g group) intsFrom(f lang.Feature) group { g.intNeed = f; return g }
 
 func (g group) class(c Class) group { g.Class = c; return g }
 
@@ -256,7 +255,9 @@ func (g *generic) instantiate(list []Overload) []Overload {
 	for _, k := range [...]types.Kind{types.Float, types.Int, types.Uint, types.Bool, types.Double, types.Int64, types.Uint64} {
 		for n := g.shortest; n <= g.longest && g.kinds>>k&1 != 0; n++ {
 			o := Overload{Result: g.result.with(k, n), traits: g.traits, Build: g.emit}
-			if k != types.Int || !g.oldIntegers {
+			if k == types.Int {
+				o.Need = o.Need.And(g.intNeed)
+			} else {
 				o.Need = o.Need.And(kindNeeds[k])
 			}
 			for i, p := range g.params {
@@ -271,7 +272,7 @@ func (g *generic) instantiate(list []Overload) []Overload {
 }
 
 var kindNeeds = [...]lang.Feature{
-	types.Int: lang.Integers, types.Uint: lang.Integers, types.Int64: lang.Int64, types.Uint64: lang.Int64, types.Double: lang.Doubles,
+	types.Uint: lang.Integers, types.Int64: lang.Int64, types.Uint64: lang.Int64, types.Double: lang.Doubles,
 }
 
 // These adapt ops and the library's functions to emitters.
@@ -298,8 +299,4 @@ func lib3(f func(stdlib.Builder, ir.Value, ir.Value, ir.Value) ir.Value) Emitter
 func (c *Call) withOut(result, last ir.Value) ir.Value {
 	c.Args[len(c.Params)-1][0] = last
 	return result
-}
-
-func unsupported(feature string) Emitter {
-	return func(*Call) ir.Value { Unsupported(feature); return ir.None }
 }

@@ -55,7 +55,7 @@ func (t *table) textureQueries() {
 		t.samplers(name, func(s *types.Type, list []Overload) []Overload {
 			for _, need := range []lang.Feature{lang.QueryLod, lang.QueryLodARB}[i:] {
 				if s.Dim <= types.Cube {
-					list = append(list, query(ir.OpTexQueryLod, lang.Need{need, lang.Derivatives},
+					list = append(list, query(ir.OpTexQueryLod, lang.Need{need, lang.InFragment},
 						types.Vector(types.Float, 2), s, types.Vector(types.Float, s.Dim.Coordinates())))
 				}
 			}
@@ -183,7 +183,7 @@ func (t *table) atomics() {
 	for _, a := range atomicOps {
 		emit := func(c *Call) ir.Value { return c.atomic(a.operation(c)) }
 		for i, kinds := range [...]types.Kinds{int32s, floats, types.Integers &^ int32s} {
-			g := t.over(kinds, lang.MemoryAtomics, [...]lang.Feature{lang.Always, a.floatNeed, lang.Int64Atomics}[i])
+			g := t.over(kinds, lang.MemoryAtomics, [...]lang.Feature{lang.Always, a.floatNeed, lang.Int64Atomics}[i]).intsFrom(lang.Always)
 			g.lengths(1, 1).class(Atomic).def("atomic"+a.name, emit, gen, []pattern{gen, gen, gen}[:1+a.operands()]...)
 		}
 		laterCounterOp(a.name, emit, []pattern{counter, unsigned, unsigned}[:1+a.operands()]...)

@@ -60,8 +60,8 @@ func (t *table) common() {
 	g.def("floor", op1(ir.OpFFloor), gen, gen)
 	g.def("ceil", op1(ir.OpFCeil), gen, gen)
 	g.def("fract", op1(ir.OpFFract), gen, gen)
-	t.over(signeds).def("abs", op1(ir.OpIAbs), gen, gen)
-	t.over(signeds).def("sign", lib1(lib.ISign), gen, gen)
+	t.over(signeds).intsFrom(lang.DesktopOrES300).def("abs", op1(ir.OpIAbs), gen, gen)
+	t.over(signeds).intsFrom(lang.DesktopOrES300).def("sign", lib1(lib.ISign), gen, gen)
 
 	// These also take a scalar beside vectors.
 	for shortest, p := range [...]pattern{gen, scalar} {
@@ -70,7 +70,7 @@ func (t *table) common() {
 		g.def("mix", lib3(lib.Mix), gen, gen, gen, p)
 		g.def("step", lib2(lib.Step), gen, p, gen)
 		g.def("smoothstep", lib3(lib.Smoothstep), gen, p, p, gen)
-		g.kinds = numerics
+		g.kinds, g.intNeed = numerics, lang.DesktopOrES300
 		g.def("min", op2(minimum), gen, gen, p)
 		g.def("max", op2(maximum), gen, gen, p)
 		g.def("clamp", func(c *Call) ir.Value { return c.min(c.max(c.arg(0), c.arg(1)), c.arg(2)) }, gen, gen, p, p)
@@ -93,19 +93,31 @@ func (t *table) common() {
 		t.over(kinds, [...]lang.Feature{lang.GPUShader5, lang.Always}[i]).def("fma",
 			func(c *Call) ir.Value { return c.Ternary(ir.OpFFma, c.arg(0), c.arg(1), c.arg(2)) }, gen, gen, gen, gen)
 		g = t.over(kinds, [...]lang.Feature{lang.IntegerFunctions, lang.Always}[i])
-		g.def("ldexp", op2(Ops{Float: ir.OpFLdexp}), gen, gen, genI)
+		g.def("ldexp", ldexp, gen, gen, genI)
 		g.def("frexp", func(c *Call) ir.Value {
 			return c.withOut(c.Unary(ir.OpFrexpFraction, c.arg(0)), c.Unary(ir.OpFrexpExponent, c.arg(0)))
 		}, gen, gen, out(genI))
 	}
 
-	g = t.over(floats|int32s, lang.TrinaryMinMax)
-	g.oldIntegers = true
+	g = t.over(floats|int32s, lang.TrinaryMinMax).intsFrom(lang.Always)
 	g.def("min3", func(c *Call) ir.Value { return c.min(c.min(c.arg(0), c.arg(1)), c.arg(2)) }, gen, gen, gen, gen)
 	g.def("max3", func(c *Call) ir.Value { return c.max(c.max(c.arg(0), c.arg(1)), c.arg(2)) }, gen, gen, gen, gen)
 	g.def("mid3", func(c *Call) ir.Value {
 		return c.max(c.min(c.arg(0), c.arg(1)), c.min(c.max(c.arg(0), c.arg(1)), c.arg(2)))
 	}, gen, gen, gen, gen)
+}
+
+// ldexp flushes a constant result that is too small for a normal float, as drivers do.
+func ldexp(c *Call) ir.Value {
+	x := c.Binary(ir.OpFLdexp, c.arg(0), c.arg(1))
+	return c.Map(int(c.Result.Rows), func(i int) ir.Value {
+		const exponent, sign = 0xff << 23, 1 << 31
+		lane := c.Extract(x, i)
+		if bits, ok := c.Func.Const(lane); ok && c.kind() == types.Float && bits&exponent == 0 {
+			return c.Const(ir.F32, bits&sign)
+		}
+		return lane
+	})
 }
 
 func (t *table) geometry() {
@@ -178,8 +190,7 @@ func (t *table) relations() {
 	swapped := func(ops Ops) Emitter {
 		return func(c *Call) ir.Value { return c.Binary(ops.For(c.kind()), c.arg(1), c.arg(0)) }
 	}
-	g := t.over(numerics).lengths(2, 4)
-	g.oldIntegers = true
+	g := t.over(numerics).lengths(2, 4).intsFrom(lang.Always)
 	g.def("lessThan", op2(Less), genB, gen, gen)
 	g.def("lessThanEqual", swapped(GreaterEqual), genB, gen, gen)
 	g.def("greaterThan", swapped(Less), genB, gen, gen)

@@ -13,7 +13,7 @@ func (t *table) fragments() {
 		fine   ir.Imm
 		need   lang.Feature
 	}{{"", 0, lang.StandardDerivatives}, {"Coarse", 0, lang.DerivativeControl}, {"Fine", 1, lang.DerivativeControl}} {
-		g := t.over(floats, lang.Derivatives, d.need).class(Reads)
+		g := t.over(floats, lang.InFragment, d.need)
 		g.def("dFdx"+d.suffix, func(c *Call) ir.Value { return c.derivative(ir.OpDdx, d.fine) }, gen, gen)
 		g.def("dFdy"+d.suffix, func(c *Call) ir.Value { return c.derivative(ir.OpDdy, d.fine) }, gen, gen)
 		g.def("fwidth"+d.suffix, func(c *Call) ir.Value {
@@ -39,15 +39,15 @@ func (t *table) fragments() {
 
 func isHelper(c *Call) ir.Value { return c.Emit(ir.OpIsHelper, ir.Bool, 0) }
 
-// derivative is zero in a compute shader that has not said how its invocations form quads.
+// derivative builds ir.OpDdx or ir.OpDdy. That of a constant is itself a constant expression.
 func (c *Call) derivative(op ir.Op, fine ir.Imm) ir.Value {
-	if c.Dialect.Stage == ir.Compute {
-		if c.Layout.Has(types.DerivativeGroup) {
-			Unsupported("derivatives in a compute shader")
+	x := c.arg(0)
+	for i := range c.Type(x).Lanes() {
+		if _, ok := c.Func.Const(c.Extract(x, i)); !ok {
+			return c.Emit(op, c.Type(x), fine, x)
 		}
-		return c.Like(c.arg(0), 0)
 	}
-	return c.Emit(op, c.Type(c.arg(0)), fine, c.arg(0))
+	return c.Like(x, 0)
 }
 
 func barrier(b ir.Barrier) Emitter {
@@ -65,7 +65,7 @@ var (
 )
 
 func (t *table) synchronization() {
-	t.plain(Synchronizes, lang.InCompute).def("barrier", barrier(ir.Barrier{Wait: true, Modes: 1 << ir.Shared}), void)
+	t.plain(Effect, lang.InCompute).def("barrier", barrier(ir.Barrier{Wait: true, Modes: 1 << ir.Shared}), void)
 	t.plain(Synchronizes, lang.InTessControl).def("barrier", barrier(ir.Barrier{Wait: true, Modes: 1 << ir.Output}), void)
 	t.plain(Effect, lang.MemoryQualifiers).def("memoryBarrier", barrier(allMemory), void)
 	g := t.plain(Effect, lang.MemoryAtomics)
@@ -75,12 +75,6 @@ func (t *table) synchronization() {
 	g = t.plain(Effect, lang.InCompute)
 	g.def("memoryBarrierShared", barrier(sharedMemory), void)
 	g.def("groupMemoryBarrier", barrier(allMemory), void)
-
-	g = t.plain(Synchronizes, lang.InFragment, lang.Interlock)
-	g.def("beginInvocationInterlockARB", unsupported("fragment shader interlock"), void)
-	g.def("endInvocationInterlockARB", unsupported("fragment shader interlock"), void)
-	t.plain(Effect, lang.Clock).def("clock2x32ARB", unsupported("shader clock"), vec(types.Uint, 2))
-	t.plain(Effect, lang.Clock, lang.Int64).def("clockARB", unsupported("shader clock"), vec(types.Uint64, 1))
 
 	toStream := func(op ir.Op) Emitter {
 		return func(c *Call) ir.Value {

@@ -123,7 +123,7 @@ func (how lookup) overloads(list []Overload, t *types.Type, need lang.Need, shad
 		}
 	}
 	if how&(lod|grad|bias) == 0 {
-		return (how | bias).overloads(list, t, need.And(lang.Derivatives), shadowLanes)
+		return (how | bias).overloads(list, t, need.And(lang.InFragment), shadowLanes)
 	}
 	return list
 }
@@ -158,7 +158,7 @@ func (how lookup) emit(c *Call) ir.Value {
 		op, args[ir.TexLod] = ir.OpTexLod, next()
 	case how&grad != 0:
 		op, args[ir.TexDdx], args[ir.TexDdy] = ir.OpTexGrad, next(), next()
-	case !c.Dialect.Has(lang.Derivatives) || c.Dialect.Stage == ir.Compute && !c.Layout.Has(types.DerivativeGroup):
+	case c.Shader.Stage != ir.Fragment:
 		op, args[ir.TexLod] = ir.OpTexLod, c.Float(ir.F32, 0)
 	}
 	if how&offset != 0 {

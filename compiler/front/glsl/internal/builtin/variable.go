@@ -88,6 +88,9 @@ var (
 	fog                = record("gl_FogParameters", members{vec4, "color"}, members{float, "density start end scale"})
 )
 
+// Structs lists the struct types of the built-in uniforms.
+var Structs = [...]*types.Type{depthRange, point, material, lightSource, lightModel, lightModelProducts, lightProducts, fog}
+
 type members struct {
 	t     *types.Type
 	names string

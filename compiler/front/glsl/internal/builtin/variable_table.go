@@ -90,15 +90,14 @@ var Variables = [...]Variable{
 	{Name: "gl_SamplePosition", Class: System, stages: fs, Type: vec2, need: lang.Need{lang.SampleVariables}, Read: system(ir.SysSamplePosition)},
 	{Name: "gl_SampleMaskIn", Class: System, stages: fs, Type: array(int1, 1), need: lang.Need{lang.SampleMaskIn}, Read: system(ir.SysSampleMaskIn)},
 	{Name: "gl_HelperInvocation", Class: System, stages: fs, Type: bool1, need: lang.Need{lang.HelperInvocation}, Read: isHelper},
-	{Name: "gl_LastFragData", Class: System, stages: fs, Type: array(vec4, lang.MaxDrawBuffers), need: lang.Need{lang.FramebufferFetch, lang.OldOutputs}, Read: unsupported("framebuffer fetch")},
 	{Name: "gl_FragColor", Class: Output, stages: fs, Type: vec4, need: lang.Need{lang.OldOutputs}, Slot: ir.SlotBroadcastColor, Precision: types.Medium},
 	{Name: "gl_FragData", Class: Output, stages: fs, Type: array(vec4, lang.MaxDrawBuffers), need: lang.Need{lang.OldOutputs}, Slot: ir.SlotGeneric, Precision: types.Medium},
 	{Name: "gl_SecondaryFragColorEXT", Class: Output, stages: fs, Type: vec4, need: lang.Need{lang.OldOutputs, lang.BlendFuncExtendedEXT}, Slot: ir.SlotSecondColor},
 	{Name: "gl_SecondaryFragDataEXT", Class: Output, stages: fs, Type: array(vec4, 1), need: lang.Need{lang.OldOutputs, lang.BlendFuncExtendedEXT}, Slot: ir.SlotSecondColor},
 	{Name: "gl_FragDepth", Class: Output, stages: fs, Type: float, need: lang.Need{lang.FragDepth}, Slot: ir.SlotDepth, Precision: types.High},
 	{Name: "gl_FragDepthEXT", Class: Output, stages: fs, Type: float, need: lang.Need{lang.FragDepthEXT}, Slot: ir.SlotDepth, Precision: types.High},
-	{Name: "gl_FragStencilRefARB", Class: Output, stages: fs, Type: int1, need: lang.Need{lang.StencilExport}, Slot: ir.SlotStencil},
-	{Name: "gl_FragStencilRefAMD", Class: Output, stages: fs, Type: int1, need: lang.Need{lang.StencilExport}, Slot: ir.SlotStencil},
+	{Name: "gl_FragStencilRefARB", Class: Output, stages: fs, Type: int1, need: lang.Need{lang.StencilExportARB}, Slot: ir.SlotStencil},
+	{Name: "gl_FragStencilRefAMD", Class: Output, stages: fs, Type: int1, need: lang.Need{lang.StencilExportAMD}, Slot: ir.SlotStencil},
 	{Name: "gl_SampleMask", Class: Output, stages: fs, Type: array(int1, 1), need: lang.Need{lang.SampleVariables}, Slot: ir.SlotSampleMask},
 
 	// Compute and subgroups.

@@ -1,5 +1,10 @@
 package lang
 
+import (
+	"slices"
+	"strings"
+)
+
 // An Extension adds features to the versions it is written against.
 type Extension struct {
 	Name        string
@@ -12,6 +17,15 @@ type grants []Feature
 // AvailableIn reports whether a source of version v may enable e.
 func (e *Extension) AvailableIn(v Version) bool { return v.AtLeast(int(e.desktop), int(e.es)) }
 
+// FindExtension returns an index into Extensions, or -1.
+func FindExtension(name string) int {
+	i, found := slices.BinarySearchFunc(Extensions[:], name, func(e Extension, name string) int { return strings.Compare(e.Name, name) })
+	if !found {
+		return -1
+	}
+	return i
+}
+
 // What the EXT and OES forms of one extension share.
 var (
 	geometry     = grants{GeometryShaders, GeometryInvocations, IOBlocks, FragmentLayer, FragmentPrimitiveID}
@@ -21,7 +35,7 @@ var (
 // Extensions lists the extensions that are implemented, sorted by name.
 var Extensions = [...]Extension{
 	{"GL_AMD_conservative_depth", 110, 0, grants{Layouts, ConservativeDepth}},
-	{"GL_AMD_shader_stencil_export", 110, 0, grants{StencilExport}},
+	{"GL_AMD_shader_stencil_export", 110, 0, grants{StencilExportAMD}},
 	{"GL_AMD_shader_trinary_minmax", 110, 0, grants{TrinaryMinMax}},
 	{"GL_AMD_texture_texture4", 110, 0, grants{Texture4}},
 	{"GL_AMD_vertex_shader_layer", 110, 0, grants{VertexLayer}},
@@ -41,7 +55,6 @@ var Extensions = [...]Extension{
 	{"GL_ARB_explicit_uniform_location", 110, 0, grants{Layouts, UniformLocations}},
 	{"GL_ARB_fragment_coord_conventions", 110, 0, grants{Layouts, InOut, FragCoordConventions}},
 	{"GL_ARB_fragment_layer_viewport", 110, 0, grants{FragmentLayer, FragmentViewport}},
-	{"GL_ARB_fragment_shader_interlock", 110, 0, grants{Interlock}},
 	{"GL_ARB_gpu_shader5", 110, 0, grants{
 		GPUShader5, IntToUint, SampleInterpolation, Precise, Streams, GeometryInvocations, DynamicOpaqueIndex,
 		SampleMaskIn, BitEncoding, PackingUnorm2x16, Packing4x8, IntegerFunctions, TextureGather, GatherComponents,
@@ -55,13 +68,12 @@ var Extensions = [...]Extension{
 	{"GL_ARB_shader_atomic_counters", 110, 0, grants{Layouts, AtomicCounters, Bindings}},
 	{"GL_ARB_shader_ballot", 110, 0, grants{BallotARB}},
 	{"GL_ARB_shader_bit_encoding", 110, 0, grants{BitEncoding}},
-	{"GL_ARB_shader_clock", 110, 0, grants{Clock}},
 	{"GL_ARB_shader_draw_parameters", 110, 0, grants{DrawParametersARB}},
 	{"GL_ARB_shader_group_vote", 110, 0, grants{GroupVoteARB}},
 	{"GL_ARB_shader_image_load_store", 110, 0, grants{Layouts, Images, MemoryQualifiers, AllImageFormats, ImageAtomics}},
 	{"GL_ARB_shader_image_size", 110, 0, grants{ImageSize}},
 	{"GL_ARB_shader_precision", 110, 0, nil},
-	{"GL_ARB_shader_stencil_export", 110, 0, grants{StencilExport}},
+	{"GL_ARB_shader_stencil_export", 110, 0, grants{StencilExportARB}},
 	{"GL_ARB_shader_storage_buffer_object", 110, 0, grants{Layouts, StorageBlocks, MemoryQualifiers, MemoryAtomics, Bindings}},
 	{"GL_ARB_shader_subroutine", 110, 0, grants{Subroutines}},
 	{"GL_ARB_shader_texture_image_samples", 110, 0, grants{QuerySamples}},
@@ -95,8 +107,6 @@ var Extensions = [...]Extension{
 	{"GL_EXT_gpu_shader5", 0, 310, gpuShader5ES},
 	{"GL_EXT_primitive_bounding_box", 0, 310, grants{BoundingBox}},
 	{"GL_EXT_separate_shader_objects", 0, 100, grants{Layouts, VaryingLocations}},
-	{"GL_EXT_shader_framebuffer_fetch", 110, 100, grants{FramebufferFetch, CoherentFetch}},
-	{"GL_EXT_shader_framebuffer_fetch_non_coherent", 110, 100, grants{Layouts, FramebufferFetch, NonCoherentFetch}},
 	{"GL_EXT_shader_image_load_formatted", 110, 0, grants{ImageLoadFormatted}},
 	{"GL_EXT_shader_implicit_conversions", 0, 310, grants{ImplicitConversions, IntToUint}},
 	{"GL_EXT_shader_integer_mix", 110, 300, grants{IntegerMix}},
@@ -107,9 +117,9 @@ var Extensions = [...]Extension{
 	{"GL_EXT_tessellation_point_size", 0, 310, grants{StagePointSize}},
 	{"GL_EXT_tessellation_shader", 0, 310, grants{Tessellation, IOBlocks, Precise}},
 	{"GL_EXT_texture_array", 110, 0, grants{TextureArrays, TextureArrayEXT}},
-	{"GL_EXT_texture_buffer", 0, 310, grants{TextureBuffers}},
+	{"GL_EXT_texture_buffer", 0, 310, grants{TextureBuffers, BufferImages}},
 	{"GL_EXT_texture_buffer_object", 110, 0, nil},
-	{"GL_EXT_texture_cube_map_array", 0, 310, grants{CubeArrays}},
+	{"GL_EXT_texture_cube_map_array", 0, 310, grants{CubeArrays, CubeArrayImages}},
 	{"GL_EXT_texture_norm16", 0, 310, nil},
 	{"GL_EXT_texture_shadow_lod", 110, 300, grants{TextureShadowLod}},
 	{"GL_INTEL_conservative_rasterization", 110, 310, grants{PostDepthCoverage, InnerCoverage}},
@@ -125,7 +135,6 @@ var Extensions = [...]Extension{
 	{"GL_KHR_shader_subgroup_shuffle_relative", 140, 310, grants{SubgroupBasic, SubgroupShuffleRelative}},
 	{"GL_KHR_shader_subgroup_vote", 140, 310, grants{SubgroupBasic, SubgroupVote}},
 	{"GL_MESA_shader_integer_functions", 130, 300, grants{IntegerFunctions, IntToUint, ImplicitConversions}},
-	{"GL_NV_compute_shader_derivatives", 110, 320, grants{ComputeDerivatives}},
 	{"GL_NV_image_formats", 0, 310, grants{NVImageFormats}},
 	{"GL_NV_shader_atomic_float", 110, 0, grants{FloatAtomicAdd, FloatAtomicExchange, ImageFloatExchange}},
 	{"GL_NV_shader_atomic_int64", 110, 0, grants{Int64Atomics}},
@@ -144,8 +153,8 @@ var Extensions = [...]Extension{
 	{"GL_OES_tessellation_point_size", 0, 310, grants{StagePointSize}},
 	{"GL_OES_tessellation_shader", 0, 310, grants{Tessellation, IOBlocks, Precise}},
 	{"GL_OES_texture_3D", 0, 100, grants{Texture3D}},
-	{"GL_OES_texture_buffer", 0, 310, grants{TextureBuffers}},
-	{"GL_OES_texture_cube_map_array", 0, 310, grants{CubeArrays}},
+	{"GL_OES_texture_buffer", 0, 310, grants{TextureBuffers, BufferImages}},
+	{"GL_OES_texture_cube_map_array", 0, 310, grants{CubeArrays, CubeArrayImages}},
 	{"GL_OES_texture_storage_multisample_2d_array", 0, 310, grants{MultisampleArrays}},
 	{"GL_OES_viewport_array", 0, 310, grants{ViewportArrays, FragmentViewport}},
 }

@@ -22,7 +22,6 @@ const (
 	Compatibility // the fixed-function state and built-ins
 	OldOutputs    // gl_FragColor and gl_FragData
 	OldTextures   // texture2D and its kin
-	Derivatives   // invocations run in quads
 
 	// What came with a version and with no extension.
 
@@ -38,6 +37,7 @@ const (
 	V150
 	V420
 	V460
+	DesktopOrES300
 	ES300
 	Subset120 // the parts of 1.20 that drivers let 1.10 use
 
@@ -60,6 +60,8 @@ const (
 	MultisampleArrays
 	ExternalTextures
 	Images
+	BufferImages
+	CubeArrayImages
 	AtomicCounters
 	Subroutines
 
@@ -95,11 +97,6 @@ const (
 	NVImageFormats
 	ImageLoadFormatted
 	VariableGroupSize
-	ComputeDerivatives
-	FramebufferFetch
-	CoherentFetch
-	NonCoherentFetch
-	Interlock
 	Demote
 	DynamicOpaqueIndex
 
@@ -129,7 +126,8 @@ const (
 	SampleVariables
 	SampleMaskIn
 	HelperInvocation
-	StencilExport
+	StencilExportARB
+	StencilExportAMD
 	FragDepthEXT
 	BlendFuncExtendedEXT
 	BoundingBox
@@ -173,7 +171,6 @@ const (
 	CounterOpsARB
 	GroupVoteARB
 	BallotARB
-	Clock
 	TrinaryMinMax
 	SubgroupBasic
 	SubgroupVote
@@ -193,12 +190,12 @@ var features = [numFeatures]struct{ desktop, es uint16 }{
 
 	Desktop: {110, 0}, ES: {0, 100}, V120: {120, 300}, V120OrES: {120, 100}, V130: {130, 300},
 	V130OrES: {130, 100}, Desktop120: {120, 0}, Desktop130: {130, 0}, V140: {140, 300}, V150: {150, 300},
-	V420: {420, 310}, V460: {460, 0}, ES300: {0, 300}, Subset120: {120, 300},
+	V420: {420, 310}, V460: {460, 0}, DesktopOrES300: {110, 300}, ES300: {0, 300}, Subset120: {120, 300},
 
 	Integers: {130, 300}, Doubles: {400, 0}, DoubleAttributes: {410, 0}, ArraysOfArrays: {430, 310},
 	ImplicitConversions: {120, 0}, IntToUint: {400, 0}, Texture3D: {110, 300}, ShadowSamplers: {110, 300},
-	TextureRectangle: {110, 0}, TextureArrays: {130, 300}, TextureBuffers: {140, 320}, CubeArrays: {400, 320},
-	Multisample: {150, 310}, MultisampleArrays: {150, 320}, Images: {420, 310}, AtomicCounters: {420, 310},
+	TextureRectangle: {140, 0}, TextureArrays: {130, 300}, TextureBuffers: {140, 320}, CubeArrays: {400, 320},
+	Multisample: {150, 310}, MultisampleArrays: {150, 320}, Images: {420, 310}, BufferImages: {110, 320}, CubeArrayImages: {110, 320}, AtomicCounters: {420, 310},
 	Subroutines: {400, 0},
 
 	Centroid: {120, 300}, Flat: {130, 300}, NoPerspective: {130, 0}, SampleInterpolation: {400, 320},

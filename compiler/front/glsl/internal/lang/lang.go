@@ -83,7 +83,6 @@ func (d *Dialect) SetVersion(v Version) {
 		d.has[f] = v.AtLeast(int(features[f].desktop), int(features[f].es))
 	}
 	d.has[InVertex+Feature(d.Stage)] = true
-	d.has[Derivatives] = d.Stage == ir.Fragment
 	if !v.ES && (v.Number < 140 || v.Compatibility || v.Number == 140 && !d.Strict) {
 		d.has[Compatibility] = true
 	}
@@ -99,9 +98,6 @@ func (d *Dialect) SetVersion(v Version) {
 func (d *Dialect) Enable(e *Extension) {
 	for _, f := range e.grants {
 		d.has[f] = true
-	}
-	if d.has[ComputeDerivatives] && d.Stage == ir.Compute {
-		d.has[Derivatives] = true
 	}
 }
 

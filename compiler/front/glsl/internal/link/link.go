@@ -20,6 +20,7 @@ type Stage struct {
 	Subroutines []*ast.Func
 	Layout      types.Layout
 
+	perVertex       [2]*types.Type // as in ast.Unit
 	inputs, outputs []port
 }
 

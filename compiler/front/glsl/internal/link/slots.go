@@ -117,7 +117,7 @@ func (s *varyingSlots) place(ports []*port) {
 	if _, size := failed.bank(); components > 4*size {
 		failed.owner.Failf("the varyings have %d components, and there is room for %d", components, 4*size)
 	}
-	builtin.Unsupported("varyings that fit only if they are split across slots")
+	panic(&ir.UnsupportedError{Feature: "varyings that fit only if they are split across slots"})
 }
 
 // fit places each port at the first place that starts within the given number of components. It returns one that has none.
@@ -202,9 +202,6 @@ func placeColors(s *Stage) {
 	var taken locationSet
 	for i := range s.outputs {
 		p := &s.outputs[i]
-		if p.Is(types.In) {
-			builtin.Unsupported("framebuffer fetch")
-		}
 		if p.location() < 0 {
 			continue
 		}

@@ -24,7 +24,7 @@ func (l *Linker) mergeStage(s *Stage) {
 	for _, v := range s.Globals {
 		s.settleSize(v)
 	}
-	s.checkBuiltins()
+	l.checkBuiltins(s)
 	l.linkFunctions(s)
 }
 
@@ -66,31 +66,29 @@ func (s *Stage) setExecution() {
 		for i := range e.WorkgroupSize {
 			e.WorkgroupSize[i] = uint16(required(types.LocalSizeX + types.LayoutID(i)))
 		}
-		x, y, z := e.WorkgroupSize[0], e.WorkgroupSize[1], e.WorkgroupSize[2]
-		if group := layout.Get(types.DerivativeGroup, 0); group == types.GroupQuads && (x|y)%2 != 0 || group == types.GroupLinear && x*y*z%4 != 0 {
-			s.failf("the local size does not divide into groups for derivatives")
-		}
 	}
 }
 
 func (l *Linker) mergeGlobals(s *Stage) {
 	if len(s.Units) == 1 {
-		s.Globals = append(s.Globals, s.Units[0].Globals...)
+		s.Globals, s.perVertex = append(s.Globals, s.Units[0].Globals...), s.Units[0].PerVertex
 		return
 	}
 	clear(l.names)
 	for _, u := range s.Units {
 		for side, block := range u.PerVertex {
-			if first := s.Units[0].PerVertex[side]; block != nil && first != nil && !sameMemberNames(block, first) {
+			if first := s.perVertex[side]; first == nil {
+				s.perVertex[side] = block
+			} else if block != nil && !sameMemberNames(block, first) {
 				u.Failf(-1, "the %s shaders redeclare gl_PerVertex differently", u.Stage)
 			}
 		}
 		for _, v := range u.Globals {
-			if first := l.names[nameOf(v)]; first != nil && v.Mode != ast.Constant && first.Mode != ast.Constant {
+			if first := l.names[nameOf(v)]; first != nil {
 				l.merge(first, v)
-				continue
+			} else {
+				l.names[nameOf(v)], s.Globals = v, append(s.Globals, v)
 			}
-			l.names[nameOf(v)], s.Globals = v, append(s.Globals, v)
 		}
 	}
 }
@@ -108,7 +106,7 @@ func (l *Linker) merge(first, v *ast.Var) {
 		v.Failf("%s has another instance name in another shader", v.InterfaceName())
 	}
 	if v.Builtin != 0 && (first.Redeclared || first.Used) && (v.Redeclared || v.Used) &&
-		(v.Name == "gl_FragCoord" && v.Layout.IDs() != first.Layout.IDs() ||
+		(v.Name == "gl_FragCoord" && (v.Layout.IDs() != first.Layout.IDs() || v.Redeclared != first.Redeclared && !l.version.AtLeast(430, 0)) ||
 			v.Name == "gl_FragDepth" && v.Layout.IDs() != first.Layout.IDs() && (v.Layout == nil && v.Written || first.Layout == nil && first.Written)) {
 		v.Failf("%s has another layout in another shader", v.Name)
 	}
@@ -208,16 +206,16 @@ func settleSizes(v *ast.Var) {
 	}
 	fields := v.Type.Base().Fields
 	for i := range fields {
-		if v.Mode != ast.Buffer {
+		if v.Mode != ast.Buffer || i < len(fields)-1 {
 			fields[i].Type = fields[i].Type.Sized(fields[i].Extent)
 		}
 	}
 }
 
 // checkBuiltins applies the rules about built-ins that span sources, and notes what the built-ins in use imply.
-func (s *Stage) checkBuiltins() {
+func (l *Linker) checkBuiltins(s *Stage) {
 	var clipVertex, color *ast.Var
-	e, shared, otherColors := &s.Shader.Execution, 0, false
+	e, shared, otherColors, positioned := &s.Shader.Execution, 0, false, false
 	for _, v := range s.Globals {
 		if v.Mode == ast.Shared {
 			size, _ := types.Rules{Std430: true}.Measure(v.Type)
@@ -228,6 +226,10 @@ func (s *Stage) checkBuiltins() {
 		if !v.Used {
 			continue
 		}
+		if out := s.perVertex[1]; out != nil && builtin.Variables[v.Builtin].InPerVertex && out.Field(v.Name) < 0 {
+			v.Failf("%s is left out of the gl_PerVertex that another shader redeclares", v.Name)
+		}
+		positioned = positioned || v.Written && v.Name == "gl_Position"
 		e.PerSample = e.PerSample || s.Shader.Stage == ir.Fragment && (v.Name == "gl_SampleID" || v.Name == "gl_SamplePosition")
 		switch slot := builtin.Variables[v.Builtin].Slot; {
 		case slot == ir.SlotClipDistance:
@@ -244,6 +246,8 @@ func (s *Stage) checkBuiltins() {
 		}
 	}
 	switch {
+	case !positioned && s.Shader.Stage == ir.Vertex && !l.version.AtLeast(140, 100) && l.strict:
+		s.failf("the vertex shader does not write gl_Position")
 	case clipVertex != nil && e.ClipDistances+e.CullDistances > 0:
 		clipVertex.Failf("a shader cannot write both gl_ClipVertex and clip or cull distances")
 	case e.ClipDistances+e.CullDistances > lang.MaxClipDistances:

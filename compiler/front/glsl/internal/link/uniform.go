@@ -26,6 +26,9 @@ func (l *Linker) linkUniforms() {
 	l.collectUniforms()
 	for i := range l.uniforms {
 		u := &l.uniforms[i]
+		if u.IsBlock() && u.Type.IsUnsized() && u.Mode == ast.Uniform && u.Extent == 0 {
+			u.Failf("the array of blocks %s needs a size", u.Name)
+		}
 		settleSizes(u.Var)
 		u.variable = ir.Variable{Name: u.Name, Mode: ir.Uniform}
 		if u.Type.Base().Kind == types.AtomicUint {

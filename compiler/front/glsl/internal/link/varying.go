@@ -163,7 +163,7 @@ func (l *Linker) linkVaryings(producer, consumer *Stage) {
 		for i := range inputs {
 			l.match(&inputs[i], outputs)
 		}
-		l.checkInvariantBuiltins(producer, consumer)
+		l.matchBuiltins(producer, consumer)
 	}
 
 	// What the next stage does not read needs no place, unless something else can see it.
@@ -191,7 +191,6 @@ func (l *Linker) linkVaryings(producer, consumer *Stage) {
 // match finds the output that feeds an input, by location or else by name, and checks that the two agree.
 func (l *Linker) match(in *port, outputs []port) {
 	if in.builtin != 0 {
-		l.matchPerVertex(in, outputs)
 		return
 	}
 	v := in.owner
@@ -217,12 +216,19 @@ func (l *Linker) match(in *port, outputs []port) {
 	if !l.version.AtLeast(440, 310) {
 		differing |= types.Flat | types.NoPerspective
 	}
+	if !l.version.AtLeast(430, 300) {
+		differing |= types.Sample
+	}
 	if !l.version.AtLeast(420, 300) && !out.owner.Unit.InvariantAll {
 		differing |= types.Invariant
 	}
 	switch differing &= in.Qual ^ out.Qual; {
 	case !types.Equivalent(in.typ, out.typ, false):
 		v.Failf("the input %s is %s, but the output is %s", in.name, in.typ, out.typ)
+	case in.used && !out.used && l.strict && !l.version.AtLeast(130, 100):
+		v.Failf("the varying %s is read, but never written", in.name)
+	case in.used && out.Layout.Get(types.Stream, 0) != 0:
+		v.Failf("%s goes to a stream that is not rasterized", in.name)
 	case differing != 0:
 		v.Failf("%s is %s in only one of two stages", in.name, differing)
 	case v.IsBlock() && out.owner.InterfaceName() == v.InterfaceName() &&
@@ -231,14 +237,45 @@ func (l *Linker) match(in *port, outputs []port) {
 	}
 }
 
-// matchPerVertex checks that a redeclared gl_in is what the stage before has redeclared.
-func (l *Linker) matchPerVertex(in *port, outputs []port) {
-	mine := in.owner.Unit.PerVertex[0]
-	if len(outputs) == 0 || mine == nil || l.out.Separable {
+// matchBuiltins applies the rules about the built-in variables that pass between two stages.
+func (l *Linker) matchBuiltins(producer, consumer *Stage) {
+	written, read := producer.perVertex[1], consumer.perVertex[0]
+	if written != nil && read != nil && !l.out.Separable && !sameMemberNames(written, read) {
+		consumer.failf("gl_PerVertex differs from that of the stage before")
+	}
+	for i := range consumer.inputs {
+		switch in := &consumer.inputs[i]; {
+		case in.builtin == 0 || !in.used:
+		case in.owner.PerVertex && l.out.Separable:
+			if l.strict && l.version.AtLeast(150, 0) && written == nil && read == nil {
+				in.owner.Failf("a separable program must redeclare gl_PerVertex")
+			}
+		case in.owner.PerVertex && written != nil && written.Field(in.name) < 0:
+			in.owner.Failf("%s is left out of the gl_PerVertex of the stage before", in.name)
+		}
+	}
+	l.checkColorInterpolation(producer, consumer)
+	l.checkInvariantBuiltins(producer, consumer)
+}
+
+// checkColorInterpolation requires the front, back and fragment forms of a color to be interpolated alike.
+func (l *Linker) checkColorInterpolation(producer, consumer *Stage) {
+	if l.version.AtLeast(440, 100) || consumer.Shader.Stage != ir.Fragment {
 		return
 	}
-	if theirs := outputs[0].owner.Unit.PerVertex[1]; theirs != nil && !sameMemberNames(mine, theirs) {
-		in.owner.Failf("gl_PerVertex differs from that of the stage before")
+	var first [2]*port
+	for _, ports := range [...][]port{producer.outputs, consumer.inputs} {
+		for i := range ports {
+			p, slot := &ports[i], builtin.Variables[ports[i].builtin].Slot
+			if slot < ir.SlotColor || slot > ir.SlotBackColor+1 || !p.used {
+				continue
+			}
+			if other := &first[(slot-ir.SlotColor)%2]; *other == nil {
+				*other = p
+			} else if ((*other).Qual^p.Qual)&types.Interpolation != 0 {
+				p.owner.Failf("%s and %s are interpolated differently", (*other).name, p.name)
+			}
+		}
 	}
 }
 

@@ -124,9 +124,6 @@ func (l *Lowerer) callBuiltin(e *ast.Expr) value {
 func (l *Lowerer) build(e *ast.Expr, args *[5]value) value {
 	c, flags := &l.call, l.Flags
 	c.Builder, c.Overload, c.Args = l.Builder, e.Builtin, *args
-	if e.Builtin.Class != builtin.Foldable {
-		c.Dialect, c.Layout = &l.fn.Unit.Dialect, &l.stage.Layout
-	}
 	if len(e.Args) > 0 {
 		switch first := e.Args[0]; first.Type.Kind {
 		case types.Sampler, types.Image:

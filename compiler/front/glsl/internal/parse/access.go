@@ -67,7 +67,7 @@ func (p *Parser) swizzle(x *ast.Expr, letters string, pos pp.Pos) *ast.Expr {
 
 // isRuntimeArray reports whether e is the array that takes up the rest of a buffer.
 func isRuntimeArray(e *ast.Expr) bool {
-	return e.Op == ast.Field && e.Type.IsUnsized() && e.Root().Mode == ast.Buffer
+	return e.Op == ast.Field && e.Type.IsUnsized() && e.Root().Mode == ast.Buffer && int(e.Bits) == len(e.X.Type.Fields)-1
 }
 
 func (p *Parser) length(x *ast.Expr, pos pp.Pos) *ast.Expr {

@@ -78,7 +78,7 @@ func (p *Parser) openBlock(v *ast.Var) {
 }
 
 func (p *Parser) checkMember(v *ast.Var, f *types.Field, pos pp.Pos) {
-	if storage := f.Qual & types.Storage; storage != 0 && storage != v.Qual&types.Storage {
+	if storage := f.Qual & types.Storage; storage != 0 && storage != v.Qual&types.Storage && (storage != types.Shared || v.Mode != ast.Buffer) {
 		p.Failf(pos, "%s cannot qualify a member of this block", storage)
 	}
 	if f.Type.Contains(types.Opaque) {
@@ -95,7 +95,7 @@ func (p *Parser) checkMember(v *ast.Var, f *types.Field, pos pp.Pos) {
 	case ast.Uniform:
 		p.allow(&f.Qualifiers, types.Uniform|types.Precise, placement, pos, f.Name)
 	case ast.Buffer:
-		p.allow(&f.Qualifiers, types.Buffer|types.Precise|types.Memory, placement, pos, f.Name)
+		p.allow(&f.Qualifiers, types.Buffer|types.Shared|types.Precise|types.Memory, placement, pos, f.Name)
 	default:
 		p.checkVarying(v, f.Type, &f.Qualifiers, pos)
 		if f.Layout.Has(types.Location) && !p.AtLeast(0, 310) {
@@ -123,7 +123,7 @@ func (p *Parser) layOutBuffer(v *ast.Var) {
 	fields, rules, end := v.Type.Base().Fields, types.RulesOf(v.Layout), 0
 	for i := range fields {
 		f := &fields[i]
-		if f.Type.IsUnsized() && v.Mode == ast.Buffer && i < len(fields)-1 {
+		if f.Type.IsUnsized() && p.ES && i < len(fields)-1 {
 			v.Failf("%s has no size, so must come last in its block", f.Name)
 		}
 		if v.Layout.Has(types.Align) && !f.Layout.Has(types.Align) {
@@ -161,10 +161,16 @@ func (p *Parser) layOutVaryings(v *ast.Var) {
 		if location < 0 && f.Layout.Has(types.Location) != block.Fields[0].Layout.Has(types.Location) {
 			v.Failf("either all members of %s have a location, or none, unless the block has one", block.Name)
 		}
+		if f.Layout.Has(types.Location) && v.VertexType().Kind == types.Array {
+			v.Failf("the members of an array of blocks cannot have locations")
+		}
 		if location >= 0 {
 			location = f.Layout.Get(types.Location, location)
 			p.ownLayout(&f.Qualifiers).Set(types.Location, location)
 			location += f.Type.Locations() * v.VertexType().Elements()
+			if slices.ContainsFunc(block.Fields[:i], func(g types.Field) bool { return overlap(f, &g) }) {
+				v.Failf("%s has the location of another member", f.Name)
+			}
 		}
 		if offset >= 0 {
 			offset = f.Layout.Get(types.XfbOffset, types.AlignUp(offset, f.Type.CaptureAlignment()))
@@ -174,10 +180,16 @@ func (p *Parser) layOutVaryings(v *ast.Var) {
 	}
 }
 
+// overlap reports whether two members that take whole locations share one.
+func overlap(f, g *types.Field) bool {
+	a, b := f.Layout.Get(types.Location, 0), g.Layout.Get(types.Location, 0)
+	return a < b+g.Type.Locations() && b < a+f.Type.Locations() && !f.Layout.Has(types.Component) && !g.Layout.Has(types.Component)
+}
+
 func (p *Parser) declareBlock(v *ast.Var, name, instance pp.Token) {
 	block := v.Type.Base()
-	if b := p.lookup(name); p.ES && b.sym == name.Sym ||
-		slices.ContainsFunc(p.Globals, func(g *ast.Var) bool { return g.Mode == v.Mode && g.IsBlock() && g.Type.Base().Name == block.Name }) {
+	p.bind(name, binding{block: true})
+	if slices.ContainsFunc(p.Globals, func(g *ast.Var) bool { return g.Mode == v.Mode && g.IsBlock() && g.Type.Base().Name == block.Name }) {
 		p.Failf(name.Pos, "%s is already declared", block.Name)
 	}
 	p.Globals = append(p.Globals, v)
@@ -186,8 +198,7 @@ func (p *Parser) declareBlock(v *ast.Var, name, instance pp.Token) {
 		return
 	}
 	for i := range block.Fields {
-		member := pp.Token{Kind: pp.Ident, Sym: p.pp.Symbols.Intern(block.Fields[i].Name), Pos: name.Pos}
-		p.bind(member, binding{variable: v, field: int32(i)})
+		p.bind(p.token(block.Fields[i].Name, name.Pos), binding{variable: v, field: int32(i)})
 	}
 }
 
@@ -203,8 +214,8 @@ func (p *Parser) redeclarePerVertex(v *ast.Var, instance pp.Token) {
 		v.Failf("this gl_PerVertex is not one that a %s shader has", p.Stage)
 	}
 	for _, g := range p.Globals {
-		if info := &builtin.Variables[g.Builtin]; g.Mode == v.Mode && g.Builtin != 0 && g.Used && (info.InPerVertex || g.PerVertex) {
-			v.Failf("gl_PerVertex is redeclared after a use of %s", g.Name)
+		if info := &builtin.Variables[g.Builtin]; g.Mode == v.Mode && g.Builtin != 0 && (g.Used || g.Redeclared) && (info.InPerVertex || g.PerVertex) {
+			v.Failf("gl_PerVertex is redeclared after a use or a redeclaration of %s", g.Name)
 		}
 	}
 	if p.PerVertex[side] != nil {
@@ -213,14 +224,17 @@ func (p *Parser) redeclarePerVertex(v *ast.Var, instance pp.Token) {
 	whole, block := p.perVertexBlock(), v.Type.Base()
 	for i := range block.Fields {
 		f := &block.Fields[i]
-		at := whole.Field(f.Name)
-		if at < 0 || !fits(f.Type, whole.Fields[at].Type) {
+		if at := whole.Field(f.Name); at >= 0 {
+			f.Builtin = whole.Fields[at].Builtin
+		} else if want == "" && p.Stage != ir.Geometry && (f.Name == "gl_Layer" || f.Name == "gl_ViewportIndex") {
+			f.Builtin = builtin.FindVariable(p.builtinWord(p.token(f.Name, v.Pos).Sym).variable, &p.Dialect)
+		}
+		if f.Builtin == 0 || !fits(f.Type, builtin.Variables[f.Builtin].Type) {
 			v.Failf("gl_PerVertex has no member %s of type %s", f.Name, f.Type)
 		}
-		f.Builtin = whole.Fields[at].Builtin
 		p.checkBuiltinSize(f.Builtin, f.Type.Len, v.Pos)
 		if want == "" {
-			member := p.builtinVariable(pp.Token{Sym: p.pp.Symbols.Intern(f.Name), Pos: v.Pos})
+			member := p.builtinVariable(p.token(f.Name, v.Pos))
 			member.Type, member.Qualifiers, member.Implicit = f.Type, f.Qualifiers, f.Type.IsUnsized()
 		}
 	}

@@ -8,7 +8,6 @@ import (
 	"github.com/shaderdb/shaderdb/compiler/front/glsl/internal/lang"
 	"github.com/shaderdb/shaderdb/compiler/front/glsl/internal/pp"
 	"github.com/shaderdb/shaderdb/compiler/front/glsl/internal/types"
-	"github.com/shaderdb/shaderdb/compiler/ir"
 )
 
 // A candidate is one overload, of either the source or the language.
@@ -188,7 +187,11 @@ func (p *Parser) pass(c candidate, args []*ast.Expr) {
 		if t.Base().Kind != types.Image || c.user == nil {
 			continue
 		}
-		if lost := arg.Qualifiers() & types.Memory &^ types.Restrict &^ c.user.Params[i].Qual; lost != 0 {
+		lost := arg.Qualifiers() & types.Memory &^ c.user.Params[i].Qual
+		if p.AtLeast(420, 310) {
+			lost &^= types.Restrict
+		}
+		if lost != 0 {
 			p.Failf(arg.Pos, "this image is %s, but the parameter is not", lost)
 		}
 	}
@@ -220,7 +223,7 @@ func (p *Parser) call(name pp.Token, args []*ast.Expr) *ast.Expr {
 
 // ftransform spells out the one built-in function that reads variables.
 func (p *Parser) ftransform(pos pp.Pos) *ast.Expr {
-	named := func(name string) *ast.Expr { return p.reference(pp.Token{Sym: p.pp.Symbols.Intern(name), Pos: pos}) }
+	named := func(name string) *ast.Expr { return p.reference(p.token(name, pos)) }
 	return p.binary(pp.Star, named("gl_ModelViewProjectionMatrix"), named("gl_Vertex"), pos)
 }
 
@@ -268,7 +271,9 @@ func (p *Parser) checkBuiltinCall(e *ast.Expr, name string) {
 	case builtin.Interpolant:
 		p.checkInterpolant(e.Args[0], name)
 	case builtin.Synchronizes:
-		p.checkSynchronization(e, name)
+		if p.fn == nil || p.fn.Name != "main" || p.region != 0 || p.returned {
+			p.Failf(e.Pos, "%s must be in main, outside any control flow and before any return", name)
+		}
 	}
 	if o.Forbidden != 0 && e.Args[0].Qualifiers()&o.Forbidden != 0 {
 		p.Failf(e.Pos, "%s cannot take an image that is %s", name, e.Args[0].Qualifiers()&o.Forbidden)
@@ -285,21 +290,4 @@ func (p *Parser) checkInterpolant(x *ast.Expr, name string) {
 			p.Failf(x.Pos, "%s cannot take a member of a struct", name)
 		}
 	}
-}
-
-// checkSynchronization checks a call that every invocation must reach exactly once.
-func (p *Parser) checkSynchronization(e *ast.Expr, name string) {
-	if p.Stage == ir.Compute {
-		return
-	}
-	if p.fn == nil || p.fn.Name != "main" || p.region != 0 || p.returned {
-		p.Failf(e.Pos, "%s must be in main, outside any control flow and before any return", name)
-	}
-	if p.Stage != ir.Fragment {
-		return
-	}
-	if begins := strings.HasPrefix(name, "begin"); p.interlock > 1 || begins != (p.interlock == 0) {
-		p.Failf(e.Pos, "the interlock must begin once, and then end once")
-	}
-	p.interlock++
 }

@@ -161,10 +161,7 @@ func (p *Parser) modeOf(q *qualifiers) ast.Mode {
 		}
 		return ast.Output
 	case types.In | types.Out:
-		if p.Stage != ir.Fragment || !p.Has(lang.FramebufferFetch) || !p.Has(lang.V130) {
-			p.Failf(q.pos, "inout is only for parameters")
-		}
-		return ast.Output
+		p.Failf(q.pos, "inout is only for parameters")
 	case types.Attribute:
 		if p.Stage != ir.Vertex {
 			p.Failf(q.pos, "only a vertex shader has attributes")
@@ -174,7 +171,7 @@ func (p *Parser) modeOf(q *qualifiers) ast.Mode {
 		if p.Stage == ir.Fragment {
 			return ast.Input
 		}
-		if p.Stage != ir.Vertex {
+		if p.Stage != ir.Vertex && !p.Has(lang.Compatibility) {
 			p.Failf(q.pos, "a %s shader must say in or out, not varying", p.Stage)
 		}
 		return ast.Output
@@ -254,11 +251,11 @@ func (p *Parser) redeclare(name pp.Token, v *ast.Var) bool {
 	sizes := old.Type.IsUnsized() && v.Type.Kind == types.Array && types.Identical(old.Type.Elem, v.Type.Elem)
 	sameMode := old.Mode == v.Mode || old.Mode == ast.System && v.Mode == ast.Input
 	if old.Builtin != 0 {
-		if !sizes && !types.Identical(old.Type, v.Type) || !sameMode && v.Mode != ast.Global {
+		if !sizes && !types.Identical(old.Type, v.Type) || !sameMode && (v.Mode != ast.Global || p.Strict) {
 			v.Failf("%s is a built-in %s of type %s", v.Name, old.Mode, old.Type)
 		}
 		p.redeclareBuiltin(old, v, sizes)
-	} else if !sizes || !sameMode || v.Type.Len == 0 {
+	} else if !sizes || !sameMode {
 		return false
 	}
 	if sizes && v.Type.Len != 0 {
@@ -288,13 +285,14 @@ func (p *Parser) redeclareBuiltin(old, v *ast.Var, sizes bool) {
 		allowed, beforeUse, ids = p.Has(lang.FragCoordConventions), true, 1<<types.OriginUpperLeft|1<<types.PixelCenterInteger
 	case "gl_FragDepth":
 		allowed, beforeUse, ids = p.Has(lang.ConservativeDepth), true, 1<<types.DepthTest
-	case "gl_LastFragData":
-		allowed, ids = true, 1<<types.NonCoherent
 	case "gl_Color", "gl_SecondaryColor", "gl_FrontColor", "gl_FrontSecondaryColor", "gl_BackColor", "gl_BackSecondaryColor":
 		allowed = p.Has(lang.Flat) && (p.Stage != ir.Vertex || old.Mode == ast.Output)
 		quals |= types.Interpolation | types.Auxiliary
 	case "gl_Position", "gl_PointSize":
 		allowed, beforeUse = p.Has(lang.VaryingLocations), true
+	}
+	if builtin.Variables[old.Builtin].InPerVertex && old.Mode == ast.Output && p.PerVertex[1] != nil {
+		v.Failf("%s is already redeclared in gl_PerVertex", v.Name)
 	}
 	if !allowed && p.Strict || v.Init != nil {
 		v.Failf("%s cannot be redeclared in %s", v.Name, p.Version)

@@ -23,8 +23,8 @@ var (
 	inputDefaults = [ir.NumStages]types.LayoutIDs{
 		ir.TessEval: 1<<types.InputPrimitive | 1<<types.Spacing | 1<<types.Clockwise | 1<<types.PointMode,
 		ir.Geometry: 1<<types.InputPrimitive | 1<<types.Invocations,
-		ir.Fragment: 1<<types.EarlyFragmentTests | 1<<types.PostDepthCoverage | 1<<types.InnerCoverage | 1<<types.Interlock,
-		ir.Compute:  localSize | 1<<types.LocalSizeVariable | 1<<types.DerivativeGroup,
+		ir.Fragment: 1<<types.EarlyFragmentTests | 1<<types.PostDepthCoverage | 1<<types.InnerCoverage,
+		ir.Compute:  localSize | 1<<types.LocalSizeVariable,
 	}
 	outputDefaults = [ir.NumStages]types.LayoutIDs{
 		ir.Vertex:      xfb &^ (1 << types.XfbOffset),

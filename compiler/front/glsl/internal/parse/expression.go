@@ -263,7 +263,7 @@ func (p *Parser) floatLiteral(digits, suffix string, pos pp.Pos) *ast.Expr {
 	switch suffix {
 	case "":
 	case "f", "F":
-		p.require(lang.Subset120, pos, "the suffix f")
+		p.require(lang.DesktopOrES300, pos, "the suffix f")
 	case "lf", "LF":
 		kind = types.Double
 		p.require(lang.Doubles, pos, "a double literal")

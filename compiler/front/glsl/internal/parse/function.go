@@ -163,8 +163,10 @@ func (p *Parser) functionBody(f *ast.Func) {
 	p.body = body{fn: f, calls: p.calls[:0], labels: p.labels[:0]}
 	p.openScope()
 	for _, v := range f.Params {
-		if v.Region = p.region; v.Name != "" {
-			p.bind(pp.Token{Kind: pp.Ident, Sym: p.pp.Symbols.Intern(v.Name), Pos: v.Pos}, binding{variable: v})
+		if v.Name != "" {
+			p.bind(p.token(v.Name, v.Pos), binding{variable: v})
+		} else if p.Strict {
+			v.Failf("the parameters of a definition need names")
 		}
 	}
 	f.Body = p.newStmt(ast.Block)

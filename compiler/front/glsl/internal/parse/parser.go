@@ -180,6 +180,11 @@ func (p *Parser) name() pp.Token {
 
 func (p *Parser) text(t pp.Token) string { return p.pp.Symbols.Text(t.Sym) }
 
+// token returns a name as if it stood at pos.
+func (p *Parser) token(name string, pos pp.Pos) pp.Token {
+	return pp.Token{Kind: pp.Ident, Sym: p.pp.Symbols.Intern(name), Pos: pos}
+}
+
 func (p *Parser) require(f lang.Feature, pos pp.Pos, what string) {
 	if !p.Has(f) {
 		p.Failf(pos, "%s %s", what, p.Requirement(f))

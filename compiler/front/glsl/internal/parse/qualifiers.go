@@ -1,6 +1,7 @@
 package parse
 
 import (
+	"math"
 	"math/bits"
 	"slices"
 	"strings"
@@ -46,7 +47,7 @@ func (p *Parser) qualifiers() (q qualifiers) {
 	for highest := 0; p.word.keyword >= kwQualifier; {
 		w, t := p.word, p.tok
 		if r := rank(w); r != 0 {
-			if r < highest && !p.Has(lang.FreeQualifierOrder) {
+			if r < highest && !p.Has(lang.FreeQualifierOrder) && !p.Has(lang.GPUShader4) {
 				p.Failf(t.Pos, "%s comes too late among the qualifiers", p.text(t))
 			}
 			highest = r
@@ -147,11 +148,6 @@ var layoutWords = []layoutWord{
 	{"early_fragment_tests", types.EarlyFragmentTests, 1, inFragment(lang.Images)},
 	{"post_depth_coverage", types.PostDepthCoverage, 1, inFragment(lang.PostDepthCoverage)},
 	{"inner_coverage", types.InnerCoverage, 1, inFragment(lang.InnerCoverage)},
-	{"noncoherent", types.NonCoherent, 1, inFragment(lang.NonCoherentFetch)},
-	{"pixel_interlock_ordered", types.Interlock, 1, inFragment(lang.Interlock)},
-	{"pixel_interlock_unordered", types.Interlock, 2, inFragment(lang.Interlock)},
-	{"sample_interlock_ordered", types.Interlock, 3, inFragment(lang.Interlock)},
-	{"sample_interlock_unordered", types.Interlock, 4, inFragment(lang.Interlock)},
 
 	{"points", types.InputPrimitive, types.Points, lang.Need{lang.InGeometry}},
 	{"lines", types.InputPrimitive, types.Lines, lang.Need{lang.InGeometry}},
@@ -178,8 +174,6 @@ var layoutWords = []layoutWord{
 	{"local_size_y", types.LocalSizeY, takesValue, lang.Need{lang.InCompute}},
 	{"local_size_z", types.LocalSizeZ, takesValue, lang.Need{lang.InCompute}},
 	{"local_size_variable", types.LocalSizeVariable, 1, lang.Need{lang.InCompute, lang.VariableGroupSize}},
-	{"derivative_group_quadsNV", types.DerivativeGroup, types.GroupQuads, lang.Need{lang.InCompute, lang.ComputeDerivatives}},
-	{"derivative_group_linearNV", types.DerivativeGroup, types.GroupLinear, lang.Need{lang.InCompute, lang.ComputeDerivatives}},
 }
 
 // blendEquations are in the order of the bits of ir.Execution.BlendModes.
@@ -214,7 +208,7 @@ func (p *Parser) findLayoutWord(t pp.Token) layoutWord {
 }
 
 const (
-	repeatable = 1<<types.Packing | 1<<types.MatrixOrder | 1<<types.Binding | 1<<types.Stream | 1<<types.BlendSupport
+	repeatable = 1<<types.Packing | 1<<types.MatrixOrder | 1<<types.Binding | 1<<types.BlendSupport
 	shaderWide = 1<<types.NumLayoutIDs - 1<<types.EarlyFragmentTests
 	localSize  = 1<<types.LocalSizeX | 1<<types.LocalSizeY | 1<<types.LocalSizeZ
 	xfb        = 1<<types.XfbBuffer | 1<<types.XfbOffset | 1<<types.XfbStride
@@ -260,7 +254,7 @@ func (p *Parser) layoutValue(name string) int {
 	}
 	e := p.conditional()
 	n := p.constantInt(e, name)
-	if n < 0 || n >= 1<<30 {
+	if n < 0 || n > math.MaxInt32 {
 		p.Failf(e.Pos, "%s cannot be %d", name, n)
 	}
 	return n

@@ -21,6 +21,7 @@ type binding struct {
 	variable *ast.Var
 	typ      *types.Type
 	function *ast.Func
+	block    bool // it is the name of a block, which nothing else in the global scope may have
 }
 
 // A precisionDefault is a precision statement in force. Its type is float, int or opaque.
@@ -82,6 +83,10 @@ func (p *Parser) bind(name pp.Token, b binding) {
 	apart := p.Number == 110
 	if old := p.inThisScope(name); old != nil {
 		switch {
+		case old.block && (b.block || !p.Strict):
+			b.sym, b.block = old.sym, true
+			*old = b
+		case b.block && !p.Strict:
 		case apart && old.typ == nil && old.variable == nil && b.variable != nil:
 			old.variable, old.field = b.variable, b.field
 		case apart && old.typ == nil && old.function == nil && b.function != nil:
@@ -103,6 +108,9 @@ func (p *Parser) checkName(name pp.Token) {
 	text := p.text(name)
 	if strings.HasPrefix(text, "gl_") {
 		p.Failf(name.Pos, "%s begins with gl_, which is reserved", text)
+	}
+	if (text == "packed" && !p.Has(lang.V140) || text == "row_major" && p.Number == 130) && p.Strict {
+		p.Failf(name.Pos, "%s is a reserved word", text)
 	}
 	if p.ES && len(text) > 1024 {
 		p.Failf(name.Pos, "a name may have at most 1024 characters")

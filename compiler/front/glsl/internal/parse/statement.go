@@ -21,7 +21,6 @@ type body struct {
 	loopBreaks int      // where the breaks of loops are counted, to no purpose but to keep them from a switch
 	caseLevel  int32    // the scope of the innermost switch, whose variables outlive a case
 	labels     []uint32 // a stack of the labels of the open switches
-	interlock  int      // how many of the two interlock calls have been read
 }
 
 type stmtList struct{ first, last *ast.Stmt }

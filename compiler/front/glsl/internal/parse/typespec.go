@@ -49,7 +49,9 @@ func (p *Parser) dimensions(t *types.Type) *types.Type {
 	}
 	n := 0
 	if p.tok.Kind != pp.RBracket {
-		if n = p.constantInt(p.assignment(), "an array's size"); n <= 0 {
+		size := p.assignment()
+		size.Const = size.Const && size.Op != ast.Sequence
+		if n = p.constantInt(size, "an array's size"); n <= 0 {
 			p.Failf(pos, "an array's size must be positive, not %d", n)
 		}
 	}

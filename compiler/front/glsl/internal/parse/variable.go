@@ -110,7 +110,7 @@ func (p *Parser) checkVarying(v *ast.Var, t *types.Type, q *types.Qualifiers, po
 		p.checkAttribute(t, pos)
 	case p.Stage == ir.Fragment && v.Mode == ast.Output:
 		p.checkColor(v)
-		quals, ids = quals|types.Invariant, ids|1<<types.Index|1<<types.NonCoherent
+		quals, ids = quals|types.Invariant, ids|1<<types.Index
 	default:
 		p.checkInterstage(v, t, q, pos)
 		quals, locations = quals|types.Invariant|types.Interpolation|types.Centroid|types.Sample, lang.VaryingLocations
@@ -130,6 +130,9 @@ func (p *Parser) checkVarying(v *ast.Var, t *types.Type, q *types.Qualifiers, po
 	}
 	if q.Layout.Has(types.Location) {
 		p.require(locations, pos, "a location here")
+		if q.Is(types.Attribute|types.Varying) && p.Strict && !p.Has(lang.VaryingLocations) {
+			p.Failf(pos, "a location goes with in or out, not with %s", q.Qual&types.Storage)
+		}
 	}
 	if q.Layout.Has(types.Component) {
 		p.checkComponent(t.Base(), q.Layout, q.Layout.Has(types.Location) || v.Layout.Has(types.Location), pos)
@@ -174,10 +177,6 @@ func (p *Parser) checkColor(v *ast.Var) {
 		if !v.Layout.Has(types.Location) {
 			v.Failf("an index needs a location")
 		}
-	}
-	fetched, nonCoherent := v.Is(types.In), v.Layout.Has(types.NonCoherent)
-	if nonCoherent && !fetched || fetched && !nonCoherent && !p.Has(lang.CoherentFetch) {
-		v.Failf("noncoherent goes with inout, and only that, unless coherent fetch is enabled")
 	}
 }
 

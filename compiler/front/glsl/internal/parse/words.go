@@ -98,6 +98,10 @@ func (p *Parser) defineWords() {
 			*p.define(name) = word{keyword: kwReserved, need: lang.Need{lang.Never}, reserved: reserved}
 		}
 	}
+	for _, t := range builtin.Structs {
+		*p.define(t.Name) = word{keyword: kwType, typ: t, need: lang.Need{lang.Compatibility}}
+	}
+	p.define("gl_DepthRangeParameters").need = lang.Need{}
 	for _, t := range types.Keywords() {
 		*p.define(t.Name) = word{keyword: kwType, typ: t.Type, need: t.Need, reserved: t.Reserved}
 	}

@@ -189,6 +189,8 @@ func (p *Preprocessor) setVersion(v lang.Version) {
 			predefine(firstExtension + Sym(i))
 		}
 	}
+	// Drivers enable rectangle textures until a shader disables them.
+	p.enabled[lang.FindExtension("GL_ARB_texture_rectangle")] = !v.ES
 	for s := symLine; s <= symVersion; s++ {
 		predefine(s)
 	}
@@ -234,8 +236,12 @@ func (p *Preprocessor) extension(pos Pos) {
 }
 
 func (p *Preprocessor) pragma(pos Pos) {
-	matched := true
-	for _, word := range [...]string{"STDGL", "invariant", "(", "all", ")"} {
+	first := p.Spelling(p.lex())
+	if (first == "debug" || first == "optimize") && p.Dialect.Strict && p.insideBraces() {
+		p.Failf(pos, "#pragma %s must be outside any function", first)
+	}
+	matched := first == "STDGL"
+	for _, word := range [...]string{"invariant", "(", "all", ")"} {
 		matched = matched && p.Spelling(p.lex()) == word
 	}
 	if matched {
@@ -243,6 +249,19 @@ func (p *Preprocessor) pragma(pos Pos) {
 	}
 	for p.lex().Kind != newline {
 	}
+}
+
+func (p *Preprocessor) insideBraces() bool {
+	b := &p.braces
+	for ; b.counted < len(p.out); b.counted++ {
+		switch p.out[b.counted].Kind {
+		case LBrace:
+			b.open++
+		case RBrace:
+			b.open--
+		}
+	}
+	return b.open > 0
 }
 
 func (p *Preprocessor) lineDirective() {

@@ -56,6 +56,9 @@ func (p *Preprocessor) define() {
 		if i := indexOf(p.scratch[base:], t); i >= 0 {
 			t.Kind, t.Sym = parameter, Sym(i)
 		}
+		if t.Kind == Hash && p.Dialect.Strict {
+			p.Failf(t.Pos, "GLSL has no # operator")
+		}
 		t.Pos = 0
 		p.bodies = append(p.bodies, t)
 	}

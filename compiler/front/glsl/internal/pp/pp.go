@@ -64,6 +64,7 @@ type Preprocessor struct {
 	enabled     [len(lang.Extensions)]bool
 	conditions  []condition
 	lines       lineCounter
+	braces      struct{ counted, open int } // how far out has been searched for them, and how many are open there
 	depth       int
 	out         []Token
 	macroTable
@@ -90,6 +91,7 @@ func (p *Preprocessor) Run(s *front.Source, strict bool) []Token {
 	p.src, p.pos, p.midLine, p.inDirective, p.versioned = p.text, 0, false, false, false
 	p.InvariantAll, p.lines, p.depth = -1, lineCounter{line: 1}, 0
 	p.conditions, p.out = p.conditions[:0], p.out[:0]
+	p.braces.counted, p.braces.open = 0, 0
 	clear(p.enabled[:])
 	p.resetMacros()
 

@@ -102,8 +102,10 @@ func appendOpaque(named []Named) []Named {
 		switch {
 		case s.dim == Dim1D || s.dim == Rect || s.dim == Multisampled:
 			image = image.And(lang.Desktop)
-		case s.dim == Buffered || s.dim == Cube && s.arrayed:
-			image = image.And(s.need[0])
+		case s.dim == Buffered:
+			image = image.And(lang.BufferImages)
+		case s.dim == Cube && s.arrayed:
+			image = image.And(lang.CubeArrayImages)
 		}
 		add("image"+s.name, Image, tex, image, Since{130, 300})
 		for i, prefix := range [...]string{"i", "u"} {

@@ -90,12 +90,10 @@ const (
 	DepthTest   // DepthAny or another promise
 	OriginUpperLeft
 	PixelCenterInteger
-	NonCoherent
 
 	EarlyFragmentTests
 	PostDepthCoverage
 	InnerCoverage
-	Interlock
 	BlendSupport // a set of blend equations
 	InputPrimitive
 	OutputPrimitive
@@ -109,7 +107,6 @@ const (
 	LocalSizeY
 	LocalSizeZ
 	LocalSizeVariable
-	DerivativeGroup
 
 	NumLayoutIDs
 )
@@ -117,10 +114,10 @@ const (
 func (id LayoutID) String() string {
 	return [NumLayoutIDs]string{
 		"location", "component", "index", "binding", "offset", "align", "xfb_buffer", "xfb_offset", "xfb_stride", "stream",
-		"packing", "matrix order", "image format", "depth layout", "origin_upper_left", "pixel_center_integer", "noncoherent",
-		"early_fragment_tests", "post_depth_coverage", "inner_coverage", "interlock", "blend_support",
+		"packing", "matrix order", "image format", "depth layout", "origin_upper_left", "pixel_center_integer",
+		"early_fragment_tests", "post_depth_coverage", "inner_coverage", "blend_support",
 		"input primitive", "output primitive", "spacing", "vertex order", "point_mode", "vertices", "max_vertices",
-		"invocations", "local_size_x", "local_size_y", "local_size_z", "local_size_variable", "derivative group",
+		"invocations", "local_size_x", "local_size_y", "local_size_z", "local_size_variable",
 	}[id]
 }
 
@@ -167,12 +164,6 @@ const (
 	EqualSpacing = iota
 	FractionalEven
 	FractionalOdd
-)
-
-// The values of DerivativeGroup.
-const (
-	GroupQuads = iota + 1
-	GroupLinear
 )
 
 // LayoutIDs is a set of properties.
