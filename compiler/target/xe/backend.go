@@ -84,7 +84,7 @@ func (b *backend) compileFragment() error {
 		return err
 	}
 	wide, err := b.generate(16)
-	if err != nil || !b.job.Enabled(passSIMD32) || !wide.leavesUnitIdle() {
+	if err != nil || !b.job.Enabled(passSIMD32) || !wide.isLatencyBound() {
 		return err
 	}
 	if err = b.allocate(32); err == nil {
@@ -96,9 +96,12 @@ func (b *backend) compileFragment() error {
 	return err
 }
 
-// leavesUnitIdle reports whether a SIMD16 kernel spends so long waiting that twice the pixels
-// in flight would raise its throughput.
-func (e estimate) leavesUnitIdle() bool { return e.cycles-e.busy >= samplerCycles*3/4 }
+// isLatencyBound reports whether twice the pixels in flight would raise a SIMD16 kernel's
+// throughput: it waits for memory more than once, and sends too few messages to keep the sampler busy.
+func (e estimate) isLatencyBound() bool {
+	requests := e.sends - 1 // the last ends the thread
+	return e.cycles-e.busy > samplerCycles*9/8 && e.cycles >= requests*samplerCycles*3/4
+}
 
 // compileCompute uses SIMD16 unless the workgroup is too small to fill it, so large that it needs
 // SIMD32, or would spill where SIMD8 may not.

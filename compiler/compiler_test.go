@@ -1,0 +1,154 @@
+package compiler_test
+
+import (
+	"context"
+	"errors"
+	"os"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/shaderdb/shaderdb/compiler"
+	"github.com/shaderdb/shaderdb/corpus"
+)
+
+func loadPrograms(tb testing.TB, paths ...string) (programs []*compiler.Program) {
+	tb.Helper()
+	files, err := corpus.Find(paths...)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	for _, file := range files {
+		script, err := corpus.Load(file.Path)
+		if err != nil {
+			tb.Fatal(err)
+		}
+		program, err := script.Program()
+		if err != nil {
+			tb.Fatal(err)
+		}
+		programs = append(programs, program)
+	}
+	return programs
+}
+
+// mustCompile fails on any error but a feature that a target lacks.
+func mustCompile(tb testing.TB, c *compiler.Compiler, p *compiler.Program, opts compiler.Options) *compiler.Result {
+	tb.Helper()
+	result, err := c.Compile(tb.Context(), p, opts)
+	if err != nil {
+		tb.Fatalf("%s: %v", p.Sources[0].Name, err)
+	}
+	for _, r := range result.Targets {
+		if _, lacking := errors.AsType[*compiler.UnsupportedError](r.Err); r.Err != nil && !lacking {
+			tb.Fatalf("%s for %s: %v", p.Sources[0].Name, r.Target, r.Err)
+		}
+	}
+	return result
+}
+
+func TestResultsDependOnNothingButTheProgram(t *testing.T) {
+	programs := loadPrograms(t)
+	want := make([]*compiler.Result, len(programs))
+	for i, p := range programs {
+		want[i] = mustCompile(t, new(compiler.Compiler), p, compiler.Options{})
+	}
+	var group sync.WaitGroup
+	for start := range 4 {
+		group.Go(func() {
+			for n := range programs {
+				i := (len(programs) - 1 - n + 7*start) % len(programs)
+				if got, err := compiler.Compile(t.Context(), programs[i], compiler.Options{}); err != nil || !reflect.DeepEqual(got, want[i]) {
+					t.Errorf("%s: a shared, warm compiler gives another result (error %v)", programs[i].Sources[0].Name, err)
+				}
+			}
+		})
+	}
+	group.Wait()
+}
+
+func TestEveryOptionalPassCanBeSwitchedOff(t *testing.T) {
+	programs := loadPrograms(t)
+	var c compiler.Compiler
+	var all []string
+	for _, pass := range compiler.Passes() {
+		if pass.Optional {
+			all = append(all, pass.Name)
+			for _, p := range programs {
+				mustCompile(t, &c, p, compiler.Options{Disable: []string{pass.Name}, Validate: true})
+			}
+		}
+	}
+	for _, p := range programs {
+		mustCompile(t, &c, p, compiler.Options{Disable: all, Validate: true})
+	}
+}
+
+func TestBadOptionsAreNamed(t *testing.T) {
+	p := loadPrograms(t)[0]
+	for name, opts := range map[string]compiler.Options{"voodoo": {Targets: []string{"voodoo"}}, "allocate": {Disable: []string{"allocate"}}} {
+		if _, err := compiler.Compile(t.Context(), p, opts); err == nil || !strings.Contains(err.Error(), name) {
+			t.Errorf("options %+v give the error %v", opts, err)
+		}
+	}
+}
+
+func TestCancellationStopsAfterThePass(t *testing.T) {
+	p := loadPrograms(t)[0]
+	var c compiler.Compiler
+	want := mustCompile(t, &c, p, compiler.Options{})
+	for _, pass := range []string{"frontend", "lower", "schedule"} {
+		ctx, cancel := context.WithCancel(t.Context())
+		var seen []string
+		_, err := c.Compile(ctx, p, compiler.Options{Observe: func(s compiler.Snapshot) {
+			if seen = append(seen, s.Pass); s.Pass == pass {
+				cancel()
+			}
+		}})
+		cancel()
+		if !errors.Is(err, context.Canceled) || seen[len(seen)-1] != pass {
+			t.Errorf("cancelled in %s: error %v after passes %v", pass, err, seen)
+		}
+		if !reflect.DeepEqual(mustCompile(t, &c, p, compiler.Options{}), want) {
+			t.Errorf("a compiler cancelled in %s gives another result afterwards", pass)
+		}
+	}
+}
+
+func TestPassesAreDumpedAndTimed(t *testing.T) {
+	var dumped []string
+	result := mustCompile(t, new(compiler.Compiler), loadPrograms(t)[0], compiler.Options{TimePasses: true, Observe: func(s compiler.Snapshot) {
+		if dumped = append(dumped, s.Pass); s.Text() == "" {
+			t.Errorf("the dump after %s is empty", s.Pass)
+		}
+	}})
+	for _, timed := range result.PassTimes {
+		listed := slices.ContainsFunc(compiler.Passes(), func(p compiler.PassInfo) bool { return p.Name == timed.Pass })
+		if !listed || !slices.Contains(dumped, timed.Pass) {
+			t.Errorf("%s is timed, but not listed or not dumped", timed.Pass)
+		}
+	}
+	if len(result.PassTimes) < 10 {
+		t.Errorf("only %v were timed", result.PassTimes)
+	}
+}
+
+// BenchmarkCorpus compiles the starter corpus, or the folder that SHADERDB_BENCH_CORPUS names, for each target.
+func BenchmarkCorpus(b *testing.B) {
+	programs := loadPrograms(b, strings.Fields(os.Getenv("SHADERDB_BENCH_CORPUS"))...)
+	for _, target := range compiler.Targets() {
+		b.Run(target.Name, func(b *testing.B) {
+			var c compiler.Compiler
+			opts := compiler.Options{Targets: []string{target.Name}}
+			b.ReportAllocs()
+			for b.Loop() {
+				for _, p := range programs {
+					mustCompile(b, &c, p, opts)
+				}
+			}
+			b.ReportMetric(float64(len(programs)), "programs/op")
+		})
+	}
+}
