@@ -10,6 +10,8 @@
 // Control flow keeps the IR's structure, as markers in one flat list.
 package mach
 
+import "github.com/shaderdb/shaderdb/compiler/internal/reuse"
+
 // A Cell is a virtual register unit. The zero Cell is none.
 type Cell uint32
 
@@ -137,8 +139,8 @@ func (f *Func) NumCells() int { return len(f.cells) }
 func (f *Func) NewTuple(file File, n int) Ref {
 	first := Cell(len(f.cells))
 	for i := range n {
-		c := first + Cell(i)
-		f.cells = append(f.cells, cellInfo{file: file, offset: uint8(i), size: uint8(n), unit: Unplaced, home: c, origin: c})
+		c := reuse.Push(&f.cells)
+		c.file, c.offset, c.size, c.unit, c.home, c.origin = file, uint8(i), uint8(n), Unplaced, first+Cell(i), first+Cell(i)
 	}
 	return first.Ref(n)
 }

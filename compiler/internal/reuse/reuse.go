@@ -12,3 +12,11 @@ func Zeroed[T any](s []T, n int) []T {
 	clear(s)
 	return s
 }
+
+// Push appends a zero element and returns it. Filling that in is faster than appending a struct of
+// small fields, which is built on the stack and read back before the stores have landed.
+func Push[T any](s *[]T) *T {
+	var zero T
+	*s = append(*s, zero)
+	return &(*s)[len(*s)-1]
+}

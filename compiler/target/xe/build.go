@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/shaderdb/shaderdb/compiler/internal/reuse"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/mach"
 	"github.com/shaderdb/shaderdb/compiler/target/xe/isa"
@@ -27,14 +28,13 @@ type builder struct {
 // append adds an instruction whose operands are legal as they stand, and returns its detail,
 // which is good until the next one is added.
 func (b *builder) append(op isa.Opcode, dst operand, srcs ...operand) *detail {
-	b.Insts = append(b.Insts, mach.Inst{Latency: aluLatency, Detail: uint32(len(b.details)), Dst: dst.ref})
-	b.details = append(b.details, detail{})
-	in, d := b.last(), &b.details[len(b.details)-1]
+	in, d := reuse.Push(&b.Insts), reuse.Push(&b.details)
+	in.Latency, in.Detail, in.Dst = aluLatency, uint32(len(b.details)-1), dst.ref
 	d.Op, d.Dst, d.dst = op, dst.Operand, dst.base
 	for i := range srcs {
 		src := &srcs[i]
 		d.Src[i], d.src[i], in.Src[i] = src.Operand, src.base, src.ref
-		if src.inverted {
+		if src.isInverted() {
 			d.Src[i] = src.Neg()
 		}
 	}
@@ -147,11 +147,11 @@ func (b *builder) move(dst, src operand) {
 		b.Insts = append(b.Insts, mach.Inst{Kind: mach.Undef, Dst: dst.ref})
 	case src.isCell() && dst.base == inLanes:
 		b.Insts = append(b.Insts, mach.Inst{Kind: mach.Copy, Dst: dst.ref, Src: [4]mach.Ref{src.ref}})
-	case src.packs:
+	case src.reading == packed:
 		dst.Operand = isa.GRF(0, src.Type())
 		b.append(isa.OpMov, dst, src)
 		b.last().Traits |= mach.EarlyClobber
-	case src.inverted:
+	case src.isInverted():
 		b.append(isa.OpNot, dst.as(src.Type()), src.complemented())
 	default:
 		b.append(isa.OpMov, dst.as(src.Type()), src)
@@ -213,7 +213,7 @@ type condition struct {
 func (c condition) not() condition { return condition{c.cell, c.pred ^ isa.PredInvert} }
 
 func (b *builder) conditionOf(o operand) condition {
-	if o.inverted {
+	if o.isInverted() {
 		return b.conditionOf(o.complemented()).not()
 	}
 	return condition{b.inCell(o).ref, isa.PredNormal}

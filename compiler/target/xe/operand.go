@@ -56,9 +56,20 @@ type operand struct {
 	isa.Operand // the type, the modifiers, the region and the offset from the base
 	ref         mach.Ref
 	base        base
-	inverted    bool // the value is the complement of these bits
-	packs       bool // in a payload, the channels' values lie side by side and not a dword apart
+	reading     reading
 }
+
+// A reading is a way to take an operand's bits that the hardware has no modifier for. It is one
+// field, since Go keeps a struct in registers only if it has at most four.
+type reading uint8
+
+const (
+	asStored reading = iota
+	inverted         // the value is the complement of the bits
+	packed           // in a payload, the channels' values lie side by side and not a dword apart
+)
+
+func (o operand) isInverted() bool { return o.reading == inverted }
 
 // undefined is the operand of a value that may be anything.
 var undefined = operand{Operand: isa.Null(isa.UD)}
@@ -128,16 +139,16 @@ func (o operand) complemented() operand {
 	if o.IsImm() {
 		o.Operand = isa.Imm(o.Type(), ^o.Bits())
 	} else {
-		o.inverted = !o.inverted
+		o.reading ^= inverted
 	}
 	return o
 }
 
-func (o operand) hasModifiers() bool { return o.inverted || o.HasNeg() || o.HasAbs() }
+func (o operand) hasModifiers() bool { return o.reading != asStored || o.HasNeg() || o.HasAbs() }
 
 // isCell reports whether the value is just what a per-lane cell holds.
 func (o operand) isCell() bool {
-	return o.base == inLanes && !o.hasModifiers() && !o.packs && o.Address() == 0
+	return o.base == inLanes && !o.hasModifiers() && o.Address() == 0
 }
 
 func (o operand) isUniform() bool { return o.IsScalar() }

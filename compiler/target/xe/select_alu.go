@@ -53,7 +53,7 @@ func (s *selector) source(in *ir.Inst, i int) operand {
 
 // addend returns an integer that may be negated.
 func (s *selector) addend(v ir.Value) operand {
-	if o := s.value(v); !o.inverted {
+	if o := s.value(v); !o.isInverted() {
 		return o
 	}
 	return s.plain(v)

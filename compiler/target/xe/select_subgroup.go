@@ -67,7 +67,7 @@ func identityOf(op ir.Op, t ir.Type) uint32 {
 
 func (s *selector) ballot(cond operand) operand {
 	test := isa.CondNE
-	if cond.inverted {
+	if cond.isInverted() {
 		cond, test = cond.complemented(), isa.CondEQ
 	}
 	cond = s.inRegister(cond)

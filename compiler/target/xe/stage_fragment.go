@@ -168,7 +168,7 @@ func (s *selector) discard(v ir.Value, in *ir.Inst) {
 	keep, x, y := isa.CondEQ, operand{}, number(0)
 	if test := s.f.Inst(cond); s.notes[cond].fused {
 		keep, x, y = opposite[equivalents[test.Op].cond], s.source(test, 0), s.source(test, 1)
-	} else if x = s.value(cond); x.inverted {
+	} else if x = s.value(cond); x.isInverted() {
 		keep, x = isa.CondNE, x.complemented()
 	}
 	s.onLivePixels(s.compareInto(fixed(isa.Null(x.Type())), keep, x, y))
@@ -214,10 +214,10 @@ func (s *selector) writeTargets() {
 	dual := s.writes[ir.SlotSecondColor]
 	s.narrowOnly = f.WritesStencil || dual && f.WritesSampleMask
 	if f.WritesSampleMask {
-		mask = s.packed(mask, isa.UW)
+		mask = s.pack(mask, isa.UW)
 	}
 	if f.WritesStencil {
-		stencil = s.packed(stencil, isa.UB)
+		stencil = s.pack(stencil, isa.UB)
 	}
 	if s.halts {
 		s.halt()
@@ -255,9 +255,9 @@ func (s *selector) writeTargets() {
 	}
 }
 
-// packed returns the part of a payload that has the low bits of each channel's value side by side.
-func (s *selector) packed(o operand, t isa.Type) operand {
+// pack returns the part of a payload that has the low bits of each channel's value side by side.
+func (s *selector) pack(o operand, t isa.Type) operand {
 	o = s.inCell(o).as(t)
-	o.packs = true
+	o.reading = packed
 	return o
 }
