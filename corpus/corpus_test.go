@@ -2,6 +2,7 @@ package corpus
 
 import (
 	"errors"
+	"maps"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -73,10 +74,7 @@ func TestSectionLines(t *testing.T) {
 		t.Errorf("requirements %q, want %q", s.Require, want)
 	}
 	test, _ := s.Section("test")
-	got := map[int]string{}
-	for number, line := range test.Lines() {
-		got[number] = line
-	}
+	got := maps.Collect(test.Lines())
 	if want := map[int]string{20: "draw rect 0 0 1 1"}; !reflect.DeepEqual(got, want) {
 		t.Errorf("test lines %v, want %v", got, want)
 	}

@@ -38,7 +38,7 @@ func FindIn(root string, paths ...string) ([]File, error) {
 	if err := onDisk.nameFrom(root); err != nil {
 		return nil, err
 	}
-	files := append(onDisk.files, embedded.files...)
+	files := slices.Concat(onDisk.files, embedded.files)
 	if len(files) == 0 {
 		return nil, fmt.Errorf("no shader files in %s (looked for %s)", strings.Join(paths, ", "), extensions)
 	}

@@ -111,9 +111,8 @@ func (e *Experiment) execute(ctx context.Context, base, head *result.Run) error 
 	if err := ExecuteChanges(ctx, e.Head, e.Workload, base, head); err != nil {
 		return err
 	}
-	wrong := map[[2]string]bool{}
-	for _, c := range head.Checks {
-		wrong[[2]string{c.Program, c.Target}] = c.Status.IsFailure()
-	}
-	return execute(ctx, e.Base, e.Workload, base, func(program string, o *result.Outcome) bool { return wrong[[2]string{program, o.Target}] })
+	statuses := checkStatuses(head)
+	return execute(ctx, e.Base, e.Workload, base, func(name string, o *result.Outcome) bool {
+		return statuses[checkKey{name, o.Target}] == result.Failed
+	})
 }

@@ -140,6 +140,15 @@ func (j job) read() (string, error) {
 	return corpus.Read(j.Path)
 }
 
+func (j job) parse() (*corpus.Script, result.Hash, error) {
+	text, err := j.read()
+	if err != nil {
+		return nil, 0, err
+	}
+	script, err := corpus.Parse(j.Path, text)
+	return script, result.Hash(corpus.Hash(text)), err
+}
+
 // hash identifies the job's text, or is zero if there is none to be had.
 func (j job) hash() result.Hash {
 	text, err := j.read()
@@ -190,12 +199,8 @@ func (w *compilerWorker) do(j job) (r reply) {
 }
 
 func (w *compilerWorker) compile(j job, r *reply) (*compiler.Result, error) {
-	var err error
-	if j.Text, err = j.read(); err != nil {
-		return nil, err
-	}
-	r.Hash = result.Hash(corpus.Hash(j.Text))
-	script, err := corpus.Parse(j.Path, j.Text)
+	script, hash, err := j.parse()
+	r.Hash = hash
 	if err != nil {
 		return nil, err
 	}

@@ -127,7 +127,7 @@ func (e Explanation) WriteTo(w io.Writer) (int64, error) {
 		} else if d == nil && !a.SameCode(b) && a.Status == b.Status {
 			fmt.Fprintln(&out, "\nEvery pass leaves the same program, so the difference is in the encoding.")
 		}
-		e.compareAssembly(&out, b, a)
+		e.compareAssembly(&out, b)
 	}
 	return out.WriteTo(w)
 }
@@ -178,7 +178,7 @@ func (e Explanation) diff(before, after string) string {
 	return "(only in which value or register is used where)\n" + listing.ExactDiff(before, after, e.Context)
 }
 
-func (e Explanation) compareAssembly(out io.Writer, before, after *result.Outcome) {
+func (e Explanation) compareAssembly(out io.Writer, before *result.Outcome) {
 	shownStage := ""
 	for _, s := range before.Shaders {
 		b, a := e.Before.assembly(before.Target, s.Key), e.After.assembly(before.Target, s.Key)
@@ -186,7 +186,7 @@ func (e Explanation) compareAssembly(out io.Writer, before, after *result.Outcom
 			continue
 		}
 		shownStage = s.Stage
-		title, diff := before.Target+" "+s.Key.String(), listing.Diff(b, a, e.Context)
+		title, diff := before.Target+" "+s.String(), listing.Diff(b, a, e.Context)
 		if diff == "" {
 			fmt.Fprintf(out, "\nThe assembly of %s differs only in its registers and waits.\n", title)
 			continue

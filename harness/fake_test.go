@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/shaderdb/shaderdb/harness/result"
+	"github.com/shaderdb/shaderdb/harness/verify"
 	"github.com/shaderdb/shaderdb/harness/worker"
 )
 
@@ -27,7 +28,7 @@ func TestMain(m *testing.M) {
 	case os.Args[3] == compileService.Name:
 		_ = compileService.Serve(openFake)
 	default:
-		_ = executeService.Serve(openFakeExecutor)
+		_ = verifyService.Serve(openFakeChecker)
 	}
 }
 
@@ -84,11 +85,11 @@ func openFake(s setup) (said about, do func(job) reply, err error) {
 	}, nil
 }
 
-func openFakeExecutor(result.Options) (bool, func(executeJob) executeReply, error) {
-	return true, func(j executeJob) executeReply {
-		r := executeReply{Outcome: fakeCompile(j.Source, j.Target), Status: result.OK}
-		if has("wrong") && strings.Contains(j.Source.Path, "app0") {
-			r.Status, r.Reason = result.Failed, "red, not green"
+func openFakeChecker(s verifySetup) (bool, func(job) verifyReply, error) {
+	return true, func(j job) verifyReply {
+		r := verifyReply{Outcome: new(fakeCompile(j, s.Target))}
+		if has("wrong") && strings.Contains(j.Path, "app0") {
+			r.Verdict = verify.Verdict{Status: verify.Failed, Reason: "red, not green"}
 		}
 		return r
 	}, nil

@@ -13,18 +13,34 @@ import (
 	"github.com/shaderdb/shaderdb/harness/worker"
 )
 
-// verifyService judges the file at each path that it is given.
-var verifyService = worker.Service[verifySetup, bool, string, verify.Verdict]{Name: "verify", Version: 1}
+// verifyService has a build execute its own code, for only that build knows the ABI that it compiled for.
+var verifyService = worker.Service[verifySetup, bool, job, verifyReply]{Name: "verify", Version: 1}
 
 type verifySetup struct {
-	Target  string
-	Options result.Options
+	Target   string
+	Options  result.Options
+	Identify bool // fill verifyReply.Outcome
 }
 
-func openChecker(s verifySetup) (bool, func(string) verify.Verdict, error) {
+type verifyReply struct {
+	Verdict verify.Verdict
+	Outcome *result.Outcome // shows which code was executed
+}
+
+func openChecker(s verifySetup) (bool, func(job) verifyReply, error) {
 	checker := &verify.Checker{Target: s.Target, Options: CompilerOptions(s.Options, nil)}
-	check := func(path string) verify.Verdict { return checker.CheckFile(context.Background(), path) }
-	return true, check, cmp.Or(verify.CheckTarget(s.Target), CheckOptions(s.Options))
+	witness := &compilerWorker{options: CompilerOptions(s.Options, []string{s.Target})}
+	return true, func(j job) (r verifyReply) {
+		if s.Identify {
+			r.Outcome = &witness.do(j).Outcomes[0]
+		}
+		if script, _, err := j.parse(); err != nil {
+			r.Verdict = verify.Verdict{Status: verify.Failed, Reason: err.Error()}
+		} else {
+			r.Verdict = checker.Check(context.Background(), script)
+		}
+		return r
+	}, cmp.Or(verify.CheckTarget(s.Target), CheckOptions(s.Options))
 }
 
 // Match keeps the files whose paths match one regular expression and not another. Either may be empty.
@@ -46,21 +62,25 @@ func (w *Workload) Match(only, except string) error {
 // Verify executes a build's code for one target, and returns a verdict on each file of the
 // workload. A file that makes the compiler or a simulator crash or hang has failed.
 func Verify(ctx context.Context, b Build, w Workload, target string) ([]verify.Verdict, error) {
-	paths, verdicts := make([]string, len(w.Files)), make([]verify.Verdict, len(w.Files))
-	for i, f := range w.Files {
-		paths[i] = f.Path
-	}
-	step, remove := w.Console.Bar("verifying "+target, len(paths))
+	verdicts := make([]verify.Verdict, len(w.Files))
+	err := w.verify(ctx, b, verifySetup{Target: target}, func(i int, r verifyReply) { verdicts[i] = r.Verdict })
+	return verdicts, err
+}
+
+func (w Workload) verify(ctx context.Context, b Build, s verifySetup, done func(i int, r verifyReply)) error {
+	step, remove := w.Console.Bar("verifying "+s.Target, len(w.Files))
 	defer remove()
-	_, err := verifyService.Supervise(ctx, w.workerConfig(b), verifySetup{target, b.Options}, worker.Work[string, verify.Verdict]{
-		Jobs: paths, Size: w.size, Workers: w.Workers,
-		Done: func(i int, answer worker.Answer[verify.Verdict]) error {
+	s.Options = b.Options
+	_, err := verifyService.Supervise(ctx, w.workerConfig(b), s, worker.Work[job, verifyReply]{
+		Jobs: w.jobs(), Size: w.size, Workers: w.Workers,
+		Done: func(i int, answer worker.Answer[verifyReply]) error {
 			step()
-			if verdicts[i] = answer.Reply; answer.Fault != nil {
-				verdicts[i] = verify.Verdict{Status: verify.Failed, Reason: answer.Fault.Reason}
+			if answer.Fault != nil {
+				answer.Reply.Verdict = verify.Verdict{Status: verify.Failed, Reason: answer.Fault.Reason}
 			}
+			done(i, answer.Reply)
 			return nil
 		},
 	})
-	return verdicts, err
+	return err
 }

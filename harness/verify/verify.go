@@ -61,15 +61,6 @@ type Checker struct {
 	unoptimized ir.Program
 }
 
-// CheckFile reads a file and judges it.
-func (c *Checker) CheckFile(ctx context.Context, path string) Verdict {
-	s, err := corpus.Load(path)
-	if err != nil {
-		return verdictOf(err)
-	}
-	return c.Check(ctx, s)
-}
-
 // Check judges a file by its [test] section or, if it has none, by comparison.
 func (c *Checker) Check(ctx context.Context, s *corpus.Script) Verdict {
 	if _, scripted := s.Section("test"); scripted {

@@ -30,9 +30,10 @@ func openEcho(setup string) (string, func(string) string, error) {
 			corrupt = true
 			panic("on purpose")
 		case "overflow":
-			recurse(0)
+			return fmt.Sprint(recurse(0))
 		case "spin":
-			for { //nolint:staticcheck // spins on purpose
+			for {
+				CPUTime()
 			}
 		case "sleep":
 			time.Sleep(time.Hour)

@@ -117,14 +117,14 @@ func TestSuggestedWaiversSuffice(t *testing.T) {
 			t.Fatal(err)
 		}
 		_, d, _ := p.Judge(s.before, s.after, false, today)
-		policy := s.policy
+		policy := []string{s.policy}
 		for _, f := range d.Findings {
 			w := f.SuggestWaiver(today)
 			w.Reason = "it is worth it"
 			text, _ := toml.Marshal(w)
-			policy += "\n[[waiver]]\n" + string(text)
+			policy = append(policy, "[[waiver]]", string(text))
 		}
-		if got := judge(policy, s.before, s.after); got != "pass" {
+		if got := judge(strings.Join(policy, "\n"), s.before, s.after); got != "pass" {
 			t.Errorf("%s: %s under\n%s", s.name, got, policy)
 		}
 	}

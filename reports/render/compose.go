@@ -185,6 +185,7 @@ func coverage(t *reports.Target) string {
 	if m := t.Primary(); m != nil {
 		text += " in " + reports.Count(len(m.Applications), "application")
 	}
+	parts := []string{text}
 	for _, part := range []struct {
 		n    int
 		what string
@@ -194,10 +195,10 @@ func coverage(t *reports.Target) string {
 		{t.Execution.WrongBefore, "changed and wrong in both runs"},
 	} {
 		if part.n > 0 {
-			text += "; " + reports.Count(part.n, "program") + " " + part.what
+			parts = append(parts, reports.Count(part.n, "program")+" "+part.what)
 		}
 	}
-	return text + "."
+	return strings.Join(parts, "; ") + "."
 }
 
 func meanText(m *reports.Metric) string {

@@ -3,6 +3,7 @@ package stats
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
@@ -36,7 +37,7 @@ func TestPublishedExamples(t *testing.T) {
 
 	// The 15 p-values of Benjamini and Hochberg (1995), section 4: they reject four, and Holm three.
 	p := []float64{0.0001, 0.0004, 0.0019, 0.0095, 0.0201, 0.0278, 0.0298, 0.0344, 0.0459, 0.3240, 0.4262, 0.5719, 0.6528, 0.7590, 1}
-	floats.Reverse(p)
+	slices.Reverse(p)
 	near(t, "Benjamini-Hochberg", BenjaminiHochberg(p)[8:], []float64{0.063857, 0.063857, 0.0603, 0.035625, 0.0095, 0.003, 0.0015}, 1e-6)
 	near(t, "Holm", Holm(p)[8:], []float64{0.278, 0.278, 0.2211, 0.114, 0.0247, 0.0056, 0.0015}, 1e-9)
 }
