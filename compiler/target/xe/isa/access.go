@@ -34,7 +34,7 @@ func Accesses(insts []Inst) []Access {
 		a.UnderControlFlow = depth > 0
 		switch {
 		case in.Op.IsSend():
-			a.AddMessage(in, MessageLengths(insts, i))
+			a.addMessage(in, MessageLengths(insts, i))
 		case in.NumSrcs() > 0:
 			a.add(&a.Writes, in.Dst, in.Dst.DstEnd(int(in.ExecSize)))
 			for _, src := range in.Src[:in.NumSrcs()] {
@@ -48,8 +48,8 @@ func Accesses(insts []Inst) []Access {
 	return accesses
 }
 
-// AddMessage adds the registers of a send whose lengths are n.
-func (a *Access) AddMessage(in *Inst, n Lengths) {
+// addMessage adds the registers of a send whose lengths are n.
+func (a *Access) addMessage(in *Inst, n Lengths) {
 	a.Reads.Add(in.Src[0].Reg(), n.Src0)
 	a.Reads.Add(in.Src[1].Reg(), n.Src1)
 	a.Writes.Add(in.Dst.Reg(), n.Dst)
