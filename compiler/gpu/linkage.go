@@ -18,8 +18,9 @@ type Linkage struct {
 	captureStrides                    [4]uint32
 
 	// Of the fragment shader.
-	isolated   bool // an invocation affects nothing but its own pixel, and sees no further than its quad
-	positional bool // invocations with equal inputs may give different results
+	isolated   bool    // an invocation affects nothing but its own pixel, and sees no further than its quad
+	positional bool    // invocations with equal inputs may give different results
+	ownInterp  [2]bool // of the primary and the secondary colour
 }
 
 // NewLinkage describes a program, at any level of lowering.
@@ -42,6 +43,11 @@ func NewLinkage(p *ir.Program) *Linkage {
 		}
 	}
 	if s := p.Shader(ir.Fragment); s != nil {
+		for _, v := range s.Vars {
+			if i := v.Slot - ir.SlotColor; v.Flags&ir.OwnInterp != 0 && i < 2 {
+				l.ownInterp[i] = true
+			}
+		}
 		for _, f := range s.Funcs {
 			l.studyFragments(f)
 		}

@@ -49,7 +49,7 @@ type State struct {
 	ClipPlanes  [MaxClipPlanes][4]float32
 
 	ProvokeFirst     bool      // flat inputs come from a primitive's first vertex, not its last
-	FlatColors       bool      // ir.SlotColor is flat
+	FlatColors       bool      // ir.SlotColor is flat, unless the fragment shader says otherwise
 	TwoSidedColors   bool      // back faces take ir.SlotBackColor
 	ProgramPointSize bool      // ir.SlotPointSize counts
 	PolygonMode      FillStyle // of triangles

@@ -134,8 +134,10 @@ func (p *Pipeline) setInputs(a, b, c *Slots) {
 		in := &p.inputs[i]
 		*in = *v
 		p.chooseColors(in)
-		if p.FlatColors {
-			copy(in[ir.SlotColor:][:2], p.flat[ir.SlotColor:])
+		for color, exempt := range p.linkage.ownInterp {
+			if slot := ir.SlotColor + ir.Slot(color); p.FlatColors && !exempt {
+				in[slot] = p.flat[slot]
+			}
 		}
 		p.setup.Vertices[i] = in
 	}

@@ -62,7 +62,7 @@ func (b Buffer) Store(offset uint32, size int, value uint64) {
 }
 
 // Atomic combines the number at an offset with data, and returns what was there. Only
-// ir.AtomicCompareSwap reads the comparand.
+// a compare-and-swap reads the comparand.
 func (b Buffer) Atomic(op ir.AtomicOp, offset uint32, size int, data, comparand uint64) uint64 {
 	old := b.Load(offset, size)
 	mask := ^uint64(0) >> (64 - 8*size)
@@ -93,7 +93,10 @@ func combine(op ir.AtomicOp, bits int, old, data, comparand uint64) uint64 {
 		replace = data > old
 	case ir.AtomicFMin, ir.AtomicFMax:
 		x, y := ir.DecodeFloat(old, bits), ir.DecodeFloat(data, bits)
-		replace = math.IsNaN(x) || op == ir.AtomicFMin && y < x || op == ir.AtomicFMax && y > x
+		better := math.IsNaN(x) || op == ir.AtomicFMin && y < x || op == ir.AtomicFMax && y > x
+		replace = !isSignaling(old, bits) && (better || isSignaling(data, bits))
+	case ir.AtomicFCompareSwap:
+		replace = ir.DecodeFloat(old, bits) == ir.DecodeFloat(comparand, bits)
 	case ir.AtomicCompareSwap:
 		replace = old == comparand
 	}
@@ -101,4 +104,10 @@ func combine(op ir.AtomicOp, bits int, old, data, comparand uint64) uint64 {
 		return data
 	}
 	return old
+}
+
+// isSignaling reports whether a float is the kind of NaN that IEEE 754's minNum and maxNum keep.
+func isSignaling(x uint64, bits int) bool {
+	quiet := ir.EncodeFloat(1.5, bits) ^ ir.EncodeFloat(1, bits) // the fraction's highest bit
+	return math.IsNaN(ir.DecodeFloat(x, bits)) && x&quiet == 0
 }

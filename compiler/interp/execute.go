@@ -112,6 +112,8 @@ func (g *group) compute(v ir.Value, in *ir.Inst, active []int) {
 	}
 }
 
+var mayUnderflow = ir.Ops(ir.OpFRcp, ir.OpFExp2, ir.OpFAdd, ir.OpFMul, ir.OpFDiv, ir.OpFPow, ir.OpFFma, ir.OpFLerp)
+
 func (g *group) perLane(v ir.Value, in *ir.Inst, active []int) {
 	op := newOperation(in.Op, g.f.Type(in.Arg(0)), in.Type, in.Flags)
 	for lane := range in.Type.Lanes() {
@@ -125,6 +127,11 @@ func (g *group) perLane(v ir.Value, in *ir.Inst, active []int) {
 		}
 		for _, i := range active {
 			out[i] = cell{bits: op.eval(op.sizes, x.at(i).bits, y.at(i).bits, z.at(i).bits, w.at(i).bits)}
+		}
+		if g.flushes && in.Type.Scalar() == ir.F32 && mayUnderflow.Has(in.Op) {
+			for _, i := range active {
+				out[i].bits = ir.FlushDenormal(out[i].bits)
+			}
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 type group struct {
 	env          *gpu.Env
 	tracker      *Tracker
+	flushes      bool // denormal results
 	subgroupSize int
 	shader       *shader
 	invocations  []invocation

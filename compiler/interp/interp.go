@@ -24,6 +24,8 @@ type Machine struct {
 	SubgroupSizes [ir.NumStages]int
 	// Tracker, when set, records what the program leaves open.
 	Tracker *Tracker
+	// FlushDenormals makes 32-bit arithmetic underflow to zero, as graphics hardware does. A tracker allows for both.
+	FlushDenormals bool
 
 	program *ir.Program
 	shaders [ir.NumStages]*shader
@@ -49,7 +51,7 @@ func (m *Machine) begin(env *gpu.Env, stage ir.Stage, n int) *group {
 		m.shaders[stage] = prepare(m.program.Shader(stage))
 	}
 	g := &m.group
-	g.env, g.tracker, g.subgroupSize = env, m.Tracker, m.SubgroupSize(stage)
+	g.env, g.tracker, g.flushes, g.subgroupSize = env, m.Tracker, m.FlushDenormals, m.SubgroupSize(stage)
 	g.reset(m.shaders[stage], n)
 	return g
 }

@@ -129,7 +129,7 @@ func spellings(t reflect.Type) (names []string, isSet bool) {
 	case ModeSet:
 		return modeNames[:], true
 	case VarFlags:
-		return strings.Fields("per_vertex compact invariant coherent non_writable restrict deferred"), true
+		return strings.Fields("per_vertex compact invariant coherent non_writable restrict deferred own_interp"), true
 	case Flags:
 		return strings.Fields("exact relaxed non_uniform read_only"), true
 	case Mode:
@@ -143,7 +143,7 @@ func spellings(t reflect.Type) (names []string, isSet bool) {
 	case SystemValue:
 		names = allNames(NumSystemValues)
 	case AtomicOp:
-		names = strings.Fields("none add imin imax umin umax and or xor swap compare_swap fadd fmin fmax")
+		names = strings.Fields("none add imin imax umin umax and or xor swap compare_swap fadd fmin fmax fcompare_swap")
 	case Scan:
 		names = strings.Fields("all inclusive exclusive")
 	case Interpolation:

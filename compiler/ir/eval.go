@@ -121,8 +121,20 @@ func evalFLerp(s Sizes, x, y, t, _ uint64) uint64 {
 	return s.round(rounded(s.float(x)*rounded(1-s.float(t))) + rounded(s.float(y)*s.float(t)))
 }
 
+// FlushDenormal turns a 32-bit denormal into a zero of its sign.
+func FlushDenormal(lane uint64) uint64 {
+	if lane&0x7f800000 == 0 {
+		return lane & 0x80000000
+	}
+	return lane
+}
+
 func evalFLdexp(s Sizes, x, exponent, _, _ uint64) uint64 {
-	return s.round(math.Ldexp(s.float(x), int(int32(exponent))))
+	scaled := s.round(math.Ldexp(s.float(x), int(int32(exponent))))
+	if s.Out == 32 {
+		return FlushDenormal(scaled) // as on hardware that adds to the exponent
+	}
+	return scaled
 }
 
 func evalFrexpExponent(s Sizes, x, _, _, _ uint64) uint64 {

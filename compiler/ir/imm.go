@@ -76,6 +76,7 @@ const (
 	AtomicFAdd
 	AtomicFMin
 	AtomicFMax
+	AtomicFCompareSwap // compares as floats: the zeros are equal, and NaN equals nothing
 )
 
 // An IO names a place in the interface between stages. The interpolate op uses only its Sampling.

@@ -203,7 +203,7 @@ var ops = [NumOps]OpInfo{
 
 	OpTex: {
 		Name: "tex", Args: texArgs, Result: Chosen, Imm: ImmImage, Traits: Pure | Convergent,
-		Doc: "Samples at the level that the derivatives give. The result has four lanes, or one after a comparison.",
+		Doc: "Samples at the level that the derivatives give. The result has four lanes. A comparison may ask for the first alone; the texture's swizzle spreads its outcome.",
 	},
 	OpTexLod:      {Name: "tex_lod", Args: texArgs, Result: Chosen, Imm: ImmImage, Traits: Pure},
 	OpTexGrad:     {Name: "tex_grad", Args: texArgs, Result: Chosen, Imm: ImmImage, Traits: Pure},

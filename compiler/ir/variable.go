@@ -88,6 +88,8 @@ const (
 	Restrict
 	// Deferred outputs are never read, and are written just before the shader returns or emits a vertex.
 	Deferred
+	// OwnInterp marks an input in SlotColor whose interpolation was stated, so that flat shading does not apply to it.
+	OwnInterp
 )
 
 // A Slot is four 32-bit components of the interface between stages.

@@ -5,7 +5,6 @@ import (
 	"errors"
 
 	"github.com/shaderdb/shaderdb/compiler"
-	"github.com/shaderdb/shaderdb/compiler/interp"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/corpus"
 	"github.com/shaderdb/shaderdb/harness/verify/script"
@@ -40,7 +39,7 @@ func (c *Checker) runScript(ctx context.Context, s *corpus.Script) error {
 			return err
 		case err != nil:
 			return c.blame(ctx, p, m.explain(err), func(after *ir.Program) bool {
-				return verdictOf(c.runner.Run(test, script.Reflect(after), interp.New(after))).Status != Failed
+				return verdictOf(c.runner.Run(test, script.Reflect(after), interpret(after))).Status != Failed
 			})
 		}
 	}

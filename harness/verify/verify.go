@@ -95,7 +95,7 @@ func (c *Checker) compile(ctx context.Context, p *compiler.Program, inspect func
 	}
 	inspect(optimized)
 	if c.Target == Interpreter {
-		return []machine{{Executor: interp.New(optimized)}}, nil
+		return []machine{{Executor: interpret(optimized)}}, nil
 	}
 	result, err := c.compiler.Compile(ctx, p, c.options(nil))
 	if err != nil {
@@ -126,6 +126,13 @@ func (c *Checker) compile(ctx context.Context, p *compiler.Program, inspect func
 		}
 	}
 	return machines, nil
+}
+
+// interpret returns what executes IR where it stands in for hardware.
+func interpret(p *ir.Program) gpu.Executor {
+	m := interp.New(p)
+	m.FlushDenormals = true
+	return m
 }
 
 // explain says which variant an error came from.

@@ -143,7 +143,7 @@ var atomics = [...]abi.Atomic{
 	ir.AtomicAdd: abi.AtomicAdd, ir.AtomicIMin: abi.AtomicIMin, ir.AtomicIMax: abi.AtomicIMax,
 	ir.AtomicUMin: abi.AtomicUMin, ir.AtomicUMax: abi.AtomicUMax, ir.AtomicAnd: abi.AtomicAnd, ir.AtomicOr: abi.AtomicOr,
 	ir.AtomicXor: abi.AtomicXor, ir.AtomicSwap: abi.AtomicSwap, ir.AtomicCompareSwap: abi.AtomicCompareSwap,
-	ir.AtomicFMin: abi.AtomicFMin, ir.AtomicFMax: abi.AtomicFMax,
+	ir.AtomicFMin: abi.AtomicFMin, ir.AtomicFMax: abi.AtomicFMax, ir.AtomicFCompareSwap: abi.AtomicFCompareSwap,
 }
 
 // addAtomic gives a request the operation and the operands of the atomic v.
@@ -158,10 +158,8 @@ func (s *selector) addAtomic(r *request, v ir.Value, op ir.AtomicOp, data, compa
 		r.Atomic = abi.AtomicInc
 	case op == ir.AtomicAdd && o == number(-1):
 		r.Atomic = abi.AtomicDec
-	case op == ir.AtomicCompareSwap:
-		if r.Atomic = abi.AtomicCompareSwap; o.Type().IsFloat() {
-			r.Atomic = abi.AtomicFCompareSwap
-		}
+	case comparand != ir.None:
+		r.Atomic = atomics[op]
 		r.add(s.value(comparand), o)
 	default:
 		r.Atomic = atomics[op]

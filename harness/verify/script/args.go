@@ -33,9 +33,17 @@ func (a *args) word() string {
 	return word
 }
 
+// peek returns the next word, or nothing, and leaves it there.
+func (a *args) peek() string {
+	if !a.more() {
+		return ""
+	}
+	return a.words[0]
+}
+
 // accept skips a word if it comes next.
 func (a *args) accept(word string) bool {
-	found := a.more() && a.words[0] == word
+	found := a.peek() == word
 	if found {
 		a.words = a.words[1:]
 	}

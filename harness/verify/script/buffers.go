@@ -37,31 +37,39 @@ func (r *Runner) newFeedback(a *args) {
 
 func (r *Runner) probeStorage(a *args) error {
 	t, binding, offset := a.valueType(), a.below(maxBindings), a.below(maxBufferSize)
-	return probeNumber(a, r.storage[binding], offset, t, a.word())
+	return probeNumber(a, r.storage[binding], offset, t)
 }
 
 func (r *Runner) probeCounter(a *args) error {
 	if a.accept("buffer") {
-		return probeNumber(a, r.counters[a.below(maxBindings)], a.below(maxBufferSize), counterType, a.word())
+		return probeNumber(a, r.counters[a.below(maxBindings)], a.below(maxBufferSize), counterType)
 	}
-	return probeNumber(a, r.counters[0], 4*a.below(maxBufferSize), counterType, a.word())
+	return probeNumber(a, r.counters[0], 4*a.below(maxBufferSize), counterType)
 }
 
 func (r *Runner) probeFeedback(a *args) error {
 	t, buffer := a.valueType(), r.feedback[a.below(len(r.feedback))]
-	return probeNumber(a, buffer, t.scalar.Bytes()*a.below(maxBufferSize), t, "==")
+	offset := t.scalar.Bytes() * a.below(maxBufferSize)
+	got, want := a.load(buffer, offset, t), a.number(t.scalar)
+	if size := t.scalar.Bits(); got == want || t.scalar.IsFloat() && math.Abs(ir.DecodeFloat(got, size)-ir.DecodeFloat(want, size)) < float64(r.tolerance[0]) {
+		return nil
+	}
+	return fmt.Errorf("offset %d holds %s, expected %s", offset, t.format(got), t.format(want))
 }
 
-// probeNumber compares a number in a buffer with the next argument.
-func probeNumber(a *args, buffer gpu.Buffer, offset int, t valueType, operator string) error {
-	relation, size := choose(&args{words: []string{operator}}, relations), t.scalar.Bytes()
-	if relation == gpu.Never {
-		a.failf("unknown comparison %q", operator)
-	}
+// load reads a number that a command has pointed to.
+func (a *args) load(buffer gpu.Buffer, offset int, t valueType) uint64 {
+	size := t.scalar.Bytes()
 	if offset+size > len(buffer) {
 		a.failf("offset %d is outside a buffer of %d bytes", offset, len(buffer))
 	}
-	got, want := buffer.Load(uint32(offset), size), a.number(t.scalar)
+	return buffer.Load(uint32(offset), size)
+}
+
+// probeNumber reads a comparison and a number, and applies them to one in a buffer.
+func probeNumber(a *args, buffer gpu.Buffer, offset int, t valueType) error {
+	operator := a.peek()
+	got, relation, want := a.load(buffer, offset, t), choose(a, relations), a.number(t.scalar)
 	if t.satisfies(got, relation, want) {
 		return nil
 	}

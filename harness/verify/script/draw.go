@@ -61,13 +61,11 @@ func (r *Runner) cornerArrays(box [4]float32, generic int, names ...string) (arr
 	}
 	for _, name := range names {
 		if at, found := find(r.program.attributes, name); found {
-			arrays = append(arrays, array{at, words, 2})
+			arrays = append(arrays, array{at.slot, words, 2})
 		}
 	}
 	if arrays == nil {
-		if at, found := r.program.attributeAt(generic); found {
-			arrays = append(arrays, array{at, words, 2})
-		}
+		arrays = append(arrays, array{r.program.attributeAt(generic), words, 2})
 	}
 	return arrays
 }

@@ -11,11 +11,12 @@ import (
 
 // A Program is what an application can learn of linked shaders. It outlives their IR.
 type Program struct {
-	linkage     *gpu.Linkage
-	resources   []ir.Resource
-	uniforms    map[string]location // by the first part of their names
-	attributes  map[string]location
-	subroutines [ir.NumStages][]string
+	linkage      *gpu.Linkage
+	resources    []ir.Resource
+	uniforms     map[string]location // by the first part of their names
+	attributes   map[string]location
+	vertexInputs []location // the vectors of the attributes, in no order
+	subroutines  [ir.NumStages][]string
 }
 
 // A location is a variable, or a part of one.
@@ -24,7 +25,6 @@ type location struct {
 	resource, offset uint32
 	handle           uint32 // the resource of the first opaque object
 	slot             ir.Slot
-	component        uint8
 
 	// A member of an array of blocks is in one of several resources, which its name does not tell apart.
 	inBlockArray bool
@@ -42,7 +42,7 @@ func Reflect(p *ir.Program) *Program {
 	for s := range p.Shaders() {
 		r.subroutines[s.Stage] = slices.Clone(s.Subroutines)
 		for _, v := range s.Vars {
-			at := location{typ: v.Type, resource: v.Resource, offset: v.Offset, handle: v.Handle, slot: v.Slot, component: v.Component}
+			at := location{typ: v.Type, resource: v.Resource, offset: v.Offset, handle: v.Handle, slot: v.Slot}
 			switch {
 			case v.Mode == ir.Uniform:
 				r.addUniform(v.Name, at)
@@ -53,6 +53,9 @@ func Reflect(p *ir.Program) *Program {
 	}
 	if p.Shader(ir.Vertex) == nil {
 		r.addFixedAttributes()
+	}
+	for _, at := range r.attributes {
+		r.vertexInputs = at.vectors(r.vertexInputs)
 	}
 	return r
 }
@@ -130,13 +133,26 @@ func (l location) step(selector string) (location, bool) {
 	return l.element(uint32(i)), true
 }
 
-// attributeAt returns the vertex input at a generic location.
-func (p *Program) attributeAt(index int) (location, bool) {
-	var first location
-	for name, at := range p.attributes {
-		if int(at.slot) == int(ir.SlotGeneric)+index && at.component == 0 {
-			return find(p.attributes, name)
+// vectors appends the scalars and vectors that an attribute is made of.
+func (l location) vectors(list []location) []location {
+	if l.typ.Kind == ir.Vector {
+		return append(list, l)
+	}
+	for i := range l.typ.Len {
+		list = l.element(i).vectors(list)
+	}
+	return list
+}
+
+// attributeAt returns the slot of a generic location. OpenGL gives one location to a vector of
+// doubles that takes two slots.
+func (p *Program) attributeAt(index int) ir.Slot {
+	slot := ir.SlotGeneric
+	for range index {
+		wide := slices.ContainsFunc(p.vertexInputs, func(v location) bool { return v.slot == slot && v.typ.Slots > 1 })
+		if slot++; wide {
+			slot++
 		}
 	}
-	return first, false
+	return slot
 }

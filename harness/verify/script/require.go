@@ -17,6 +17,7 @@ const (
 	maxTextureSize    = 4096
 	maxTexels         = 1 << 24
 	maxBufferSize     = 1 << 26
+	maxAttributes     = 16
 	maxBindings       = 256
 )
 
@@ -27,7 +28,7 @@ var limits = map[string]float64{
 	"GL_MAX_SAMPLES":                     gpu.MaxSamples,
 	"GL_MAX_VARYING_COMPONENTS":          4 * float64(ir.SlotPatch-ir.SlotGeneric),
 	"GL_MAX_VERTEX_OUTPUT_COMPONENTS":    4 * float64(ir.SlotPatch-ir.SlotGeneric),
-	"GL_MAX_VERTEX_ATTRIBS":              16,
+	"GL_MAX_VERTEX_ATTRIBS":              maxAttributes,
 	"GL_MAX_VERTEX_UNIFORM_COMPONENTS":   16384,
 	"GL_MAX_FRAGMENT_UNIFORM_COMPONENTS": 16384,
 }
@@ -61,9 +62,11 @@ func (t *Test) require(line string) error {
 	case at > 0 && strings.HasPrefix(name, "GL"):
 		a.words, name = words[at+1:], strings.Join(words[:at], " ")
 		have, known := limit(name)
-		if !known || !ordered(relations[words[at]], cmp.Compare(float32(have), a.float())) && a.err == nil {
+		wanted := a.float()
+		if !known || !ordered(relations[words[at]], cmp.Compare(float32(have), wanted)) && a.err == nil {
 			return unsupported(line)
 		}
+		t.scalarShadows = t.scalarShadows || name == "GLSL" && wanted >= 1.3
 	case strings.HasPrefix(name, "GL_") && !hasExtension(name):
 		return unsupported(name)
 	case strings.HasPrefix(name, "!GL_") && hasExtension(name[1:]):

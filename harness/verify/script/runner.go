@@ -75,9 +75,7 @@ func (r *Runner) reset(t *Test, p *Program, executor gpu.Executor) {
 			copy(r.resources[i].Buffer, resource.Data)
 		}
 	}
-	for name := range p.attributes {
-		r.setCurrent(name, initialAttribute(name))
-	}
+	r.initializeAttributes()
 	r.initializeBuiltIns()
 }
 

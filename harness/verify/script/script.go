@@ -22,10 +22,12 @@ type Test struct {
 	// ExpectsLinkError says that the test passes if the program is refused.
 	ExpectsLinkError bool
 
-	window     image.Point
-	hasDepth   bool
-	vertexData vertexData
-	steps      []step
+	window   image.Point
+	hasDepth bool
+	// scalarShadows says that comparisons give one float, as from GLSL 1.30 on, which no depth mode hides.
+	scalarShadows bool
+	vertexData    vertexData
+	steps         []step
 }
 
 // A step is one line of the test section.

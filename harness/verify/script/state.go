@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/shaderdb/shaderdb/compiler/gpu"
-	"github.com/shaderdb/shaderdb/compiler/ir"
 )
 
 var (
@@ -112,15 +111,13 @@ func (r *Runner) setClipPlane(a *args) {
 
 func (r *Runner) enable(a *args, on bool) {
 	p := &r.pipeline
-	if a.more() {
-		if digits, ok := strings.CutPrefix(strings.Replace(a.words[0], "DISTANCE", "PLANE", 1), "GL_CLIP_PLANE"); ok {
-			a.words = []string{digits}
-			bit := uint8(1) << a.below(gpu.MaxClipPlanes)
-			if p.ClipEnabled &^= bit; on {
-				p.ClipEnabled |= bit
-			}
-			return
+	if digits, ok := strings.CutPrefix(strings.Replace(a.peek(), "DISTANCE", "PLANE", 1), "GL_CLIP_PLANE"); ok {
+		a.words = []string{digits}
+		bit := uint8(1) << a.below(gpu.MaxClipPlanes)
+		if p.ClipEnabled &^= bit; on {
+			p.ClipEnabled |= bit
 		}
+		return
 	}
 	setting := choose(a, map[string]*bool{
 		"GL_DEPTH_TEST":              &p.DepthTest,
@@ -149,19 +146,24 @@ func (r *Runner) setViewport(a *args) {
 	r.pipeline.Viewports[index] = gpu.Viewport{X: v[0], Y: v[1], Width: v[2], Height: v[3]}
 }
 
-func initialAttribute(name string) [4]float32 {
-	switch name {
-	case "gl_Color":
-		return white
-	case "gl_Normal":
-		return [4]float32{0, 0, 1, 1}
+// initializeAttributes sets (0, 0, 0, 1), in each attribute's type, but for the built-in exceptions.
+func (r *Runner) initializeAttributes() {
+	for _, v := range r.program.vertexInputs {
+		switch scalar := v.typ.Value.Scalar(); {
+		case scalar.Bits() == 64:
+		case scalar.IsFloat():
+			r.current[v.slot] = gpu.Floats(black)
+		default:
+			r.current[v.slot] = gpu.Vec4{3: 1}
+		}
 	}
-	return black
+	r.setCurrent("gl_Color", white)
+	r.setCurrent("gl_Normal", [4]float32{0, 0, 1})
 }
 
 // setCurrent sets the value that an attribute has where no array gives it one.
 func (r *Runner) setCurrent(name string, v [4]float32) {
-	if at, found := r.program.attributes[name]; found && at.typ.Value.Scalar() == ir.F32 {
+	if at, found := r.program.attributes[name]; found {
 		r.current[at.slot] = gpu.Floats(v)
 	}
 }

@@ -71,10 +71,11 @@ var formatName = sync.OnceValue(func() *regexp.Regexp {
 
 func (a *args) format() gpu.Format {
 	name := a.word()
-	packed := map[string]gpu.Format{
-		"GL_RGB10_A2": ir.FormatRGB10A2, "GL_RGB10_A2UI": ir.FormatRGB10A2Uint, "GL_R11F_G11F_B10F": ir.FormatR11G11B10,
+	irregular := map[string]gpu.Format{
+		"GL_COMPRESSED_RGBA": gpu.RGBA8, // an implementation may decline to compress
+		"GL_RGB10_A2":        ir.FormatRGB10A2, "GL_RGB10_A2UI": ir.FormatRGB10A2Uint, "GL_R11F_G11F_B10F": ir.FormatR11G11B10,
 	}
-	if f, ok := packed[name]; ok {
+	if f, ok := irregular[name]; ok {
 		return f
 	}
 	parts := formatName().FindStringSubmatch(name)
@@ -221,6 +222,9 @@ func (r *Runner) setTextureParameter(a *args) {
 	case "compare_func":
 		s.Compare = choose(a, comparisons)
 	case "depth_mode":
+		if r.test.scalarShadows && a.accept("alpha") {
+			a.words = []string{"intensity"}
+		}
 		t.Swizzle = choose(a, depthModes)
 	case "lod_bias":
 		s.LodBias = a.float()

@@ -29,7 +29,9 @@ type value struct {
 func (a *args) value(t valueType) value {
 	v := value{valueType: t}
 	for i := range t.columns * t.rows {
-		v.components[i] = a.number(t.scalar)
+		if i == 0 || a.more() { // scripts leave out the components that they do not use
+			v.components[i] = a.number(t.scalar)
+		}
 	}
 	return v
 }
@@ -84,12 +86,20 @@ func (r *Runner) write(at location, v *value) bool {
 	if at.typ.Kind == ir.Matrix {
 		column, columns = at.typ.Elem, int(at.typ.Len)
 	}
+	if column.Kind != ir.Vector {
+		return false
+	}
 	scalar := column.Value.Scalar()
-	if column.Kind != ir.Vector || columns != v.columns || column.Value.Lanes() != v.rows || scalar != v.scalar && scalar != ir.Bool {
+	// shader_runner writes a block's memory itself, so it has nobody to check the number of components.
+	fits := column.Value.Lanes() == v.rows || r.program.resources[at.resource].Kind == ir.UniformBuffer
+	if columns != v.columns || !fits || scalar != v.scalar && scalar != ir.Bool {
 		return false
 	}
 	buffer := r.resources.At(at.resource).Buffer
 	for i, bits := range v.components[:columns*v.rows] {
+		if i%v.rows >= column.Value.Lanes() {
+			continue
+		}
 		if scalar == ir.Bool {
 			bits = truth(bits, v.scalar)
 		}

@@ -15,7 +15,7 @@ type vertexData struct {
 	rows    int
 }
 
-// A column is an array of one attribute, or of one column of a matrix attribute.
+// A column is an array of one attribute, or of one column or element of it.
 type column struct {
 	name         string
 	matrixColumn uint32
@@ -51,7 +51,7 @@ func (t *Test) parseVertexData(section corpus.Section) error {
 	return nil
 }
 
-// column reads a heading: name/type/count or name/type/GLSL type, then for a matrix /column.
+// column reads a heading: name/type/count or name/type/GLSL type, then for a matrix or an array /index.
 func (a *args) column() column {
 	heading := a.word()
 	parts := append(strings.Split(heading, "/"), "0", "0", "0")
@@ -92,7 +92,7 @@ func (c *column) read(a *args) {
 
 // An array feeds an attribute.
 type array struct {
-	location
+	slot   ir.Slot
 	words  []uint32
 	stride int
 }
@@ -100,8 +100,7 @@ type array struct {
 func (a *array) fetch(v *gpu.Vertex) {
 	if first := int(v.ID) * a.stride; first < len(a.words) {
 		for i, word := range a.words[first:][:a.stride] {
-			at := int(a.component) + i
-			v.In[a.slot+ir.Slot(at/4)][at%4] = word
+			v.In[a.slot+ir.Slot(i/4)][i%4] = word
 		}
 	}
 }
@@ -110,17 +109,15 @@ func (a *array) fetch(v *gpu.Vertex) {
 func (d *vertexData) arrays(p *Program) ([]array, error) {
 	var arrays []array
 	for _, c := range d.columns {
-		at, found := find(p.attributes, c.name)
-		if index, err := strconv.Atoi(c.name); err == nil {
-			at, found = p.attributeAt(index)
-		}
-		if !found {
+		var slot ir.Slot
+		if index, err := strconv.Atoi(c.name); err == nil && index >= 0 && index < maxAttributes {
+			slot = p.attributeAt(index + int(c.matrixColumn))
+		} else if at, found := find(p.attributes, c.name); found {
+			slot = at.slot + ir.Slot(c.matrixColumn*at.vectors(nil)[0].typ.Slots)
+		} else {
 			return nil, mistakef("the program has no attribute %s", c.name)
 		}
-		if at.typ.Kind == ir.Matrix {
-			at = at.element(min(c.matrixColumn, at.typ.Len-1))
-		}
-		arrays = append(arrays, array{at, c.words, c.shown.rows * c.shown.scalar.Bits() / 32})
+		arrays = append(arrays, array{slot, c.words, c.shown.rows * c.shown.scalar.Bits() / 32})
 	}
 	return arrays, nil
 }

@@ -152,9 +152,7 @@ func (r *request) atomic(apply func(c int, op ir.AtomicOp, data, comparand uint3
 		case abi.AtomicCompareSwap:
 			*old = apply(c, ir.AtomicCompareSwap, b[c], a[c])
 		case abi.AtomicFCompareSwap:
-			if *old = apply(c, ir.AtomicOr, 0, 0); floatOf(*old) == floatOf(a[c]) {
-				apply(c, ir.AtomicSwap, b[c], 0)
-			}
+			*old = apply(c, ir.AtomicFCompareSwap, b[c], a[c])
 		default:
 			*old = apply(c, atomicOps[r.Atomic], a[c], 0)
 		}

@@ -89,7 +89,7 @@ var atomicOps = [...]atomicOp{
 	{"Or", 0, ir.AtomicOr, ir.AtomicOr, lang.Never},
 	{"Xor", 0, ir.AtomicXor, ir.AtomicXor, lang.Never},
 	{"Exchange", ir.AtomicSwap, ir.AtomicSwap, ir.AtomicSwap, lang.FloatAtomicExchange},
-	{"CompSwap", ir.AtomicCompareSwap, ir.AtomicCompareSwap, ir.AtomicCompareSwap, lang.FloatAtomicMinMax},
+	{"CompSwap", ir.AtomicFCompareSwap, ir.AtomicCompareSwap, ir.AtomicCompareSwap, lang.FloatAtomicMinMax},
 }
 
 func (a *atomicOp) operands() int {

@@ -167,14 +167,7 @@ func (how lookup) emit(c *Call) ir.Value {
 	if how&bias != 0 && op == ir.OpTex {
 		args[ir.TexLod] = next()
 	}
-	if !t.Shadow {
-		return c.tex(op, args)
-	}
-	lit := c.Tex(op, ir.F32, ir.ImageAccess{Image: c.Image}, args)
-	if c.Result.IsScalar() {
-		return lit
-	}
-	return c.Vec(lit, lit, lit, c.Like(lit, 1)) // a depth texture reads as luminance by default
+	return c.tex(op, args)
 }
 
 func (t *table) samplers(name string, each func(t *types.Type, list []Overload) []Overload) {

@@ -112,6 +112,9 @@ func (l *Linker) declarePort(s *Stage, p *port, mode ir.Mode) {
 	if isCompact(p) {
 		v.Flags |= ir.Compact
 	}
+	if mode == ir.Input && p.builtin != 0 && p.Qual&types.Interpolation != 0 {
+		v.Flags |= ir.OwnInterp
+	}
 	if mode == ir.Output && (p.Is(types.Invariant) || p.owner.Unit.InvariantAll) {
 		v.Flags |= ir.Invariant
 	}
