@@ -16,6 +16,9 @@ import (
 	"os"
 	"path"
 	"strings"
+	"sync"
+	"syscall"
+	"unicode/utf8"
 
 	"github.com/cespare/xxhash/v2"
 	"golang.org/x/text/encoding/unicode"
@@ -52,43 +55,58 @@ func Load(path string) (*Script, error) {
 
 // Read returns the text of the file at path, in UTF-8 and with Unix line ends.
 func Read(path string) (string, error) {
-	data, err := readBytes(path)
-	if err == nil {
-		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	}
-	if err != nil {
+	buffer := buffers.Get().(*bytes.Buffer)
+	defer buffers.Put(buffer)
+	buffer.Reset()
+	if err := decodeFile(buffer, path); err != nil {
 		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 			err = pathErr.Err
 		}
 		return "", &compiler.Error{File: path, Message: err.Error()}
 	}
-	return strings.ReplaceAll(strings.ReplaceAll(string(data), "\r\n", "\n"), "\r", "\n"), nil
+	text := buffer.String()
+	if strings.IndexByte(text, '\r') >= 0 {
+		text = strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
+	}
+	return text, nil
 }
+
+// buffers spare a worker the allocations of reading.
+var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
 // Hash identifies the text that [Read] returned.
 func Hash(text string) uint64 { return xxhash.Sum64String(text) }
 
-func readBytes(name string) ([]byte, error) {
-	if inner, ok := starterPath(name); ok {
-		return starter.ReadFile(inner)
-	}
-	f, err := os.Open(name)
+func decodeFile(buffer *bytes.Buffer, name string) error {
+	f, err := open(name)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer f.Close()
-	data := bytes.NewBuffer(make([]byte, 0, 16<<10))
-	if _, err := data.ReadFrom(io.LimitReader(f, MaxFileSize+1)); err != nil {
-		return nil, err
+	size, err := buffer.ReadFrom(io.LimitReader(f, MaxFileSize+1))
+	switch {
+	case size > MaxFileSize:
+		return fmt.Errorf("the file is larger than the limit of %d MiB", MaxFileSize>>20)
+	case err != nil || size == 0 || buffer.Bytes()[0] < utf8.RuneSelf: // no byte order mark
+		return err
 	}
-	if data.Len() > MaxFileSize {
-		return nil, fmt.Errorf("the file is larger than the limit of %d MiB", MaxFileSize>>20)
+	decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), buffer.Bytes())
+	*buffer = *bytes.NewBuffer(decoded)
+	return err
+}
+
+func open(name string) (fs.File, error) {
+	if inner, ok := starterPath(name); ok {
+		return starter.Open(inner)
 	}
-	return data.Bytes(), nil
+	// The flag means nothing to a regular file, but saves Go four system calls to set and clear it.
+	return os.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 }
 
 // starterPath returns the place in the embedded tree that name stands for, if it does.
 func starterPath(name string) (string, bool) {
-	inner, ok := strings.CutPrefix(name, Starter)
-	return path.Join("starter", inner), ok
+	if inner, ok := strings.CutPrefix(name, Starter); ok {
+		return path.Join("starter", inner), true
+	}
+	return "", false
 }

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // Find lists the shader files under paths, sorted by name. With no paths it lists the starter corpus.
@@ -155,6 +156,9 @@ func (f *finder) nameFrom(root string) (err error) {
 
 // printableName spells the bytes of name that are not UTF-8 as \xNN, since names go into JSON and SQL.
 func printableName(name string) string {
+	if utf8.ValidString(name) {
+		return name
+	}
 	var b strings.Builder
 	for i, r := range name {
 		if r == '\uFFFD' && !strings.HasPrefix(name[i:], "\uFFFD") {

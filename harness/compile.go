@@ -159,7 +159,11 @@ func (j job) hash() result.Hash {
 }
 
 func (w *compilerWorker) do(j job) (r reply) {
-	started, startedCPU := time.Now(), worker.CPUTime()
+	var started time.Time
+	var startedCPU time.Duration
+	if w.setup.TimePasses {
+		started, startedCPU = time.Now(), worker.CPUTime()
+	}
 	compiled, err := w.compile(j, &r)
 	if err != nil {
 		for _, name := range w.options.Targets {

@@ -74,7 +74,9 @@ type server[Reply any] struct {
 func (w *server[Reply]) run(job func() Reply) (returned bool) {
 	var answer Answer[Reply]
 	w.mu.Lock()
-	w.busy, w.started = true, CPUTime()
+	if w.busy = true; len(w.done) == 0 { // otherwise this job begins where the last one ended
+		w.started = CPUTime()
+	}
 	w.mu.Unlock()
 	defer func() {
 		if !returned {
@@ -82,7 +84,8 @@ func (w *server[Reply]) run(job func() Reply) (returned bool) {
 		}
 		w.mu.Lock()
 		defer w.mu.Unlock()
-		answer.CPU = CPUTime() - w.started
+		now := CPUTime()
+		answer.CPU, w.started = now-w.started, now
 		w.busy, w.done = false, append(w.done, answer)
 	}()
 	answer.Reply = job()
