@@ -1,7 +1,7 @@
 package compiler
 
 import (
-	"github.com/shaderdb/shaderdb/compiler/front"
+	"github.com/shaderdb/shaderdb/compiler/front/arb"
 	"github.com/shaderdb/shaderdb/compiler/front/glsl"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 )
@@ -14,13 +14,8 @@ type frontEnds struct {
 
 // read builds the IR of a program.
 func (f *frontEnds) read(p *Program, out *ir.Program) error {
-	for i := range p.Sources {
-		if p.Sources[i].Language == front.ARBAssembly {
-			return &UnsupportedError{Feature: "ARB assembly"}
-		}
-	}
 	return f.glsl.Compile(p, out)
 }
 
 // HasExtension reports whether shaders may use an OpenGL extension, such as "GL_ARB_gpu_shader5".
-func HasExtension(name string) bool { return glsl.HasExtension(name) }
+func HasExtension(name string) bool { return glsl.HasExtension(name) || arb.HasExtension(name) }

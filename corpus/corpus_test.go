@@ -48,7 +48,7 @@ func program(path, text string) (*compiler.Program, error) {
 func TestProgram(t *testing.T) {
 	const name = "a.shader_test"
 	got, err := program(name, sample)
-	want := &compiler.Program{Separable: true, Sources: []compiler.Source{
+	want := &compiler.Program{Separable: true, Pipeline: true, Sources: []compiler.Source{
 		{Name: name, Line: 5, Stage: ir.Vertex, Text: "#version 300 es\n" + passthrough},
 		{Name: name, Line: 6, Stage: ir.Fragment, Text: "#version 300 es\n// #version 100 is only mentioned here\nint x = a\n[i]\n;\n"},
 		{Name: name, Line: 12, Stage: ir.Fragment, Text: "/* own */ # version 310 es\n"},

@@ -33,6 +33,7 @@ func Link(paths ...string) (*compiler.Program, error) {
 			return nil, err
 		}
 		linked.Sources, linked.Separable = append(linked.Sources, p.Sources...), linked.Separable || p.Separable
+		linked.Pipeline = linked.Pipeline || p.Pipeline
 	}
 	return linked, nil
 }
@@ -47,7 +48,7 @@ func (s *Script) Program() (*compiler.Program, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &compiler.Program{Separable: s.Requires("SSO ENABLED") || s.Requires("SEPARABLE PROGRAM ENABLED")}
+	p := &compiler.Program{Pipeline: s.Requires("SSO ENABLED"), Separable: s.Requires("SSO ENABLED") || s.Requires("SEPARABLE PROGRAM ENABLED")}
 	for _, section := range s.Sections {
 		kind, _ := kindOf(section.Name)
 		if kind.needs != "" {

@@ -4,6 +4,7 @@ package front
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/shaderdb/shaderdb/compiler/ir"
 )
@@ -32,6 +33,9 @@ type Program struct {
 	// Separable keeps the interface between stages as it is written, so that
 	// each stage can be paired with those of other programs.
 	Separable bool
+	// Pipeline says that each stage is a separable program of its own, as in a program pipeline
+	// object, so that stages which do not match are no error. It implies Separable.
+	Pipeline bool
 	// Strict refuses what the specification forbids but drivers accept for the sake of
 	// shipped applications, such as an #extension directive in the middle of a shader.
 	Strict bool
@@ -42,6 +46,12 @@ type Error struct {
 	File         string
 	Line, Column int
 	Message      string
+}
+
+// ErrorAt returns the error at the end of before, which is the text of a source up to the fault.
+// Line is that of the Source.
+func ErrorAt(file string, line int, before, message string) *Error {
+	return &Error{file, line + 1 + strings.Count(before, "\n"), len(before) - strings.LastIndexByte(before, '\n'), message}
 }
 
 func (e *Error) Error() string {

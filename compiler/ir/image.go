@@ -7,7 +7,7 @@ type ImageType struct {
 	Multisampled bool
 	Shadow       bool
 	Texel        TexelKind
-	Format       ImageFormat // for an image that declares one
+	Format       ImageFormat // 0 for a texture, and never for an image
 }
 
 // A Dim is the dimensionality of an image.
@@ -39,7 +39,7 @@ const (
 )
 
 // An ImageFormat is the layout of a texel that a shader declares: 1, 2 or 4 channels of
-// one size and encoding, or one of the packed formats. The zero value is unknown.
+// one size and encoding, or one of the packed formats.
 type ImageFormat uint8
 
 // An Encoding is the meaning of a channel's bits.
@@ -60,6 +60,9 @@ const (
 	FormatRGB10A2Uint = ImageFormat(3<<5 | EncodingUint)
 	FormatR11G11B10   = ImageFormat(2<<5 | EncodingFloat)
 )
+
+// FormatUndeclared is the format of an image that declares none. Its encoding reads as 0.
+const FormatUndeclared ImageFormat = 3 << 5
 
 // FormatOf returns the format with channels of 8, 16 or 32 bits.
 func FormatOf(channels, size int, e Encoding) ImageFormat {

@@ -62,6 +62,8 @@ func (s *sweep) visit(path string, _ fs.DirEntry, err error) error {
 		return fs.SkipDir
 	case single:
 		return s.parserTest(path, stage)
+	case strings.Contains(path, "asmparsertest") && filepath.Ext(path) == ".txt":
+		return s.assemblyTest(path)
 	case filepath.Ext(path) == ".shader_test":
 		return s.shaderTest(path)
 	}
@@ -115,6 +117,22 @@ func (s *sweep) parserTest(path string, stage ir.Stage) error {
 		return s.frontend.Check(&p.Sources[0], true)
 	})
 	return nil
+}
+
+func (s *sweep) assemblyTest(path string) error {
+	text, err := corpus.Read(path)
+	source := front.Source{Name: path, Language: front.ARBAssembly, Text: text}
+	if strings.Contains(path, "ARBfp") {
+		source.Stage = ir.Fragment
+	}
+	var extensions []string
+	if _, rest, ok := strings.Cut(text, "# REQUIRE GL_NV"); ok {
+		extensions = strings.Fields("GL_NV" + rest)[:1]
+	}
+	s.judge("assembly test", path, extensions, strings.Contains(text, "# FAIL"), func() error {
+		return s.compile(&front.Program{Sources: []front.Source{source}})
+	})
+	return err
 }
 
 func (s *sweep) shaderTest(path string) error {

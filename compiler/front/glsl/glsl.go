@@ -7,6 +7,7 @@ package glsl
 
 import (
 	"github.com/shaderdb/shaderdb/compiler/front"
+	"github.com/shaderdb/shaderdb/compiler/front/arb"
 	"github.com/shaderdb/shaderdb/compiler/front/glsl/internal/lang"
 	"github.com/shaderdb/shaderdb/compiler/front/glsl/internal/link"
 	"github.com/shaderdb/shaderdb/compiler/front/glsl/internal/lower"
@@ -23,19 +24,23 @@ type Frontend struct {
 	lowerer lower.Lowerer
 }
 
-// Compile checks and links the GLSL sources of p, and replaces the contents of out with their IR.
-// It passes over sources in other languages. The error is a *front.Error or an *ir.UnsupportedError.
+// Compile checks and links the sources of p, and replaces the contents of out with their IR.
+// Some or all of them may be ARB assembly. The error is a *front.Error or an *ir.UnsupportedError.
 func (f *Frontend) Compile(p *front.Program, out *ir.Program) (err error) {
 	defer front.Recover(&err)
 	f.reset()
 	out.Reset()
-	out.Separable = p.Separable
+	out.Separable = p.Separable || p.Pipeline
 	for i := range p.Sources {
-		if s := &p.Sources[i]; s.Language == front.GLSL {
-			f.linker.Add(f.parser.Parse(s, p.Strict))
+		s := &p.Sources[i]
+		if s.Language == front.ARBAssembly {
+			if s, err = arb.Translate(s); err != nil {
+				return err
+			}
 		}
+		f.linker.Add(f.parser.Parse(s, p.Strict))
 	}
-	for _, s := range f.linker.Link(out) {
+	for _, s := range f.linker.Link(p, out) {
 		f.lowerer.Stage(s, &f.linker.Types, &f.folder)
 	}
 	return nil

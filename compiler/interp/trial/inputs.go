@@ -299,7 +299,7 @@ func (s *source) texture(image ir.ImageType, mipmapped bool) *gpu.Texture {
 
 func formatOf(image ir.ImageType) gpu.Format {
 	switch {
-	case image.Format != 0:
+	case image.Format.Encoding() != 0:
 		return image.Format
 	case image.Texel == ir.TexelInt:
 		return ir.FormatOf(4, 32, ir.EncodingSint)

@@ -189,7 +189,7 @@ func (s *selector) image(v ir.Value, in *ir.Inst) {
 	switch in.Op {
 	case ir.OpImageLoad:
 		r.Kind, r.Components, r.traits = abi.TypedRead, s.usedLanes(v), mach.Reads
-		if format != 0 && format.ChannelBits() == 0 {
+		if format != ir.FormatUndeclared && format.ChannelBits() == 0 {
 			r.Components, kind = 1, abi.RawImage
 		}
 		r.responses = bits.OnesCount8(r.Components)

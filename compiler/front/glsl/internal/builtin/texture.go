@@ -13,6 +13,9 @@ func ImageType(t *types.Type, l *types.Layout) ir.ImageType {
 		Arrayed: t.Arrayed, Multisampled: t.Dim == types.Multisampled, Shadow: t.Shadow,
 		Texel: [...]ir.TexelKind{types.Int: ir.TexelInt, types.Uint: ir.TexelUint, types.Float: ir.TexelFloat}[t.Texel],
 	}
+	if t.Kind == types.Image {
+		image.Format = ir.FormatUndeclared
+	}
 	if l.Has(types.Format) {
 		image.Format = types.Formats[l.Get(types.Format, 0)].Format
 	}

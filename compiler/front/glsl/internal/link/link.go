@@ -4,6 +4,7 @@
 package link
 
 import (
+	"github.com/shaderdb/shaderdb/compiler/front"
 	"github.com/shaderdb/shaderdb/compiler/front/glsl/internal/ast"
 	"github.com/shaderdb/shaderdb/compiler/front/glsl/internal/lang"
 	"github.com/shaderdb/shaderdb/compiler/front/glsl/internal/memory"
@@ -36,6 +37,7 @@ type Linker struct {
 	out       *ir.Program
 	version   lang.Version // the newest of any source
 	strict    bool
+	pipeline  bool
 	names     map[name]*ast.Var
 	functions map[string][]*ast.Func
 	uniforms  []uniform
@@ -76,13 +78,12 @@ func (l *Linker) Add(u *ast.Unit) {
 	if u.Number > l.version.Number {
 		l.version = u.Version
 	}
-	l.strict = u.Strict
 	l.stages[u.Stage].Units = append(l.stages[u.Stage].Units, u)
 }
 
 // Link adds a shader to out for each stage, with its interface and no code, and returns the stages in order.
-func (l *Linker) Link(out *ir.Program) []*Stage {
-	l.out = out
+func (l *Linker) Link(p *front.Program, out *ir.Program) []*Stage {
+	l.out, l.strict, l.pipeline = out, p.Strict, p.Pipeline
 	for stage := range ir.NumStages {
 		if s := &l.stages[stage]; len(s.Units) > 0 {
 			s.Shader = out.NewShader(stage)

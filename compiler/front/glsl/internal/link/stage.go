@@ -207,6 +207,9 @@ func settleSizes(v *ast.Var) {
 	fields := v.Type.Base().Fields
 	for i := range fields {
 		if v.Mode != ast.Buffer || i < len(fields)-1 {
+			if v.Mode == ast.Buffer && fields[i].Type.IsUnsized() && fields[i].Extent == 0 {
+				v.Failf("%s has no size, so must come last in its block", fields[i].Name)
+			}
 			fields[i].Type = fields[i].Type.Sized(fields[i].Extent)
 		}
 	}

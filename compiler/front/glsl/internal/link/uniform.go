@@ -83,7 +83,7 @@ func (l *Linker) collectUniforms() {
 			if v.Is(types.IsSubroutine) {
 				s.checkSubroutineUniform(v)
 			}
-			if !seen || v.Is(types.IsSubroutine) {
+			if !seen || v.Is(types.IsSubroutine) || l.pipeline && !types.Equivalent(v.Type, l.uniforms[i].Type, true) {
 				i = len(l.uniforms)
 				l.firsts[nameOf(v)], l.uniforms = i, append(l.uniforms, uniform{Var: v})
 			}

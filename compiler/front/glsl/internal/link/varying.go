@@ -166,7 +166,9 @@ func (l *Linker) linkVaryings(producer, consumer *Stage) {
 		for i := range inputs {
 			l.match(&inputs[i], outputs)
 		}
-		l.matchBuiltins(producer, consumer)
+		if !l.pipeline {
+			l.matchBuiltins(producer, consumer)
+		}
 	}
 
 	// What the next stage does not read needs no place, unless something else can see it.
@@ -205,14 +207,14 @@ func (l *Linker) match(in *port, outputs []port) {
 	})
 	if i < 0 {
 		sameBlock := func(out port) bool { return out.owner.IsBlock() && out.owner.InterfaceName() == v.InterfaceName() }
-		if !l.out.Separable && (v.Used || v.IsBlock() && slices.ContainsFunc(outputs, sameBlock)) {
+		if !l.pipeline && (v.Used || v.IsBlock() && slices.ContainsFunc(outputs, sameBlock)) {
 			v.Failf("the input %s has no matching output in the stage before", in.name)
 		}
 		return
 	}
 	out := &outputs[i]
 	in.peer, out.peer = out, in
-	if l.out.Separable && in.placed {
+	if l.pipeline && in.placed {
 		return
 	}
 	differing := types.Patch
@@ -243,16 +245,14 @@ func (l *Linker) match(in *port, outputs []port) {
 // matchBuiltins applies the rules about the built-in variables that pass between two stages.
 func (l *Linker) matchBuiltins(producer, consumer *Stage) {
 	written, read := producer.perVertex[1], consumer.perVertex[0]
-	if written != nil && read != nil && !l.out.Separable && !sameMemberNames(written, read) {
+	if written != nil && read != nil && !sameMemberNames(written, read) {
 		consumer.failf("gl_PerVertex differs from that of the stage before")
 	}
 	for i := range consumer.inputs {
 		switch in := &consumer.inputs[i]; {
 		case in.builtin == 0 || !in.used:
-		case in.owner.PerVertex && l.out.Separable:
-			if l.strict && l.version.AtLeast(150, 0) && written == nil && read == nil {
-				in.owner.Failf("a separable program must redeclare gl_PerVertex")
-			}
+		case in.owner.PerVertex && l.strict && !l.version.ES && read == nil && (written != nil || l.out.Separable):
+			in.owner.Failf("gl_PerVertex must be redeclared, as the program is separable or the stage before does so")
 		case in.owner.PerVertex && written != nil && written.Field(in.name) < 0:
 			in.owner.Failf("%s is left out of the gl_PerVertex of the stage before", in.name)
 		}

@@ -50,7 +50,7 @@ func (p *Parser) dimensions(t *types.Type) *types.Type {
 	n := 0
 	if p.tok.Kind != pp.RBracket {
 		size := p.assignment()
-		size.Const = size.Const && size.Op != ast.Sequence
+		size.Const = size.Const && (size.Op != ast.Sequence || p.ES)
 		if n = p.constantInt(size, "an array's size"); n <= 0 {
 			p.Failf(pos, "an array's size must be positive, not %d", n)
 		}

@@ -40,13 +40,11 @@ type File struct {
 // Failf reports a fault at pos, or in the file as a whole if pos is negative. It panics
 // with a *front.Error, which the front end's entry points recover.
 func (f *File) Failf(pos Pos, format string, args ...any) {
-	e := &front.Error{File: f.Name, Message: fmt.Sprintf(format, args...)}
-	if pos >= 0 {
-		before := f.text[:min(int(pos), len(f.text))]
-		e.Line = f.line + 1 + strings.Count(before, "\n")
-		e.Column = len(before) - strings.LastIndexByte(before, '\n')
+	message := fmt.Sprintf(format, args...)
+	if pos < 0 {
+		panic(&front.Error{File: f.Name, Message: message})
 	}
-	panic(e)
+	panic(front.ErrorAt(f.Name, f.line, f.text[:min(int(pos), len(f.text))], message))
 }
 
 // A Preprocessor reads one source after another. Call Init first.
