@@ -230,7 +230,9 @@ func (b *backend) generate(simd int) (estimate, error) {
 		return estimate{}, &ir.UnsupportedError{Feature: "more scratch memory than a thread can have"}
 	}
 	staging := regRange(b.regs.origins[0][inStaging]/isa.RegBytes, c.fixtures[inStaging])
-	insts := b.scoreboard.annotate(b.emitter.run(c, state, &b.regs), staging)
+	insts := b.emitter.run(c, state, &b.regs)
+	favorCompaction(insts)
+	insts = b.scoreboard.annotate(insts, staging)
 	if b.job.Validate {
 		if err := errors.Join(isa.Validate(insts), isa.CheckHazards(insts)); err != nil {
 			return estimate{}, fmt.Errorf("xe: %s SIMD%d: %w", b.stage, simd, err)

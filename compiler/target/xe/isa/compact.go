@@ -119,7 +119,7 @@ func (n *native) compact() (word uint64, ok bool) {
 	f := &compactTernary
 	switch op := Opcode(n.get(fOpcode)); {
 	case op.info().format == formatTernary:
-	case op.info().format == formatBasic:
+	case op.info().format == formatBasic && op != OpMath: // The field of its function has no place in the tables.
 		f = &compactBasic
 		if t, isImm := n.immediateType(); isImm {
 			imm := uint32(n.get(fImmediate))
