@@ -48,7 +48,7 @@ func execute(ctx context.Context, b Build, w Workload, run *result.Run, wanted f
 		if len(chosen.Files) == 0 {
 			continue
 		}
-		err := chosen.verify(ctx, b, verifySetup{Target: t.Name, Identify: true}, func(i int, r verifyReply) {
+		err := chosen.verify(ctx, b, verifySetup{Target: t.Name, Identify: true}, chosen.jobs(), func(i int, r verifyReply) {
 			name := chosen.Files[i].Name
 			if r.Outcome == nil || r.Outcome.SameCode(outcome(name)) { // a crash or a hang has no outcome
 				run.Checks = append(run.Checks, result.Check{

@@ -63,24 +63,29 @@ func (w *Workload) Match(only, except string) error {
 // workload. A file that makes the compiler or a simulator crash or hang has failed.
 func Verify(ctx context.Context, b Build, w Workload, target string) ([]verify.Verdict, error) {
 	verdicts := make([]verify.Verdict, len(w.Files))
-	err := w.verify(ctx, b, verifySetup{Target: target}, func(i int, r verifyReply) { verdicts[i] = r.Verdict })
+	err := w.verify(ctx, b, verifySetup{Target: target}, w.jobs(), func(i int, r verifyReply) { verdicts[i] = r.Verdict })
 	return verdicts, err
 }
 
-func (w Workload) verify(ctx context.Context, b Build, s verifySetup, done func(i int, r verifyReply)) error {
+func (w Workload) verify(ctx context.Context, b Build, s verifySetup, jobs []job, done func(i int, r verifyReply)) error {
 	step, remove := w.Console.Bar("verifying "+s.Target, len(w.Files))
 	defer remove()
 	s.Options = b.Options
 	_, err := verifyService.Supervise(ctx, w.workerConfig(b), s, worker.Work[job, verifyReply]{
-		Jobs: w.jobs(), Size: w.size, Workers: w.Workers,
+		Jobs: jobs, Size: w.size, Workers: w.Workers,
 		Done: func(i int, answer worker.Answer[verifyReply]) error {
 			step()
-			if answer.Fault != nil {
-				answer.Reply.Verdict = verify.Verdict{Status: verify.Failed, Reason: answer.Fault.Reason}
-			}
-			done(i, answer.Reply)
+			done(i, replyIn(answer))
 			return nil
 		},
 	})
 	return err
+}
+
+// replyIn takes a crash or a hang for a failure.
+func replyIn(answer worker.Answer[verifyReply]) verifyReply {
+	if answer.Fault != nil {
+		answer.Reply.Verdict = verify.Verdict{Status: verify.Failed, Reason: answer.Fault.Reason}
+	}
+	return answer.Reply
 }

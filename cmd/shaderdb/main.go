@@ -45,6 +45,8 @@ func rootCommand() *cobra.Command {
 		bisectCommand(),
 		compileCommand(),
 		verifyCommand(),
+		fuzzCommand(),
+		reduceCommand(),
 		runsCommand(),
 		importCommand(),
 		psqlCommand(),

@@ -5,8 +5,8 @@ import (
 	"fmt"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
-	"github.com/shaderdb/shaderdb/compiler"
 	"github.com/shaderdb/shaderdb/harness"
 	"github.com/shaderdb/shaderdb/harness/result"
 	"github.com/shaderdb/shaderdb/harness/verify"
@@ -14,10 +14,8 @@ import (
 
 func verifyCommand() *cobra.Command {
 	var (
-		work                workloadFlags
-		options             optionFlags
+		checks              verifyFlags
 		only, except, shard string
-		verbose             bool
 	)
 	cmd := &cobra.Command{
 		Use:   "verify [PATH...]",
@@ -29,53 +27,78 @@ A file with a [test] section is judged by its own expected values, and any other
 unoptimized IR on seeded inputs. A wrong answer names the first pass after which it appears.`,
 	}
 	flags := cmd.Flags()
-	work.add(flags)
-	options.add(flags, "")
+	checks.add(flags)
+	checks.addReporting(flags)
 	flags.StringVar(&only, "only", "", "verify only the files whose paths match this `regexp`")
 	flags.StringVar(&except, "except", "", "leave out the files whose paths match this `regexp`")
 	flags.StringVar(&shard, "shard", "", "verify only shard `I/N` of the corpus, counting from 1")
-	flags.BoolVarP(&verbose, "verbose", "v", false, "list the files that pass or are skipped too")
 
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
-		w, err := work.workload(cmd, paths)
+		build, w, err := checks.prepare(cmd, paths)
 		if err == nil {
 			err = w.Match(only, except)
 		}
 		if err == nil && shard != "" {
 			err = w.Shard(shard)
 		}
-		build, buildErr := harness.ThisBuild()
-		if err := cmp.Or(err, buildErr); err != nil {
+		if err != nil {
 			return err
 		}
-		build.Options = options.options()
-		if len(w.Targets) == 0 {
-			for _, t := range compiler.Targets() {
-				w.Targets = append(w.Targets, t.Name)
-			}
-		}
-		for _, target := range w.Targets {
-			if err := verify.CheckTarget(target); err != nil {
-				return err
-			}
-		}
 		var tally verify.Tally
+		report := checks.reporter(cmd, &tally)
 		for _, target := range w.Targets {
 			verdicts, err := harness.Verify(cmd.Context(), build, w, target)
 			if err != nil {
 				return err
 			}
 			for i, v := range verdicts {
-				if tally.Add(v); verbose || v.Status == verify.Failed {
-					fmt.Fprintln(cmd.OutOrStdout(), result.Printable(v.Line(w.Files[i].Path, target)))
-				}
+				report(w.Files[i].Path, target, v)
 			}
 		}
-		fmt.Fprintln(cmd.OutOrStdout(), &tally)
-		if tally.Counts[verify.Failed] > 0 {
-			return statusFailed
-		}
-		return nil
+		return conclude(cmd, &tally)
 	}
 	return cmd
+}
+
+// verifyFlags serve the commands that execute code.
+type verifyFlags struct {
+	work    workloadFlags
+	options optionFlags
+	verbose bool
+}
+
+func (f *verifyFlags) add(flags *pflag.FlagSet) {
+	f.work.add(flags)
+	f.options.add(flags, "")
+	flags.Lookup("root").Hidden = true // verdicts name files by their paths
+}
+
+func (f *verifyFlags) addReporting(flags *pflag.FlagSet) {
+	flags.BoolVarP(&f.verbose, "verbose", "v", false, "list the files that pass or are skipped too")
+}
+
+func (f *verifyFlags) prepare(cmd *cobra.Command, paths []string) (harness.Build, harness.Workload, error) {
+	w, err := f.work.workload(cmd, paths)
+	if err == nil {
+		w.Targets, err = verify.Targets(w.Targets)
+	}
+	build, buildErr := harness.ThisBuild()
+	build.Options = f.options.options()
+	return build, w, cmp.Or(err, buildErr)
+}
+
+func (f *verifyFlags) reporter(cmd *cobra.Command, tally *verify.Tally) func(path, target string, v verify.Verdict) {
+	return func(path, target string, v verify.Verdict) {
+		if tally.Add(v); f.verbose || v.Status == verify.Failed {
+			fmt.Fprintln(cmd.OutOrStdout(), result.Printable(v.Line(path, target)))
+		}
+	}
+}
+
+func conclude(cmd *cobra.Command, tally *verify.Tally) error {
+	fmt.Fprintln(cmd.OutOrStdout(), tally)
+	if tally.Counts[verify.Failed] > 0 {
+		return statusFailed
+	}
+	return nil
 }

@@ -38,7 +38,12 @@ const (
 type Verdict struct {
 	Status Status
 	Reason string
+	// Culprit is the pass that made the code wrong, or [BackEnd]. It is empty unless the code was run.
+	Culprit string
 }
+
+// BackEnd stands for the passes that come after the last IR.
+const BackEnd = "back end"
 
 // Line reports the verdict on a file.
 func (v Verdict) Line(path, target string) string {
@@ -72,10 +77,13 @@ func (c *Checker) Check(ctx context.Context, s *corpus.Script) Verdict {
 // verdictOf takes a [*compiler.UnsupportedError] for a skip, and any other error for a failure.
 func verdictOf(err error) Verdict {
 	if unsupported, ok := errors.AsType[*compiler.UnsupportedError](err); ok {
-		return Verdict{Skipped, unsupported.Feature}
+		return Verdict{Status: Skipped, Reason: unsupported.Feature}
+	}
+	if m, ok := errors.AsType[*miscompile](err); ok {
+		return Verdict{Status: Failed, Reason: err.Error(), Culprit: m.culprit}
 	}
 	if err != nil {
-		return Verdict{Failed, err.Error()}
+		return Verdict{Status: Failed, Reason: err.Error()}
 	}
 	return Verdict{}
 }
@@ -149,29 +157,6 @@ func (c *Checker) options(observe func(compiler.Snapshot)) compiler.Options {
 	return options
 }
 
-// blame adds to a wrong answer the name of the first pass whose IR is not right.
-func (c *Checker) blame(ctx context.Context, p *compiler.Program, wrong error, right func(*ir.Program) bool) error {
-	var culprit string
-	options := c.options(func(s compiler.Snapshot) {
-		if culprit == "" && s.Program != nil && !right(s.Program) {
-			culprit = s.Pass
-		}
-	})
-	var err error
-	if c.Target == Interpreter {
-		_, err = c.compiler.Optimize(ctx, p, options)
-	} else {
-		_, err = c.compiler.Compile(ctx, p, options)
-	}
-	switch {
-	case err != nil:
-		return errors.Join(wrong, err)
-	case culprit == "":
-		return fmt.Errorf("%w (the IR is right after every pass, so the back end is at fault)", wrong)
-	}
-	return fmt.Errorf("%w (first wrong after the pass %s)", wrong, culprit)
-}
-
 // CheckTarget returns an error unless the name is a target's or [Interpreter].
 func CheckTarget(name string) error {
 	names := []string{Interpreter}
@@ -182,4 +167,19 @@ func CheckTarget(name string) error {
 		return fmt.Errorf("unknown target %q; the targets are %s", name, strings.Join(names, ", "))
 	}
 	return nil
+}
+
+// Targets checks the names of targets, and gives all of them for none.
+func Targets(names []string) ([]string, error) {
+	for _, name := range names {
+		if err := CheckTarget(name); err != nil {
+			return nil, err
+		}
+	}
+	if len(names) == 0 {
+		for _, t := range compiler.Targets() {
+			names = append(names, t.Name)
+		}
+	}
+	return names, nil
 }

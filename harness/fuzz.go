@@ -1,0 +1,110 @@
+package harness
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/shaderdb/shaderdb/compiler"
+	"github.com/shaderdb/shaderdb/corpus"
+	"github.com/shaderdb/shaderdb/harness/verify"
+	"github.com/shaderdb/shaderdb/harness/verify/random"
+	"github.com/shaderdb/shaderdb/harness/verify/reduce"
+)
+
+// A Fuzzing is a run of random programs.
+type Fuzzing struct {
+	Seed  uint64 // of the first
+	Count int
+	// Folder receives the programs that fail, or with KeepAll every one.
+	Folder  string
+	KeepAll bool
+}
+
+// Fuzz verifies random programs for each of the workload's targets, and reports every verdict as it goes.
+func Fuzz(ctx context.Context, b Build, w Workload, f Fuzzing, report func(path, target string, v verify.Verdict)) error {
+	const batch = 500
+	for done := 0; done < f.Count; done += batch {
+		var jobs []job
+		w.Files = nil
+		for i := range min(batch, f.Count-done) {
+			seed := f.Seed + uint64(done+i)
+			j := job{Path: filepath.Join(f.Folder, fmt.Sprint(seed, ".shader_test")), Text: random.Program(seed)}
+			jobs, w.Files = append(jobs, j), append(w.Files, corpus.File{Size: int64(len(j.Text))})
+		}
+		for _, target := range w.Targets {
+			verdicts := make([]verify.Verdict, len(jobs))
+			if err := w.verify(ctx, b, verifySetup{Target: target}, jobs, func(i int, r verifyReply) { verdicts[i] = r.Verdict }); err != nil {
+				return err
+			}
+			for i, j := range jobs {
+				if report(j.Path, target, verdicts[i]); !f.KeepAll && verdicts[i].Status != verify.Failed {
+					continue
+				}
+				if err := cmp.Or(os.MkdirAll(f.Folder, 0o777), os.WriteFile(j.Path, []byte(j.Text), 0o666)); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// Reduce shrinks a file for as long as verifying it fails in the same way, for the first of the
+// workload's targets on which it fails at all. It returns the smallest form so far even with an error.
+func Reduce(ctx context.Context, b Build, w Workload, path string) (string, error) {
+	text, err := corpus.Read(path)
+	if err != nil {
+		return "", err
+	}
+	for _, target := range w.Targets {
+		reduced, err := reduceFor(ctx, b, w, target, path, text)
+		if !errors.Is(err, errNoFailure) {
+			return reduced, err
+		}
+	}
+	return "", fmt.Errorf("%s: %w", path, errNoFailure)
+}
+
+var errNoFailure = errors.New("it does not fail with these options, so there is nothing to reduce")
+
+func reduceFor(ctx context.Context, b Build, w Workload, target, path, text string) (string, error) {
+	config := w.workerConfig(b)
+	config.Log = nil
+	client, _, err := verifyService.Start(ctx, config, verifySetup{Target: target, Options: b.Options})
+	if err != nil {
+		return "", err
+	}
+	defer client.Close()
+	judge := func(text string) (verify.Verdict, error) {
+		// An empty text would have the worker read the file.
+		answers, err := client.Do(ctx, []job{{Path: path, Text: text + "\n"}})
+		if err != nil {
+			return verify.Verdict{}, err
+		}
+		return replyIn(answers[0]).Verdict, nil
+	}
+	last, err := judge(text)
+	switch {
+	case err != nil:
+		return "", err
+	case last.Status != verify.Failed:
+		return "", errNoFailure
+	case last.Culprit == compiler.Passes()[0].Name:
+		return "", errors.New("even the unoptimized IR misses the expected values, and so would an empty shader: nothing can guide a reduction")
+	}
+	symptom, tries := last.Symptom(), 0
+	w.Console.Printf("reducing for %s: %s\n", target, last.Reason)
+	reduced, err := reduce.Reduce(text, func(candidate string) (bool, error) {
+		v, err := judge(candidate)
+		if tries++; v.Symptom() == symptom {
+			last = v
+		}
+		return v.Symptom() == symptom, err
+	})
+	w.Console.Printf("%d bytes of %d are left after %d tries: %s\n", len(reduced), len(text), tries, last.Reason)
+	return reduced, err
+}
