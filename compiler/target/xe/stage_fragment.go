@@ -10,12 +10,6 @@ import (
 // attribute evaluates the plane of a fragment input.
 func (s *selector) attribute(v ir.Value, in *ir.Inst) operand {
 	io := in.Imm.IO()
-	switch io.Slot {
-	case ir.SlotLayer:
-		return s.headerField(abi.Layer)
-	case ir.SlotViewport:
-		return s.headerField(abi.Viewport)
-	}
 	dword, ok := s.state.In.Dword(io.Slot, int(io.Component))
 	if dword -= 4 * s.state.Fragment.FirstSlot; !ok || dword < 0 {
 		return number(0)

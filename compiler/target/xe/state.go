@@ -87,7 +87,12 @@ func listElements(state *abi.State, s *survey) error {
 
 func layOutAttributes(state *abi.State, s *survey, before *abi.State) error {
 	reads := s.reads
-	reads[ir.SlotLayer], reads[ir.SlotViewport] = false, false // the thread's header has these
+	// The thread's own header has these too, but clamped, and a shader must see what was written.
+	readsHeader := reads[ir.SlotLayer] || reads[ir.SlotViewport]
+	if readsHeader {
+		state.In.AddHeader()
+		reads[ir.SlotLayer], reads[ir.SlotViewport] = false, false
+	}
 	distances := state.Execution
 	if before != nil {
 		distances = before.Execution
@@ -97,7 +102,9 @@ func layOutAttributes(state *abi.State, s *survey, before *abi.State) error {
 		clear(reads[ir.SlotClipDistance:ir.SlotLayer])
 	}
 	if state.In.Slots+reads.count() > abi.MaxSwizzled && before != nil {
-		state.In, state.Fragment.FirstSlot = before.Out, 2
+		if state.In = before.Out; !readsHeader {
+			state.Fragment.FirstSlot = 2
+		}
 	}
 	addSlots(state, &state.In, &reads)
 	if state.In.Slots-state.Fragment.FirstSlot > abi.MaxAttributes {

@@ -46,6 +46,14 @@ func (t *thread) send(s *step) {
 			t.failf("%s has a payload of %d and a response of %d registers here", &r.Message, r.taken, r.given)
 		}
 	}
+	if r.Returns && t.Stage == ir.Fragment {
+		// Predication keeps helper pixels from an atomic, and they may go on with any result.
+		helpers := t.unmasked(s) &^ t.enabled(s)
+		for c := range helpers.all() {
+			r.result[c] = junk(c)
+		}
+		t.storeDwords(8*s.Dst.Reg(), &r.result, helpers, 0)
+	}
 	if s.EOT {
 		if last := lastMessages[t.Stage]; r.Kind != last && (last != abi.TargetWrite || r.Kind != abi.DualWrite) {
 			t.failf("a %s thread must end with %s", t.Stage, last)
