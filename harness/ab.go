@@ -51,7 +51,7 @@ func (e *Experiment) Run(ctx context.Context) (base, head *result.Run, err error
 		return base, head, nil
 	}
 	if e.Execute {
-		if err := e.execute(ctx, base, head); err != nil {
+		if err := ExecuteChanges(ctx, e.Workload, [2]Build{e.Base, e.Head}, base, head); err != nil {
 			return nil, nil, err
 		}
 	}
@@ -103,16 +103,4 @@ func (e *Experiment) repeat(ctx context.Context, base, head *result.Run) error {
 		}
 	}
 	return nil
-}
-
-// execute checks the head's changed code. Where it is wrong, the base is checked too, so that an
-// old fault is not blamed on the head.
-func (e *Experiment) execute(ctx context.Context, base, head *result.Run) error {
-	if err := ExecuteChanges(ctx, e.Head, e.Workload, base, head); err != nil {
-		return err
-	}
-	statuses := checkStatuses(head)
-	return execute(ctx, e.Base, e.Workload, base, func(name string, o *result.Outcome) bool {
-		return statuses[checkKey{name, o.Target}] == result.Failed
-	})
 }

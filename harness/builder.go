@@ -65,23 +65,27 @@ func (b Builder) Knows(ctx context.Context, name string) bool {
 	return err == nil
 }
 
-// Rebuild returns the build that made a run, with its options: this program, a cached build, or
-// a new one of its commit.
-func (b Builder) Rebuild(ctx context.Context, run *result.Run) (Build, error) {
-	build, err := b.Resolve(ctx, "")
-	if err != nil {
-		return build, err
-	}
-	candidates := append([]string{build.Executable}, repo.CachedBuilds()...)
-	for _, path := range candidates {
-		if hash, err := (Build{Executable: path}).Hash(); err == nil && hash == run.Build {
-			return Build{Executable: path, Options: run.Options}, nil
+// BuildOf returns the build that made a run, with its options, if that is this program or in the cache.
+func BuildOf(run *result.Run) (Build, bool) {
+	this, _ := os.Executable() // if unknown, it matches no run
+	for _, path := range append([]string{this}, repo.CachedBuilds()...) {
+		build := Build{Executable: path, Options: run.Options}
+		if hash, err := build.Hash(); err == nil && hash == run.Build {
+			return build, true
 		}
 	}
-	if run.Commit == "" || run.Dirty {
-		return build, fmt.Errorf("the build that made %s is gone, and no commit holds its source", run.Title())
+	return Build{}, false
+}
+
+// Rebuild is like [BuildOf], but builds the run's commit if it must.
+func (b Builder) Rebuild(ctx context.Context, run *result.Run) (Build, error) {
+	if build, ok := BuildOf(run); ok {
+		return build, nil
 	}
-	build, err = b.Resolve(ctx, run.Commit)
+	if run.Commit == "" || run.Dirty {
+		return Build{}, fmt.Errorf("the build that made %s is gone, and no commit holds its source", run.Title())
+	}
+	build, err := b.Resolve(ctx, run.Commit)
 	build.Options = run.Options
 	return build, err
 }

@@ -22,12 +22,21 @@ func checkStatuses(run *result.Run) map[checkKey]result.Status {
 }
 
 // ExecuteChanges runs the code of after that differs from before's, and adds what came of it to
-// after's checks. Code that the build does not reproduce stays unchecked.
-func ExecuteChanges(ctx context.Context, b Build, w Workload, before, after *result.Run) error {
+// after's checks. Where it is wrong, before's is run too if that has an executable, so that an old
+// fault is not taken for a new one. Code that its build does not reproduce stays unchecked.
+func ExecuteChanges(ctx context.Context, w Workload, builds [2]Build, before, after *result.Run) error {
 	checked := checkStatuses(after)
-	return execute(ctx, b, w, after, func(name string, o *result.Outcome) bool {
+	err := execute(ctx, builds[1], w, after, func(name string, o *result.Outcome) bool {
 		old := before.Program(name)
 		return old != nil && before.Target(o.Target) != nil && !o.SameCode(old.Outcome(o.Target)) && checked[checkKey{name, o.Target}] == ""
+	})
+	if err != nil || builds[0].Executable == "" {
+		return err
+	}
+	checked, checkedBefore := checkStatuses(after), checkStatuses(before)
+	return execute(ctx, builds[0], w, before, func(name string, o *result.Outcome) bool {
+		key := checkKey{name, o.Target}
+		return checked[key] == result.Failed && checkedBefore[key] == ""
 	})
 }
 

@@ -193,12 +193,15 @@ func (e Explanation) compareAssembly(out io.Writer, before *result.Outcome) {
 		}
 		// A small change can make the scheduler move much. Then what came and went says more than the diff.
 		removed, added := listing.Unmatched(b, a)
-		if moved := (strings.Count(diff, "\n-") + strings.Count(diff, "\n+") - len(removed) - len(added)) / 2; moved > 0 {
-			fmt.Fprintf(out, "\nThe assembly of %s, leaving out %s that only moved:\n", title, reports.Count(moved, "line"))
-			fmt.Fprint(out, listing.Signed("-", removed), listing.Signed("+", added))
-			if !e.Full {
-				continue
+		moved := (strings.Count(diff, "\n-") + strings.Count(diff, "\n+") - len(removed) - len(added)) / 2
+		if moved > 0 && !e.Full {
+			fmt.Fprintf(out, "\nIn the assembly of %s, %s moved (--full shows where)", title, reports.Count(moved, "line"))
+			if len(removed)+len(added) == 0 {
+				fmt.Fprintln(out, ", and none changed.")
+			} else {
+				fmt.Fprintf(out, ", and these changed:\n%s%s", listing.Signed("-", removed), listing.Signed("+", added))
 			}
+			continue
 		}
 		fmt.Fprintf(out, "\nThe assembly of %s:\n%s", title, diff)
 	}

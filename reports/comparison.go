@@ -63,6 +63,7 @@ type Target struct {
 	Failed       []Event `json:"failed,omitempty"`        // programs that compiled, and no longer do
 	Fixed        []Event `json:"fixed,omitempty"`         // the reverse
 	WrongAnswers []Event `json:"wrong_answers,omitempty"` // programs that newly give one when executed
+	StillWrong   []Event `json:"still_wrong,omitempty"`   // programs that changed, and gave one before too
 	Lost         []Event `json:"lost,omitempty"`          // variants
 	Gained       []Event `json:"gained,omitempty"`
 	NewSpills    []Event `json:"new_spills,omitempty"`
@@ -75,13 +76,11 @@ type Target struct {
 	Execution Execution `json:"execution"`
 }
 
-// Execution counts the programs whose code changed, by what executing them showed.
+// Execution counts the programs whose code changed, but for those that gave a wrong answer.
 type Execution struct {
-	Passed      int `json:"passed"`
-	Wrong       int `json:"wrong"`
-	WrongBefore int `json:"wrong_before"` // and still wrong
-	Skipped     int `json:"skipped"`      // cannot be executed
-	NotTried    int `json:"not_tried"`
+	Passed   int `json:"passed"`
+	Skipped  int `json:"skipped"` // cannot be executed
+	NotTried int `json:"not_tried"`
 }
 
 // A Subject is a program, or one of its shaders.

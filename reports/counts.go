@@ -119,9 +119,8 @@ func (t *tally) addExecution(program string) {
 	case check.Status == result.Unsupported:
 		t.Execution.Skipped++
 	case t.checks[0][program].Status == check.Status:
-		t.Execution.WrongBefore++
+		t.StillWrong = append(t.StillWrong, Event{Subject: Subject{Program: program}, Detail: check.Reason})
 	default:
-		t.Execution.Wrong++
 		t.WrongAnswers = append(t.WrongAnswers, Event{Subject: Subject{Program: program}, Detail: check.Reason})
 	}
 }

@@ -18,9 +18,9 @@ import (
 // incidental matches what a compiler numbers as it goes, with the prefix to keep in a group.
 var incidental = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(strings.Join([]string{
-		`(%)\w+`,                          // values
-		`\b(hr|[rgvfL]|acc)\d+(?:\.\d+)?`, // registers and labels
-		` ?[@$]\d+(?:\.dst|\.src)?`,       // scoreboard distances and tokens
+		`(%)\w+`,                           // values
+		`\b(hr|[rgvufL]|acc)\d+(?:\.\d+)?`, // registers and labels
+		` ?[@$]\d+(?:\.dst|\.src)?`,        // scoreboard distances and tokens
 	}, "|"))
 })
 

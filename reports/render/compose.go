@@ -67,9 +67,13 @@ func (c *composer) add(s section) {
 	for i, p := range s.Paragraphs {
 		s.Paragraphs[i] = result.Printable(p)
 	}
-	if s.Table == nil || len(s.Table.Rows) > 0 {
-		c.Sections = append(c.Sections, s)
+	if s.Table != nil {
+		if len(s.Table.Rows) == 0 {
+			return
+		}
+		s.Table.dropEmptyColumns()
 	}
+	c.Sections = append(c.Sections, s)
 }
 
 func (c *composer) circumstances() {
@@ -135,17 +139,10 @@ func (c *composer) waivers() {
 
 func (c *composer) events(list eventList) {
 	table, command := c.list(Names("target"), Names("shader"), Names("detail")), ""
-	detailed := false
 	for _, t := range c.Targets {
 		for _, e := range list.of(t) {
 			table.add(list.tone, t.Name, e.String(), e.Detail)
-			command, detailed = cmp.Or(command, e.Command), detailed || e.Detail != ""
-		}
-	}
-	if !detailed {
-		table.Columns = table.Columns[:2]
-		for i := range table.Rows {
-			table.Rows[i].Cells = table.Rows[i].Cells[:2]
+			command = cmp.Or(command, e.Command)
 		}
 	}
 	c.add(section{Heading: fmt.Sprintf("%s (%s)", list.heading, integer(c.count(list))), Table: table, Code: reproduction(command), Detail: list.tone != bad})
@@ -192,7 +189,6 @@ func coverage(t *reports.Target) string {
 	}{
 		{t.Unsupported, "unsupported"}, {t.StillFailing, "failing in both runs"},
 		{t.Execution.Passed, "changed and executed correctly"}, {t.Execution.Skipped, "changed but cannot be executed"},
-		{t.Execution.WrongBefore, "changed and wrong in both runs"},
 	} {
 		if part.n > 0 {
 			parts = append(parts, reports.Count(part.n, "program")+" "+part.what)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/olekukonko/tablewriter"
@@ -88,6 +89,18 @@ func (t *Table) add(tone tone, cells ...string) {
 }
 
 func (t *Table) full() bool { return t.limit > 0 && len(t.Rows) >= t.limit }
+
+func (t *Table) dropEmptyColumns() {
+	for i := range slices.Backward(t.Columns) {
+		if slices.ContainsFunc(t.Rows, func(row Row) bool { return row.Cells[i] != "" }) {
+			continue
+		}
+		t.Columns = slices.Delete(t.Columns, i, i+1)
+		for j := range t.Rows {
+			t.Rows[j].Cells = slices.Delete(t.Rows[j].Cells, i, i+1)
+		}
+	}
+}
 
 // More says how many rows were left out, if any were.
 func (t *Table) More() string {

@@ -71,6 +71,7 @@ var eventLists = []eventList{
 	{"New failures", "new failure", bad, gate.NewFailure, func(t *reports.Target) []reports.Event { return t.Failed }},
 	{"Lost variants", "lost variant", bad, gate.LostVariant, func(t *reports.Target) []reports.Event { return t.Lost }},
 	{"Newly spilling", "newly spilling shader", bad, gate.NewSpill, func(t *reports.Target) []reports.Event { return t.NewSpills }},
+	{"Wrong answers in both runs", "", wary, "", func(t *reports.Target) []reports.Event { return t.StillWrong }},
 	{"Fixed", "fixed program", good, "", func(t *reports.Target) []reports.Event { return t.Fixed }},
 	{"Gained variants", "gained variant", good, "", func(t *reports.Target) []reports.Event { return t.Gained }},
 	{"Loops changed", "", plain, "", func(t *reports.Target) []reports.Event { return t.LoopsChanged }},
