@@ -11,6 +11,8 @@ type (
 	Program = front.Program
 	// A Source is one compilation unit.
 	Source = front.Source
+	// A Specialization is the value of one specialization constant.
+	Specialization = front.Specialization
 	// An Error is a fault in a source, with its file, line and column.
 	Error = front.Error
 	// An UnsupportedError names a feature that a valid program needs and a target lacks.

@@ -16,6 +16,7 @@ type Language uint8
 const (
 	GLSL Language = iota
 	ARBAssembly
+	SPIRV // the bytes of a module, in either order
 )
 
 // A Source is one compilation unit. A stage may have several, which are linked.
@@ -25,7 +26,21 @@ type Source struct {
 	Stage    ir.Stage
 	Language Language
 	Text     string
+
+	// Entry names the entry point of a SPIR-V module. If it is empty, the first for Stage is taken.
+	Entry string
+	// Specializations give specialization constants other values than their defaults.
+	Specializations []Specialization
 }
+
+// A Specialization is the value of one specialization constant.
+type Specialization struct {
+	ID   uint32
+	Bits uint64
+}
+
+// DefaultUnsizedLength stands in for a Program's UnsizedLength of 0.
+const DefaultUnsizedLength = 64
 
 // A Program is a set of sources that are linked together.
 type Program struct {
@@ -39,6 +54,8 @@ type Program struct {
 	// Strict refuses what the specification forbids but drivers accept for the sake of
 	// shipped applications, such as an #extension directive in the middle of a shader.
 	Strict bool
+	// UnsizedLength is how many descriptors the pipeline's layout gives an array that a shader leaves unsized.
+	UnsizedLength int
 }
 
 // An Error is a fault in a program's source. Line and Column count from 1, and are 0 when unknown.

@@ -28,6 +28,7 @@ type Env struct {
 	Resources Resources
 
 	FirstVertex, BaseVertex, BaseInstance, DrawID uint32
+	ViewIndex                                     uint32
 	FramebufferSize                               [2]uint32
 
 	// Budget is how many more instructions may be executed, counting one for a whole thread.

@@ -164,6 +164,8 @@ func (g *group) systemValue(s ir.SystemValue, i int) gpu.Vec4 {
 		return gpu.Vec4{g.env.BaseInstance}
 	case ir.SysDrawID:
 		return gpu.Vec4{g.env.DrawID}
+	case ir.SysViewIndex:
+		return gpu.Vec4{g.env.ViewIndex}
 	case ir.SysPatchVertices:
 		return scalar(len(inv.vertices))
 	case ir.SysTessCoord:

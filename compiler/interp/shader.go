@@ -98,6 +98,9 @@ func (s *shader) place(v *ir.Variable) (offset uint32) {
 		offset = s.privateSize
 		s.privateSize += ir.AlignUp(v.Type.Size, 8)
 	case ir.Shared:
+		if v.Flags&ir.Placed != 0 {
+			return v.Offset
+		}
 		offset = s.sharedSize
 		s.sharedSize += ir.AlignUp(v.Type.Size, 8)
 	case ir.Constant:

@@ -6,7 +6,7 @@ func (p *Program) CopyFrom(src *Program) {
 	p.Reset()
 	p.Resources = append(p.Resources, src.Resources...)
 	p.Captures = append(p.Captures, src.Captures...)
-	p.CaptureStrides, p.Separable = src.CaptureStrides, src.Separable
+	p.CaptureStrides, p.Separable, p.Vulkan = src.CaptureStrides, src.Separable, src.Vulkan
 	for s := range src.Shaders() {
 		p.NewShader(s.Stage).copyFrom(s)
 	}

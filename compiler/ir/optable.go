@@ -189,7 +189,8 @@ var ops = [NumOps]OpInfo{
 
 	OpLoadMem: {
 		Name: "load_mem", Args: []Operand{Index | Optional, Chosen}, Result: Chosen, Imm: ImmAccess,
-		Doc: "Reads from a resource at a byte offset. Memory that is not a buffer has no resource.",
+		Doc: "Reads from a resource at a byte offset. Memory that is not a buffer has no resource. " +
+			"The offset into Global memory is an i64 address, or the low half of one whose high half stands in for the resource.",
 	},
 	OpStoreMem:   {Name: "store_mem", Args: []Operand{Index | Optional, Chosen, Any}, Imm: ImmAccess, Traits: Effect},
 	OpAtomicMem:  {Name: "atomic_mem", Args: []Operand{Index | Optional, Chosen, Any, Any | Optional}, Result: Any, Imm: ImmAccess, Traits: Effect},

@@ -12,6 +12,8 @@ type Program struct {
 	CaptureStrides [4]uint32
 	// Separable says that the interface between stages must stay as it is.
 	Separable bool
+	// Vulkan says that the sets and bindings of the resources are those of descriptors.
+	Vulkan bool
 
 	shaders [NumStages]Shader
 	present [NumStages]bool
@@ -25,6 +27,13 @@ type Resource struct {
 	Image        ImageType
 	Size         uint32 // of a buffer, without any unsized array
 	Data         []byte // what the start of the default block holds before the application sets anything
+
+	// For Vulkan's descriptors.
+	Element    uint32 // its place in the array at its binding
+	Unsized    bool   // that array's length is not the shader's to say
+	Separate   bool   // a texture that comes without a sampler
+	Subpass    bool   // a texture that is an input attachment, and is fetched only at the fragment's own place
+	Attachment uint8  // the index of that attachment
 }
 
 // A ResourceKind is a kind of binding.
@@ -113,10 +122,30 @@ type Execution struct {
 	EarlyTests bool
 	PerSample  bool   // runs once a sample
 	BlendModes uint16 // the advanced blend equations that the shader allows
+	DepthBound DepthBound
+	FullQuads  bool // helpers fill every quad, whether or not there are derivatives
 
 	// Compute. All zero if the dispatch chooses.
 	WorkgroupSize [3]uint16
+
+	// Float controls. Each is the sum of the bit sizes that it applies to. Other sizes may do either.
+	KeepDenorms, FlushDenorms uint8
+	RoundToEven, RoundToZero  uint8
+
+	// Reconverges promises that invocations which part ways join again where the region ends.
+	Reconverges bool
 }
+
+// A DepthBound is what a fragment shader promises of the depth that it writes, against the one that it was given.
+type DepthBound uint8
+
+// The bounds.
+const (
+	DepthAny DepthBound = iota
+	DepthGreater
+	DepthLess
+	DepthUnchanged
+)
 
 // A Primitive is a kind of geometry.
 type Primitive uint8

@@ -90,6 +90,11 @@ const (
 	Deferred
 	// OwnInterp marks an input in SlotColor whose interpolation was stated, so that flat shading does not apply to it.
 	OwnInterp
+	// NonReadable storage is never read through this variable.
+	NonReadable
+	// Placed marks a Shared variable whose Offset the front end chose, within the shader's SharedSize.
+	// It may overlap others, and load_mem and store_mem may reach it.
+	Placed
 )
 
 // A Slot is four 32-bit components of the interface between stages.
@@ -165,6 +170,7 @@ const (
 	SysBaseVertex // 0 unless the draw is indexed
 	SysBaseInstance
 	SysDrawID
+	SysViewIndex
 	SysPrimitiveID // in the tessellation and geometry stages
 	SysInvocationID
 	SysPatchVertices
@@ -199,6 +205,7 @@ var systemValues = [NumSystemValues]struct {
 	SysBaseVertex:         {"base_vertex", I32, true},
 	SysBaseInstance:       {"base_instance", I32, true},
 	SysDrawID:             {"draw_id", I32, true},
+	SysViewIndex:          {"view_index", I32, true},
 	SysPrimitiveID:        {"primitive_id", I32, false},
 	SysInvocationID:       {"invocation_id", I32, false},
 	SysPatchVertices:      {"patch_vertices", I32, true},

@@ -28,7 +28,7 @@ func (m *memory) survey(s *ir.Shader, f *ir.Func) {
 	for i := range m.vars {
 		m.vars[i] = varState{stores: m.vars[i].stores[:0]}
 	}
-	m.writesStorage = f.HasAny(ir.Ops(ir.OpAtomic, ir.OpImageStore, ir.OpImageAtomic))
+	m.writesStorage = f.HasAny(ir.Ops(ir.OpAtomic, ir.OpStoreMem, ir.OpAtomicMem, ir.OpImageStore, ir.OpImageAtomic))
 	for v := range f.End() {
 		in := f.Inst(v)
 		if in.Op != ir.OpStore {
@@ -64,7 +64,7 @@ func (m *memory) place(c *ir.Copier, id ir.VarID) ir.Mode {
 		switch {
 		case v.Mode == ir.Constant:
 			copy(reserveConstants(s, v), v.Data)
-		case v.Mode == ir.Shared:
+		case v.Mode == ir.Shared && v.Flags&ir.Placed == 0:
 			reserve(&s.SharedSize, v)
 		case v.Mode == ir.Private && (state.varies || !fillTable(c, v, state.stores)):
 			state.varies = true

@@ -76,46 +76,16 @@ func (b Builder) SubBorrow(x, y ir.Value) (difference, borrow ir.Value) {
 	return b.ISub(x, y), b.Convert(ir.OpB2I, b.Type(x), b.Binary(ir.OpULt, x, y))
 }
 
-// AllEqual reports whether every active invocation has the same x.
-func (b Builder) AllEqual(x ir.Value) ir.Value {
-	equal := ir.OpIEq
-	if b.Type(x).IsFloat() {
-		equal = ir.OpFEq
+// Reinterpret gives the bits of x another type of the same total size. The first lane is the lowest.
+func (b Builder) Reinterpret(x ir.Value, to ir.Type) ir.Value {
+	if b.Type(x).Bits() != to.Bits() {
+		x = b.Bitcast(ir.ClassInt, x)
 	}
-	return b.Unary(ir.OpVoteAll, b.Combine(ir.OpAnd, b.Binary(equal, x, b.Unary(ir.OpReadFirst, x))))
-}
-
-// A Relation compares the number of another invocation with that of this one.
-type Relation uint8
-
-// The relations.
-const (
-	Eq Relation = iota
-	Ge
-	Gt
-	Le
-	Lt
-)
-
-// SubgroupMask builds a bit for each invocation of the subgroup that is in a relation to this one.
-func (b Builder) SubgroupMask(r Relation) ir.Value {
-	from := func(bits int) ir.Value {
-		return b.Binary(ir.OpShl, b.Int(bits), b.SystemValue(ir.SysSubgroupInvocation))
+	for b.Type(x).Bits() < to.Bits() {
+		x = b.Map(b.Type(x).Lanes()/2, func(i int) ir.Value { return b.PackPair(b.Slice(x, 2*i, 2)) })
 	}
-	switch r {
-	case Ge:
-		return b.Binary(ir.OpAnd, from(-1), b.WholeSubgroup())
-	case Gt:
-		return b.Binary(ir.OpAnd, from(-2), b.WholeSubgroup())
-	case Le:
-		return b.Unary(ir.OpNot, from(-2))
-	case Lt:
-		return b.Unary(ir.OpNot, from(-1))
+	for b.Type(x).Bits() > to.Bits() {
+		x = b.Map(2*b.Type(x).Lanes(), func(i int) ir.Value { return b.Extract(b.UnpackPair(b.Extract(x, i/2)), i%2) })
 	}
-	return from(1)
-}
-
-// WholeSubgroup builds a bit for each invocation that a subgroup has room for.
-func (b Builder) WholeSubgroup() ir.Value {
-	return b.Binary(ir.OpUShr, b.Int(-1), b.ISub(b.Int(32), b.SystemValue(ir.SysSubgroupSize)))
+	return b.Bitcast(to.Class(), x)
 }

@@ -114,7 +114,7 @@ type PushRange struct {
 }
 
 // A Value is one component of a system value that the driver knows for a whole draw or dispatch:
-// ir.SysPatchVertices, ir.SysFramebufferSize, ir.SysNumWorkgroups or ir.SysWorkgroupSize.
+// ir.SysViewIndex, ir.SysPatchVertices, ir.SysFramebufferSize, ir.SysNumWorkgroups or ir.SysWorkgroupSize.
 type Value struct {
 	System    ir.SystemValue
 	Component uint8

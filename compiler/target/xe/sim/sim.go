@@ -121,8 +121,11 @@ func (m *machine) begin(stage ir.Stage, env *gpu.Env, values func(abi.Value) uin
 	m.params = append(m.params[:0], make([]byte, 4*len(m.Params))...)
 	for i, v := range m.Params {
 		value := values(v)
-		if v.System == ir.SysFramebufferSize {
+		switch v.System {
+		case ir.SysFramebufferSize:
 			value = bitsOf(float32(env.FramebufferSize[v.Component]))
+		case ir.SysViewIndex:
+			value = env.ViewIndex
 		}
 		m.params.Store(uint32(4*i), 4, uint64(value))
 	}

@@ -94,20 +94,6 @@ func (t *table) synchronization() {
 
 const anyKind = numerics | bools
 
-func (c *Call) invocation() ir.Value { return c.SystemValue(ir.SysSubgroupInvocation) }
-
-// wideBallot gives 32 bits the type that GL_KHR_shader_subgroup_ballot has for them.
-func (c *Call) wideBallot(bits ir.Value) ir.Value { return c.Vec(bits, c.Int(0), c.Int(0), c.Int(0)) }
-
-// ballotBits returns the bits of the first argument that stand for invocations.
-func (c *Call) ballotBits() ir.Value {
-	return c.Binary(ir.OpAnd, c.Extract(c.arg(0), 0), c.WholeSubgroup())
-}
-
-func shuffle(from func(c *Call) ir.Value) Emitter {
-	return func(c *Call) ir.Value { return c.Binary(ir.OpShuffle, c.arg(0), from(c)) }
-}
-
 func (t *table) subgroups() {
 	votes := func(g group, anyName, allName, equalName string) {
 		g.def(anyName, op1(ir.OpVoteAny), boolean, boolean)
@@ -119,7 +105,7 @@ func (t *table) subgroups() {
 	votes(t.plain(Reads, lang.SubgroupVote), "subgroupAny", "subgroupAll", "subgroupAllEqual")
 	t.over(anyKind, lang.SubgroupVote).class(Reads).def("subgroupAllEqual", lib1(lib.AllEqual), boolean, gen)
 
-	named := shuffle(func(c *Call) ir.Value { return c.arg(1) })
+	named := func(c *Call) ir.Value { return c.Binary(ir.OpShuffle, c.arg(0), c.arg(1)) }
 	g := t.over(floats|int32s, lang.BallotARB).class(Reads)
 	g.def("readInvocationARB", named, gen, gen, unsigned)
 	g.def("readFirstInvocationARB", op1(ir.OpReadFirst), gen, gen)
@@ -133,25 +119,21 @@ func (t *table) subgroups() {
 	g.def("subgroupMemoryBarrierBuffer", barrier(bufferMemory), void)
 	g.def("subgroupMemoryBarrierImage", barrier(imageMemory), void)
 	t.plain(Effect, lang.SubgroupBasic, lang.InCompute).def("subgroupMemoryBarrierShared", barrier(sharedMemory), void)
-	g.class(Reads).def("subgroupElect", func(c *Call) ir.Value {
-		return c.Binary(ir.OpIEq, c.invocation(), c.Unary(ir.OpReadFirst, c.invocation()))
-	}, boolean)
+	g.class(Reads).def("subgroupElect", func(c *Call) ir.Value { return c.Elect() }, boolean)
 
 	g = t.over(anyKind, lang.SubgroupBallot).class(Reads)
 	g.constants(2).def("subgroupBroadcast", named, gen, gen, unsigned)
 	g.def("subgroupBroadcastFirst", op1(ir.OpReadFirst), gen, gen)
 	g = t.over(anyKind, lang.SubgroupShuffle).class(Reads)
 	g.def("subgroupShuffle", named, gen, gen, unsigned)
-	g.def("subgroupShuffleXor", shuffle(func(c *Call) ir.Value { return c.Binary(ir.OpXor, c.invocation(), c.arg(1)) }), gen, gen, unsigned)
+	g.def("subgroupShuffleXor", lib2(lib.ShuffleXor), gen, gen, unsigned)
 	g = t.over(anyKind, lang.SubgroupShuffleRelative).class(Reads)
-	g.def("subgroupShuffleUp", shuffle(func(c *Call) ir.Value { return c.ISub(c.invocation(), c.arg(1)) }), gen, gen, unsigned)
-	g.def("subgroupShuffleDown", shuffle(func(c *Call) ir.Value { return c.Binary(ir.OpIAdd, c.invocation(), c.arg(1)) }), gen, gen, unsigned)
+	g.def("subgroupShuffleUp", lib2(lib.ShuffleUp), gen, gen, unsigned)
+	g.def("subgroupShuffleDown", lib2(lib.ShuffleDown), gen, gen, unsigned)
 	g = t.over(anyKind, lang.SubgroupQuad).class(Reads)
-	g.constants(2).def("subgroupQuadBroadcast", shuffle(func(c *Call) ir.Value {
-		return c.Binary(ir.OpOr, c.Binary(ir.OpAnd, c.invocation(), c.Int(^3)), c.arg(1))
-	}), gen, gen, unsigned)
+	g.constants(2).def("subgroupQuadBroadcast", lib2(lib.QuadBroadcast), gen, gen, unsigned)
 	for i, way := range [...]string{"Horizontal", "Vertical", "Diagonal"} {
-		g.def("subgroupQuadSwap"+way, shuffle(func(c *Call) ir.Value { return c.Binary(ir.OpXor, c.invocation(), c.Int(i+1)) }), gen, gen)
+		g.def("subgroupQuadSwap"+way, func(c *Call) ir.Value { return c.ShuffleXor(c.arg(0), c.Int(i+1)) }, gen, gen)
 	}
 	t.ballots()
 	t.reductions()
@@ -159,18 +141,13 @@ func (t *table) subgroups() {
 
 func (t *table) ballots() {
 	g, ballot := t.plain(Reads, lang.SubgroupBallot), vec(types.Uint, 4)
-	has := func(c *Call, i ir.Value) ir.Value {
-		return c.Binary(ir.OpINe, c.Binary(ir.OpAnd, c.Binary(ir.OpUShr, c.ballotBits(), i), c.Int(1)), c.Int(0))
-	}
 	count := func(r stdlib.Relation) Emitter {
-		return func(c *Call) ir.Value {
-			return c.Unary(ir.OpBitCount, c.Binary(ir.OpAnd, c.Extract(c.arg(0), 0), c.SubgroupMask(r)))
-		}
+		return func(c *Call) ir.Value { return c.BallotCount(c.arg(0), r) }
 	}
-	ofBits := func(op ir.Op) Emitter { return func(c *Call) ir.Value { return c.Unary(op, c.ballotBits()) } }
-	g.def("subgroupBallot", func(c *Call) ir.Value { return c.wideBallot(c.Unary(ir.OpBallot, c.arg(0))) }, ballot, boolean)
-	g.def("subgroupInverseBallot", func(c *Call) ir.Value { return has(c, c.invocation()) }, boolean, ballot)
-	g.def("subgroupBallotBitExtract", func(c *Call) ir.Value { return has(c, c.arg(1)) }, boolean, ballot, unsigned)
+	ofBits := func(op ir.Op) Emitter { return func(c *Call) ir.Value { return c.Unary(op, c.BallotBits(c.arg(0))) } }
+	g.def("subgroupBallot", func(c *Call) ir.Value { return c.WideBallot(c.Unary(ir.OpBallot, c.arg(0))) }, ballot, boolean)
+	g.def("subgroupInverseBallot", func(c *Call) ir.Value { return c.BallotHas(c.arg(0), c.Invocation()) }, boolean, ballot)
+	g.def("subgroupBallotBitExtract", lib2(lib.BallotHas), boolean, ballot, unsigned)
 	g.def("subgroupBallotBitCount", ofBits(ir.OpBitCount), unsigned, ballot)
 	g.def("subgroupBallotInclusiveBitCount", count(stdlib.Le), unsigned, ballot)
 	g.def("subgroupBallotExclusiveBitCount", count(stdlib.Lt), unsigned, ballot)

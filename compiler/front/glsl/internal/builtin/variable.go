@@ -120,19 +120,12 @@ func fragCoord(c *Call) ir.Value {
 	return c.FragCoord(c.Layout.Has(types.OriginUpperLeft), c.Layout.Has(types.PixelCenterInteger))
 }
 
-func workgroupSize(c *Call) ir.Value {
-	if size := c.Shader.WorkgroupSize; size[0] != 0 {
-		return c.Map(len(size), func(i int) ir.Value { return c.Int(int(size[i])) })
-	}
-	return c.SystemValue(ir.SysWorkgroupSize)
-}
+func workgroupSize(c *Call) ir.Value { return c.WorkgroupSize() }
 
-func globalID(c *Call) ir.Value {
-	return c.Binary(ir.OpIAdd, c.Binary(ir.OpIMul, c.SystemValue(ir.SysWorkgroupID), workgroupSize(c)), c.SystemValue(ir.SysLocalID))
-}
+func globalID(c *Call) ir.Value { return c.GlobalID() }
 
 func mask(r stdlib.Relation) Emitter {
-	return func(c *Call) ir.Value { return c.wideBallot(c.SubgroupMask(r)) }
+	return func(c *Call) ir.Value { return c.WideBallot(c.SubgroupMask(r)) }
 }
 
 func maskARB(r stdlib.Relation) Emitter {
