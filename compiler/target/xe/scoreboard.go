@@ -90,48 +90,74 @@ func (s *scoreboard) annotate(insts []isa.Inst, indirect regSet) []isa.Inst {
 			}
 			continue
 		}
-		u := s.useOf(insts, i)
 		var w waits
-		s.waitForInOrder(&w, u, in.Op.OutOfOrder())
-		if touched := u.reads.union(u.writes); touched.meets(s.pending.all.writes) || u.writes.meets(s.pending.all.reads) {
+		u := s.noteUse(insts, i)
+		touched := u.reads.union(u.writes)
+		if in.Op.OutOfOrder() {
+			s.waitForInOrder(&w, touched, u.writes)
+		} else {
+			s.waitForInOrder(&w, u.reads, regSet{})
+		}
+		if touched.meets(s.pending.all.writes) || u.writes.meets(s.pending.all.reads) {
 			s.waitForTokens(&w, u, touched)
 		}
-		s.issue(in, u, w)
+		s.issue(in, &w)
 	}
 	return s.out
 }
 
-func (s *scoreboard) useOf(insts []isa.Inst, i int) (u use) {
+// current returns the place for the registers of the instruction that is about to be issued.
+func (s *scoreboard) current() *inOrderUse { return &s.recent[s.count&15] }
+
+// noteUse finds the registers of the instruction that is about to be issued.
+func (s *scoreboard) noteUse(insts []isa.Inst, i int) *use {
 	in := &insts[i]
+	var reads, writes regSet
 	if in.Op.IsSend() {
 		n := isa.MessageLengths(insts, i)
-		u = use{regRange(in.Src[0].Reg(), n.Src0).union(regRange(in.Src[1].Reg(), n.Src1)), regRange(in.Dst.Reg(), n.Dst)}
+		reads, writes = regRange(in.Src[0].Reg(), n.Src0).union(regRange(in.Src[1].Reg(), n.Src1)), regRange(in.Dst.Reg(), n.Dst)
 		if in.DescInA0 {
-			u.reads.low |= 1
+			reads.low |= 1
 		}
-		return u
-	}
-	channels := int(in.ExecSize)
-	u.writes = s.regsOf(in.Dst, in.Dst.DstEnd(channels))
-	for _, src := range in.Src[:in.NumSrcs()] {
-		if !src.IsImm() {
-			u.reads = u.reads.union(s.regsOf(src, src.SrcEnd(channels)))
+	} else {
+		channels := int(in.ExecSize)
+		if writes = regsOf(in.Dst, in.Dst.DstEnd(channels)); in.Dst.File() != isa.FileGRF {
+			writes = s.otherRegs(in.Dst)
+		}
+		for _, src := range in.Src[:in.NumSrcs()] {
+			if file := src.File(); file == isa.FileGRF {
+				reads = reads.union(regsOf(src, src.SrcEnd(channels)))
+			} else if file != isa.FileImm {
+				reads = reads.union(s.otherRegs(src))
+			}
+		}
+		if in.AccWrite {
+			writes.low |= 1
 		}
 	}
-	if in.AccWrite {
-		u.writes.low |= 1
-	}
-	return u
+	u := s.current()
+	u.reads, u.writes = reads, writes
+	return &u.use
 }
 
-func (s *scoreboard) regsOf(o isa.Operand, end int) regSet {
-	switch o.File() {
-	case isa.FileGRF:
-		return regRange(o.Reg(), (end-1)/isa.RegBytes+1-o.Reg())
-	case isa.FileIndirect:
-		return s.indirect.union(regSet{low: 1})
+// oneReg holds the set of each general register alone.
+var oneReg = func() (sets [isa.NumRegs]regSet) {
+	for reg := range sets {
+		sets[reg] = regRange(reg, 1)
 	}
-	if o.IsARF(isa.RegAddress) || o.IsARF(isa.RegAcc) {
+	return sets
+}()
+
+// regsOf returns the one or two general registers of an operand that ends before a given byte.
+func regsOf(o isa.Operand, end int) regSet {
+	return oneReg[uint(o.Reg())%isa.NumRegs].union(oneReg[uint(end-1)/isa.RegBytes%isa.NumRegs])
+}
+
+func (s *scoreboard) otherRegs(o isa.Operand) regSet {
+	switch {
+	case o.File() == isa.FileIndirect:
+		return s.indirect.union(regSet{low: 1})
+	case o.IsARF(isa.RegAddress) || o.IsARF(isa.RegAcc):
 		return regSet{low: 1}
 	}
 	return regSet{}
@@ -143,14 +169,11 @@ type waits struct {
 	dst, src         uint16
 }
 
-func (s *scoreboard) waitForInOrder(w *waits, u use, outOfOrder bool) {
-	touched := u.reads
-	if outOfOrder {
-		touched = touched.union(u.writes)
-	}
-	for n := s.count - 1; n >= max(s.count-inOrderLatency, s.noMaskDone); n-- {
+// waitForInOrder finds the unfinished in-order instructions that write or read some registers.
+func (s *scoreboard) waitForInOrder(w *waits, written, read regSet) {
+	for n, oldest := s.count-1, max(s.count-inOrderLatency, s.noMaskDone); n >= oldest; n-- {
 		earlier := &s.recent[n&15]
-		if !earlier.writes.meets(touched) && (!outOfOrder || !earlier.reads.meets(u.writes)) || !earlier.noMask && n < s.maskedDone {
+		if !earlier.writes.meets(written) && !earlier.reads.meets(read) || !earlier.noMask && n < s.maskedDone {
 			continue
 		}
 		if w.dist == 0 {
@@ -165,7 +188,7 @@ func (s *scoreboard) waitForInOrder(w *waits, u use, outOfOrder bool) {
 	}
 }
 
-func (s *scoreboard) waitForTokens(w *waits, u use, touched regSet) {
+func (s *scoreboard) waitForTokens(w *waits, u *use, touched regSet) {
 	p := &s.pending
 	p.all = use{}
 	for busy := p.busy; busy != 0; busy &= busy - 1 {
@@ -185,7 +208,7 @@ func (s *scoreboard) waitForTokens(w *waits, u use, touched regSet) {
 func (s *scoreboard) underControlFlow() bool { return len(s.open) > 0 || s.halted.entered }
 
 // issue appends an instruction, with as many of its waits as it can bear, after syncs for the rest.
-func (s *scoreboard) issue(in *isa.Inst, u use, w waits) {
+func (s *scoreboard) issue(in *isa.Inst, w *waits) {
 	// An instruction that may be dropped cannot be trusted to wait for one that never is.
 	droppable := !in.NoMask && s.underControlFlow()
 	bearable := ^uint16(0)
@@ -198,36 +221,46 @@ func (s *scoreboard) issue(in *isa.Inst, u use, w waits) {
 			}
 		}
 	}
-	var own isa.SWSB
+	var dist, token uint8
 	if w.dist != 0 {
-		own.Dist = s.waited(w.dist, !droppable)
+		dist = s.waited(w.dist, !droppable)
 	}
+	mode := isa.TokenNone
+	if w.dst|w.src != 0 || in.Op.OutOfOrder() {
+		mode, token = s.settleTokens(in, w, bearable, dist)
+	}
+	s.out = append(s.out, *in)
+	out := &s.out[len(s.out)-1]
+	out.SWSB.Dist, out.SWSB.Mode, out.SWSB.Token = dist, mode, token
+
+	if mode == isa.TokenSet {
+		s.take(token, s.current().use, in.NoMask)
+	} else if !in.Op.OutOfOrder() {
+		s.current().noMask = in.NoMask
+		s.count++
+	}
+}
+
+// settleTokens chooses what an instruction does with a token, and appends syncs for its other waits.
+func (s *scoreboard) settleTokens(in *isa.Inst, w *waits, bearable uint16, dist uint8) (mode isa.TokenMode, token uint8) {
 	switch {
 	case in.Op.OutOfOrder() && !in.EOT:
-		own.Mode, own.Token = isa.TokenSet, s.chooseToken(w.dst&bearable)
-		if w.dst |= s.pending.busy & (1 << own.Token); bearable>>own.Token&1 != 0 {
-			w.dst, w.src = w.dst&^(1<<own.Token), w.src&^(1<<own.Token)
+		mode, token = isa.TokenSet, s.chooseToken(w.dst&bearable)
+		if w.dst |= s.pending.busy & (1 << token); bearable>>token&1 != 0 {
+			w.dst, w.src = w.dst&^(1<<token), w.src&^(1<<token)
 		}
 	case in.Op.OutOfOrder():
 	case w.dst&bearable != 0:
-		own.Mode, own.Token = isa.TokenDst, uint8(bits.TrailingZeros16(w.dst&bearable))
-		w.dst &^= 1 << own.Token
-	case w.src&bearable != 0 && own.Dist == 0:
-		own.Mode, own.Token = isa.TokenSrc, uint8(bits.TrailingZeros16(w.src&bearable))
-		w.src &^= 1 << own.Token
+		mode, token = isa.TokenDst, uint8(bits.TrailingZeros16(w.dst&bearable))
+		w.dst &^= 1 << token
+	case w.src&bearable != 0 && dist == 0:
+		mode, token = isa.TokenSrc, uint8(bits.TrailingZeros16(w.src&bearable))
+		w.src &^= 1 << token
 	}
 	s.syncTokens(w.dst, isa.TokenDst)
 	s.syncTokens(w.src&^w.dst, isa.TokenSrc)
-	s.release(own)
-	s.out = append(s.out, *in)
-	s.out[len(s.out)-1].SWSB = own
-
-	if own.Mode == isa.TokenSet {
-		s.take(own.Token, u, in.NoMask)
-	} else if !in.Op.OutOfOrder() {
-		s.recent[s.count&15] = inOrderUse{u, in.NoMask}
-		s.count++
-	}
+	s.release(isa.SWSB{Mode: mode, Token: token})
+	return mode, token
 }
 
 // waited notes a wait for the in-order instruction at a distance, and returns the Dist that does it.
@@ -290,7 +323,7 @@ func (s *scoreboard) branch(in *isa.Inst) {
 	var w waits
 	if in.Op != isa.OpEndif {
 		everything := regSet{^uint64(0), ^uint64(0)}
-		s.waitForInOrder(&w, use{writes: everything}, true)
+		s.waitForInOrder(&w, everything, everything)
 	}
 	loop, taken := top, uint16(0)
 	for ; in.Op >= isa.OpWhile && in.Op <= isa.OpCont; loop-- {
@@ -301,7 +334,8 @@ func (s *scoreboard) branch(in *isa.Inst) {
 	if in.Op == isa.OpWhile || in.Op == isa.OpCont {
 		s.drain(taken)
 	}
-	s.issue(in, use{}, w)
+	s.current().use = use{}
+	s.issue(in, &w)
 	s.branches.link(s.out)
 
 	switch in.Op {

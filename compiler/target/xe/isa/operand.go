@@ -116,6 +116,7 @@ const (
 	packedRegion Operand = 4<<20 | 3<<17 | 1 // <8;8,1>
 	regionBits   Operand = 15<<20 | 7<<17 | 3
 	grfBit       Operand = 1 << 2
+	indirectBit  Operand = 1 << 16
 	immBit       Operand = 1 << 42
 	negBit       Operand = 1 << 41
 	absBit       Operand = 1 << 40
@@ -187,10 +188,10 @@ func (o Operand) File() File {
 	switch {
 	case o.IsImm():
 		return FileImm
-	case o.get(partIndirect) != 0:
+	case o&indirectBit != 0:
 		return FileIndirect
 	}
-	return File(o.get(partIsGRF))
+	return File(o & grfBit / grfBit)
 }
 
 // IsImm reports whether o is an immediate.
@@ -289,8 +290,16 @@ func (r Region) Index(channel int) int {
 	return channel>>bits.TrailingZeros(uint(r.Width))*r.VStride + channel&(r.Width-1)*r.HStride
 }
 
+// These two run for every operand, and spell the parts out so as to be inlined.
+
 // SrcEnd returns the byte after the last that n channels read from a direct source.
-func (o Operand) SrcEnd(n int) int { return o.Address() + (o.Region().Index(n-1)+1)*o.Type().Size() }
+func (o Operand) SrcEnd(n int) int {
+	last, width := Operand(n-1), o>>17&7
+	index := last>>width*(1<<(o>>20&15)>>1) + last&(1<<width-1)*(1<<(o&3)>>1)
+	return int(o>>3&0x1fff + (index+1)<<(o>>32&3))
+}
 
 // DstEnd returns the byte after the last that n channels write to a direct destination.
-func (o Operand) DstEnd(n int) int { return o.Address() + ((n-1)*o.DstStride()+1)*o.Type().Size() }
+func (o Operand) DstEnd(n int) int {
+	return int(o>>3&0x1fff + (Operand(n-1)<<max(o&3, 1)>>1+1)<<(o>>32&3))
+}
