@@ -115,6 +115,9 @@ func (s *selector) loadFromURB(in *ir.Inst) operand {
 	if !ok {
 		return number(0)
 	}
+	if o, ok := s.pushedInput(in, dword); ok {
+		return o
+	}
 	key := readKey{place: dword / 4, offset: in.Arg(0), vertex: in.Arg(1)}
 	response := s.readOnce(key, func() mach.Ref {
 		var p urbPlace
@@ -129,6 +132,35 @@ func (s *selector) loadFromURB(in *ir.Inst) operand {
 		return s.send(&r)
 	})
 	return s.responded(response, dword%4, isa.UD)
+}
+
+// The most registers that the inputs of an evaluation and of a geometry shader take in the payload.
+const (
+	maxPushedPatchRegs  = 16
+	maxPushedVertexRegs = 32
+)
+
+// pushedInput returns the payload's copy of an input at a known place, if it can have one.
+func (s *selector) pushedInput(in *ir.Inst, dword int) (operand, bool) {
+	state := &s.state
+	vertex, known := s.f.Const(in.Arg(1))
+	perPatch := in.Imm.IO().Slot.IsPerPatch()
+	if in.Arg(0) != ir.None || !perPatch && (!known || vertex >= abi.MaxPatchVertices) {
+		return operand{}, false
+	}
+	if state.Stage != ir.TessEval {
+		perVertex := 8 * state.ReadLength
+		return inInputs.vector(isa.UD).plus((perVertex*int(vertex) + dword) * isa.RegBytes),
+			dword < perVertex && int(vertex) < state.InputPrimitive.Vertices()
+	}
+	if !perPatch {
+		dword += 4 * state.PatchSlot(int(vertex))
+	}
+	if dword/8 >= maxPushedPatchRegs {
+		return operand{}, false
+	}
+	state.ReadLength = max(state.ReadLength, dword/8+1)
+	return inInputs.scalar(4*dword, isa.UD), true
 }
 
 func (s *selector) loadPatchOutput(in *ir.Inst) operand {

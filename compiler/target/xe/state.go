@@ -61,8 +61,11 @@ func layOutInputs(state *abi.State, s *survey, before *abi.State) error {
 	default:
 		addSlots(state, &state.In, &s.reads)
 	}
-	if state.Stage == ir.TessControl {
+	switch {
+	case state.Stage == ir.TessControl:
 		state.PatchVertices = abi.MaxPatchVertices
+	case state.Stage == ir.Geometry && state.Invocations <= 1:
+		state.ReadLength = min((state.In.Slots+1)/2, maxPushedVertexRegs/(8*state.InputPrimitive.Vertices()))
 	}
 	return nil
 }
