@@ -3,6 +3,7 @@ package corpus
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -64,7 +65,7 @@ func (s *Script) Program() (*compiler.Program, error) {
 		if directive != "" && source.Language == front.GLSL && !hasVersion(source.Text) {
 			// The directive takes the place of the header, so the lines after it keep their numbers.
 			source.Text = directive + source.Text
-			source.Line--
+			source.Line -= strings.Count(directive, "\n")
 		}
 		p.Sources = append(p.Sources, source)
 	}
@@ -90,6 +91,10 @@ func (s *Script) impliedVersion() (string, error) {
 		version := int(math.Round(value * 100))
 		if strings.TrimSpace(language) == "ES" && version > 100 {
 			return fmt.Sprintf("#version %d es\n", version), nil
+		}
+		if version == 140 && slices.ContainsFunc(s.Require, func(line string) bool { return strings.HasPrefix(line, "GL COMPAT") }) {
+			// In this version alone the context decides whether there is a fixed-function state.
+			return "#version 140\n#extension GL_ARB_compatibility : enable\n", nil
 		}
 		return fmt.Sprintf("#version %d\n", version), nil
 	}

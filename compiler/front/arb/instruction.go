@@ -221,6 +221,10 @@ func (t *translator) indexable(elements []string) string {
 	if isRun {
 		return fmt.Sprintf("%s[%%s + %d]", bank, first)
 	}
+	bindings := slices.DeleteFunc(slices.Sorted(slices.Values(elements)), func(e string) bool { return !strings.Contains(e, "_") })
+	if n := len(bindings); len(slices.Compact(bindings)) != n {
+		t.failf("an array with a computed index cannot bind one vector twice")
+	}
 	name := fmt.Sprint("array", t.at)
 	t.emitf("vec4 %s[] = vec4[](%s)", name, strings.Join(elements, ", "))
 	return name + "[%s]"

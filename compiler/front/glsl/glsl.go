@@ -6,6 +6,8 @@
 package glsl
 
 import (
+	"errors"
+
 	"github.com/shaderdb/shaderdb/compiler/front"
 	"github.com/shaderdb/shaderdb/compiler/front/arb"
 	"github.com/shaderdb/shaderdb/compiler/front/glsl/internal/lang"
@@ -25,10 +27,13 @@ type Frontend struct {
 }
 
 // Compile checks and links the sources of p, and replaces the contents of out with their IR.
-// Some or all of them may be ARB assembly. The error is a *front.Error or an *ir.UnsupportedError.
+// Some or all of them may be ARB assembly. A fault in them is a *front.Error or an *ir.UnsupportedError.
 func (f *Frontend) Compile(p *front.Program, out *ir.Program) (err error) {
 	defer front.Recover(&err)
-	f.reset()
+	if len(p.Sources) == 0 {
+		return errors.New("the program has no sources")
+	}
+	f.reset(p.Sources[0].Name)
 	out.Reset()
 	out.Separable = p.Separable || p.Pipeline
 	for i := range p.Sources {
@@ -50,13 +55,13 @@ func (f *Frontend) Compile(p *front.Program, out *ir.Program) (err error) {
 // Strict has the meaning that it has in front.Program.
 func (f *Frontend) Check(s *front.Source, strict bool) (err error) {
 	defer front.Recover(&err)
-	f.reset()
+	f.reset(s.Name)
 	link.CheckRecursion(f.parser.Parse(s, strict), nil)
 	return nil
 }
 
-func (f *Frontend) reset() {
-	f.folder.Reset()
+func (f *Frontend) reset(file string) {
+	f.folder.Reset(file)
 	f.parser.Reset(&f.folder)
 	f.linker.Reset()
 }

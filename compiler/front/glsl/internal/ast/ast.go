@@ -226,3 +226,9 @@ type Stmt struct {
 func (f *Func) SameParams(g *Func, same func(a, b *types.Type) bool) bool {
 	return slices.EqualFunc(f.Params, g.Params, func(a, b *Var) bool { return same(a.Type, b.Type) })
 }
+
+// Agrees reports whether two declarations with the same parameters also have the same result and qualifiers.
+func (f *Func) Agrees(g *Func, same func(a, b *types.Type) bool) bool {
+	return same(f.Result, g.Result) &&
+		slices.EqualFunc(f.Params, g.Params, func(a, b *Var) bool { return (a.Qual^b.Qual)&^types.Precise == 0 })
+}

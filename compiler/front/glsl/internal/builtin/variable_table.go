@@ -12,8 +12,8 @@ var Variables = [...]Variable{
 	{},
 
 	// The members of gl_PerVertex.
-	{Name: "gl_Position", Class: Output, stages: shapers, Type: vec4, Slot: ir.SlotPosition, Precision: types.High, InPerVertex: true},
-	{Name: "gl_PointSize", Class: Output, stages: shapers, Type: float, Slot: ir.SlotPointSize, Precision: types.High, InPerVertex: true},
+	{Name: "gl_Position", Class: Output, stages: shapers, Type: vec4, Slot: ir.SlotPosition, InPerVertex: true},
+	{Name: "gl_PointSize", Class: Output, stages: shapers, Type: float, Slot: ir.SlotPointSize, InPerVertex: true},
 	{Name: "gl_ClipDistance", Class: Output, stages: shapers, Type: open(float), need: lang.Need{lang.ClipDistance}, Slot: ir.SlotClipDistance, MaxLen: lang.MaxClipDistances, InPerVertex: true},
 	{Name: "gl_ClipDistance", Class: Input, stages: fs, Type: open(float), need: lang.Need{lang.ClipDistance}, Slot: ir.SlotClipDistance, MaxLen: lang.MaxClipDistances},
 	{Name: "gl_CullDistance", Class: Output, stages: shapers, Type: open(float), need: lang.Need{lang.CullDistance}, Slot: ir.SlotCullDistance, MaxLen: lang.MaxClipDistances, InPerVertex: true},
@@ -61,7 +61,7 @@ var Variables = [...]Variable{
 	{Name: "gl_PatchVerticesIn", Class: System, stages: tcs | tes, Type: int1, Read: system(ir.SysPatchVertices)},
 	{Name: "gl_InvocationID", Class: System, stages: tcs, Type: int1, Read: system(ir.SysInvocationID)},
 	{Name: "gl_InvocationID", Class: System, stages: gs, Type: int1, need: lang.Need{lang.GeometryInvocations}, Read: system(ir.SysInvocationID)},
-	{Name: "gl_TessCoord", Class: System, stages: tes, Type: vec3, Read: system(ir.SysTessCoord), Precision: types.High},
+	{Name: "gl_TessCoord", Class: System, stages: tes, Type: vec3, Read: system(ir.SysTessCoord)},
 	{Name: "gl_PrimitiveIDIn", Class: System, stages: gs, Type: int1, Read: system(ir.SysPrimitiveID)},
 	{Name: "gl_PrimitiveID", Class: System, stages: tcs | tes, Type: int1, Read: system(ir.SysPrimitiveID)},
 	{Name: "gl_PrimitiveID", Class: Output, stages: gs, Type: int1, Slot: ir.SlotPrimitiveID},
@@ -83,7 +83,7 @@ var Variables = [...]Variable{
 	{Name: "gl_BoundingBoxOES", Class: Hint, stages: tcs, Type: array(vec4, 2), need: lang.Need{lang.BoundingBox}},
 
 	// Fragments.
-	{Name: "gl_FragCoord", Class: System, stages: fs, Type: vec4, Read: fragCoord, Precision: types.High},
+	{Name: "gl_FragCoord", Class: System, stages: fs, Type: vec4, Read: fragCoord},
 	{Name: "gl_FrontFacing", Class: System, stages: fs, Type: bool1, Read: system(ir.SysFrontFacing)},
 	{Name: "gl_PointCoord", Class: Input, stages: fs, Type: vec2, need: lang.Need{lang.PointCoord}, Slot: ir.SlotPointCoord, Precision: types.Medium},
 	{Name: "gl_SampleID", Class: System, stages: fs, Type: int1, need: lang.Need{lang.SampleVariables}, Read: system(ir.SysSampleID)},
@@ -94,8 +94,8 @@ var Variables = [...]Variable{
 	{Name: "gl_FragData", Class: Output, stages: fs, Type: array(vec4, lang.MaxDrawBuffers), need: lang.Need{lang.OldOutputs}, Slot: ir.SlotGeneric, Precision: types.Medium},
 	{Name: "gl_SecondaryFragColorEXT", Class: Output, stages: fs, Type: vec4, need: lang.Need{lang.OldOutputs, lang.BlendFuncExtendedEXT}, Slot: ir.SlotSecondColor},
 	{Name: "gl_SecondaryFragDataEXT", Class: Output, stages: fs, Type: array(vec4, 1), need: lang.Need{lang.OldOutputs, lang.BlendFuncExtendedEXT}, Slot: ir.SlotSecondColor},
-	{Name: "gl_FragDepth", Class: Output, stages: fs, Type: float, need: lang.Need{lang.FragDepth}, Slot: ir.SlotDepth, Precision: types.High},
-	{Name: "gl_FragDepthEXT", Class: Output, stages: fs, Type: float, need: lang.Need{lang.FragDepthEXT}, Slot: ir.SlotDepth, Precision: types.High},
+	{Name: "gl_FragDepth", Class: Output, stages: fs, Type: float, need: lang.Need{lang.FragDepth}, Slot: ir.SlotDepth},
+	{Name: "gl_FragDepthEXT", Class: Output, stages: fs, Type: float, need: lang.Need{lang.FragDepthEXT}, Slot: ir.SlotDepth},
 	{Name: "gl_FragStencilRefARB", Class: Output, stages: fs, Type: int1, need: lang.Need{lang.StencilExportARB}, Slot: ir.SlotStencil},
 	{Name: "gl_FragStencilRefAMD", Class: Output, stages: fs, Type: int1, need: lang.Need{lang.StencilExportAMD}, Slot: ir.SlotStencil},
 	{Name: "gl_SampleMask", Class: Output, stages: fs, Type: array(int1, 1), need: lang.Need{lang.SampleVariables}, Slot: ir.SlotSampleMask},

@@ -40,7 +40,9 @@ func (l *Linker) linkFunctions(s *Stage) {
 	s.numberSubroutines()
 	for _, u := range s.Units {
 		for _, f := range u.Funcs {
-			if f.Body == nil {
+			if f.Subroutine != nil {
+				s.checkSubroutineType(f)
+			} else if f.Body == nil {
 				f.Linked = l.definition(f)
 			}
 		}
@@ -53,13 +55,21 @@ func (l *Linker) linkFunctions(s *Stage) {
 func (l *Linker) definition(f *ast.Func) *ast.Func {
 	for _, g := range l.functions[f.Name] {
 		if f.SameParams(g, equivalent) {
-			if !equivalent(f.Result, g.Result) {
-				f.Unit.Failf(f.Pos, "%s returns %s in another shader", f.Name, g.Result)
+			if !f.Agrees(g, equivalent) {
+				f.Unit.Failf(f.Pos, "%s has another result, or other qualifiers, in another shader", f.Name)
 			}
 			return g
 		}
 	}
 	return nil
+}
+
+func (s *Stage) checkSubroutineType(signature *ast.Func) {
+	for _, f := range s.Subroutines {
+		if Implements(f, signature.Subroutine) && (!f.SameParams(signature, equivalent) || !f.Agrees(signature, equivalent)) {
+			f.Unit.Failf(f.Pos, "the subroutine type %s is declared otherwise in another shader", signature.Name)
+		}
+	}
 }
 
 // numberSubroutines gives the lowest free indices to the subroutines that do not ask for one.

@@ -91,9 +91,6 @@ func (l *Linker) Link(p *front.Program, out *ir.Program) []*Stage {
 			l.mergeStage(s)
 		}
 	}
-	if len(l.linked) == 0 {
-		return nil
-	}
 	l.checkStages()
 	l.linkInterfaces()
 	l.linkUniforms()

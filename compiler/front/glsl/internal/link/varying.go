@@ -9,146 +9,6 @@ import (
 	"github.com/shaderdb/shaderdb/compiler/ir"
 )
 
-// A port is an input or an output: a variable, or one member of a block.
-type port struct {
-	owner *ast.Var
-	name  string
-	typ   *types.Type // for one vertex. That of a member has the dimensions of its block's instance.
-	*types.Qualifiers
-	builtin types.Builtin
-	used    bool
-
-	peer      *port // on the other side of the interface
-	placed    bool
-	slot      ir.Slot
-	component uint8
-}
-
-func (p *port) location() int { return p.Layout.Get(types.Location, -1) }
-
-func (p *port) captured() bool { return p.Layout.Has(types.XfbOffset) }
-
-// inside returns t within the array dimensions of outer.
-func inside(outer, t *types.Type) *types.Type {
-	if outer.Kind != types.Array {
-		return t
-	}
-	return new(types.ArrayOf(inside(outer.Elem, t), outer.Len))
-}
-
-func (s *Stage) collectPorts() {
-	for _, v := range s.Globals {
-		list := &s.inputs
-		if v.Mode == ast.Output {
-			list = &s.outputs
-		} else if v.Mode != ast.Input {
-			continue
-		}
-		if !v.IsBlock() {
-			*list = append(*list, port{owner: v, name: v.Name, typ: v.VertexType(), Qualifiers: &v.Qualifiers, builtin: v.Builtin, used: v.Used})
-			continue
-		}
-		for i := range v.Type.Base().Fields {
-			f := &v.Type.Base().Fields[i]
-			*list = append(*list, port{
-				owner: v, name: f.Name, typ: inside(v.VertexType(), f.Type), Qualifiers: &f.Qualifiers, builtin: f.Builtin, used: f.Used,
-			})
-		}
-	}
-}
-
-// linkInterfaces places the inputs and outputs of every stage, and declares them.
-func (l *Linker) linkInterfaces() {
-	var producer, lastShaper *Stage
-	for _, s := range l.linked {
-		s.collectPorts()
-		if s.Shader.Stage == ir.Vertex {
-			l.placeAttributes(s)
-		} else {
-			l.linkVaryings(producer, s)
-		}
-		if producer = s; s.Shader.Stage < ir.Fragment {
-			lastShaper = s
-		}
-	}
-	if producer == lastShaper {
-		l.linkVaryings(producer, nil)
-	} else {
-		placeColors(producer)
-	}
-	if lastShaper != nil {
-		l.capture(lastShaper)
-	}
-	for _, s := range l.linked {
-		for i := range s.inputs {
-			l.declarePort(s, &s.inputs[i], ir.Input)
-		}
-		for i := range s.outputs {
-			l.declarePort(s, &s.outputs[i], ir.Output)
-		}
-	}
-}
-
-// declarePort makes the variable of a port. One that has no place is private to its shader.
-func (l *Linker) declarePort(s *Stage, p *port, mode ir.Mode) {
-	if !p.used && !p.owner.IsBlock() && (s.Shader.Stage != ir.Vertex || mode != ir.Input || !p.placed) && !p.captured() {
-		return
-	}
-	v := ir.Variable{Name: p.name, Type: l.Types.Packed(p.typ)}
-	if p.owner.PerVertex {
-		v.Type = ir.ArrayOf(v.Type, uint32(p.owner.Type.Len), 0)
-	}
-	if p.builtin != 0 {
-		p.placed, p.slot = true, builtin.Variables[p.builtin].Slot
-	}
-	if !p.placed {
-		s.declare(p.owner, v)
-		return
-	}
-	v.Mode, v.Slot, v.Component, v.Stream = mode, p.slot, p.component, uint8(p.Layout.Get(types.Stream, 0))
-	if p.owner.PerVertex {
-		v.Flags |= ir.PerVertex
-	}
-	if isCompact(p) {
-		v.Flags |= ir.Compact
-	}
-	if mode == ir.Input && p.builtin != 0 && p.Qual&types.Interpolation != 0 {
-		v.Flags |= ir.OwnInterp
-	}
-	if mode == ir.Output && (p.Is(types.Invariant) || p.owner.Unit.InvariantAll) {
-		v.Flags |= ir.Invariant
-	}
-	if mode == ir.Output && p.peer != nil {
-		v.Interp, v.Sampling = interpolation(p.peer)
-	} else if s.Shader.Stage != ir.Vertex || mode == ir.Output {
-		v.Interp, v.Sampling = interpolation(p)
-	}
-	if s.Shader.Stage == ir.Fragment && p.used && p.Is(types.Sample) {
-		s.Shader.PerSample = true
-	}
-	s.declare(p.owner, v)
-}
-
-func isCompact(p *port) bool {
-	return p.builtin != 0 && p.typ.Kind == types.Array && p.typ.Elem.IsScalar()
-}
-
-func interpolation(p *port) (interp ir.Interpolation, sampling ir.Sampling) {
-	switch {
-	case p.Is(types.Flat):
-		return ir.Flat, ir.AtCenter
-	case p.Is(types.NoPerspective):
-		interp = ir.NoPerspective
-	}
-	switch {
-	case p.Is(types.Sample):
-		sampling = ir.AtOwnSample
-	case p.Is(types.Centroid):
-		sampling = ir.AtCentroid
-	}
-	return interp, sampling
-}
-
 // linkVaryings matches and places the interface between two stages. Either may be nil.
 func (l *Linker) linkVaryings(producer, consumer *Stage) {
 	var inputs, outputs []port
@@ -163,8 +23,12 @@ func (l *Linker) linkVaryings(producer, consumer *Stage) {
 	readSlots.reserveLocated(inputs)
 	slots.add(&readSlots)
 	if producer != nil && consumer != nil {
+		position := 0
 		for i := range inputs {
-			l.match(&inputs[i], outputs)
+			if inputs[i].builtin == 0 {
+				l.match(&inputs[i], position, outputs)
+				position++
+			}
 		}
 		if !l.pipeline {
 			l.matchBuiltins(producer, consumer)
@@ -194,10 +58,7 @@ func (l *Linker) linkVaryings(producer, consumer *Stage) {
 }
 
 // match finds the output that feeds an input, by location or else by name, and checks that the two agree.
-func (l *Linker) match(in *port, outputs []port) {
-	if in.builtin != 0 {
-		return
-	}
+func (l *Linker) match(in *port, position int, outputs []port) {
 	v := in.owner
 	i := slices.IndexFunc(outputs, func(out port) bool {
 		if in.placed {
@@ -205,6 +66,13 @@ func (l *Linker) match(in *port, outputs []port) {
 		}
 		return out.name == in.name && out.owner.IsBlock() == v.IsBlock() && out.owner.InterfaceName() == v.InterfaceName()
 	})
+	if i < 0 && l.pipeline && !in.placed {
+		// Drivers lay out each side of a pipeline in order, and applications have come to rely on that.
+		i = nthVarying(outputs, position)
+		if i >= 0 && (outputs[i].peer != nil || !types.Equivalent(in.typ, outputs[i].typ, false)) {
+			return
+		}
+	}
 	if i < 0 {
 		sameBlock := func(out port) bool { return out.owner.IsBlock() && out.owner.InterfaceName() == v.InterfaceName() }
 		if !l.pipeline && (v.Used || v.IsBlock() && slices.ContainsFunc(outputs, sameBlock)) {
@@ -240,6 +108,18 @@ func (l *Linker) match(in *port, outputs []port) {
 		(!sameMemberNames(v.Type.Base(), out.owner.Type.Base()) || in.location() != out.location()):
 		v.Failf("the block %s differs from that of the stage before", v.InterfaceName())
 	}
+}
+
+// nthVarying returns the index of a port, counting only those that are not built in, or -1.
+func nthVarying(ports []port, n int) int {
+	for i := range ports {
+		if ports[i].builtin == 0 {
+			if n--; n < 0 {
+				return i
+			}
+		}
+	}
+	return -1
 }
 
 // matchBuiltins applies the rules about the built-in variables that pass between two stages.

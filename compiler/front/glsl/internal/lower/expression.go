@@ -26,6 +26,7 @@ func (l *Lowerer) keep(q types.Qual, t *types.Type, x value) value {
 func (l *Lowerer) valueFor(v *ast.Var, e *ast.Expr) value { return l.keep(v.Qual, e.Type, l.value(e)) }
 
 func (l *Lowerer) value(e *ast.Expr) value {
+	l.folder.spend(1)
 	if e.Const && isStructural(e) && e.Op != ast.Ref {
 		return l.constant(e.Type, l.folder.Fold(e))
 	}

@@ -1,8 +1,10 @@
 package lower
 
 import (
+	"fmt"
 	"slices"
 
+	"github.com/shaderdb/shaderdb/compiler/front"
 	"github.com/shaderdb/shaderdb/compiler/front/glsl/internal/arena"
 	"github.com/shaderdb/shaderdb/compiler/front/glsl/internal/ast"
 	"github.com/shaderdb/shaderdb/compiler/front/glsl/internal/builtin"
@@ -19,13 +21,30 @@ type Folder struct {
 	shader     ir.Shader
 	function   ir.Func
 	busy       bool
+	file       string
+	work       int
 	components arena.Of[uint64]
 }
 
-// Reset takes back the values of the last program.
-func (f *Folder) Reset() {
+// Reset takes back the values of the last program, and starts one whose faults as a whole are reported in a file.
+func (f *Folder) Reset(file string) {
+	f.file, f.work = file, 0
 	f.scratch.Builder.Builder, f.scratch.folder, f.busy = &f.scratch.builder, f, false
 	f.components.Reset()
+}
+
+// MaxWork limits the operations and constant components that one program may come to. A short
+// source can ask for many, by nesting constant arrays or comparing large ones.
+const MaxWork = 1 << 22
+
+func (f *Folder) spend(work int) {
+	if f.work += work; f.work > MaxWork {
+		f.tooLarge()
+	}
+}
+
+func (f *Folder) tooLarge() {
+	panic(&front.Error{File: f.file, Message: fmt.Sprintf("the program has more than the limit of %d operations and constants", MaxWork)})
 }
 
 // isStructural reports whether a constant expression only moves components, or compares aggregates.
@@ -63,12 +82,14 @@ func (f *Folder) Fold(e *ast.Expr) []uint64 {
 	case ast.Sequence:
 		return f.Fold(e.Y)
 	case ast.Binary:
+		f.spend(e.X.Type.Size)
 		result := f.components.Make(1)
 		if equal(e.X.Type, f.Fold(e.X), f.Fold(e.Y)) == (e.Operator == pp.Eq) {
 			result[0] = 1
 		}
 		return result
 	}
+	f.spend(e.Type.Size)
 	all := f.components.Make(e.Type.Size)[:0]
 	for _, arg := range e.Args {
 		all = append(all, f.Fold(arg)...)
@@ -114,7 +135,7 @@ func (f *Folder) compute(e *ast.Expr) []uint64 {
 // constant returns the value that has the given components.
 func (l *Lowerer) constant(t *types.Type, components []uint64) (x value) {
 	if isAggregate(t) {
-		return value{l.Var(l.Shader.NewVar(constantVariable("", l.types.Packed(t), components)))}
+		return value{l.Var(l.Shader.NewVar(l.constantVariable("", t, components)))}
 	}
 	scalar, rows := builtin.ValueType(t).Scalar(), int(t.Rows)
 	for c := range int(t.Cols) {

@@ -176,15 +176,17 @@ func (l *Lowerer) variable(v *ast.Var) ir.Value {
 	case v.Mode == ast.Shared:
 		variable.Mode, variable.Flags = ir.Shared, ir.Coherent
 	case isKnown(v):
-		variable = constantVariable(v.Name, variable.Type, v.Value)
+		variable = l.constantVariable(v.Name, v.Type, v.Value)
 	}
 	v.ID = l.Shader.NewVar(variable) + 1
 	return l.Var(v.ID - 1)
 }
 
-func constantVariable(name string, t *ir.DataType, components []uint64) ir.Variable {
-	v := ir.Variable{Name: name, Type: t, Mode: ir.Constant, Data: make([]byte, t.Size)}
-	memory.Encode(v.Data, t, components)
+func (l *Lowerer) constantVariable(name string, t *types.Type, components []uint64) ir.Variable {
+	l.folder.spend(t.Size)
+	data := l.types.Packed(t)
+	v := ir.Variable{Name: name, Type: data, Mode: ir.Constant, Data: make([]byte, data.Size)}
+	memory.Encode(v.Data, data, components)
 	return v
 }
 

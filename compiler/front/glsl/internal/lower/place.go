@@ -125,6 +125,7 @@ func (l *Lowerer) store(pointer ir.Value, t *types.Type, x value) {
 
 // part returns a pointer to element, field or column i.
 func (l *Lowerer) part(pointer ir.Value, t *types.Type, i int) ir.Value {
+	l.folder.spend(1)
 	if t.IsRecord() {
 		return l.Member(pointer, i)
 	}

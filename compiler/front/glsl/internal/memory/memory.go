@@ -9,9 +9,10 @@ import (
 	"github.com/shaderdb/shaderdb/compiler/ir"
 )
 
-// Types makes data types. It remembers those of matrices for good, and those of aggregates until Reset.
+// Types makes data types. It remembers those of aggregates until Reset, and the others for good.
 type Types struct {
 	matrices, aggregates map[key]*ir.DataType
+	opaques              map[ir.ImageType]*ir.DataType
 }
 
 type key struct {
@@ -24,6 +25,7 @@ type key struct {
 func (c *Types) Reset() {
 	if c.matrices == nil {
 		c.matrices, c.aggregates = map[key]*ir.DataType{}, map[key]*ir.DataType{}
+		c.opaques = map[ir.ImageType]*ir.DataType{}
 	}
 	clear(c.aggregates)
 }
@@ -40,7 +42,7 @@ func (c *Types) of(k key, l *types.Layout) *ir.DataType {
 	t, cache := k.t, c.aggregates
 	switch base := t.Base(); {
 	case !k.packed && (base.Kind == types.Sampler || base.Kind == types.Image):
-		return opaque(t, l)
+		return c.opaque(t, l)
 	case t.IsMatrix():
 		cache = c.matrices
 	case t.Kind < types.Struct:
@@ -54,11 +56,15 @@ func (c *Types) of(k key, l *types.Layout) *ir.DataType {
 	return d
 }
 
-func opaque(t *types.Type, l *types.Layout) *ir.DataType {
+func (c *Types) opaque(t *types.Type, l *types.Layout) *ir.DataType {
 	if t.Kind == types.Array {
-		return ir.ArrayOf(opaque(t.Elem, l), uint32(t.Len), 0)
+		return ir.ArrayOf(c.opaque(t.Elem, l), uint32(t.Len), 0)
 	}
-	return ir.OpaqueOf(builtin.ImageType(t, l))
+	image := builtin.ImageType(t, l)
+	if c.opaques[image] == nil {
+		c.opaques[image] = ir.OpaqueOf(image)
+	}
+	return c.opaques[image]
 }
 
 func (c *Types) build(k key) *ir.DataType {

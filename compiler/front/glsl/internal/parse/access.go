@@ -1,6 +1,7 @@
 package parse
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/shaderdb/shaderdb/compiler/front/glsl/internal/ast"
@@ -42,7 +43,7 @@ func (p *Parser) field(x *ast.Expr, i int, pos pp.Pos) *ast.Expr {
 		f.Used = true
 	}
 	e := p.node(ast.Field, f.Type, pos, x, nil)
-	e.Bits, e.Precision = uint64(i), f.Precision
+	e.Bits, e.Precision = uint64(i), cmp.Or(f.Precision, x.Precision)
 	return e
 }
 

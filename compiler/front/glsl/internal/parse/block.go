@@ -188,10 +188,7 @@ func overlap(f, g *types.Field) bool {
 
 func (p *Parser) declareBlock(v *ast.Var, name, instance pp.Token) {
 	block := v.Type.Base()
-	p.bind(name, binding{block: true})
-	if slices.ContainsFunc(p.Globals, func(g *ast.Var) bool { return g.Mode == v.Mode && g.IsBlock() && g.Type.Base().Name == block.Name }) {
-		p.Failf(name.Pos, "%s is already declared", block.Name)
-	}
+	p.bind(name, binding{blocks: 1 << v.Mode})
 	p.Globals = append(p.Globals, v)
 	if v.Name != "" {
 		p.bind(instance, binding{variable: v})

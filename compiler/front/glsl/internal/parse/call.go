@@ -212,8 +212,12 @@ func (p *Parser) call(name pp.Token, args []*ast.Expr) *ast.Expr {
 	e.Builtin = o
 	e.Const = e.Const && o.Class == builtin.Foldable && (p.ES || p.Has(lang.Subset120))
 	e.Effects = e.Effects || o.Class >= builtin.Effect || o.Outs != 0
-	if len(args) > 0 && args[0].Type.Contains(types.Opaque) {
+	switch {
+	case len(args) == 0 || args[0].Type.Kind == o.Result.Kind:
+	case args[0].Type.Contains(types.Opaque) && o.Result.Kind == types.Float:
 		e.Precision = args[0].Precision
+	case o.Result.Kind != types.Bool: // sizes, and what is made of another kind's bits
+		e.Precision = p.builtinPrecision(0)
 	}
 	if o.Class != builtin.Foldable {
 		p.checkBuiltinCall(e, p.text(name))

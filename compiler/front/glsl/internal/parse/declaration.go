@@ -154,7 +154,7 @@ func (p *Parser) modeOf(q *qualifiers) ast.Mode {
 	switch storage {
 	case types.In, types.Out:
 		if !p.Has(lang.GPUShader4) {
-			p.require(lang.InOut, q.pos, "a global "+storage.String())
+			p.require(lang.InOut, q.pos, "a global in or out")
 		}
 		if storage == types.In {
 			return ast.Input

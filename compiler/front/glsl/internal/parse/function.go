@@ -111,14 +111,10 @@ func (p *Parser) signatureOf(t *types.Type) *ast.Func {
 func (p *Parser) checkImplementation(f *ast.Func, defines bool) {
 	for _, t := range f.Implements {
 		want := p.signatureOf(t)
-		if !defines || !f.SameParams(want, types.Identical) || !sameQualifiers(f, want) || !types.Identical(f.Result, want.Result) {
+		if !defines || !f.SameParams(want, types.Identical) || !f.Agrees(want, types.Identical) {
 			p.Failf(f.Pos, "%s must be a definition that matches the subroutine type %s", f.Name, t)
 		}
 	}
-}
-
-func sameQualifiers(f, g *ast.Func) bool {
-	return slices.EqualFunc(f.Params, g.Params, func(a, b *ast.Var) bool { return (a.Qual^b.Qual)&^types.Precise == 0 })
 }
 
 // declareFunction enters f among the overloads of its name, or returns the earlier declaration that it repeats.
@@ -140,7 +136,7 @@ func (p *Parser) declareFunction(name pp.Token, f *ast.Func, defines bool) *ast.
 		switch {
 		case !f.SameParams(old, types.Identical):
 			continue
-		case !types.Identical(f.Result, old.Result) || !sameQualifiers(f, old) || f.Precision != old.Precision:
+		case !f.Agrees(old, types.Identical) || f.Precision != old.Precision:
 			p.Failf(name.Pos, "%s differs from its earlier declaration in its result or its qualifiers", f.Name)
 		case defines && old.Body != nil:
 			p.Failf(name.Pos, "%s is already defined", f.Name)

@@ -1,6 +1,7 @@
 package parse
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -21,7 +22,7 @@ type binding struct {
 	variable *ast.Var
 	typ      *types.Type
 	function *ast.Func
-	block    bool // it is the name of a block, which nothing else in the global scope may have
+	blocks   uint16 // a bit for each ast.Mode that has a block of this name
 }
 
 // A precisionDefault is a precision statement in force. Its type is float, int or opaque.
@@ -83,10 +84,10 @@ func (p *Parser) bind(name pp.Token, b binding) {
 	apart := p.Number == 110
 	if old := p.inThisScope(name); old != nil {
 		switch {
-		case old.block && (b.block || !p.Strict):
-			b.sym, b.block = old.sym, true
-			*old = b
-		case b.block && !p.Strict:
+		case b.blocks != 0 && old.blocks&b.blocks == 0 && (old.blocks != 0 || !p.Strict):
+			old.blocks |= b.blocks
+		case b.blocks == 0 && !p.Strict && old.variable == nil && old.typ == nil && old.function == nil:
+			old.variable, old.field, old.typ, old.function = b.variable, b.field, b.typ, b.function
 		case apart && old.typ == nil && old.variable == nil && b.variable != nil:
 			old.variable, old.field = b.variable, b.field
 		case apart && old.typ == nil && old.function == nil && b.function != nil:
@@ -142,13 +143,21 @@ func (p *Parser) builtinVariable(name pp.Token) *ast.Var {
 	if t == nil {
 		t = p.arrayOf(p.perVertexBlock(), 0, name.Pos)
 	}
-	v := p.newVar(info.Name, name.Pos, t, types.Qualifiers{Qual: info.Qual, Precision: info.Precision}, mode)
+	v := p.newVar(info.Name, name.Pos, t, types.Qualifiers{Qual: info.Qual, Precision: p.builtinPrecision(info.Precision)}, mode)
 	v.Builtin = id
 	if info.Type == nil {
 		p.sizeVertexArray(v)
 	}
 	p.builtins[id], p.Globals = v, append(p.Globals, v)
 	return v
+}
+
+// builtinPrecision returns the precision of something built in, which is high unless the table says otherwise.
+func (p *Parser) builtinPrecision(listed types.Precision) types.Precision {
+	if !p.ES {
+		return 0
+	}
+	return cmp.Or(listed, types.High)
 }
 
 // perVertexBlock returns the whole gl_PerVertex of this dialect.

@@ -121,7 +121,7 @@ func (p *Parser) checkVarying(v *ast.Var, t *types.Type, q *types.Qualifiers, po
 			ids |= xfb | 1<<types.Stream
 		}
 	}
-	p.allow(q, quals, ids, pos, "this "+v.Mode.String())
+	p.allow(q, quals, ids, pos, "this input or output")
 	if q.Is(types.Invariant) {
 		p.checkInvariant(v, pos)
 	}

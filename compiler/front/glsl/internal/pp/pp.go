@@ -15,7 +15,7 @@ import (
 
 // Limits on a source.
 const (
-	MaxSourceBytes = 64 << 20
+	MaxSourceBytes = 16 << 20
 	MaxExpansion   = 4 << 20 // tokens that macros may produce or take as arguments
 	MaxNesting     = 1000    // of anything that is read recursively
 )
