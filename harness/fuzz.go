@@ -97,7 +97,7 @@ func reduceFor(ctx context.Context, b Build, w Workload, target, path, text stri
 		return "", errors.New("even the unoptimized IR misses the expected values, and so would an empty shader: nothing can guide a reduction")
 	}
 	symptom, tries := last.Symptom(), 0
-	w.Console.Printf("reducing for %s: %s\n", target, last.Reason)
+	w.Console.Printf("reducing for %s: %s", target, last.Reason)
 	reduced, err := reduce.Reduce(text, func(candidate string) (bool, error) {
 		v, err := judge(candidate)
 		if tries++; v.Symptom() == symptom {
@@ -105,6 +105,6 @@ func reduceFor(ctx context.Context, b Build, w Workload, target, path, text stri
 		}
 		return v.Symptom() == symptom, err
 	})
-	w.Console.Printf("%d bytes of %d are left after %d tries: %s\n", len(reduced), len(text), tries, last.Reason)
+	w.Console.Printf("%d bytes of %d are left after %d tries: %s", len(reduced), len(text), tries, last.Reason)
 	return reduced, err
 }

@@ -1,6 +1,7 @@
 package gpu
 
 import (
+	"encoding/binary"
 	"math"
 
 	"github.com/shaderdb/shaderdb/compiler/ir"
@@ -89,9 +90,9 @@ type Lookup struct {
 	Reference float32
 }
 
-// subTexel is the number of steps between two texels or levels that filtering tells apart. Like
+// SubTexel is the number of steps between two texels or levels that filtering tells apart. Like
 // hardware, it keeps eight bits, so that rounding errors in coordinates seldom reach the result.
-const subTexel = 256
+const SubTexel = 256
 
 var defaultSampler Sampler
 
@@ -200,7 +201,7 @@ func (r *request) lod() float64 {
 		alongX, alongY = alongX+dx*dx, alongY+dy*dy
 	}
 	const lowest = -128 // stands for the logarithm of zero
-	return lod + math.Round(clamp(math.Log2(max(alongX, alongY))/2, lowest, -lowest)*subTexel)/subTexel
+	return lod + math.Round(clamp(math.Log2(max(alongX, alongY))/2, lowest, -lowest)*SubTexel)/SubTexel
 }
 
 func (r *request) clampLod(lod float64) float64 {
@@ -220,17 +221,17 @@ func (r *request) level(lod float64) float64 {
 	case MipNearest:
 		return math.Ceil(lod+0.5) - 1
 	case MipLinear:
-		return math.Round(lod*subTexel) / subTexel
+		return math.Round(lod*SubTexel) / SubTexel
 	}
 	return 0
 }
 
-// position returns the coordinates in steps of a subTexel.
+// position returns the coordinates in steps of a SubTexel.
 func (r *request) position(level int) (p [3]int) {
 	const limit = 1 << 30
 	extent := r.extent(level)
 	for i := range r.axes {
-		p[i] = int(clamp(math.Round(r.coord[i]*extent[i]*subTexel), -limit, limit)) + int(r.lookup.Offset[i])*subTexel
+		p[i] = int(clamp(math.Round(r.coord[i]*extent[i]*SubTexel), -limit, limit)) + int(r.lookup.Offset[i])*SubTexel
 	}
 	return p
 }
@@ -249,8 +250,8 @@ func (r *request) nearest(level int) Vec4 {
 func (r *request) footprint(level int) (low [3]int, weight [3]float32) {
 	p := r.position(level)
 	for i := range r.axes {
-		p[i] -= subTexel / 2
-		low[i], weight[i] = p[i]>>8, float32(p[i]&(subTexel-1))/subTexel
+		p[i] -= SubTexel / 2
+		low[i], weight[i] = p[i]>>8, float32(p[i]&(SubTexel-1))/SubTexel
 	}
 	return low, weight
 }
@@ -260,62 +261,80 @@ func (r *request) filter(f Filter, level int) Vec4 {
 		return r.nearest(level)
 	}
 	low, weight := r.footprint(level)
-	return r.blend(level, r.axes-1, low, &weight)
+	var v Vec4
+	r.blend(&v, level, r.axes-1, &low, &weight)
+	return v
 }
 
-// blend filters linearly along an axis and those before it.
-func (r *request) blend(level, axis int, p [3]int, weight *[3]float32) Vec4 {
+// blend filters linearly along an axis and those before it. Arrays go by pointer here and
+// below, since copying one that was just written a part at a time stalls the processor.
+func (r *request) blend(v *Vec4, level, axis int, p *[3]int, weight *[3]float32) {
 	if axis < 0 {
-		return r.texel(level, p)
+		r.read(v, level, p[0], p[1], p[2])
+		return
 	}
-	v := r.blend(level, axis-1, p, weight)
-	if weight[axis] == 0 {
-		return v
+	if r.blend(v, level, axis-1, p, weight); weight[axis] != 0 {
+		var next Vec4
+		p[axis]++
+		r.blend(&next, level, axis-1, p, weight)
+		p[axis]--
+		v.moveTowards(&next, weight[axis])
 	}
-	p[axis]++
-	return lerp(v, r.blend(level, axis-1, p, weight), weight[axis])
+}
+
+func (v *Vec4) moveTowards(to *Vec4, t float32) {
+	for c := range v {
+		if x, y := math.Float32frombits(v[c]), math.Float32frombits(to[c]); v[c] != to[c] {
+			v[c] = math.Float32bits(x + float32(t*(y-x)))
+		}
+	}
 }
 
 func lerp(a, b Vec4, t float32) Vec4 {
-	for c := range a {
-		if a[c] != b[c] {
-			a[c] = math.Float32bits(a.Float(c) + float32(t*(b.Float(c)-a.Float(c))))
-		}
-	}
+	a.moveTowards(&b, t)
 	return a
 }
 
-// texel wraps a position, reads it and applies any comparison.
-func (r *request) texel(level int, p [3]int) Vec4 {
+func (r *request) texel(level int, p [3]int) (v Vec4) {
+	r.read(&v, level, p[0], p[1], p[2])
+	return v
+}
+
+// read wraps a position, reads it and applies any comparison.
+func (r *request) read(v *Vec4, level, x, y, z int) {
 	t := r.texture
 	m := &t.Mips[level]
-	if r.axes < 3 {
-		p[2] = r.layer
+	switch {
+	case t.Dim == ir.DimCube:
+		x, y, z = acrossCubeEdge(x, y, r.layer-r.firstFace, m.Width)
+		z += r.firstFace
+	case r.axes == 3:
+		x, y, z = r.Wrap[0].apply(x, m.Width), r.Wrap[1].apply(y, m.Height), r.Wrap[2].apply(z, m.Depth)
+	default:
+		x, y, z = r.Wrap[0].apply(x, m.Width), r.Wrap[1].apply(y, m.Height), r.layer
 	}
-	if t.Dim == ir.DimCube {
-		p[0], p[1], p[2] = acrossCubeEdge(p[0], p[1], r.layer-r.firstFace, m.Width)
-		p[2] += r.firstFace
-	} else {
-		size := [3]int{m.Width, m.Height, m.Depth}
-		for i := range r.axes {
-			p[i] = r.Wrap[i].apply(p[i], size[i])
+	switch texel := t.Texel(level, x, y, z, 0); {
+	case texel == nil:
+		*v = r.Border
+	case len(texel) == 4*len(v): // four words need no decoding
+		for c := range v {
+			v[c] = binary.LittleEndian.Uint32(texel[4*c:])
 		}
-	}
-	v := r.Border
-	if texel := t.Texel(level, p[0], p[1], p[2], 0); texel != nil {
-		v = Unpack(t.Format, texel)
+	default:
+		*v = Unpack(t.Format, texel)
 	}
 	if !r.lookup.Compares {
-		return v
+		return
 	}
 	reference := r.lookup.Reference
 	if t.Format.Encoding() == ir.EncodingUnorm {
 		reference = clamp(reference, 0, 1)
 	}
 	if r.Compare.Holds(reference, v.Float(0)) {
-		return Vec4{floatOne, 0, 0, floatOne}
+		*v = Vec4{floatOne, 0, 0, floatOne}
+	} else {
+		*v = Vec4{3: floatOne}
 	}
-	return Vec4{3: floatOne}
 }
 
 // apply leaves a position outside the texture only where it is on the border.

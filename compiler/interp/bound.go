@@ -56,15 +56,15 @@ func precision(size int) (unit, tiny float64) {
 func isFinite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
 
 // track computes a lane and its bound.
-func (o *operation) track(args [4]cell) cell {
+func (o *operation) track(args *[4]cell) cell {
 	result := cell{bits: o.eval(o.sizes, args[0].bits, args[1].bits, args[2].bits, args[3].bits)}
 	switch {
 	case o.op == ir.OpSelect:
 		result.bound = o.selectBound(args[0], args[1], args[2])
 	case o.in.IsFloat():
-		result.bound = o.floatBound(&args, result.bits)
+		result.bound = o.floatBound(args, result.bits)
 	default:
-		result.bound = o.integerBound(&args, result.bits)
+		result.bound = o.integerBound(args, result.bits)
 	}
 	if !(result.bound < Undefined) {
 		result.bound = Undefined

@@ -27,6 +27,9 @@ func (g *group) execute(v ir.Value, in *ir.Inst, active []int) {
 
 func (g *group) cover(v ir.Value, active []int) {
 	reached, x := &g.f.registers[v].reached, g.read(v, 0)
+	if x.spread != 0 {
+		g.tracker.Work += len(active) * g.f.Type(v).Lanes()
+	}
 	for _, i := range active {
 		c := x.at(i)
 		if outcome := &reached[truth(c.bits != 0)]; !*outcome && c.bound != Undefined && !g.invocations[i].lost {
@@ -121,7 +124,7 @@ func (g *group) perLane(v ir.Value, in *ir.Inst, active []int) {
 		x, y, z, w := g.read(in.Arg(0), lane), g.read(in.Arg(1), lane), g.read(in.Arg(2), lane), g.read(in.Arg(3), lane)
 		if g.tracker != nil {
 			for _, i := range active {
-				out[i] = op.track([4]cell{x.at(i), y.at(i), z.at(i), w.at(i)})
+				out[i] = op.track(&[4]cell{x.at(i), y.at(i), z.at(i), w.at(i)})
 			}
 			continue
 		}
@@ -139,7 +142,7 @@ func (g *group) perLane(v ir.Value, in *ir.Inst, active []int) {
 // apply does a per-lane op with two arguments, as a step of a larger instruction.
 func (g *group) apply(op *operation, x, y cell) cell {
 	if g.tracker != nil {
-		return op.track([4]cell{x, y})
+		return op.track(&[4]cell{x, y})
 	}
 	return cell{bits: op.eval(op.sizes, x.bits, y.bits, 0, 0)}
 }

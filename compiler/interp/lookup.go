@@ -41,7 +41,7 @@ func (l *lookup) result() gpu.Vec4 {
 // pass a peak in between, so it also adds the steepest slope that texels in [0, 1] can have.
 func (l *lookup) bounds(result gpu.Vec4) (bounds [4]Bound) {
 	const (
-		filterStep = 1.0 / 512 // in texels
+		filterStep = 0.5 / gpu.SubTexel // in texels
 		farthest   = 1.0 / 8
 	)
 	mip := &l.texture.Mips[0]
@@ -57,6 +57,9 @@ func (l *lookup) bounds(result gpu.Vec4) (bounds [4]Bound) {
 		reach := bound * texels
 		if !(reach < farthest && math.Abs(float64(l.Coord[axis]))*texels < 1<<20) {
 			return everywhere(Undefined)
+		}
+		if bound == 0 || l.staysOnStep(axis) {
+			continue
 		}
 		if l.vary(&l.Coord[axis], bound, result, &bounds); reach > filterStep {
 			slack += reach + 2*filterStep
@@ -74,6 +77,22 @@ func (l *lookup) bounds(result gpu.Vec4) (bounds [4]Bound) {
 		}
 	}
 	return bounds
+}
+
+// staysOnStep reports whether the filter is sure to round all of a coordinate's range alike, on every level.
+func (l *lookup) staysOnStep(axis int) bool {
+	t, x, bound := l.texture, float64(l.Coord[axis]), l.coordBounds[axis]
+	if t.Dim == ir.DimCube || t.Dim == ir.DimRect || axis >= t.Dim.Coords() {
+		return false
+	}
+	for i := range t.Mips {
+		m := &t.Mips[i]
+		steps := float64(gpu.SubTexel * [3]int{m.Width, m.Height, m.Depth}[axis])
+		if math.Floor((x-2*bound)*steps+0.5) != math.Floor((x+2*bound)*steps+0.5) {
+			return false
+		}
+	}
+	return true
 }
 
 // vary adds to bounds the most that an argument's range changes the result by.

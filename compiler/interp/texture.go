@@ -48,6 +48,9 @@ func (g *group) resource(v ir.Value, i int) (gpu.Resource, Bound) {
 	return g.env.Resources.At(uint32(index.bits)), index.bound
 }
 
+// lookupWork is what a lookup adds to [Tracker.Work].
+const lookupWork = 20
+
 // sample runs the texture ops that go through a sampler.
 func (g *group) sample(v ir.Value, in *ir.Inst, active []int) {
 	args := g.f.Args(v)
@@ -63,6 +66,7 @@ func (g *group) sample(v ir.Value, in *ir.Inst, active []int) {
 		result := l.result()
 		var bounds [4]Bound
 		if g.tracker != nil {
+			g.tracker.Work += lookupWork
 			bounds = everywhere(Undefined)
 			if textureDoubt == 0 && samplerDoubt == 0 && offsetDoubt == 0 && l.texture != nil {
 				bounds = l.bounds(result)

@@ -16,6 +16,8 @@ type Tracker struct {
 	Spoiled bool
 	// Lost says that some invocation may take another path, and so may never end.
 	Lost bool
+	// Work is roughly the time that the run took, in ops on one lane of one invocation.
+	Work int
 
 	slots          map[*uint32]*word
 	memory         map[*byte]*word

@@ -23,10 +23,11 @@ const (
 // A run is one side of a trial: its inputs, and what each stage made of them.
 type run struct {
 	source
-	number   uint64 // which seeds the inputs
-	executor gpu.Executor
-	tracker  *interp.Tracker // nil for a candidate
-	env      gpu.Env
+	number    uint64 // which seeds the inputs
+	triangles int
+	executor  gpu.Executor
+	tracker   *interp.Tracker // nil for a candidate
+	env       gpu.Env
 
 	vertices   []gpu.Vertex
 	patches    []gpu.Patch
@@ -36,8 +37,8 @@ type run struct {
 	quads      [][]gpu.Quad // by triangle
 }
 
-func (pl *plan) newRun(number uint64) *run {
-	r := &run{number: number}
+func (pl *plan) newRun(number uint64, triangles int) *run {
+	r := &run{number: number, triangles: triangles}
 	r.source = source{rand.New(rand.NewPCG(0, number)), pl, styles[number%uint64(len(styles))]}
 	r.env = gpu.Env{Resources: r.resources(), FramebufferSize: [2]uint32{160, 120}}
 	if number%2 == 1 {
@@ -213,11 +214,11 @@ func (r *run) shadePrimitives(reference *trial) error {
 }
 
 func (r *run) shadeFragments() error {
-	for triangle := range numTriangles {
+	for triangle := range r.triangles {
 		setup, quads := r.placeTriangle()
 		for k := range setup.Vertices {
 			v := new(gpu.Slots)
-			r.copySlots(v, r.stream[(triangle*len(r.stream)/numTriangles+k)%len(r.stream)])
+			r.copySlots(v, r.stream[(triangle*len(r.stream)/r.triangles+k)%len(r.stream)])
 			r.rasterizeInputs(v, triangle)
 			setup.Vertices[k], setup.Flat = v, v
 		}

@@ -37,13 +37,15 @@ type trial struct {
 	spent   int64
 }
 
-// The search for inputs goes on until several seeds in a row reach nothing new.
+// The search for inputs goes on until several seeds in a row reach nothing new, or it has
+// had its share of work. A program that has shown nothing definite yet gets more.
 const (
 	minTrials      = 4
 	patience       = 4
 	maxSeeds       = 48
 	trialBudget    = 200_000 // instructions, counting one for a subgroup
-	searchBudget   = 3 * trialBudget
+	searchWork     = 500_000
+	desperateWork  = 10 * searchWork
 	budgetHeadroom = 200 // for a candidate, whose threads are narrower and whose instructions do less
 )
 
@@ -56,17 +58,19 @@ func NewReference(p *ir.Program) *Reference { return newPlan(p).search([ir.NumSt
 func (pl *plan) search(subgroupSizes [ir.NumStages]int) *Reference {
 	r, machine := &Reference{plan: pl}, interp.New(pl.program)
 	machine.SubgroupSizes = subgroupSizes
-	var spent int64
-	for n, idle := uint64(0), 0; n < maxSeeds && spent < searchBudget; n++ {
-		if idle >= patience && len(r.trials) >= minTrials && r.Inconclusive() == nil {
+	work, triangles := 0, numTriangles
+	for n, idle := uint64(0), 0; n < maxSeeds && work < desperateWork; n++ {
+		coverage, wasConclusive := machine.Coverage(), r.tally.isConclusive()
+		if wasConclusive && len(r.trials) >= 2 && (idle >= patience || work > searchWork) {
 			break
 		}
-		coverage, wasConclusive := machine.Coverage(), r.tally.isConclusive()
-		t := &trial{run: pl.newRun(n), tracker: interp.NewTracker()}
+		t := &trial{run: pl.newRun(n, triangles), tracker: interp.NewTracker()}
 		machine.Tracker = t.tracker
 		err := t.execute(machine, trialBudget, t)
 		t.spent = trialBudget - t.env.Budget
-		spent += t.spent
+		if work += t.tracker.Work + int(t.spent); t.tracker.Work > searchWork/minTrials {
+			triangles = 1 // new uniforms are worth more than new vertices
+		}
 		if err == nil && t.tracker.Spoiled {
 			err = errSpoiled
 		}
@@ -120,7 +124,7 @@ func (r *Reference) Check(c Candidate) error {
 		r = r.plan.search(sizes)
 	}
 	for _, t := range r.trials {
-		got := r.plan.newRun(t.number)
+		got := r.plan.newRun(t.number, t.triangles)
 		err := got.execute(c.Executor, budgetHeadroom*(t.spent+1000), t)
 		if errors.Is(err, gpu.ErrEndless) && t.tracker.Lost {
 			continue
