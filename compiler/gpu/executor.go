@@ -3,6 +3,7 @@ package gpu
 import (
 	"errors"
 	"math"
+	"slices"
 
 	"github.com/shaderdb/shaderdb/compiler/ir"
 )
@@ -107,7 +108,7 @@ func (p *Primitive) Emit(stream uint8, out *Slots) {
 
 // EndStrip finishes the strip that a stream is building.
 func (p *Primitive) EndStrip(stream uint8) {
-	for i := len(p.Emitted) - 1; i >= 0; i-- {
+	for i := range slices.Backward(p.Emitted) {
 		if p.Emitted[i].Stream == stream {
 			p.Emitted[i].EndsStrip = true
 			return

@@ -20,8 +20,6 @@ func (c *Checker) runScript(ctx context.Context, s *corpus.Script) error {
 	if err != nil {
 		return err
 	}
-	// Such files test the specification, not what drivers let pass.
-	p.Strict = true
 	if test.ExpectsLinkError {
 		return c.expectRefusal(ctx, p)
 	}
@@ -43,10 +41,17 @@ func (c *Checker) runScript(ctx context.Context, s *corpus.Script) error {
 			})
 		}
 	}
+	if !test.Probes() {
+		// The script has shown only that the program links and runs.
+		if err := c.differential(ctx, s); verdictOf(err).Status == Failed {
+			return err
+		}
+	}
 	return skipped
 }
 
 func (c *Checker) expectRefusal(ctx context.Context, p *compiler.Program) error {
+	p.Strict = true // the error may be one that drivers let pass
 	_, err := c.compiler.Optimize(ctx, p, c.options(nil))
 	if err == nil {
 		return errors.New("the program links, but an error was expected")

@@ -8,9 +8,10 @@ import (
 // A command is a kind of line in the test section. It reads its arguments, and returns an error
 // or leaves one in them.
 type command struct {
-	name  string
-	run   func(*Runner, *args) error
-	probe *pixelProbe // for one that looks at the framebuffer
+	name         string
+	run          func(*Runner, *args) error
+	probe        *pixelProbe // for one that looks at the framebuffer
+	probesMemory bool
 
 	words []string
 }
@@ -140,10 +141,10 @@ func commandList() []command {
 		probing("relative probe rect rgba", pixelProbe{area: relativeRectangle, channels: 4, inBytes: true}),
 		probing("relative probe rect rgba int", pixelProbe{area: relativeRectangle, channels: 4, integers: true}),
 		{name: "probe warn", run: harmless}, // either outcome is allowed
-		{name: "probe ssbo", run: (*Runner).probeStorage},
-		{name: "probe atomic counter", run: (*Runner).probeCounter},
-		{name: "probe xfb buffer", run: (*Runner).probeFeedback},
-		{name: "verify query_object", run: (*Runner).probeQuery},
+		{name: "probe ssbo", run: (*Runner).probeStorage, probesMemory: true},
+		{name: "probe atomic counter", run: (*Runner).probeCounter, probesMemory: true},
+		{name: "probe xfb buffer", run: (*Runner).probeFeedback, probesMemory: true},
+		{name: "verify query_object", run: (*Runner).probeQuery, probesMemory: true},
 	}
 }
 

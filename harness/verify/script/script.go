@@ -83,6 +83,11 @@ func Parse(s *corpus.Script) (*Test, error) {
 	return t, nil
 }
 
+// Probes reports whether the test looks at any result of a shader.
+func (t *Test) Probes() bool {
+	return slices.ContainsFunc(t.steps, func(s step) bool { return s.probe != nil || s.probesMemory })
+}
+
 // split cuts a line into words. Punctuation is only there for the reader.
 func split(line string) []string {
 	line, _, _ = strings.Cut(line, "#")

@@ -63,7 +63,7 @@ func (a *args) column() column {
 	if count, err := strconv.Atoi(parts[2]); err == nil {
 		shown, shownOK = valueType{stored.scalar.WithBits(max(stored.scalar.Bits(), 32)), stored.unsigned, 1, count}, count >= 1 && count <= 4
 	}
-	matrixColumn, err := strconv.ParseUint(parts[3], 10, 2)
+	matrixColumn, err := strconv.ParseUint(parts[3], 10, 4)
 	if !storedOK || !shownOK || err != nil {
 		a.failf("cannot read the heading %q", heading)
 	}
