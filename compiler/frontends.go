@@ -1,8 +1,10 @@
 package compiler
 
 import (
+	"github.com/shaderdb/shaderdb/compiler/front"
 	"github.com/shaderdb/shaderdb/compiler/front/arb"
 	"github.com/shaderdb/shaderdb/compiler/front/glsl"
+	"github.com/shaderdb/shaderdb/compiler/front/tgsi"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 )
 
@@ -10,10 +12,19 @@ var frontEndPass = PassInfo{Name: "frontend", Summary: "Parses, checks and links
 
 type frontEnds struct {
 	glsl glsl.Frontend
+	tgsi tgsi.Frontend
 }
 
 // read builds the IR of a program.
 func (f *frontEnds) read(p *Program, out *ir.Program) error {
+	for i := range p.Sources {
+		if source := &p.Sources[i]; source.Language == front.TGSI {
+			if len(p.Sources) > 1 {
+				return &Error{File: source.Name, Message: "a TGSI shader cannot be linked with others"}
+			}
+			return f.tgsi.Compile(source, out)
+		}
+	}
 	return f.glsl.Compile(p, out)
 }
 

@@ -53,7 +53,7 @@ type sectionKind struct {
 
 const (
 	passthroughSection = "vertex shader passthrough"
-	extensions         = ".shader_test, .vert, .tesc, .tese, .geom, .frag or .comp"
+	extensions         = ".shader_test, .vert, .tesc, .tese, .geom, .frag, .comp or .tgsi"
 )
 
 var sectionKinds = []sectionKind{
@@ -66,6 +66,7 @@ var sectionKinds = []sectionKind{
 	{name: passthroughSection, source: true, stage: ir.Vertex},
 	{name: "vertex program", source: true, stage: ir.Vertex, language: front.ARBAssembly},
 	{name: "fragment program", source: true, stage: ir.Fragment, language: front.ARBAssembly},
+	{name: "tgsi shader", extension: ".tgsi", source: true, language: front.TGSI},
 	{name: "require"},
 	{name: "test"},
 	{name: "vertex data"},

@@ -17,6 +17,7 @@ const (
 	GLSL Language = iota
 	ARBAssembly
 	SPIRV // the bytes of a module, in either order
+	TGSI  // text, whose first line gives its stage; it is a program by itself
 )
 
 // A Source is one compilation unit. A stage may have several, which are linked.
