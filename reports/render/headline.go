@@ -60,7 +60,7 @@ func (r Report) verdict() (string, tone) {
 
 // An eventList is one of the kinds of thing that a report shows apart from the counts.
 type eventList struct {
-	heading, noun string // the noun is for the headline, which leaves out lists that have none
+	heading, noun string // the noun is for the headline, which mentions only good and bad news
 	tone          tone
 	rule          gate.Rule // that such an event breaks
 	of            func(*reports.Target) []reports.Event
@@ -85,12 +85,17 @@ func (r Report) count(list eventList) (n int) {
 	return n
 }
 
-func (r Report) countGrounds() (grounds []string) {
+func (r Report) eventGrounds(tone tone) (grounds []string) {
 	for _, list := range eventLists {
-		if n := r.count(list); n > 0 && list.noun != "" {
+		if n := r.count(list); n > 0 && list.tone == tone {
 			grounds = append(grounds, reports.Count(n, list.noun))
 		}
 	}
+	return grounds
+}
+
+func (r Report) countGrounds() []string {
+	grounds := r.eventGrounds(bad)
 	var shaders, reshuffled int
 	for _, t := range r.Targets {
 		shaders, reshuffled = shaders+t.Shaders, reshuffled+len(t.Reshuffled)
@@ -105,7 +110,7 @@ func (r Report) countGrounds() (grounds []string) {
 		significance := map[reports.Verdict]string{reports.Better: ", significant", reports.Worse: ", significant"}[m.Verdict]
 		grounds = append(grounds, fmt.Sprintf("%s %s %s (%s helped, %s hurt%s)", t.Name, m.Name, change, integer(m.Helped), integer(m.Hurt), significance))
 	}
-	switch {
+	switch grounds = append(grounds, r.eventGrounds(good)...); {
 	case len(grounds) > 0:
 		return grounds
 	case reshuffled > 0:

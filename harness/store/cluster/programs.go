@@ -74,5 +74,6 @@ func libraryPath(bin string) []string {
 	if !strings.HasPrefix(bin, unpacked()) {
 		return nil
 	}
-	return []string{"LD_LIBRARY_PATH=" + strings.Join(globIn(unpacked(), "usr/lib/*-linux-*"), ":")}
+	folders := append(globIn(unpacked(), "usr/lib/*-linux-*"), globIn(unpacked(), "lib/*-linux-*")...)
+	return []string{"LD_LIBRARY_PATH=" + strings.Join(folders, ":")}
 }
