@@ -131,9 +131,10 @@ func (p *Parser) checkStage() {
 
 func (p *Parser) advance() {
 	p.at = min(p.at+1, len(p.tokens)-1)
-	p.tok, p.word = p.tokens[p.at], &plainName
-	if int(p.tok.Sym) < len(p.words) && p.words[p.tok.Sym].keyword != notKeyword {
-		p.classify(&p.words[p.tok.Sym])
+	t := p.tokens[p.at]
+	p.tok, p.word = t, &plainName
+	if int(t.Sym) < len(p.words) && p.words[t.Sym].keyword != notKeyword {
+		p.classify(&p.words[t.Sym])
 	}
 }
 

@@ -50,14 +50,15 @@ func (p *Preprocessor) lex() Token {
 	src, i := p.src, p.pos
 	for uint(i) < uint(len(src)) {
 		c := src[i]
+		if c == ' ' {
+			i++
+			continue
+		}
 		start, kind := i, classes[c]
 		i++
 		var sym Sym
 		switch kind {
 		case classSpace:
-			for uint(i) < uint(len(src)) && src[i] == ' ' {
-				i++
-			}
 			continue
 		case newline:
 			if p.inDirective {
@@ -188,7 +189,7 @@ func normalize(text string) string {
 	if strings.IndexByte(text, '\r') >= 0 {
 		text = strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
 	}
-	if !strings.Contains(text, "\\\n") {
+	if strings.IndexByte(text, '\\') < 0 {
 		return text
 	}
 	var b strings.Builder

@@ -95,9 +95,17 @@ func (p *Preprocessor) Run(s *front.Source, strict bool) []Token {
 
 	t := p.lex()
 	p.defaultVersion()
-	for ; t.Kind != EOF; t = p.raw() {
-		if t.Kind != Ident || !p.isMacro(t.Sym) || !p.expand(&t) {
-			p.out = append(p.out, t)
+	for t.Kind != EOF {
+		if t.Kind == Ident && p.isMacro(t.Sym) {
+			p.pending = append(p.pending, t)
+			if t = p.expanded(); t.Kind == EOF {
+				break
+			}
+		}
+		if p.out = append(p.out, t); len(p.pending) == 0 {
+			t = p.lex()
+		} else {
+			t = p.raw()
 		}
 	}
 	if len(p.conditions) > 0 {

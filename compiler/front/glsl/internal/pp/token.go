@@ -129,7 +129,7 @@ func (s *Symbols) Intern(text string) Sym {
 		h = hashStep(h, text[i])
 	}
 	if s.slots == nil {
-		s.slots = make([]Sym, 4096)
+		s.slots = make([]Sym, 8192)
 	}
 	return s.intern(text, h)
 }
