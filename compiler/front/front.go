@@ -79,7 +79,7 @@ func (e *Error) Error() string {
 	return fmt.Sprintf("%s:%d:%d: %s", e.File, e.Line, e.Column, e.Message)
 }
 
-// Recover, when deferred, turns a panic with an *Error or an *ir.UnsupportedError into a result.
+// Recover is deferred to turn a panic with an *Error or an *ir.UnsupportedError into a result.
 // Front ends leave their deep recursion that way, at the first fault. Any other panic goes on.
 func Recover(err *error) {
 	switch fault := recover().(type) {

@@ -60,7 +60,7 @@ func (b Builder) minor(m Matrix, columns, rows uint) (sum ir.Value) {
 		column++
 	}
 	odd := false
-	for row := range len(m) {
+	for row := range m {
 		if rows>>row&1 == 0 {
 			continue
 		}

@@ -42,7 +42,7 @@ const (
 	Foldable     Class = iota // it is constant if its arguments are
 	Reads                     // it depends on a resource, or on other invocations
 	Interpolant               // its first argument is an input, passed as a pointer
-	Effect                    //
+	Effect                    // it writes an image, emits a vertex or orders memory
 	Counter                   // its first argument is an atomic counter, passed as a pointer
 	Atomic                    // its first argument is in shared or buffer memory, passed as a pointer
 	Synchronizes              // it must stand directly in main

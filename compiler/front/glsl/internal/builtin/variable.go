@@ -14,11 +14,11 @@ type VariableClass uint8
 
 // The classes of variable.
 const (
-	Input  VariableClass = iota
-	Output               //
-	System               // Read computes it
-	State                // a uniform
-	Hint                 // an output that the pipeline is free to ignore
+	Input VariableClass = iota
+	Output
+	System // Read computes it
+	State  // a uniform
+	Hint   // an output that the pipeline is free to ignore
 )
 
 // A Variable is a built-in variable in some stages.

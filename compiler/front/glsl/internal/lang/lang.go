@@ -118,7 +118,7 @@ func (d *Dialect) Requirement(f Feature) string {
 	}
 	switch len(ways) {
 	case 0:
-		return "is not part of " + d.Version.String()
+		return "is not part of " + d.String()
 	case 1:
 		return "needs " + ways[0]
 	}

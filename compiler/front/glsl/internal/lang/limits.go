@@ -31,10 +31,8 @@ const (
 	MaxSubroutines        = 256
 	MaxSubroutineUniforms = 1024
 
-	MinTexelOffset  = -8
-	MaxTexelOffset  = 7
-	MinGatherOffset = -32
-	MaxGatherOffset = 31
+	MinTexelOffset = -8
+	MaxTexelOffset = 7
 
 	MaxWorkGroupSize = 1024 // in each dimension, and in all
 	MaxSharedBytes   = 65536

@@ -96,10 +96,8 @@ func (s *varyingSlots) add(other *varyingSlots) {
 // place gives each port slots of its own or, if there are too few, packs them.
 // The optimizer packs what is left of them in the end, so this need only make them fit.
 func (s *varyingSlots) place(ports []*port) {
-	if saved := *s; s.fit(ports, 1) == nil {
+	if spread := *s; spread.fit(ports, 1) == nil {
 		return
-	} else {
-		*s = saved
 	}
 	slices.SortStableFunc(ports, func(p, q *port) int {
 		return cmp.Or(q.width()-p.width(), q.typ.Locations()-p.typ.Locations())

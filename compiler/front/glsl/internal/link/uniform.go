@@ -12,6 +12,12 @@ import (
 	"github.com/shaderdb/shaderdb/compiler/ir"
 )
 
+// Limits on what a program declares. Those on what a stage uses are far lower, and are in package lang.
+const (
+	MaxDeclaredComponents = 1 << 20
+	MaxDeclaredResources  = 4096
+)
+
 // A uniform is a uniform, or a uniform or buffer block, that any number of stages declare.
 type uniform struct {
 	*ast.Var                        // the first declaration, completed from the others
@@ -24,6 +30,7 @@ type uniform struct {
 // comes first in each, since hardware has the most room for the start of them.
 func (l *Linker) linkUniforms() {
 	l.collectUniforms()
+	components, resources := 0, 0
 	for i := range l.uniforms {
 		u := &l.uniforms[i]
 		if u.IsBlock() && u.Type.IsUnsized() && u.Mode == ast.Uniform && u.Extent == 0 {
@@ -39,6 +46,12 @@ func (l *Linker) linkUniforms() {
 				rules = types.RulesOf(u.Layout)
 			}
 			u.variable.Type = l.Types.InBuffer(u.Type, rules, u.Layout)
+		}
+		if resources += int(u.variable.Type.Resources); !u.IsBlock() {
+			components += u.Type.Size
+		}
+		if components > MaxDeclaredComponents || resources > MaxDeclaredResources {
+			u.Failf("the program declares more than the limit of %d uniform components or %d resources", MaxDeclaredComponents, MaxDeclaredResources)
 		}
 	}
 	l.checkLocations()

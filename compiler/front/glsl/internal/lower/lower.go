@@ -40,8 +40,8 @@ func (l *Lowerer) Stage(s *link.Stage, t *memory.Types, f *Folder) {
 	l.Builder.Builder, l.folder, l.types, l.stage = &l.builder, f, t, s
 	l.queue, l.targets, l.args, l.outs = append(l.queue[:0], s.Main), l.targets[:0], l.args[:0], l.outs[:0]
 	s.Shader.NewFunc("main")
-	for id := 0; id < len(l.queue); id++ {
-		l.function(l.queue[id], s.Shader.Funcs[id])
+	for done := 0; done != len(l.queue); done++ { // lowering a function may queue others
+		l.function(l.queue[done], s.Shader.Funcs[done])
 	}
 }
 

@@ -12,15 +12,14 @@ import (
 
 // body is the parser's place in a function.
 type body struct {
-	fn         *ast.Func
-	calls      []*ast.Func
-	returned   bool  // a return statement has been read
-	region     int32 // how many branches and loop bodies are open
-	inLoop     bool
-	breaks     *int     // counts the breaks of the innermost loop or switch; nil outside one
-	loopBreaks int      // where the breaks of loops are counted, to no purpose but to keep them from a switch
-	caseLevel  int32    // the scope of the innermost switch, whose variables outlive a case
-	labels     []uint32 // a stack of the labels of the open switches
+	fn           *ast.Func
+	calls        []*ast.Func
+	returned     bool  // a return statement has been read
+	region       int32 // how many branches and loop bodies are open
+	inLoop       bool
+	switchBreaks *int     // counts the breaks of the switch that a break would leave, if there is one
+	caseLevel    int32    // the scope of the innermost switch, whose variables outlive a case
+	labels       []uint32 // a stack of the labels of the open switches
 }
 
 type stmtList struct{ first, last *ast.Stmt }
@@ -150,7 +149,7 @@ func (p *Parser) ifStatement() *ast.Stmt {
 }
 
 func (p *Parser) loop() *ast.Stmt {
-	k, inLoop, breaks := p.word.keyword, p.inLoop, p.breaks
+	k, inLoop, breaks := p.word.keyword, p.inLoop, p.switchBreaks
 	p.advance()
 	p.openScope()
 	var list stmtList
@@ -162,7 +161,7 @@ func (p *Parser) loop() *ast.Stmt {
 		list.add(p.simpleStatement())
 	}
 	p.region++
-	p.inLoop, p.breaks = true, &p.loopBreaks
+	p.inLoop, p.switchBreaks = true, nil
 	if k == kwDo {
 		s.Kind, s.Body = ast.DoWhile, p.branch()
 		if !p.acceptKeyword(kwWhile) {
@@ -174,7 +173,7 @@ func (p *Parser) loop() *ast.Stmt {
 		p.loopHead(s, k == kwFor)
 		p.loopBody(s)
 	}
-	p.inLoop, p.breaks = inLoop, breaks
+	p.inLoop, p.switchBreaks = inLoop, breaks
 	p.region--
 	p.closeScope()
 	list.add(s)
@@ -221,10 +220,10 @@ func (p *Parser) jump() *ast.Stmt {
 	p.advance()
 	s := p.newStmt(ast.Break + ast.StmtKind(k-kwBreak))
 	switch {
-	case k == kwBreak && p.breaks == nil, k == kwContinue && !p.inLoop, k >= kwDiscard && p.Stage != ir.Fragment:
+	case k == kwBreak && !p.inLoop && p.switchBreaks == nil, k == kwContinue && !p.inLoop, k >= kwDiscard && p.Stage != ir.Fragment:
 		p.Failf(t.Pos, "%s means nothing here", p.text(t))
-	case k == kwBreak:
-		*p.breaks++
+	case k == kwBreak && p.switchBreaks != nil:
+		*p.switchBreaks++
 	case k == kwReturn:
 		p.returned = true
 		if (p.tok.Kind == pp.Semicolon) != (p.fn.Result.Kind == types.Void) {
@@ -251,9 +250,9 @@ func (p *Parser) switchStatement() *ast.Stmt {
 	}
 	p.expect(pp.LBrace)
 	p.openScope()
-	outerBreaks, outerLevel, firstLabel := p.breaks, p.caseLevel, len(p.labels)
+	outerBreaks, outerLevel, firstLabel := p.switchBreaks, p.caseLevel, len(p.labels)
 	breaks, hasDefault := 0, false
-	p.breaks, p.caseLevel = &breaks, p.level
+	p.switchBreaks, p.caseLevel = &breaks, p.level
 	p.region++
 	var cases stmtList
 	for !p.accept(pp.RBrace) {
@@ -280,7 +279,7 @@ func (p *Parser) switchStatement() *ast.Stmt {
 	}
 	s.Body, s.Breaks = cases.first, breaks > 0
 	p.region--
-	p.breaks, p.caseLevel, p.labels = outerBreaks, outerLevel, p.labels[:firstLabel]
+	p.switchBreaks, p.caseLevel, p.labels = outerBreaks, outerLevel, p.labels[:firstLabel]
 	p.closeScope()
 	return s
 }

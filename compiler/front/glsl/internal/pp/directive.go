@@ -84,7 +84,12 @@ func (p *Preprocessor) trailing(after string) {
 	if p.Dialect.Strict {
 		p.endOfLine(after)
 	}
-	for p.lex().Kind != newline {
+	p.skipLine()
+}
+
+func (p *Preprocessor) skipLine() {
+	for t := p.lex(); t.Kind != newline; {
+		t = p.lex()
 	}
 }
 
@@ -247,8 +252,7 @@ func (p *Preprocessor) pragma(pos Pos) {
 	if matched {
 		p.InvariantAll = pos
 	}
-	for p.lex().Kind != newline {
-	}
+	p.skipLine()
 }
 
 func (p *Preprocessor) insideBraces() bool {

@@ -5,6 +5,7 @@
 package types
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 )
@@ -232,18 +233,15 @@ func (t *Type) Field(name string) int {
 }
 
 func (t *Type) String() string {
-	dims := ""
+	text := []byte(cmp.Or(t.Base().Name, "struct"))
 	for ; t.Kind == Array; t = t.Elem {
 		if t.Len == 0 {
-			dims += "[]"
+			text = append(text, "[]"...)
 		} else {
-			dims += fmt.Sprintf("[%d]", t.Len)
+			text = fmt.Appendf(text, "[%d]", t.Len)
 		}
 	}
-	if t.Name == "" {
-		return "struct" + dims
-	}
-	return t.Name + dims
+	return string(text)
 }
 
 // Identical reports whether two types of one source are the same.
