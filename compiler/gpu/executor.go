@@ -32,6 +32,10 @@ type Env struct {
 	ViewIndex                                     uint32
 	FramebufferSize                               [2]uint32
 
+	// ReadsUndefined says that the source computes with values that it never set, so a simulator
+	// must not take the use of an unwritten register for the compiler's fault.
+	ReadsUndefined bool
+
 	// Budget is how many more instructions may be executed, counting one for a whole thread.
 	Budget int64
 }

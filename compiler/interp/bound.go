@@ -131,6 +131,11 @@ func (a interval) isShort() bool {
 	return a.radius == 0 && bits.TrailingZeros64(math.Float64bits(a.mid)) >= 42
 }
 
+// isPowerOfTwo reports whether the value is exact and scales others without rounding.
+func (a interval) isPowerOfTwo() bool {
+	return a.radius == 0 && a.mid != 0 && bits.TrailingZeros64(math.Float64bits(a.mid)) >= 52
+}
+
 func (a interval) is(x float64) bool { return a.radius == 0 && math.Abs(a.mid) == x }
 
 func (o *operation) floatBound(args *[4]cell, result uint64) Bound {
@@ -254,7 +259,7 @@ func (o *operation) rounding(a *[3]interval, size, r float64) float64 {
 		}
 		return x.size() + y.size()
 	case ir.OpFMul:
-		if x.is(1) || y.is(1) || x.isShort() && y.isShort() && x.mid*y.mid == r {
+		if x.isPowerOfTwo() || y.isPowerOfTwo() || x.isShort() && y.isShort() && x.mid*y.mid == r {
 			return 0
 		}
 		return size
@@ -266,6 +271,9 @@ func (o *operation) rounding(a *[3]interval, size, r float64) float64 {
 		}
 		return 2 * (x.size()*(1+z.size()) + y.size()*z.size())
 	case ir.OpFRcp, ir.OpFRsq, ir.OpFSqrt, ir.OpFDiv:
+		if y.isPowerOfTwo() {
+			return 0
+		}
 		return 2 * size
 	case ir.OpFExp2:
 		return size * (2 + x.size())

@@ -66,7 +66,7 @@ func (s *shader) prepareFunc(source *ir.Func, referenced []bool) function {
 		for _, arg := range f.Args(v) {
 			f.registers[arg].used = true
 		}
-		if in.Type.IsPointer() {
+		if in.Type.IsPointer() && in.Op != ir.OpUndef {
 			r.pointee = s.Pointee(source, v)
 		}
 		if in.Op.Is(ir.Floating) {

@@ -20,14 +20,17 @@ func (c *Checker) differential(ctx context.Context, s *corpus.Script) error {
 	if err := c.readUnoptimized(ctx, p); err != nil {
 		return err
 	}
-	var captures []ir.Capture
-	machines, err := c.compile(ctx, p, func(optimized *ir.Program) { captures = slices.Clone(optimized.Captures) })
+	var candidate trial.Candidate
+	machines, err := c.compile(ctx, p, func(optimized *ir.Program) {
+		candidate.Captures, candidate.ReadsUndefined = slices.Clone(optimized.Captures), readsUndefined(optimized)
+	})
 	if err != nil {
 		return err
 	}
 	reference := trial.NewReference(&c.unoptimized)
 	for _, m := range machines {
-		if err := reference.Check(trial.Candidate{Executor: m.Executor, Captures: captures}); err != nil {
+		candidate.Executor = m.Executor
+		if err := reference.Check(candidate); err != nil {
 			return c.blame(ctx, p, m.explain(err), func(after *ir.Program) bool {
 				return reference.Check(trial.Interpreted(after)) == nil
 			})
@@ -55,4 +58,20 @@ func (c *Checker) readUnoptimized(ctx context.Context, p *compiler.Program) erro
 		return nil
 	}
 	return err
+}
+
+// readsUndefined reports whether a value that was never set may reach a computation. Such a
+// program is valid, and its other results still count.
+func readsUndefined(p *ir.Program) bool {
+	var uses ir.Uses
+	for s := range p.Shaders() {
+		f := s.Entry()
+		uses.Compute(f)
+		for v := range f.End() {
+			if f.Op(v) == ir.OpUndef && uses.Live(v) {
+				return true
+			}
+		}
+	}
+	return false
 }

@@ -27,6 +27,27 @@ func TestRandomProgramsAgree(t *testing.T) {
 	}
 }
 
+// TestMiscompiles holds shaders that were once compiled, simulated or judged wrongly.
+func TestMiscompiles(t *testing.T) {
+	files, err := corpus.Find("testdata/miscompiles")
+	if err != nil {
+		t.Fatal(err)
+	}
+	c := Checker{Target: "xe"}
+	c.Options.Validate = true
+	for _, file := range files {
+		s, err := corpus.Load(file.Path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, c.Options.ForceSpill = range []bool{false, true} {
+			if v := c.Check(t.Context(), s); v.Status != Passed {
+				t.Errorf("%s (spilling forced: %v): %s", file.Name, c.Options.ForceSpill, v.Reason)
+			}
+		}
+	}
+}
+
 func BenchmarkRandom(b *testing.B) {
 	c := Checker{Target: "xe"}
 	for seed := uint64(0); b.Loop(); seed++ {

@@ -35,7 +35,9 @@ func swapped(signature string, op ir.Op) opcode {
 }
 
 func multiplyAdd(signature string, multiply, add ir.Op) opcode {
-	return built(signature, func(b stdlib.Builder, x []ir.Value) ir.Value { return b.Binary(add, b.Binary(multiply, x[0], x[1]), x[2]) })
+	return built(signature, func(b stdlib.Builder, x []ir.Value) ir.Value {
+		return b.Binary(add, b.Binary(multiply, x[0], x[1]), x[2])
+	})
 }
 
 func packNorm(signature string, signed bool) opcode {

@@ -177,16 +177,17 @@ type style struct {
 	low, high float64 // of ordinary floats
 	notable   float64 // the share of numbers that are round, or are among the program's constants
 	ints      uint64  // ordinary integers are below this; 0 for any bits
+	mipmaps   bool    // without them, a lookup is defined whatever its derivatives are
 }
 
 var styles = [...]style{
-	{0.02, 1, 0, 4},
-	{-1, 1, 0.1, 2},
-	{0, 1, 0.4, 8},
-	{-3, 3, 0.05, 0},
-	{0.2, 0.9, 0.05, 1},
-	{0, 6, 0.25, 3},
-	{-0.3, 1.2, 0.7, 256},
+	{0.02, 1, 0, 4, true},
+	{-1, 1, 0.1, 2, false},
+	{0, 1, 0.4, 8, false},
+	{-3, 3, 0.05, 0, true},
+	{0.2, 0.9, 0.05, 1, false},
+	{0, 6, 0.25, 3, true},
+	{-0.3, 1.2, 0.7, 256, true},
 }
 
 var (
@@ -238,7 +239,7 @@ func (s *source) resources() gpu.Resources {
 	for i, r := range s.plan.program.Resources {
 		switch r.Kind {
 		case ir.SampledTexture, ir.Sampler:
-			all[i] = gpu.Resource{Texture: s.texture(r.Image, s.IntN(2) == 0), Sampler: &smoothSampler}
+			all[i] = gpu.Resource{Texture: s.texture(r.Image, s.mipmaps), Sampler: &smoothSampler}
 		case ir.Image:
 			all[i].Texture = s.texture(r.Image, false)
 		default:

@@ -43,7 +43,7 @@ const (
 	minTrials      = 4
 	patience       = 4
 	maxSeeds       = 48
-	trialBudget    = 200_000 // instructions, counting one for a subgroup
+	trialBudget    = 1_000_000 // instructions, counting one for a subgroup
 	searchWork     = 500_000
 	desperateWork  = 10 * searchWork
 	budgetHeadroom = 200 // for a candidate, whose threads are narrower and whose instructions do less
@@ -109,10 +109,14 @@ type Candidate struct {
 	Executor gpu.Executor
 	// Captures are the program's as the candidate has them.
 	Captures []ir.Capture
+	// ReadsUndefined is passed on in [gpu.Env].
+	ReadsUndefined bool
 }
 
 // Interpreted returns the candidate that interprets IR.
-func Interpreted(p *ir.Program) Candidate { return Candidate{interp.New(p), p.Captures} }
+func Interpreted(p *ir.Program) Candidate {
+	return Candidate{Executor: interp.New(p), Captures: p.Captures}
+}
 
 // Check runs a candidate on the reference's inputs. It returns a [*Mismatch] or the executor's error.
 func (r *Reference) Check(c Candidate) error {
@@ -125,6 +129,7 @@ func (r *Reference) Check(c Candidate) error {
 	}
 	for _, t := range r.trials {
 		got := r.plan.newRun(t.number, t.triangles)
+		got.env.ReadsUndefined = c.ReadsUndefined
 		err := got.execute(c.Executor, budgetHeadroom*(t.spent+1000), t)
 		if errors.Is(err, gpu.ErrEndless) && t.tracker.Lost {
 			continue

@@ -20,8 +20,6 @@ type code struct {
 	literals []uint32
 	// stagesMessages is the most registers that a message of eight channels needs in a wider kernel.
 	stagesMessages int
-	// stagesEnd says that the last message is one of those.
-	stagesEnd bool
 	// tracksPixels says that livePixels is in use.
 	tracksPixels bool
 	// narrowOnly rules out SIMD16 and SIMD32.

@@ -38,8 +38,6 @@ func (e *emitter) sendGroup(in *mach.Inst, d *detail, m *message, channel, size 
 	switch m.Kind {
 	case abi.TypedRead, abi.TypedWrite, abi.TypedAtomic:
 		sent.Upper = channel&8 != 0
-	case abi.DualWrite:
-		sent.Upper, sent.Offset, sent.Last = channel >= 16, uint16(channel>>3&1), m.Last && (last || channel == 8)
 	case abi.TargetWrite, abi.AtSample, abi.AtOffsets:
 		sent.Upper = channel >= 16
 	}
@@ -51,7 +49,7 @@ func (e *emitter) sendGroup(in *mach.Inst, d *detail, m *message, channel, size 
 		if tuple == 0 {
 			continue
 		}
-		if parts[i] = e.lanes(tuple, channel); size == min(e.regs.simd, 16) || tuple.Len() == 1 && !d.EOT {
+		if parts[i] = e.lanes(tuple, channel); size == min(e.regs.simd, 16) || tuple.Len() == 1 {
 			continue
 		}
 		for j := 0; j < tuple.Len() && i < 2; j++ {

@@ -98,12 +98,10 @@ func (s *selector) sendTo(r *request, choice operand) mach.Ref {
 		response = s.NewTuple(laneFile, r.responses)
 	}
 	if r.narrow {
-		s.stagesMessages, s.stagesEnd = max(s.stagesMessages, r.count+r.responses), s.stagesEnd || r.ends
+		s.stagesMessages = max(s.stagesMessages, r.count+r.responses)
 	}
 	for _, part := range [...]mach.Ref{first, second} {
-		if r.ends && part != 0 && r.narrow {
-			s.KeepWithinLast(s.Home(part), isa.NumRegs-isa.FirstEOTReg)
-		} else if r.ends && part != 0 {
+		if r.ends && part != 0 {
 			s.KeepWithinLast(s.Home(part), s.options.endWindow)
 		}
 	}

@@ -54,11 +54,7 @@ func (r *registers) layOut(c *code, state *abi.State, simd int, d demand) bool {
 	for fixture := firstFixture; fixture < numBases; fixture++ {
 		regs := c.fixtures[fixture]
 		if fixture == inStaging && simd > 8 {
-			if regs = max(regs, c.stagesMessages); c.stagesEnd {
-				end -= regs
-				r.setOrigin(inStaging, end)
-				continue
-			}
+			regs = max(regs, c.stagesMessages)
 		}
 		take(fixture, regs)
 	}
@@ -79,7 +75,7 @@ func (r *registers) layOut(c *code, state *abi.State, simd int, d demand) bool {
 	r.usable[laneFile] = r.usable[laneFile].Union(mach.UnitRange(unit, unit+mach.Unit(r.free)))
 	r.usable[scalarFile] = mach.UnitRange(0, mach.Unit(d.scalarRegs*scalarsPerReg))
 	r.usable[blockFile] = mach.UnitRange(0, mach.Unit(d.blockRegs))
-	return r.free >= endWindow(simd) && (!c.stagesEnd || r.free >= endWindow(8))
+	return r.free >= endWindow(simd)
 }
 
 // endWindow returns how many units at the end of the lane file the last message may use.

@@ -206,7 +206,8 @@ func (s *selector) writeTargets() {
 	mask, depth, stencil := s.outputs[ir.SlotSampleMask][0], s.outputs[ir.SlotDepth][0], s.outputs[ir.SlotStencil][0]
 	f.WritesSampleMask, f.WritesDepth, f.WritesStencil = !mask.isUndefined(), !depth.isUndefined(), !stencil.isUndefined()
 	dual := s.writes[ir.SlotSecondColor]
-	s.narrowOnly = f.WritesStencil || dual && f.WritesSampleMask
+	// Only SIMD8 messages carry a stencil value, and dual-source ones can hang a wider thread.
+	s.narrowOnly = f.WritesStencil || dual
 	if f.WritesSampleMask {
 		mask = s.pack(mask, isa.UW)
 	}
@@ -236,7 +237,7 @@ func (s *selector) writeTargets() {
 			r.add(s.outputs[target.Index][:]...)
 		}
 		if dual {
-			r.Kind, r.narrow = abi.DualWrite, true
+			r.Kind = abi.DualWrite
 			r.add(s.outputs[ir.SlotSecondColor][:]...)
 		}
 		if f.WritesDepth {

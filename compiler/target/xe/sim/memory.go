@@ -20,11 +20,13 @@ func (r *request) memory(header []uint32) gpu.Buffer {
 	return r.buffer(s)
 }
 
+// scratchAt returns the thread's scratch from a header's base address on. A kernel may have advanced that.
 func (r *request) scratchAt(header []uint32) gpu.Buffer {
-	if header == nil || header[5]&^1023 != scratchBase || header[3]&15 != scratchSize {
+	if header == nil || header[5]&^1023-scratchBase > uint32(len(r.scratch)) || header[3]&15 != scratchSize {
 		r.failf("the message has no header that locates the thread's scratch")
+		return nil
 	}
-	return r.scratch
+	return r.scratch[header[5]&^1023-scratchBase:]
 }
 
 // accessBlock serves the messages that move consecutive dwords.
@@ -45,6 +47,10 @@ func (r *request) accessBlock() {
 		return
 	}
 
+	var written []bool
+	if isScratch {
+		written = r.scratchWritten[(len(r.scratch)-len(memory))/4:]
+	}
 	for done := 0; done < int(r.Bytes)/4; done, offset = done+8, offset+32 {
 		var dwords mask
 		for i := range min(8, int(r.Bytes)/4) {
@@ -54,7 +60,7 @@ func (r *request) accessBlock() {
 			v, unwritten := r.take(1)
 			for i := range dwords.all() {
 				if memory.Store(offset+uint32(4*i), 4, uint64(v[i])); isScratch {
-					r.scratchWritten[int(offset)/4+i] = !unwritten.has(i)
+					written[int(offset)/4+i] = !unwritten.has(i)
 				}
 			}
 			continue
@@ -62,7 +68,7 @@ func (r *request) accessBlock() {
 		var unwritten mask
 		for i := range dwords.all() {
 			r.result[i] = uint32(memory.Load(offset+uint32(4*i), 4))
-			unwritten |= maskIf(isScratch && !r.scratchWritten[int(offset)/4+i], i)
+			unwritten |= maskIf(isScratch && !r.env.ReadsUndefined && !written[int(offset)/4+i], i)
 		}
 		r.give(1, &r.result, dwords, unwritten)
 	}

@@ -41,6 +41,11 @@ type thread struct {
 func (t *thread) reset(channels int) {
 	t.registers = t.start
 	t.flagsWritten, t.accWritten = 0, 0
+	if t.env.ReadsUndefined {
+		for reg := range isa.NumRegs {
+			t.written[reg] = 0xff
+		}
+	}
 	t.pc, t.atBarrier, t.ended, t.err = 0, false, false, nil
 	t.dispatched = firstChannels(channels)
 	t.active = t.dispatched
