@@ -139,7 +139,11 @@ func (t *Table) WriteText(w io.Writer) error {
 	}
 	var trimmed strings.Builder
 	for line := range strings.Lines(text.String()) {
-		trimmed.WriteString(strings.TrimRight(line, " \n") + "\n")
+		const longestRule = 120 // one long message must not make the rule wrap
+		if line = strings.TrimRight(line, " \n"); strings.Trim(line, "-") == "" {
+			line = line[:min(len(line), longestRule)]
+		}
+		trimmed.WriteString(line + "\n")
 	}
 	if t.Omitted > 0 {
 		trimmed.WriteString(" " + t.More() + "\n")

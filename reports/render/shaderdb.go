@@ -115,7 +115,7 @@ func summarize(out io.Writer, m *reports.Metric) {
 	case reports.Worse:
 		fmt.Fprintf(out, "%s are HURT.\n", subject)
 	case reports.Inconclusive, reports.TooFew:
-		fmt.Fprintf(out, "Inconclusive result (%s).\n", strings.NewReplacer("(", "", ")", "").Replace(verdictText(m.Test, "application")))
+		fmt.Fprintf(out, "Inconclusive result: %s.\n", verdictText(m.Test, "application"))
 	}
 	fmt.Fprintln(out)
 }
@@ -128,17 +128,12 @@ func spread(out io.Writer, label string, shaders []reports.ShaderChange) {
 			relative = append(relative, math.Abs(percent))
 		}
 	}
-	for i, x := range [][]float64{absolute, relative} {
-		if len(x) == 0 {
-			continue
-		}
-		number := func(v float64) string {
-			if i == 1 {
-				return fmt.Sprintf("%.2f%%", v)
-			}
-			return strings.TrimSuffix(fmt.Sprintf("%.2f", v), ".00")
-		}
-		fmt.Fprintf(out, "%-18s min: %s max: %s x̄: %s x̃: %s\n", label+" stats "+[...]string{"(abs)", "(rel)"}[i],
-			number(slices.Min(x)), number(slices.Max(x)), number(stat.Mean(x, nil)), number(stats.Median(x)))
+	if len(absolute) > 0 {
+		fmt.Fprintf(out, "%-18s min: %.10g max: %.10g x̄: %.2f x̃: %.10g\n", label+" stats (abs)",
+			slices.Min(absolute), slices.Max(absolute), stat.Mean(absolute, nil), stats.Median(absolute))
+	}
+	if len(relative) > 0 {
+		fmt.Fprintf(out, "%-18s min: %.2f%% max: %.2f%% x̄: %.2f%% x̃: %.2f%%\n", label+" stats (rel)",
+			slices.Min(relative), slices.Max(relative), stat.Mean(relative, nil), stats.Median(relative))
 	}
 }
