@@ -86,7 +86,7 @@ func TestErrors(t *testing.T) {
 		{"fs:1:6: f has another result, or other qualifiers, in another shader",
 			[]front.Source{fs("void f(inout int i);" + main), fs("void f(int i) {}")}},
 		{"fs:2:9: the input v is vec3, but the output is vec2", []front.Source{vs(v450 + "out vec2 v;" + main), fs(v450 + "in vec3 v;" + main)}},
-		{"fs:2:9: the input v has no matching output in the stage before", []front.Source{vs(v450 + main), fs(v450 + "in vec3 v; void main() {v;}")}},
+		{"fs:1:14: the input v has no matching output in the stage before", []front.Source{vs(main), fs("varying vec3 v; void main() {v.x;}")}},
 		{"fs:1:13: u is int here, which does not match its type or its use in another shader",
 			[]front.Source{vs("uniform float u;" + main), fs("uniform int u;" + main)}},
 		{"fs: GLSL ES 1.00 cannot be linked with GLSL 1.10", []front.Source{vs(main), fs("#version 100\n" + main)}},
@@ -107,6 +107,7 @@ func TestLeniencies(t *testing.T) {
 		"#version 130\nout vec4 gl_FragColor; void main() {}",
 		"#version 130\nvoid main() { for (int i = 0; i < 1; i++) { int i = 2; } }",
 		"#version 100\nuniform int u; int g = u; void main() {}",
+		"float f() { return 1; } void main() {}",
 		"#ifdef A junk\n#endif A\nvoid main() {}",
 	} {
 		if _, err := compile(false, fs(text)); err != nil {
@@ -232,6 +233,16 @@ func TestOnlyReachedFunctionsAreLowered(t *testing.T) {
 	p := mustCompile(t, fs("void idle() {} void used() {} void main() { used(); if (false) idle(); }"))
 	if funcs := p.Shader(ir.Fragment).Funcs; len(funcs) != 2 || funcs[1].Name != "used" {
 		t.Errorf("got\n%s", p)
+	}
+}
+
+func TestOnlyReachedVariablesNeedPlaces(t *testing.T) {
+	p := mustCompile(t, vs("void main() {}"), fs(`varying vec4 unmatched; uniform float idle, direct, early;
+		float f() { return early; } float g = f();
+		void never() { gl_FragColor = unmatched * idle; }
+		void main() { gl_FragColor = vec4(direct, g, 0, 0); }`))
+	if offset := variable(t, p, ir.Fragment, "idle").Offset; offset != 8 {
+		t.Errorf("a uniform that main cannot reach is at offset %d, ahead of one that it can", offset)
 	}
 }
 

@@ -18,6 +18,7 @@ type Unit struct {
 	lang.Dialect
 	Globals      []*Var  // in order of declaration; a built-in is declared by its first use
 	Funcs        []*Func // in order of first declaration
+	InitCalls    []*Func // those that the initializers of globals call
 	Layout       types.Layout
 	XfbStrides   [lang.MaxXfbBuffers]int // -1 where none is declared
 	InvariantAll bool
@@ -60,6 +61,7 @@ type Var struct {
 	Builtin types.Builtin
 
 	Used    bool // it is named somewhere
+	Active  bool // it is named in an initializer or, once linked, in a function that main reaches
 	Written bool // it is assigned somewhere, besides its initializer
 	// InMemory is false of a local whose every write is in the region that declares it, and is not through
 	// a subscript. Its value is then always known without a merge, and lowering needs no variable for it.
@@ -115,6 +117,7 @@ type Func struct {
 	Params    []*Var
 	Body      *Stmt   // nil for a prototype
 	Calls     []*Func // the functions that Body calls
+	Uses      []*Var  // the inputs, outputs and uniforms that Body names
 	Overload  *Func   // the next function of this name
 	Unit      *Unit
 
@@ -122,9 +125,10 @@ type Func struct {
 	Implements []*types.Type // the subroutine types that it can be chosen for
 	Index      int           // its number among the stage's subroutines; -1 until it has one
 
-	Linked *Func     // the definition, which may be in another source
-	Height int       // of the tree of calls under it, once the linker has looked
-	ID     ir.FuncID // 0 for main, and until a call of it is lowered
+	Linked  *Func     // the definition, which may be in another source
+	Height  int       // of the tree of calls under it, once the linker has looked
+	Reached bool      // from main
+	ID      ir.FuncID // 0 for main, and until a call of it is lowered
 }
 
 // An Op says what an expression does.

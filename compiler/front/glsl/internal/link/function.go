@@ -1,6 +1,7 @@
 package link
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/shaderdb/shaderdb/compiler/front/glsl/internal/ast"
@@ -14,6 +15,7 @@ func equivalent(a, b *types.Type) bool { return types.Equivalent(a, b, true) }
 // linkFunctions finds the definition of every prototype, and refuses recursion.
 func (l *Linker) linkFunctions(s *Stage) {
 	clear(l.functions)
+	searches := len(s.Units) > 1 || slices.ContainsFunc(s.Units[0].Funcs, func(f *ast.Func) bool { return f.Body == nil })
 	for _, u := range s.Units {
 		for _, f := range u.Funcs {
 			if f.Body == nil {
@@ -25,7 +27,7 @@ func (l *Linker) linkFunctions(s *Stage) {
 			if f.Implements != nil {
 				s.Subroutines = append(s.Subroutines, f)
 			}
-			if len(s.Units) == 1 {
+			if !searches {
 				continue
 			}
 			if l.definition(f) != nil {
@@ -49,6 +51,29 @@ func (l *Linker) linkFunctions(s *Stage) {
 	}
 	for _, u := range s.Units {
 		CheckRecursion(u, s.Subroutines)
+	}
+	s.reach(s.Main)
+	for _, u := range s.Units {
+		s.reach(u.InitCalls...)
+	}
+}
+
+// reach marks the variables that some functions use, themselves or through calls.
+func (s *Stage) reach(functions ...*ast.Func) {
+	for _, f := range functions {
+		if f = cmp.Or(f.Linked, f); f.Reached {
+			continue
+		}
+		f.Reached = true
+		for _, v := range f.Uses {
+			v.Linked.Active = true
+		}
+		s.reach(f.Calls...)
+		for _, callee := range s.Subroutines {
+			if f.Subroutine != nil && Implements(callee, f.Subroutine) {
+				s.reach(callee)
+			}
+		}
 	}
 }
 

@@ -104,7 +104,7 @@ func (l *Linker) checkStages() {
 		switch stage := s.Shader.Stage; {
 		case stage == ir.Compute && len(l.linked) > 1:
 			s.failf("a compute shader cannot be linked with other stages")
-		case l.out.Separable || stage == ir.Compute:
+		case l.out.Separable || stage == ir.Compute || len(l.linked) == 1 && !l.strict:
 		case stage != ir.Fragment && !l.has(ir.Vertex):
 			s.failf("a %s shader needs a vertex shader", stage)
 		case stage == ir.TessControl && !l.has(ir.TessEval), stage == ir.TessEval && l.version.ES && !l.has(ir.TessControl):

@@ -49,13 +49,13 @@ func (s *Stage) collectPorts() {
 			v.Failf("the shader declares more than the limit of %d %ss", MaxPorts, v.Mode)
 		}
 		if !v.IsBlock() {
-			*list = append(*list, port{owner: v, name: v.Name, typ: v.VertexType(), Qualifiers: &v.Qualifiers, builtin: v.Builtin, used: v.Used})
+			*list = append(*list, port{owner: v, name: v.Name, typ: v.VertexType(), Qualifiers: &v.Qualifiers, builtin: v.Builtin, used: v.Active})
 			continue
 		}
 		for i := range v.Type.Base().Fields {
 			f := &v.Type.Base().Fields[i]
 			*list = append(*list, port{
-				owner: v, name: f.Name, typ: inside(v.VertexType(), f.Type), Qualifiers: &f.Qualifiers, builtin: f.Builtin, used: f.Used,
+				owner: v, name: f.Name, typ: inside(v.VertexType(), f.Type), Qualifiers: &f.Qualifiers, builtin: f.Builtin, used: f.Used && v.Active,
 			})
 		}
 	}

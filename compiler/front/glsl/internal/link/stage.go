@@ -118,7 +118,7 @@ func (l *Linker) merge(first, v *ast.Var) {
 	}
 	l.reconcile(first, v)
 	v.Linked, first.Qual = first, first.Qual|v.Qual
-	first.Used, first.Written = first.Used || v.Used, first.Written || v.Written
+	first.Used, first.Active, first.Written = first.Used || v.Used, first.Active || v.Active, first.Written || v.Written
 }
 
 // reconcile checks that two declarations of one variable agree, and completes first from v.

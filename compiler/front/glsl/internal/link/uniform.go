@@ -64,7 +64,7 @@ func (l *Linker) linkUniforms() {
 	for i := range l.uniforms {
 		u := &l.uniforms[i]
 		for stage, v := range u.stages {
-			if v != nil && (v.Used || v == u.Var && !u.used) {
+			if v != nil && (v.Active || v == u.Var && !u.used) {
 				v.Type, u.variable.Name = u.Type, v.Name
 				l.stages[stage].declare(v, u.variable)
 			}
@@ -102,12 +102,12 @@ func (l *Linker) collectUniforms() {
 			}
 			u := &l.uniforms[i]
 			if u.Var != v {
-				if v.Precision != u.Precision && (v.Used && u.used || l.version.Number >= 300) || (v.Name == "") != (u.Name == "") {
+				if v.Precision != u.Precision && (v.Active && u.used || l.version.Number >= 300) || (v.Name == "") != (u.Name == "") {
 					v.Failf("%s has another precision, or instance name, in another stage", v.InterfaceName())
 				}
 				l.reconcile(u.Var, v)
 			}
-			u.stages[s.Shader.Stage], u.used = v, u.used || v.Used
+			u.stages[s.Shader.Stage], u.used = v, u.used || v.Active
 		}
 	}
 }
@@ -179,7 +179,7 @@ func (l *Linker) checkLimits() {
 			resources := int(u.variable.Type.Resources)
 			count := func(total *int, n, limit int, what string) {
 				// What is not in use does not count, unless it is too large on its own.
-				if v.Used {
+				if v.Active {
 					*total += n
 				}
 				if max(*total, n) > limit {

@@ -75,7 +75,8 @@ func (l *Linker) match(in *port, position int, outputs []port) {
 	}
 	if i < 0 {
 		sameBlock := func(out port) bool { return out.owner.IsBlock() && out.owner.InterfaceName() == v.InterfaceName() }
-		if !l.pipeline && (v.Used || v.IsBlock() && slices.ContainsFunc(outputs, sameBlock)) {
+		needed := v.Used && l.strict || v.Active && !l.version.AtLeast(130, 0)
+		if !l.pipeline && (needed || v.IsBlock() && slices.ContainsFunc(outputs, sameBlock)) {
 			v.Failf("the input %s has no matching output in the stage before", in.name)
 		}
 		return
@@ -98,7 +99,7 @@ func (l *Linker) match(in *port, position int, outputs []port) {
 	switch differing &= in.Qual ^ out.Qual; {
 	case !types.Equivalent(in.typ, out.typ, false):
 		v.Failf("the input %s is %s, but the output is %s", in.name, in.typ, out.typ)
-	case in.used && !out.used && l.strict && !l.version.AtLeast(130, 100):
+	case in.used && !out.owner.Used && l.strict && !l.version.AtLeast(130, 100):
 		v.Failf("the varying %s is read, but never written", in.name)
 	case in.used && out.Layout.Get(types.Stream, 0) != 0:
 		v.Failf("%s goes to a stream that is not rasterized", in.name)

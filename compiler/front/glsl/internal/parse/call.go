@@ -200,7 +200,6 @@ func (p *Parser) pass(c candidate, args []*ast.Expr) {
 func (p *Parser) call(name pp.Token, args []*ast.Expr) *ast.Expr {
 	c := p.resolve(name, args)
 	if c.user != nil {
-		p.calls = append(p.calls, c.user)
 		return p.callUser(ast.Call, c.user, args, name.Pos)
 	}
 	o := c.builtin
@@ -232,6 +231,9 @@ func (p *Parser) ftransform(pos pp.Pos) *ast.Expr {
 }
 
 func (p *Parser) callUser(op ast.Op, f *ast.Func, args []*ast.Expr, pos pp.Pos) *ast.Expr {
+	if p.calls = append(p.calls, f); p.fn == nil {
+		p.InitCalls = append(p.InitCalls, f)
+	}
 	p.pass(candidate{user: f}, args)
 	e := p.nodeOf(op, f.Result, pos, args)
 	e.Func, e.Const, e.Effects, e.Precision = f, false, true, f.Precision
@@ -244,7 +246,6 @@ func (p *Parser) dispatch(x *ast.Expr, args []*ast.Expr) *ast.Expr {
 	if !p.accepts(candidate{user: f}, args) {
 		p.Failf(x.Pos, "the subroutine type does not match %s", describeCall(f.Name, args))
 	}
-	p.calls = append(p.calls, f)
 	e := p.callUser(ast.Dispatch, f, args, x.Pos)
 	e.X = x
 	p.adopt(e, x)

@@ -207,7 +207,10 @@ func (p *Parser) reference(name pp.Token) *ast.Expr {
 			p.Failf(name.Pos, "%s is not declared", p.text(name))
 		}
 	}
-	v.Used = true
+	if v.Used = true; v.Mode >= ast.Input {
+		v.Active = v.Active || p.fn == nil
+		p.uses = append(p.uses, v)
+	}
 	if v.Mode == ast.Constant && v.Type.IsScalar() {
 		e := p.literal(v.Type, v.Value[0], name.Pos)
 		e.Precision = v.Precision

@@ -156,7 +156,7 @@ func (p *Parser) declareFunction(name pp.Token, f *ast.Func, defines bool) *ast.
 }
 
 func (p *Parser) functionBody(f *ast.Func) {
-	p.body = body{fn: f, calls: p.calls[:0], labels: p.labels[:0]}
+	p.startBody(f)
 	p.openScope()
 	for _, v := range f.Params {
 		if v.Name != "" {
@@ -171,6 +171,6 @@ func (p *Parser) functionBody(f *ast.Func) {
 	if f.Result.Kind != types.Void && !p.returned {
 		p.Failf(f.Pos, "%s has no return statement, but must return %s", f.Name, f.Result)
 	}
-	f.Calls = p.funcLists.Clone(p.calls)
-	p.body = body{calls: p.calls[:0], labels: p.labels[:0]}
+	f.Calls, f.Uses = p.funcLists.Clone(p.calls), p.varLists.Clone(p.uses)
+	p.startBody(nil)
 }

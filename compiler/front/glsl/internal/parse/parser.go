@@ -97,7 +97,7 @@ func (p *Parser) Parse(s *front.Source, strict bool) *ast.Unit {
 		XfbStrides: [...]int{-1, -1, -1, -1},
 	}
 	p.exprStack, p.varStack, p.fieldStack = p.exprStack[:0], p.varStack[:0], p.fieldStack[:0]
-	p.body = body{calls: p.calls[:0], labels: p.labels[:0]}
+	p.startBody(nil)
 	p.resetScopes(p.pp.Symbols.Len())
 	p.resetDefaults()
 	p.checkStage()

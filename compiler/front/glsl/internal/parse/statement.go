@@ -14,12 +14,18 @@ import (
 type body struct {
 	fn           *ast.Func
 	calls        []*ast.Func
+	uses         []*ast.Var
 	returned     bool  // a return statement has been read
 	region       int32 // how many branches and loop bodies are open
 	inLoop       bool
 	switchBreaks *int     // counts the breaks of the switch that a break would leave, if there is one
 	caseLevel    int32    // the scope of the innermost switch, whose variables outlive a case
 	labels       []uint32 // a stack of the labels of the open switches
+}
+
+// startBody enters a function, or the global scope if f is nil.
+func (b *body) startBody(f *ast.Func) {
+	*b = body{fn: f, calls: b.calls[:0], uses: b.uses[:0], labels: b.labels[:0]}
 }
 
 type stmtList struct{ first, last *ast.Stmt }
@@ -233,7 +239,7 @@ func (p *Parser) jump() *ast.Stmt {
 			break
 		}
 		s.Expr = p.expression()
-		if !types.Identical(s.Expr.Type, p.fn.Result) && !p.Has(lang.Pack420) && !p.Has(lang.ES) {
+		if !types.Identical(s.Expr.Type, p.fn.Result) && p.Strict && !p.Has(lang.Pack420) && !p.ES {
 			p.Failf(s.Expr.Pos, "%s must return %s, not %s", p.fn.Name, p.fn.Result, s.Expr.Type)
 		}
 		s.Expr = p.coerce(s.Expr, p.fn.Result, "the result")
