@@ -304,7 +304,20 @@ func (g *group) loop(n ir.Loop, active []int) {
 		g.block(n.Body(), g.cloneList(active))
 		g.lists = g.lists[:mark]
 		active = g.resume(active, ir.OpContinue)
+		if g.tracker != nil {
+			active = g.abandonLost(active)
+		}
 	}
+}
+
+// abandonLost ends the invocations that have nothing more to show, and might loop for ever.
+func (g *group) abandonLost(active []int) []int {
+	for _, i := range active {
+		if inv := &g.invocations[i]; inv.lost {
+			inv.left = ir.OpDiscard
+		}
+	}
+	return g.resume(active, running)
 }
 
 func (g *group) call(v ir.Value, active []int) []int {

@@ -2,6 +2,7 @@ package interp
 
 import (
 	"math"
+	"slices"
 
 	"github.com/shaderdb/shaderdb/compiler/gpu"
 	"github.com/shaderdb/shaderdb/compiler/ir"
@@ -38,12 +39,19 @@ func (l *lookup) result() gpu.Vec4 {
 
 // bounds finds how far the result may move by repeating the lookup at both ends of each
 // argument's range. A coordinate that ranges over several steps of the filter's weights could
-// pass a peak in between, so it also adds the steepest slope that texels in [0, 1] can have.
-func (l *lookup) bounds(result gpu.Vec4) (bounds [4]Bound) {
+// pass a peak in between, so it also adds the steepest slope that the texels can have. No
+// lookup moves further than the contrast: the distance from the least texel to the greatest.
+func (l *lookup) bounds(result gpu.Vec4, contrast Bound) (bounds [4]Bound) {
 	const (
 		filterStep = 0.5 / gpu.SubTexel // in texels
 		farthest   = 1.0 / 8
 	)
+	switch {
+	case l.in.Op == ir.OpTexQueryLod || l.Compares:
+		contrast = 1
+	case !l.in.Type.IsFloat():
+		contrast = Undefined
+	}
 	mip := &l.texture.Mips[0]
 	texels := float64(max(mip.Width, mip.Height, mip.Depth))
 	switch l.texture.Dim {
@@ -52,31 +60,54 @@ func (l *lookup) bounds(result gpu.Vec4) (bounds [4]Bound) {
 	case ir.DimCube:
 		texels /= math.Abs(float64(max(l.Coord[0], -l.Coord[0], l.Coord[1], -l.Coord[1], l.Coord[2], -l.Coord[2])))
 	}
-	var slack Bound
+	slack := l.levelRange()
 	for axis, bound := range l.coordBounds {
-		reach := bound * texels
-		if !(reach < farthest && math.Abs(float64(l.Coord[axis]))*texels < 1<<20) {
+		switch reach := bound * texels; {
+		case bound == Undefined || !(math.Abs(float64(l.Coord[axis]))*texels < 1<<20):
 			return everywhere(Undefined)
-		}
-		if bound == 0 || l.staysOnStep(axis) {
-			continue
-		}
-		if l.vary(&l.Coord[axis], bound, result, &bounds); reach > filterStep {
-			slack += reach + 2*filterStep
+		case reach >= farthest:
+			slack = 1
+		case bound != 0 && slack < 1 && !l.staysOnStep(axis):
+			if l.vary(&l.Coord[axis], bound, result, &bounds); reach > filterStep {
+				slack += reach + 2*filterStep
+			}
 		}
 	}
-	if l.scalarBounds[referenceBound] == Undefined {
+	if l.scalarBounds[referenceBound] == Undefined || l.in.Op == ir.OpTexQueryLod && slack >= 1 {
 		return everywhere(Undefined)
 	}
 	l.vary(&l.Reference, l.scalarBounds[referenceBound], result, &bounds)
-	slack += l.levelRange()
-	for lane := range bounds {
-		// Twice the sum leaves room for arguments that move together.
-		if bounds[lane] = 2*bounds[lane] + slack; bounds[lane] >= 1 || bounds[lane] != 0 && !l.in.Type.IsFloat() {
+	unit, _ := precision(32)
+	for lane, bound := range bounds {
+		if bound != 0 || slack != 0 {
+			// Twice the sum leaves room for arguments that move together.
+			bounds[lane] = min(2*bound+slack*contrast, contrast) + unit*math.Abs(float64(result.Float(lane)))
+		}
+		if contrast == Undefined && bounds[lane] != 0 {
 			bounds[lane] = Undefined
 		}
 	}
 	return bounds
+}
+
+// contrast returns the largest difference between two texels of a texture in one component.
+func (t *Tracker) contrast(texture *gpu.Texture) Bound {
+	contrast, known := t.contrasts[texture]
+	if known {
+		return contrast
+	}
+	size, first := gpu.TexelSize(texture.Format), gpu.Unpack(texture.Format, texture.Mips[0].Data).Floats()
+	low, high := first, first
+	for _, mip := range texture.Mips {
+		for texel := range slices.Chunk(mip.Data, size) {
+			for c, x := range gpu.Unpack(texture.Format, texel).Floats() {
+				low[c], high[c] = min(low[c], x), max(high[c], x)
+				contrast = max(contrast, float64(high[c]-low[c]))
+			}
+		}
+	}
+	t.contrasts[texture] = contrast
+	return contrast
 }
 
 // staysOnStep reports whether the filter is sure to round all of a coordinate's range alike, on every level.

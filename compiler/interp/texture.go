@@ -69,7 +69,7 @@ func (g *group) sample(v ir.Value, in *ir.Inst, active []int) {
 			g.tracker.Work += lookupWork
 			bounds = everywhere(Undefined)
 			if textureDoubt == 0 && samplerDoubt == 0 && offsetDoubt == 0 && l.texture != nil {
-				bounds = l.bounds(result)
+				bounds = l.bounds(result, g.tracker.contrast(l.texture))
 			}
 		}
 		g.setVec4(v, i, result, bounds)

@@ -21,6 +21,7 @@ type Tracker struct {
 
 	slots          map[*uint32]*word
 	memory         map[*byte]*word
+	contrasts      map[*gpu.Texture]Bound
 	private        []Tolerance
 	lostFragments  map[*gpu.Fragment]bool
 	lostPrimitives map[*gpu.Primitive]bool
@@ -31,7 +32,7 @@ type Tracker struct {
 // NewTracker returns a tracker that has seen nothing.
 func NewTracker() *Tracker {
 	return &Tracker{
-		slots: map[*uint32]*word{}, memory: map[*byte]*word{},
+		slots: map[*uint32]*word{}, memory: map[*byte]*word{}, contrasts: map[*gpu.Texture]Bound{},
 		lostFragments: map[*gpu.Fragment]bool{}, lostPrimitives: map[*gpu.Primitive]bool{},
 	}
 }

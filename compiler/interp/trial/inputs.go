@@ -171,6 +171,8 @@ type source struct {
 	*rand.Rand
 	plan *plan
 	style
+	// faint textures have so little contrast that errors die away along a chain of dependent lookups.
+	faint bool
 }
 
 type style struct {
@@ -284,12 +286,16 @@ func (s *source) texture(image ir.ImageType, mipmapped bool) *gpu.Texture {
 		levels = 4
 	}
 	t := gpu.NewTexture(shape, formatOf(image), width, height, depth, levels)
+	contrast, base := float32(1), [4]float32{}
+	if s.faint {
+		contrast, base = 0x1p-9, [4]float32{s.Float32() / 256, s.Float32() / 256, s.Float32() / 256, s.Float32() / 2}
+	}
 	for level := range t.Mips {
 		t.Fill(level, func(_, _, _ int) (texel gpu.Vec4) {
 			bits := s.Uint64()
 			for c := range texel {
 				if texel[c] = uint32(uint8(bits >> (8 * c))); !gpu.IsInteger(t.Format) {
-					texel[c] = math.Float32bits(float32(texel[c]) / 255)
+					texel[c] = math.Float32bits(float32(texel[c])/255*contrast + base[c])
 				}
 			}
 			return texel

@@ -20,14 +20,20 @@ const (
 	numWorkgroups    = 2
 )
 
+// A recipe settles the inputs of a trial.
+type recipe struct {
+	number    uint64 // the seed
+	triangles int
+	faint     bool // see source
+}
+
 // A run is one side of a trial: its inputs, and what each stage made of them.
 type run struct {
+	recipe
 	source
-	number    uint64 // which seeds the inputs
-	triangles int
-	executor  gpu.Executor
-	tracker   *interp.Tracker // nil for a candidate
-	env       gpu.Env
+	executor gpu.Executor
+	tracker  *interp.Tracker // nil for a candidate
+	env      gpu.Env
 
 	vertices   []gpu.Vertex
 	patches    []gpu.Patch
@@ -37,11 +43,10 @@ type run struct {
 	quads      [][]gpu.Quad // by triangle
 }
 
-func (pl *plan) newRun(number uint64, triangles int) *run {
-	r := &run{number: number, triangles: triangles}
-	r.source = source{rand.New(rand.NewPCG(0, number)), pl, styles[number%uint64(len(styles))]}
+func (pl *plan) newRun(how recipe) *run {
+	r := &run{recipe: how, source: source{rand.New(rand.NewPCG(0, how.number)), pl, styles[how.number%uint64(len(styles))], how.faint}}
 	r.env = gpu.Env{Resources: r.resources(), FramebufferSize: [2]uint32{160, 120}}
-	if number%2 == 1 {
+	if how.number%2 == 1 {
 		r.env.FirstVertex, r.env.BaseVertex, r.env.BaseInstance, r.env.DrawID = 2, 2, 1, 3
 	}
 	return r

@@ -64,7 +64,8 @@ func (pl *plan) search(subgroupSizes [ir.NumStages]int) *Reference {
 		if wasConclusive && len(r.trials) >= 2 && (idle >= patience || work > searchWork) {
 			break
 		}
-		t := &trial{run: pl.newRun(n, triangles), tracker: interp.NewTracker()}
+		faint := n >= 2 && n%4 != 1 && !wasConclusive
+		t := &trial{run: pl.newRun(recipe{n, triangles, faint}), tracker: interp.NewTracker()}
 		machine.Tracker = t.tracker
 		err := t.execute(machine, trialBudget, t)
 		t.spent = trialBudget - t.env.Budget
@@ -128,7 +129,7 @@ func (r *Reference) Check(c Candidate) error {
 		r = r.plan.search(sizes)
 	}
 	for _, t := range r.trials {
-		got := r.plan.newRun(t.number, t.triangles)
+		got := r.plan.newRun(t.recipe)
 		got.env.ReadsUndefined = c.ReadsUndefined
 		err := got.execute(c.Executor, budgetHeadroom*(t.spent+1000), t)
 		if errors.Is(err, gpu.ErrEndless) && t.tracker.Lost {
