@@ -5,6 +5,7 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"time"
 
@@ -31,7 +32,8 @@ const (
 	roundsInBudget = 30
 	// turn is for how long one side runs before the other does. What disturbs a machine mostly
 	// lasts longer, and so falls on both alike.
-	turn = 2 * time.Millisecond
+	turn   = 2 * time.Millisecond
+	warmUp = 10 * time.Millisecond
 )
 
 // A timer interleaves two builds. A round starts a fresh worker for each, since a process keeps
@@ -211,15 +213,13 @@ func (t *timer) suspects(overall float64, most int) []int {
 	return found[:min(most, len(found))]
 }
 
-// round has both sides compile some jobs, in short turns of which a coin decides the order.
+// round has both sides compile some jobs, and returns what each spent on those that both finished.
 func (t *timer) round(ctx context.Context, indices []int) (samples [2]sample, err error) {
 	if len(indices) == 0 {
 		return samples, nil
 	}
-	indices = slices.Clone(indices)
-	rand.Shuffle(len(indices), func(i, j int) { indices[i], indices[j] = indices[j], indices[i] })
-
 	var clients [2]*worker.Client[job, reply]
+	var orders [2][]int
 	core := worker.AnyCore()
 	for _, side := range rand.Perm(2) {
 		build := [2]Build{t.Base, t.Head}[side]
@@ -229,43 +229,57 @@ func (t *timer) round(ctx context.Context, indices []int) (samples [2]sample, er
 			return samples, err
 		}
 		defer clients[side].Close()
+		// Each side has an order of its own. One that compiled a program straight after the other
+		// would find the caches and the branch predictor trained for it.
+		orders[side] = slices.Clone(indices)
+		rand.Shuffle(len(indices), reflect.Swapper(orders[side]))
 		samples[side] = sample{map[int]float64{}, map[string]float64{}}
 	}
-	take := func(indices []int) (answers [2][]worker.Answer[reply], err error) {
-		jobs := make([]job, len(indices))
-		for n, i := range indices {
-			jobs[n] = t.jobs[i]
-		}
-		for _, side := range rand.Perm(2) {
-			if answers[side], err = clients[side].Do(ctx, jobs); err != nil {
-				break
-			}
-		}
-		return answers, err
-	}
 
-	// A first turn is not counted: it pays for the pages and the buffers that later ones reuse.
-	const warmUp = 10 * time.Millisecond
-	if _, err := take(t.leading(indices, warmUp)); err != nil {
+	// The largest programs go first, uncounted: they pay for the pages and buffers that the rest reuse.
+	largest := t.leading(slices.SortedFunc(slices.Values(indices), func(a, b int) int { return cmp.Compare(t.cost(b), t.cost(a)) }), warmUp)
+	if _, err := t.alternate(ctx, clients, [2][]int{largest, largest}); err != nil {
 		return samples, err
 	}
-	for len(indices) > 0 {
-		batch := t.leading(indices, turn)
-		answers, err := take(batch)
-		if err != nil {
-			return samples, err
-		}
-		for n, i := range batch {
-			if answers[0][n].Fault == nil && answers[1][n].Fault == nil {
-				for side := range samples {
-					samples[side].add(i, answers[side][n])
-					t.fastest[side][i] = max(1, min(t.fastest[side][i], answers[side][n].CPU))
-				}
+	answers, err := t.alternate(ctx, clients, orders)
+	if err != nil {
+		return samples, err
+	}
+	for _, i := range indices {
+		if answers[0][i].Fault == nil && answers[1][i].Fault == nil {
+			for side := range samples {
+				samples[side].add(i, answers[side][i])
+				t.fastest[side][i] = max(1, min(t.fastest[side][i], answers[side][i].CPU))
 			}
 		}
-		indices = indices[len(batch):]
 	}
 	return samples, nil
+}
+
+// alternate takes each side through its jobs in short turns. A coin decides who has each pair's first.
+func (t *timer) alternate(ctx context.Context, clients [2]*worker.Client[job, reply], orders [2][]int) ([2]map[int]worker.Answer[reply], error) {
+	answers := [2]map[int]worker.Answer[reply]{{}, {}}
+	var behind [2]time.Duration // the work that a side is due, which keeps the two in step
+	for len(orders[0])+len(orders[1]) > 0 {
+		for _, side := range rand.Perm(2) {
+			behind[side] += turn
+			batch := t.leading(orders[side], behind[side])
+			jobs := make([]job, len(batch))
+			for n, i := range batch {
+				jobs[n] = t.jobs[i]
+				behind[side] -= t.cost(i) / 2
+			}
+			got, err := clients[side].Do(ctx, jobs)
+			if err != nil {
+				return answers, err
+			}
+			for n, i := range batch {
+				answers[side][i] = got[n]
+			}
+			orders[side] = orders[side][len(batch):]
+		}
+	}
+	return answers, nil
 }
 
 // leading returns the first of indices, enough to keep one side busy for a time.
