@@ -21,7 +21,9 @@ type Builder struct {
 	Lacks  OpSet
 	Expand func(b *Builder, in Inst) Value
 
-	numbering valueTable
+	numbering              valueTable
+	ranges                 Ranges
+	lastRule, rulesApplied int
 	control
 }
 
@@ -33,6 +35,7 @@ func (b *Builder) start(s *Shader, f *Func, sizeHint int) {
 	f.reset()
 	b.numbering.reset(sizeHint)
 	b.control.reset()
+	b.ranges.Reset(f)
 	for i, p := range f.Params {
 		b.push(Inst{Op: OpParam, Type: p.Type, Imm: Imm(i)})
 	}

@@ -14,6 +14,10 @@ func (b *Builder) buildPerLane(in *Inst) Value {
 		if def := &insts[arg]; def.Op == OpConst {
 			lanes[i] = uint64(def.Imm)
 			constants++
+		} else if def.Op == OpUndef && b.Simplify && in.Op != OpSelect {
+			// Zero is as good as any value, and is what shaders that rely on one expect.
+			in.args[i] = b.Const(def.Type, 0)
+			return b.buildPerLane(in)
 		}
 	}
 	info := &ops[in.Op]
@@ -40,25 +44,6 @@ func (b *Builder) orderOperands(in *Inst) {
 	if b.Func.Op(y) != OpConst && (x > y || b.Func.Op(x) == OpConst) {
 		in.args[0], in.args[1] = y, x
 	}
-}
-
-// applyRules returns a simpler value for an instruction, or None.
-func (b *Builder) applyRules(in *Inst) Value {
-	x := in.args[0]
-	switch in.Op {
-	case OpBitcast, OpF2F, OpI2I, OpU2U:
-		if b.Type(x) == in.Type {
-			return x
-		}
-	case OpSelect:
-		if cond, ok := b.Func.Const(x); ok {
-			return in.args[2-cond]
-		}
-		if in.args[1] == in.args[2] {
-			return in.args[1]
-		}
-	}
-	return None
 }
 
 func (b *Builder) allConstant(in *Inst) bool {
