@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/shaderdb/shaderdb/compiler/ir"
+	"github.com/shaderdb/shaderdb/compiler/link"
 	"github.com/shaderdb/shaderdb/compiler/lower"
 	"github.com/shaderdb/shaderdb/compiler/opt"
 	"github.com/shaderdb/shaderdb/compiler/target"
@@ -54,6 +55,9 @@ var sharedPasses = []pass{
 	},
 }
 
+// algebra is no pass of its own: the builder applies the rules during each of targetPasses.
+var algebra = optional("algebra", "Applies the algebraic rules, in every pass from lower until fuse.")
+
 // targetPasses run for each target, as its capabilities steer them.
 var targetPasses = []pass{
 	{
@@ -61,11 +65,47 @@ var targetPasses = []pass{
 		shader:   func(m *middleEnd, s *ir.Shader) { m.lowerer.Run(&m.rewriter, s, m.target) },
 	},
 	{
+		PassInfo: optional("propagate", "Replaces inputs that are constants, uniforms or copies of others."),
+		program:  func(m *middleEnd, p *ir.Program) { m.propagator.Run(&m.rewriter, p) },
+	},
+	{
+		PassInfo: optional("branches", "Uses what conditions imply, and drops what loops carry needlessly."),
+		shader:   func(m *middleEnd, s *ir.Shader) { m.branches.Run(&m.rewriter, s) },
+	},
+	{
+		PassInfo: optional("selects", "Turns cheap ifs into selects and conditional discards."),
+		shader:   func(m *middleEnd, s *ir.Shader) { m.converter.Run(&m.rewriter, s) },
+	},
+	{
+		PassInfo: optional("prune", "Drops the outputs that nothing reads."),
+		program:  func(m *middleEnd, p *ir.Program) { m.pruner.Run(p) },
+	},
+	{
+		PassInfo: optional("motion", "Merges code across arms, sinks it into them, and hoists it from loops."),
+		shader:   func(m *middleEnd, s *ir.Shader) { m.mover.Run(&m.rewriter, s) },
+	},
+}
+
+// latePasses follow targetPasses. They make forms that the algebraic rules would undo, so those are off.
+var latePasses = []pass{
+	{
+		PassInfo: optional("fuse", "Fuses multiplies into adds."),
+		shader:   func(m *middleEnd, s *ir.Shader) { m.fuser.Run(&m.rewriter, s) },
+	},
+	{
+		PassInfo: optional("vectorize", "Joins loads from neighbouring addresses."),
+		shader:   func(m *middleEnd, s *ir.Shader) { m.vectorizer.Run(&m.rewriter, s, m.target) },
+	},
+	{
 		PassInfo: required("sweep", "Drops dead code, and refuses types that the target lacks."),
 		shader: func(m *middleEnd, s *ir.Shader) {
 			m.rewriter.Compact(s, s.Entry())
 			m.fail(lower.CheckWidths(s, m.target))
 		},
+	},
+	{
+		PassInfo: optional("pack", "Packs varyings into fewer slots."),
+		program:  func(_ *middleEnd, p *ir.Program) { link.Pack(p) },
 	},
 }
 
@@ -88,12 +128,19 @@ type middleEnd struct {
 	copy     ir.Program
 	err      error
 
-	inliner   opt.Inliner
-	promoter  opt.Promoter
-	flattener opt.LoopFlattener
-	unroller  opt.Unroller
-	expander  lower.IndexExpander
-	lowerer   lower.Lowerer
+	inliner    opt.Inliner
+	promoter   opt.Promoter
+	flattener  opt.LoopFlattener
+	unroller   opt.Unroller
+	expander   lower.IndexExpander
+	lowerer    lower.Lowerer
+	propagator link.Propagator
+	branches   opt.BranchSimplifier
+	converter  opt.IfConverter
+	pruner     link.Pruner
+	mover      opt.CodeMover
+	fuser      opt.Fuser
+	vectorizer opt.LoadVectorizer
 }
 
 // optimize runs the passes that serve every target.
@@ -116,8 +163,12 @@ func (m *middleEnd) lower(job *target.Job, capabilities *ir.Capabilities, needed
 		m.copy.CopyFrom(p)
 		p = &m.copy
 	}
-	m.configure(capabilities, true)
-	return p, m.run(job, targetPasses, p)
+	m.configure(capabilities, job.Enabled(algebra.Name))
+	if err := m.run(job, targetPasses, p); err != nil {
+		return nil, err
+	}
+	m.configure(capabilities, false)
+	return p, m.run(job, latePasses, p)
 }
 
 func (m *middleEnd) configure(capabilities *ir.Capabilities, simplify bool) {
@@ -168,7 +219,7 @@ func validate(job *target.Job, pass string, p *ir.Program) error {
 
 // middlePasses describes the pass tables.
 func middlePasses() (infos []PassInfo) {
-	for _, table := range [][]pass{sharedPasses, targetPasses} {
+	for _, table := range [][]pass{sharedPasses, {{PassInfo: algebra}}, targetPasses, latePasses} {
 		for _, pass := range table {
 			infos = append(infos, pass.PassInfo)
 		}

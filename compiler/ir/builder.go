@@ -1,7 +1,5 @@
 package ir
 
-import "slices"
-
 // A Builder appends instructions to a function. What it returns may be an older value, a
 // constant or something simpler than was asked for: it folds, applies the algebraic rules
 // and numbers values as it goes. The zero value is ready, and keeps its memory between functions.
@@ -220,11 +218,4 @@ func (b *Builder) Call(callee FuncID, args ...Value) Value {
 		return v
 	}
 	return None
-}
-
-// Zeroed returns s with length n and every element zero, reusing its memory. Passes keep their tables by it.
-func Zeroed[T any](s []T, n int) []T {
-	s = slices.Grow(s[:0], n)[:n]
-	clear(s)
-	return s
 }

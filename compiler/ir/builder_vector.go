@@ -87,7 +87,7 @@ func (b *Builder) Slice(v Value, first, n int) Value {
 	return b.Swizzle(v, identity(first+n)>>(4*first), n)
 }
 
-// Blend returns the lanes of with that are in a mask, and the other lanes of v. A scalar serves for any lane.
+// Blend returns the lanes of with that are in a mask, and the other lanes of v. With may be shorter than v; a scalar serves for any lane.
 func (b *Builder) Blend(v, with Value, mask uint) Value {
 	n := b.Type(v).Lanes()
 	if mask == 1<<n-1 {

@@ -10,4 +10,24 @@ type Capabilities struct {
 	HasInt64, HasFloat64 bool
 	// MaxAccessBytes is the most that one load or store of memory can move for an invocation.
 	MaxAccessBytes int
+	// SamplerLacks holds what lowering must work out for the samplers.
+	SamplerLacks SamplerFeatures
+	// LacksLocalID says that a compute invocation is told only its index in the workgroup.
+	LacksLocalID bool
 }
+
+// SamplerFeatures are parts of a texture op that not all hardware does.
+type SamplerFeatures uint8
+
+// The features.
+const (
+	// CubeProjection divides a direction by its largest component.
+	CubeProjection SamplerFeatures = 1 << iota
+	// CubeGradients finds the level of a cube map from the gradients of a direction.
+	CubeGradients
+	// AnyOffset applies a texel offset to a fetch, to a rectangle, or without knowing it in advance
+	// to anything but a gather.
+	AnyOffset
+	// SizeOfLevel gives the size of a level other than the first.
+	SizeOfLevel
+)

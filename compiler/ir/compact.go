@@ -1,5 +1,7 @@
 package ir
 
+import "github.com/shaderdb/shaderdb/compiler/internal/reuse"
+
 // Compact drops a function's dead code and nops, and changes nothing else. It is cheaper than a
 // rewrite where there are no regions, since it neither simplifies nor numbers.
 func (r *Rewriter) Compact(s *Shader, f *Func) {
@@ -12,7 +14,7 @@ func (r *Rewriter) Compact(s *Shader, f *Func) {
 	}
 	c := &r.copier
 	c.Uses.Compute(f)
-	c.mapped, f.present = Zeroed(c.mapped, len(f.insts)), OpSet{}
+	c.mapped, f.present = reuse.Zeroed(c.mapped, len(f.insts)), OpSet{}
 	end := Value(1)
 	for v := Value(1); v < f.End(); v++ {
 		if c.Uses.Live(v) || f.Op(v) == OpParam {

@@ -1,5 +1,7 @@
 package ir
 
+import "github.com/shaderdb/shaderdb/compiler/internal/reuse"
+
 // Divergence says which values of a function are uniform: the same in all the invocations of a
 // subgroup that compute them together. It keeps its memory between functions.
 //
@@ -29,7 +31,7 @@ func (d *Divergence) HasUniformControl(region Value) bool { return !d.divergent[
 
 // Compute analyses a function of a shader.
 func (d *Divergence) Compute(s *Shader, f *Func) {
-	d.s, d.f, d.divergent = s, f, Zeroed(d.divergent, len(f.insts))
+	d.s, d.f, d.divergent = s, f, reuse.Zeroed(d.divergent, len(f.insts))
 	for i := range f.Params {
 		d.divergent[f.Param(i)] = true
 	}

@@ -118,6 +118,11 @@ func (f *Func) Const(v Value) (lane uint64, ok bool) {
 	return uint64(in.Imm), in.Op == OpConst
 }
 
+// IsUniformLoad reports whether an instruction reads a uniform from a known place. Targets keep those in registers.
+func (f *Func) IsUniformLoad(in *Inst) bool {
+	return in.Op == OpLoadMem && in.Imm.Access().Mode == Uniform && f.Op(in.args[0]) == OpConst && f.Op(in.args[1]) == OpConst
+}
+
 // Root returns the var or the param at which a pointer's chain starts.
 func (f *Func) Root(pointer Value) Value {
 	for op := f.Op(pointer); op == OpMember || op == OpIndex; op = f.Op(pointer) {

@@ -3,6 +3,8 @@ package ir
 import (
 	"math/bits"
 	"slices"
+
+	"github.com/shaderdb/shaderdb/compiler/internal/reuse"
 )
 
 // A valueTable finds the pure instructions built so far, by open addressing. Nothing is
@@ -20,7 +22,7 @@ type tableEntry struct {
 }
 
 func (t *valueTable) reset(sizeHint int) {
-	t.entries, t.used = Zeroed(t.entries, 1<<bits.Len(uint(max(sizeHint, 100)*2))), 0
+	t.entries, t.used = reuse.Zeroed(t.entries, 1<<bits.Len(uint(max(sizeHint, 100)*2))), 0
 }
 
 // add fills an entry, which is free or out of scope.

@@ -1,5 +1,7 @@
 package ir
 
+import "github.com/shaderdb/shaderdb/compiler/internal/reuse"
+
 // A Rewriter replaces functions with copies of themselves. It keeps its memory between them.
 type Rewriter struct {
 	Builder Builder
@@ -54,7 +56,7 @@ type Copier struct {
 // Start readies the copier for a function. The caller maps its parameters.
 func (c *Copier) Start(b *Builder, src *Func) {
 	c.Builder, c.Src = b, src
-	c.mapped = Zeroed(c.mapped, len(src.insts))
+	c.mapped = reuse.Zeroed(c.mapped, len(src.insts))
 	c.intercepted, c.visit = OpSet{}, nil
 	c.Uses.Compute(src)
 }
@@ -98,6 +100,9 @@ func (c *Copier) MappedArgs(v Value) []Value {
 	return c.args
 }
 
+// inheritedFlags pass from an instruction to whatever is built in its place.
+const inheritedFlags = Exact | Relaxed | NonUniform
+
 // CopySpan copies the live code in a span, until it ends or control cannot go on. A yield is
 // left to whoever copies the if.
 func (c *Copier) CopySpan(s Span) {
@@ -106,7 +111,7 @@ func (c *Copier) CopySpan(s Span) {
 		if !c.Uses.Live(v) || in.Op.Is(Floating) {
 			continue
 		}
-		c.Flags = in.Flags & (Exact | Relaxed | NonUniform)
+		c.Flags = in.Flags & inheritedFlags
 		if !c.intercepted.Has(in.Op) || !c.visit.Visit(c, v) {
 			c.Copy(v)
 		}
@@ -116,6 +121,7 @@ func (c *Copier) CopySpan(s Span) {
 // Copy copies one instruction or region, as if no visitor had claimed it.
 func (c *Copier) Copy(v Value) {
 	in := c.Src.insts[v]
+	c.Flags = in.Flags & inheritedFlags
 	switch {
 	case in.Op.Is(Structural):
 		c.copyStructural(v)

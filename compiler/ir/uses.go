@@ -1,5 +1,7 @@
 package ir
 
+import "github.com/shaderdb/shaderdb/compiler/internal/reuse"
+
 // Uses says which instructions of a function are live, and how often each value is used by
 // those. It keeps its memory between functions.
 //
@@ -20,7 +22,7 @@ func (u *Uses) Count(v Value) int { return int(u.counts[v] >> 1) }
 
 // Compute analyses a function.
 func (u *Uses) Compute(f *Func) {
-	u.f, u.counts = f, Zeroed(u.counts, len(f.insts))
+	u.f, u.counts = f, reuse.Zeroed(u.counts, len(f.insts))
 	u.counts[None] = 1
 	u.keepEffects(f.Body())
 	for len(u.pending) > 0 {

@@ -1,6 +1,9 @@
 package lower
 
-import "github.com/shaderdb/shaderdb/compiler/ir"
+import (
+	"github.com/shaderdb/shaderdb/compiler/internal/reuse"
+	"github.com/shaderdb/shaderdb/compiler/ir"
+)
 
 // The limits on a private variable that is kept in registers although it is indexed dynamically.
 // Past them, selects cost more than scratch memory does.
@@ -29,7 +32,7 @@ func (p *IndexExpander) Run(r *ir.Rewriter, s *ir.Shader) {
 	}
 	for v := range f.End() {
 		if f.Op(v) == ir.OpIndex && mustExpand(s, f, v) {
-			p.choices = ir.Zeroed(p.choices, int(f.End()))
+			p.choices = reuse.Zeroed(p.choices, int(f.End()))
 			r.Rewrite(s, f, accessOps, p)
 			return
 		}

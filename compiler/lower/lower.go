@@ -13,7 +13,10 @@ type Lowerer struct {
 	memory
 }
 
-var pointerOps = ir.OpRange(ir.OpMember, ir.OpInterpolate)
+var (
+	textureOps = ir.OpRange(ir.OpTex, ir.OpTexSize)
+	loweredOps = ir.OpRange(ir.OpMember, ir.OpInterpolate).Union(textureOps).Union(ir.Ops(ir.OpSystemValue))
+)
 
 // Configure makes a builder emit only what a target has, from now on.
 func Configure(b *ir.Builder, target *ir.Capabilities) {
@@ -24,7 +27,7 @@ func Configure(b *ir.Builder, target *ir.Capabilities) {
 func (p *Lowerer) Run(r *ir.Rewriter, s *ir.Shader, target *ir.Capabilities) {
 	p.target = target
 	p.survey(s, s.Entry())
-	r.Rewrite(s, s.Entry(), pointerOps.Union(ir.Ops(ir.OpSystemValue)), p)
+	r.Rewrite(s, s.Entry(), loweredOps, p)
 }
 
 // Visit implements [ir.Visitor].
@@ -34,11 +37,11 @@ func (p *Lowerer) Visit(c *ir.Copier, v ir.Value) bool {
 	case ir.OpMember, ir.OpIndex:
 		return true
 	case ir.OpSystemValue:
-		size := c.Shader.WorkgroupSize
-		if ir.SystemValue(in.Imm) != ir.SysWorkgroupSize || size[0] == 0 {
-			return false
-		}
-		c.Map(v, c.Vec(c.Int(int(size[0])), c.Int(int(size[1])), c.Int(int(size[2]))))
+		c.Map(v, systemValue(c.Builder, ir.SystemValue(in.Imm), p.target))
+		return true
+	}
+	if textureOps.Has(in.Op) {
+		c.Map(v, lowerTexture(c, v, p.target.SamplerLacks))
 		return true
 	}
 	id := ir.VarID(c.Src.Inst(c.Src.Root(in.Arg(0))).Imm)

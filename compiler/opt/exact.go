@@ -1,6 +1,9 @@
 package opt
 
-import "github.com/shaderdb/shaderdb/compiler/ir"
+import (
+	"github.com/shaderdb/shaderdb/compiler/internal/reuse"
+	"github.com/shaderdb/shaderdb/compiler/ir"
+)
 
 // markExact makes some values Exact, with all that they are computed from, so that no later
 // pass treats them differently for the company they keep. A variable that they read becomes
@@ -9,7 +12,7 @@ func (p *Promoter) markExact(s *ir.Shader, f *ir.Func, pending []ir.Value) []ir.
 	if len(pending) == 0 {
 		return pending
 	}
-	p.marked = ir.Zeroed(p.marked, int(f.End()))
+	p.marked = reuse.Zeroed(p.marked, int(f.End()))
 	for len(pending) > 0 {
 		v := pending[len(pending)-1]
 		pending = pending[:len(pending)-1]

@@ -3,6 +3,7 @@ package opt
 import (
 	"fmt"
 
+	"github.com/shaderdb/shaderdb/compiler/internal/reuse"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 )
 
@@ -43,7 +44,7 @@ func (p *Promoter) Run(r *ir.Rewriter, s *ir.Shader) error {
 	if p.widest > maxCarriedLanes {
 		return fmt.Errorf("an if or a loop of the %v shader changes more than %d scalars", s.Stage, maxCarriedLanes)
 	}
-	p.current, p.undo, p.exact = ir.Zeroed(p.current, len(p.cells)), p.undo[:0], p.exact[:0]
+	p.current, p.undo, p.exact = reuse.Zeroed(p.current, len(p.cells)), p.undo[:0], p.exact[:0]
 	r.Rewrite(s, f, promotedOps, p)
 	for id := range p.vars {
 		if p.vars[id].promoted && s.Vars[id].Mode == ir.Output {

@@ -1,6 +1,9 @@
 package opt
 
-import "github.com/shaderdb/shaderdb/compiler/ir"
+import (
+	"github.com/shaderdb/shaderdb/compiler/internal/reuse"
+	"github.com/shaderdb/shaderdb/compiler/ir"
+)
 
 // A cell is a scalar or a vector within a promoted variable. Cells are counted as slots are,
 // since a data type knows those offsets already.
@@ -68,7 +71,7 @@ func (l *cellLayout) carriedBy(region ir.Value) []cell {
 
 // analyse reports whether there is anything to promote.
 func (l *cellLayout) analyse(s *ir.Shader, f *ir.Func) bool {
-	l.vars, l.places = ir.Zeroed(l.vars, len(s.Vars)), ir.Zeroed(l.places, int(f.End()))
+	l.vars, l.places = reuse.Zeroed(l.vars, len(s.Vars)), reuse.Zeroed(l.places, int(f.End()))
 	l.findAccesses(s, f)
 	l.outputs = l.outputs[:0]
 	cells := 0
@@ -88,7 +91,7 @@ func (l *cellLayout) analyse(s *ir.Shader, f *ir.Func) bool {
 		use.promoted, use.first = true, cell(cells)
 		cells += int(v.Type.Slots)
 	}
-	l.cells, l.widest = ir.Zeroed(l.cells, cells), 0
+	l.cells, l.widest = reuse.Zeroed(l.cells, cells), 0
 	if cells > 0 && (f.Has(ir.OpIf) || f.Has(ir.OpLoop)) {
 		l.findCarried(f)
 	}
@@ -153,7 +156,7 @@ func (l *cellLayout) step(f *ir.Func, in *ir.Inst) place {
 // findCarried gives each region the cells that it stores to and that outlive it. A region's set
 // stands in for its stores in the region around it, so the work is linear in the sets' sizes.
 func (l *cellLayout) findCarried(f *ir.Func) {
-	l.sets, l.carried, l.stored = ir.Zeroed(l.sets, int(f.End())), l.carried[:0], l.stored[:0]
+	l.sets, l.carried, l.stored = reuse.Zeroed(l.sets, int(f.End())), l.carried[:0], l.stored[:0]
 	for v := range f.End() {
 		switch in := f.Inst(v); in.Op {
 		case ir.OpStore:

@@ -1,6 +1,9 @@
 package opt
 
-import "github.com/shaderdb/shaderdb/compiler/ir"
+import (
+	"github.com/shaderdb/shaderdb/compiler/internal/reuse"
+	"github.com/shaderdb/shaderdb/compiler/ir"
+)
 
 // The budgets of unrolling. Costs are in scalar instructions.
 const (
@@ -42,7 +45,7 @@ func (p *Unroller) Run(r *ir.Rewriter, s *ir.Shader) {
 		if !p.f.Has(ir.OpLoop) {
 			return
 		}
-		p.trips, p.known = ir.Zeroed(p.trips, int(p.f.End())), ir.Zeroed(p.known, int(p.f.End()))
+		p.trips, p.known = reuse.Zeroed(p.trips, int(p.f.End())), reuse.Zeroed(p.known, int(p.f.End()))
 		if _, chosen := p.choose(p.f.Body()); !chosen {
 			return
 		}
@@ -139,7 +142,7 @@ func (p *Unroller) runArm(s ir.Span, first bool) (yields, continues bool) {
 		case ir.OpContinue:
 			first := len(p.next) == 0
 			if first {
-				p.next = ir.Zeroed(p.next, len(f.Args(v)))
+				p.next = reuse.Zeroed(p.next, len(f.Args(v)))
 			}
 			p.merge(p.next, f.Args(v), first)
 			return false, true

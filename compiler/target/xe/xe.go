@@ -53,6 +53,8 @@ var Target = target.Target{
 		Lacks: ir.Ops(ir.OpFDiv, ir.OpFPow, ir.OpFLerp, ir.OpFCeil, ir.OpFLdexp, ir.OpFrexpFraction, ir.OpFrexpExponent,
 			ir.OpFindLSB, ir.OpIFindMSB),
 		MaxAccessBytes: 16,
+		SamplerLacks:   ir.CubeProjection | ir.CubeGradients | ir.AnyOffset | ir.SizeOfLevel,
+		LacksLocalID:   true,
 	},
 	Passes: []target.PassInfo{
 		{Name: passSelect, Summary: "Chooses instructions and lays out messages."},

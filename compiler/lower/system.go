@@ -1,0 +1,28 @@
+package lower
+
+import "github.com/shaderdb/shaderdb/compiler/ir"
+
+// systemValue reads a system value, or works it out from those that the target has.
+func systemValue(b *ir.Builder, value ir.SystemValue, target *ir.Capabilities) ir.Value {
+	switch size := b.Shader.WorkgroupSize; {
+	case value == ir.SysWorkgroupSize && size[0] != 0:
+		return b.Vec(b.Int(int(size[0])), b.Int(int(size[1])), b.Int(int(size[2])))
+	case value == ir.SysLocalID && target.LacksLocalID:
+		return localID(b, systemValue(b, ir.SysWorkgroupSize, target))
+	}
+	return b.SystemValue(value)
+}
+
+func localID(b *ir.Builder, size ir.Value) ir.Value {
+	width, height, depth := b.Extract(size, 0), b.Extract(size, 1), b.Extract(size, 2)
+	index := b.SystemValue(ir.SysLocalIndex)
+	zero, one := b.Int(0), b.Int(1)
+	if height == one && depth == one {
+		return b.Vec(index, zero, zero)
+	}
+	x, row := b.Binary(ir.OpURem, index, width), b.Binary(ir.OpUDiv, index, width)
+	if depth == one {
+		return b.Vec(x, row, zero)
+	}
+	return b.Vec(x, b.Binary(ir.OpURem, row, height), b.Binary(ir.OpUDiv, row, height))
+}
