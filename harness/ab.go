@@ -19,9 +19,6 @@ type Experiment struct {
 	Counted func(base, head *result.Run)
 }
 
-// mostNewHangs ends the head's run: each costs a whole time limit, and the verdict is already sure.
-const mostNewHangs = 3
-
 // Run does the experiment. The two runs that it returns hold all that a gate needs.
 func (e *Experiment) Run(ctx context.Context) (base, head *result.Run, err error) {
 	cache, err := newCountCache(e.Workload)
@@ -31,13 +28,7 @@ func (e *Experiment) Run(ctx context.Context) (base, head *result.Run, err error
 	if base, err = cache.get(ctx, e.Base); err != nil {
 		return nil, nil, err
 	}
-	hangs := 0
-	head, err = cache.refresh(ctx, e.Head, RunOptions{GiveUp: func(p *result.Program) bool {
-		if exhausted(p) && !exhausted(base.Program(p.Name)) {
-			hangs++
-		}
-		return hangs == mostNewHangs
-	}})
+	head, err = cache.refresh(ctx, e.Head, afterThree(base))
 	if err != nil {
 		return nil, nil, err
 	}
@@ -61,11 +52,21 @@ func (e *Experiment) Run(ctx context.Context) (base, head *result.Run, err error
 	return base, head, err
 }
 
-// exhausted reports whether a program ran into a limit.
-func exhausted(p *result.Program) bool {
-	return p != nil && slices.ContainsFunc(p.Outcomes, func(o result.Outcome) bool {
-		return o.Status == result.TimedOut || o.Status == result.OutOfMemory
-	})
+// fatal reports whether a program took its worker down.
+func fatal(p *result.Program) bool {
+	return p != nil && slices.ContainsFunc(p.Outcomes, func(o result.Outcome) bool { return o.Status.EndedWorker() })
+}
+
+// afterThree ends a run at the third fatal program that was not so in base. Each may cost a
+// whole time limit, and the verdict is already sure.
+func afterThree(base *result.Run) RunOptions {
+	left := 3
+	return RunOptions{GiveUp: func(p *result.Program) bool {
+		if fatal(p) && !fatal(base.Program(p.Name)) {
+			left--
+		}
+		return left <= 0
+	}}
 }
 
 // differ reports whether two results for a program differ on a target that both have.
@@ -81,7 +82,7 @@ func differ(a, b *result.Program) bool {
 func (e *Experiment) repeat(ctx context.Context, base, head *result.Run) error {
 	w := e.only(func(name string) bool {
 		b, h := base.Program(name), head.Program(name)
-		return differ(b, h) && !exhausted(b) && !exhausted(h)
+		return differ(b, h) && !fatal(b) && !fatal(h)
 	})
 	if len(w.Files) == 0 {
 		return nil
@@ -93,7 +94,7 @@ func (e *Experiment) repeat(ctx context.Context, base, head *result.Run) error {
 				return err
 			}
 			for i := range again.Programs {
-				if p := &again.Programs[i]; differ(p, run.Program(p.Name)) && !exhausted(p) {
+				if p := &again.Programs[i]; differ(p, run.Program(p.Name)) && !fatal(p) {
 					run.Unstable = append(run.Unstable, p.Name)
 				}
 			}

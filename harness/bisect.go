@@ -134,13 +134,7 @@ func (b *Bisection) try(ctx context.Context, commit string, first *result.Run, w
 	for id := range whole.shaders {
 		moved[id.Program] = true
 	}
-	hangs := 0
-	run, err := Run(ctx, build, b.only(func(name string) bool { return moved[name] }), RunOptions{GiveUp: func(p *result.Program) bool {
-		if exhausted(p) {
-			hangs++
-		}
-		return hangs == mostNewHangs
-	}})
+	run, err := Run(ctx, build, b.only(func(name string) bool { return moved[name] }), afterThree(first))
 	if err != nil {
 		return nil, 0, err
 	}

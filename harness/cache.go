@@ -57,7 +57,7 @@ func (c *countCache) refresh(ctx context.Context, b Build, opts RunOptions) (*re
 		return run, err
 	}
 	for _, o := range run.Outcomes() {
-		if o.Status == result.TimedOut || o.Status == result.OutOfMemory {
+		if o.Status.EndedWorker() {
 			return run, nil
 		}
 	}

@@ -6,6 +6,7 @@
 package harness
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"os"
@@ -17,6 +18,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/shaderdb/shaderdb/corpus"
+	"github.com/shaderdb/shaderdb/harness/repo"
 	"github.com/shaderdb/shaderdb/harness/result"
 	"github.com/shaderdb/shaderdb/harness/worker"
 )
@@ -37,6 +39,12 @@ func ThisBuild() (Build, error) {
 	b := Build{Executable: executable}
 	if info, ok := debug.ReadBuildInfo(); ok {
 		b.stamp(info)
+	}
+	// `go run` stamps nothing, but has only just built the working tree.
+	if b.Commit == "" && strings.Contains(executable, "/go-build") {
+		if r, err := repo.Open(context.Background(), "."); err == nil {
+			b.Commit, b.Dirty = r.State(context.Background())
+		}
 	}
 	return b, err
 }

@@ -69,7 +69,7 @@ A shader that fails, panics or hangs is recorded with its reason, and the run go
 		}
 
 		start := time.Now()
-		run, err := harness.Run(ctx, build, w, harness.RunOptions{Emit: emit, Identify: !noDB || output != ""})
+		run, err := harness.Run(ctx, build, w, harness.RunOptions{Emit: emit, Identify: !noDB || output != "" || format == "json"})
 		if err != nil {
 			return err
 		}

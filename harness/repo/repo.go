@@ -56,6 +56,13 @@ func (r *Repo) Commit(ctx context.Context, revision string) (string, error) {
 	return commit, nil
 }
 
+// State returns the commit that is checked out, if there is one, and whether any file differs from it.
+func (r *Repo) State(ctx context.Context) (commit string, dirty bool) {
+	commit, _ = r.Commit(ctx, WorkingTree)
+	changes, err := r.git(ctx, nil, "--no-optional-locks", "status", "--porcelain")
+	return commit, commit != "" && (changes != "" || err != nil)
+}
+
 // MergeBase returns the commit at which two revisions parted.
 func (r *Repo) MergeBase(ctx context.Context, a, b string) (string, error) {
 	from, to, err := r.commits(ctx, a, b)

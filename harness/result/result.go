@@ -167,13 +167,17 @@ const (
 	OK          Status = "ok"
 	Unsupported Status = "unsupported" // neither a failure nor a pass
 	Failed      Status = "failed"
-	Crashed     Status = "crashed"
+	Crashed     Status = "crashed" // a panic, which its worker survived
+	Died        Status = "died"
 	TimedOut    Status = "timed-out"
 	OutOfMemory Status = "out-of-memory"
 )
 
 // IsFailure reports whether s is a fault of the shader or the compiler.
 func (s Status) IsFailure() bool { return s != OK && s != Unsupported }
+
+// EndedWorker reports whether s cost a worker process, and so much time.
+func (s Status) EndedWorker() bool { return s == Died || s == TimedOut || s == OutOfMemory }
 
 // A Shader is the code for one variant of one stage.
 type Shader struct {
@@ -256,11 +260,11 @@ func (r *Run) Failures() (n int) {
 	return n
 }
 
-// Reproducible returns a copy of r without its times, its machine and its executable's hash,
-// so that it is the same whenever the same compiler meets the same corpus.
+// Reproducible returns a copy of r without its times and its machine, so that it is the same
+// whenever the same build meets the same corpus.
 func (r *Run) Reproducible() *Run {
 	c := *r
-	c.Started, c.Machine, c.Build, c.Timing, c.Programs = time.Time{}, "", 0, nil, slices.Clone(r.Programs)
+	c.Started, c.Machine, c.Timing, c.Programs = time.Time{}, "", nil, slices.Clone(r.Programs)
 	for i := range c.Programs {
 		c.Programs[i].CPU = 0
 	}

@@ -85,7 +85,7 @@ func (p *process) postmortem(cause error) *Fault {
 	if errors.Is(cause, os.ErrDeadlineExceeded) {
 		return &Fault{result.TimedOut, fmt.Sprintf("no answer after %v", p.patience)}
 	}
-	reason, last := "the worker died ("+p.cmd.ProcessState.String()+")", ""
+	reason, last := "the worker ended ("+p.cmd.ProcessState.String()+")", ""
 	for line := range strings.Lines(p.printed.take()) {
 		if line = strings.TrimSpace(line); line != "" {
 			last = ": " + line
@@ -94,7 +94,7 @@ func (p *process) postmortem(cause error) *Fault {
 			break
 		}
 	}
-	return &Fault{result.Crashed, reason + last}
+	return &Fault{result.Died, reason + last}
 }
 
 // printed collects a worker's standard output and error, up to a bound for each batch.

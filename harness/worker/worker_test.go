@@ -67,7 +67,7 @@ func TestMain(m *testing.M) {
 func TestAFaultCostsOneJob(t *testing.T) {
 	for job, want := range map[string]Fault{
 		"panic":    {result.Crashed, "panic: on purpose (in worker.openEcho.func1, worker_test.go:"},
-		"overflow": {result.Crashed, "fatal error: stack overflow"},
+		"overflow": {result.Died, "fatal error: stack overflow"},
 		"spin":     {result.TimedOut, "of CPU time"},
 		"sleep":    {result.TimedOut, "no answer after"},
 		"eat":      {result.OutOfMemory, "128 MiB"},
