@@ -188,3 +188,20 @@ func (l *lookup) levelRange() Bound {
 	}
 	return spread
 }
+
+// allowForProjection widens the bounds of a direction's differences. Hardware may take them before
+// or after it projects each direction onto the cube, and the two agree only to first order.
+func (l *lookup) allowForProjection() {
+	var major, step float64
+	for axis := range l.Ddx {
+		major = max(major, math.Abs(float64(l.Coord[axis])))
+		step = max(step, math.Abs(float64(l.Ddx[axis]))+math.Abs(float64(l.Ddy[axis])))
+	}
+	doubt := Undefined
+	if step < major/2 {
+		doubt = 4 * step * step / major
+	}
+	for axis := range l.Ddx {
+		l.ddxBounds[axis], l.ddyBounds[axis] = min(l.ddxBounds[axis]+doubt, Undefined), min(l.ddyBounds[axis]+doubt, Undefined)
+	}
+}

@@ -100,6 +100,9 @@ func (g *group) describe(l *lookup, args []ir.Value, active []int, k int) (doubt
 			l.Ddx[axis], l.ddxBounds[axis] = float32(ir.DecodeFloat(dx.bits, t.Bits())), dx.bound
 			l.Ddy[axis], l.ddyBounds[axis] = float32(ir.DecodeFloat(dy.bits, t.Bits())), dy.bound
 		}
+		if l.in.Imm.Image().Image.Dim == ir.DimCube {
+			l.allowForProjection()
+		}
 		if g.tracker != nil && !g.hasWholeQuad(active, k) {
 			l.ddxBounds[0] = Undefined
 		}

@@ -50,7 +50,7 @@ type cellInfo struct {
 	seenBy ir.Value // the last region that listed it
 }
 
-// A place is where a pointer leads, if its indices are constants.
+// A place is where a pointer leads.
 type place struct {
 	t       *ir.DataType
 	id      ir.VarID
@@ -58,6 +58,7 @@ type place struct {
 	vector  ir.Type // of the cell
 	lane    uint8
 	isLane  bool
+	dynamic bool // an index is no constant
 	outside bool // an index is out of bounds
 }
 
@@ -116,7 +117,7 @@ func (l *cellLayout) findAccesses(s *ir.Shader, f *ir.Func) {
 			} else if use.lastAccess == ir.None && f.Op(in.Arg(0)) == ir.OpVar && in.Imm == 1<<at.vector.Lanes()-1 {
 				use.born, use.home = v, l.scopes[len(l.scopes)-1]
 			}
-			use.lastAccess = v
+			use.lastAccess, use.dynamic = v, use.dynamic || at.dynamic
 		case ir.OpIf:
 			l.scopes = append(l.scopes, f.If(v).Then().End)
 		case ir.OpElse:
@@ -140,7 +141,7 @@ func (l *cellLayout) step(f *ir.Func, in *ir.Inst) place {
 	}
 	switch index, known := f.Const(in.Arg(1)); {
 	case !known:
-		l.vars[at.id].dynamic = true
+		at.dynamic = true
 	case index >= uint64(at.t.Len):
 		at.outside = true
 	case at.t.Kind == ir.Vector:
