@@ -97,7 +97,7 @@ func (o operand) as(t isa.Type) operand {
 	switch {
 	case o.IsImm():
 		o.Operand = isa.Imm(t, o.Bits())
-	case o.base == inLanes && t.Size() != o.Type().Size():
+	case (o.base == inLanes || o.base == inInputs && !o.IsScalar()) && t.Size() != o.Type().Size():
 		o.Operand = o.Retype(t).Stride(4 / t.Size())
 	default:
 		o.Operand = o.Retype(t)
