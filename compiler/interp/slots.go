@@ -138,7 +138,7 @@ func (g *group) interpolate(i int, at *place) cell {
 		}
 		c.bound += math.Abs(float64(weight)) * bound
 		if value != first || bound != 0 {
-			c.bound += unit * (1 + math.Abs(float64(weight))) * (math.Abs(first) + math.Abs(value))
+			c.bound += unit * (1 + math.Abs(float64(weight))) * (math.Abs(first) + math.Abs(value) + bound)
 		}
 	}
 	return c.under(doubt)

@@ -13,8 +13,8 @@ import (
 // The counts fill some threads of every width and leave the last one partly empty.
 const (
 	numVertices      = 12
-	patchVertices    = 3
-	pointsPerPatch   = 3
+	numPatches       = 3
+	pointsPerPatch   = 4
 	numTriangles     = 3
 	quadsPerTriangle = 9
 	numWorkgroups    = 2
@@ -123,7 +123,12 @@ func (r *run) dispatch() error {
 }
 
 func (r *run) shadeVertices() error {
-	r.vertices = make([]gpu.Vertex, numVertices)
+	count := numVertices
+	if control := r.plan.program.Shader(ir.TessControl); control != nil {
+		// Most control shaders expect a vertex for each of their invocations.
+		count = max(count, numPatches*int(control.OutputVertices))
+	}
+	r.vertices = make([]gpu.Vertex, count)
 	for i := range r.vertices {
 		v := &r.vertices[i]
 		v.ID, v.Instance = r.env.FirstVertex+uint32(i), uint32(r.number%3)
@@ -141,7 +146,8 @@ func (r *run) shadeVertices() error {
 }
 
 func (r *run) tessellate() error {
-	r.patches = make([]gpu.Patch, numVertices/patchVertices)
+	r.patches = make([]gpu.Patch, numPatches)
+	patchVertices := len(r.stream) / numPatches
 	control := r.plan.program.Shader(ir.TessControl)
 	for i := range r.patches {
 		patch := &r.patches[i]

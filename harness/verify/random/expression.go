@@ -33,10 +33,13 @@ var (
 		signed: slices.Concat(integerTemplates, []string{
 			"$t($U)", "$t($U)", "abs($T)", "sign($T)", "($T / -$D)", "($T / ~(($T & 255) | 1))", "(($T & 0x7fffffff) % $D)",
 			"$t($E)", "$t(floor($E))", "$t(clamp($F, -4.0, 4.0) * 3.0 + 0.317)",
+			"1:words.length()", "2:textureSize(picture, 0)", "3:heads[$N & 3]", "4:imageLoad(chart, ivec2($N & 15, $N & 7))",
 		}),
 		unsigned: slices.Concat(integerTemplates, []string{
 			"$t($I)", "$t($I)", "($T % $D)", "($T / max($T, 1u))", "($T % max($T, 1u))", "$t(abs($E))", "floatBitsToUint(abs($E) + 1.0)",
 			"1:packHalf2x16(vec2($E, $E) + 0.125)", "4:texelFetch(table, ivec2($N & 15, $N & 7), 0)",
+			"1:words[$N & 255]", "1:words[$w]", "2:uvec2(words[$k], words[$1 + 1])", "1:packUnorm4x8(vec4($E, $E, $E, $E) * 0.2)",
+			"4:texelFetchOffset(table, ivec2($N & 7, 3), 0, ivec2(2, -1))",
 		}),
 		float: {
 			"($T + $T)", "($T + $T)", "($T - $T)", "($T * $T)", "($T * $T)", "($T * $T + $T)", "($T - $T * $T)", "fma($T, $T, $T)",
@@ -49,7 +52,11 @@ var (
 			"roundEven($E)", "floor($E)", "ceil($E)", "fract($E)", "sign($E)", "step($E, $E)", "step(0.317, $T)", "smoothstep(-1.0, 2.0, $T)",
 			"$E", "($f($I) * 1e-9)", "($f($U) * 1e-9)", "$t($B)", "ldexp($T, ($I & 3) - 2)",
 			"v:$t(dot($T, $T))", "v:$t(length(abs($T) + 0.1))", "v:normalize(abs($T) + 0.2)", "3:cross($T, $T)", "2:(mat2($T, $T) * $T)",
-			"4:textureLod(picture, vec2($S, $S), $S)", "4:unpackUnorm4x8(uint($N))", "2:unpackHalf2x16(uint($N) & 0xbbffbbffu | 0x20002000u)",
+			"4:textureLod(picture, vec2($S, $S), $S)", "4:textureLodOffset(picture, vec2($S, $S), 0.0, ivec2(-3, 2))",
+			"4:textureGrad(picture, vec2($S, $S), vec2($S, 0.1) * 0.2, vec2(0.1, $S) * 0.1)", "4:textureGather(picture, vec2($S, $S) + 0.317, 1)",
+			"4:textureLod(layers, vec3($S, $S, $S + 0.317), 0.0)", "4:textureLod(volume, vec3($S, $S, $S), 1.0)", "4:textureLod(sky, vec3($S, $S, 0.317), 0.0)",
+			"1:textureLod(shade, vec3($S, $S, $S * 0.2 + 0.317), 0.0)", "4:textureLod(album[page % 3u], vec2($S, $S), 0.0)",
+			"4:unpackUnorm4x8(uint($N))", "2:unpackSnorm2x16(uint($N))", "2:unpackHalf2x16(uint($N) & 0xbbffbbffu | 0x20002000u)",
 		},
 		boolean: {
 			"1:($I < $I)", "1:($I >= $I)", "1:($U < $U)", "1:($U <= $U)", "1:($I > $w)", "1:($I < 0)", "1:(($I & 3) == ($I & 3))", "1:(($U & 1u) != 0u)",
@@ -79,10 +86,22 @@ type expression struct {
 }
 
 // value returns an expression of any type.
-func (g *generator) value(t *typ) string { return expression{g, g.scope}.of(t, g.operators) }
+func (g *generator) value(t *typ) string {
+	return g.remember(t, expression{g, g.scope}.of(t, g.operators))
+}
+
+// remember offers an expression to the code after it, which gives the compiler values to reuse or to move.
+func (g *generator) remember(t *typ, text string) string {
+	if len(text) < 80 {
+		g.recent = append(slices.Clip(g.recent), variable{name: text, t: t})
+	}
+	return text
+}
 
 // condition returns a boolean expression, which is sometimes the same in all invocations.
-func (g *generator) condition() string { return g.deciding().of(scalar(boolean), 1+g.IntN(2)) }
+func (g *generator) condition() string {
+	return g.remember(scalar(boolean), g.deciding().of(scalar(boolean), 1+g.IntN(2)))
+}
 
 func (g *generator) deciding() expression {
 	if g.chance(g.uniformity) {
@@ -98,6 +117,10 @@ func (e expression) of(t *typ, depth int) string {
 	switch {
 	case depth <= 0 || e.chance(0.1):
 		return e.leaf(t)
+	case e.chance(0.1):
+		if v, ok := e.choose(e.recent, func(v variable) bool { return v.t.name == t.name }); ok {
+			return v.name
+		}
 	case t.length > 1 && e.chance(0.1):
 		head := 1 + e.IntN(t.length-1)
 		return fmt.Sprintf("%s(%s, %s)", t.name, e.of(vector(t.base, head), depth-1), e.of(vector(t.base, t.length-head), depth-1))

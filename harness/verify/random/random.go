@@ -21,13 +21,14 @@ import (
 func Program(seed uint64) string {
 	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0))}
 	g.profile = profile{
-		statements: pick(g, 3, 6, 10, 16, 28),
-		variables:  pick(g, 2, 3, 5, 8, 12, 40),
-		operators:  pick(g, 1, 2, 2, 3),
-		control:    pick(g, 0.1, 0.3, 0.5),
-		floats:     pick(g, 0, 0.2, 0.5, 0.9),
-		aggregates: pick(g, 0, 0.15, 0.4),
-		uniformity: pick(g, 0.1, 0.3, 0.7),
+		statements:  pick(g, 3, 6, 10, 16, 28),
+		variables:   pick(g, 2, 3, 5, 8, 12, 40),
+		operators:   pick(g, 1, 2, 2, 3),
+		control:     pick(g, 0.1, 0.3, 0.5),
+		floats:      pick(g, 0, 0.2, 0.5, 0.9),
+		aggregates:  pick(g, 0, 0.15, 0.4),
+		uniformity:  pick(g, 0.1, 0.3, 0.7),
+		writesDepth: g.chance(0.2),
 	}
 	g.line("# Random program %d.", seed)
 	g.line("[require]\nGLSL >= 4.50")
@@ -45,13 +46,14 @@ func Program(seed uint64) string {
 
 // A profile holds the proportions of one program.
 type profile struct {
-	statements int     // of main, besides declarations
-	variables  int     // that live through main
-	operators  int     // the depth of an expression
-	control    float64 // the share of statements that hold others
-	floats     float64 // the share of variables that are floats
-	aggregates float64 // the share of variables that are arrays, matrices and structs
-	uniformity float64 // the share of conditions that all invocations agree on
+	statements  int     // of main, besides declarations
+	variables   int     // that live through main
+	operators   int     // the depth of an expression
+	control     float64 // the share of statements that hold others
+	floats      float64 // the share of variables that are floats
+	aggregates  float64 // the share of variables that are arrays, matrices and structs
+	uniformity  float64 // the share of conditions that all invocations agree on
+	writesDepth bool
 }
 
 type generator struct {
@@ -73,7 +75,8 @@ type generator struct {
 // A place is what code may refer to and do where it is being written.
 type place struct {
 	scope    []variable
-	function *function // nil in main
+	recent   []variable // expressions, by their text
+	function *function  // nil in main
 	depth    int
 	trips    int  // how many times the code may run in one call of its function
 	inLoop   bool // continue is allowed

@@ -8,8 +8,8 @@ import (
 
 // A stage is what sets the shaders of one kind apart.
 type stage struct {
-	name   string
-	layout []string
+	name               string
+	extensions, layout []string
 	// builtins are inputs besides the varyings.
 	builtins []variable
 	// inVertices is the length of the arrays that inputs come in, if they do, and outSubscript selects an output from its array.
@@ -17,9 +17,10 @@ type stage struct {
 	outSubscript string
 	// finish writes the stage's own outputs, from the uvec4 and the vec4 that sum up its variables.
 	finish func(g *generator, hash, sum string)
-	// effect writes a statement that may stand anywhere in main; together, one for all invocations to run at once.
-	effect, together func(*generator)
-	canReturn        bool
+	// effects write statements that may stand anywhere in main; together, one for all invocations to run at once.
+	effects   []func(*generator)
+	together  func(*generator)
+	canReturn bool
 }
 
 const counters = "layout(std430, binding = 0) buffer Counters { uint counters[4]; };"
@@ -30,9 +31,10 @@ var (
 		builtins: []variable{{name: "gl_VertexID", t: scalar(signed)}, {name: "gl_InstanceID", t: scalar(signed)}},
 	}
 	controlStage = &stage{
-		name: "tessellation control", layout: []string{"layout(vertices = 4) out;", "patch out uvec4 perPatch;"},
+		name: "tessellation control", layout: []string{"layout(vertices = 4) out;", "patch out uvec4 perPatch;", "out uvec2 board[];"},
 		inVertices: 3, outSubscript: "[gl_InvocationID]",
 		builtins: []variable{{name: "gl_InvocationID", t: scalar(signed)}, {name: "gl_PrimitiveID", t: scalar(signed)}},
+		together: func(g *generator) { exchange(g, "gl_InvocationID", 4) },
 		finish: func(g *generator, hash, sum string) {
 			g.line("gl_TessLevelOuter[gl_InvocationID] = %s.x;", sum)
 			g.line("if (gl_InvocationID == 1) { gl_TessLevelInner = float[2](%s.y, 2.0); perPatch = %s; }", sum, hash)
@@ -56,21 +58,22 @@ var (
 		name: "fragment", canReturn: true,
 		layout:   []string{"layout(location = 0) out uvec4 hash;", "layout(location = 1) out vec4 sum;", counters},
 		builtins: []variable{{name: "gl_FrontFacing", t: scalar(boolean)}, {name: "ivec2(gl_FragCoord.xy)", t: vector(signed, 2)}},
-		finish:   func(g *generator, hash, sum string) { g.line("hash = %s; sum = %s;", hash, sum) },
-		effect: func(g *generator) {
-			if g.chance(0.3) {
-				count(g)
-				return
+		finish: func(g *generator, hash, sum string) {
+			if g.line("hash = %s; sum = %s;", hash, sum); g.writesDepth {
+				g.line("gl_FragDepth = clamp(%s.x, 0.0, 1.0);", sum)
 			}
-			g.line("if (%s && %s) discard;", g.condition(), g.condition())
 		},
+		effects: []func(*generator){count, discard, discard},
 		together: func(g *generator) {
-			t, function := vector(float, 4), pick(g, "texture(picture, %s.xy)", "dFdxFine(%s)", "dFdyFine(%s)", "dFdxCoarse(%s)", "dFdyCoarse(%s)")
+			t, function := vector(float, 4), pick(g, "texture(picture, %s.xy)", "texture(layers, %s.xyz + 0.317, 1.5)", "texture(sky, %s.xyz + 0.317)",
+				"textureProj(picture, abs(%s) + 1.0)", "texture(shade, %s.xyz + 0.317).xxxx", "fwidthCoarse(%s)",
+				"dFdxFine(%s)", "dFdyFine(%s)", "dFdxCoarse(%s)", "dFdyCoarse(%s)")
 			g.declare(t, fmt.Sprintf(function, g.tame(t)))
 		},
 	}
 	computeStage = &stage{
-		name: "compute",
+		name:       "compute",
+		extensions: []string{"GL_KHR_shader_subgroup_arithmetic", "GL_KHR_shader_subgroup_ballot", "GL_KHR_shader_subgroup_vote"},
 		layout: []string{
 			"layout(local_size_x = 12, local_size_y = 3) in;", counters,
 			"struct Result { uvec4 hash; vec4 sum; ivec4 notes; };",
@@ -82,20 +85,16 @@ var (
 			{name: "gl_GlobalInvocationID", t: vector(unsigned, 3)}, {name: "gl_LocalInvocationIndex", t: scalar(unsigned)},
 			{name: "mine.sum", t: vector(float, 4)}, {name: "mine.notes", t: vector(signed, 4)},
 		},
-		finish: func(g *generator, hash, sum string) { g.line("mine.hash = %s; mine.sum = %s;", hash, sum) },
-		effect: func(g *generator) {
-			if g.chance(0.3) {
-				count(g)
-				return
-			}
-			g.line("mine.notes.%s += %s;", pick(g, "x", "yz", "w", "xyzw"), g.value(scalar(signed)))
-		},
+		finish: func(g *generator, hash, sum string) { g.line("mine.hash += %s; mine.sum = %s;", hash, sum) },
+		effects: []func(*generator){count, note, note, func(g *generator) {
+			g.declare(scalar(unsigned), fmt.Sprintf("atomicAdd(mine.hash.x, %s)", g.value(scalar(unsigned))))
+		}},
 		together: func(g *generator) {
-			t := vector(unsigned, 2)
-			g.line("board[gl_LocalInvocationIndex] = %s;", g.value(t))
-			g.line("barrier();")
-			g.declare(t, fmt.Sprintf("board[%s %% 36u]", g.value(scalar(unsigned))))
-			g.line("barrier();")
+			if g.chance(0.6) {
+				acrossSubgroup(g)
+			} else {
+				exchange(g, "gl_LocalInvocationIndex", 36)
+			}
 		},
 	}
 
@@ -120,6 +119,31 @@ func count(g *generator) {
 	g.line("atomic%s(counters[%d], %s);", [...]string{"Add", "Xor", "Max", "And"}[i], i, g.value(scalar(unsigned)))
 }
 
+func discard(g *generator) { g.line("if (%s && %s) discard;", g.condition(), g.condition()) }
+
+func note(g *generator) {
+	g.line("mine.notes.%s += %s;", pick(g, "x", "yz", "w", "xyzw"), g.value(scalar(signed)))
+}
+
+// exchange has each invocation of a patch or a workgroup read what another wrote.
+func exchange(g *generator, own string, invocations int) {
+	t := vector(unsigned, 2)
+	g.line("board[%s] = %s;", own, g.value(t))
+	g.line("barrier();")
+	g.declare(t, fmt.Sprintf("board[%s %% %du]", g.value(scalar(unsigned)), invocations))
+	g.line("barrier();")
+}
+
+// acrossSubgroup writes an operation among the invocations that take one branch.
+func acrossSubgroup(g *generator) {
+	t := scalar(pick(g, signed, unsigned))
+	g.declare(t, g.value(t))
+	name := g.scope[len(g.scope)-1].name
+	call := pick(g, "subgroupAdd(%s)", "subgroupInclusiveAdd(%s)", "subgroupExclusiveMax(%s)", "subgroupMin(%s)", "subgroupXor(%s)",
+		"subgroupBroadcastFirst(%s)", "subgroupBallot(%s > 1).x", "subgroupAny(%s == 2)", "subgroupAll(%s != 1)", "subgroupAllEqual(%s & 4)")
+	g.line("if (%s) %s = %s(%s);", pick(g, "true", g.condition()), name, t.name, fmt.Sprintf(call, name))
+}
+
 // A varying passes from one stage to the next.
 type varying struct {
 	qualifier string
@@ -130,7 +154,11 @@ type varying struct {
 func (g *generator) shader(s *stage, inputs []varying) (outputs []varying) {
 	g.stage, g.functions = s, nil
 	g.place = place{scope: slices.Concat(g.uniforms, s.builtins), trips: 1}
-	g.line("\n[%s shader]\n#version 450\n%s", s.name, strings.Join(slices.Concat(g.preamble, s.layout), "\n"))
+	g.line("\n[%s shader]\n#version 450", s.name)
+	for _, name := range s.extensions {
+		g.line("#extension %s : require", name)
+	}
+	g.line("%s", strings.Join(slices.Concat(g.preamble, s.layout), "\n"))
 	g.declareInputs(inputs)
 	if s != fragmentStage && s != computeStage {
 		outputs = g.declareOutputs()

@@ -105,8 +105,8 @@ func (g *generator) update() {
 
 // special writes a built-in that has several results, or what only this stage can do.
 func (g *generator) special() {
-	if g.function == nil && g.stage.effect != nil && g.chance(0.6) {
-		g.stage.effect(g)
+	if g.function == nil && g.stage.effects != nil && g.chance(0.6) {
+		pick(g, g.stage.effects...)(g)
 		return
 	}
 	t := vector(pick(g, signed, unsigned, unsigned), pick(g, 1, 1, 2))
@@ -262,7 +262,7 @@ func (g *generator) defineFunction() {
 		params = append(params, map[bool]string{true: "inout "}[p.writable]+p.t.name+" "+p.name)
 	}
 	g.nest(fmt.Sprintf("%s %s(%s) ", f.result.name, f.name, strings.Join(params, ", ")), "", func() {
-		g.function, g.scope = &f, slices.Clone(g.scope)
+		g.function, g.scope, g.recent = &f, slices.Clone(g.scope), nil
 		for i := range g.scope {
 			g.scope[i].writable = g.scope[i].writable && !f.pure
 		}

@@ -127,4 +127,8 @@ func (g *generator) declareShared() {
 	}
 	declare("uniform sampler2D picture;")
 	declare("uniform usampler2D table;")
+	declare("uniform sampler2DArray layers; uniform sampler3D volume; uniform samplerCube sky; uniform sampler2DShadow shade;")
+	declare("uniform sampler2D album[3]; uniform uint page;")
+	declare("layout(rgba32i) readonly uniform iimage2D chart;")
+	declare("layout(std430, binding = 2) readonly buffer Archive { ivec3 heads[4]; uint words[]; };")
 }
