@@ -112,7 +112,10 @@ func unwrapBlock(t tokens, at int) (edits []edit) {
 	whole := span{at, t.statementEnd(at)}
 	for i := at; i < whole.end; i++ {
 		if end := t.partner(i); t[i] == "{" && end > i {
-			edits, i = append(edits, edit{whole, t[i+1 : end]}), end
+			if t[at] == "switch" && end > i+1 {
+				i = t.statementEnd(i+1) - 1 // its first label
+			}
+			edits, i = append(edits, edit{whole, t[i+1 : max(i+1, end)]}), max(i, end)
 		} else if t[i] == "(" && end > i && end+1 < whole.end && t[end+1] != "{" {
 			edits, i = append(edits, edit{whole, t[end+1 : whole.end]}), end
 		}

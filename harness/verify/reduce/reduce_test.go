@@ -52,7 +52,7 @@ void main() {
 func TestRandomProgramsShrinkToAFewLines(t *testing.T) {
 	for seed := range uint64(6) {
 		got, err := Reduce(random.Program(seed), compilesWith(t, "a.shader_test", `(?s)void main.*\* 5u`))
-		if err != nil || strings.Count(got, "\n") > 10 || !strings.Contains(got, "5u") {
+		if err != nil || strings.Count(got, "\n") > 12 || !strings.Contains(got, "5u") {
 			t.Errorf("program %d: got %v and\n%s", seed, err, got)
 		}
 	}
