@@ -11,7 +11,7 @@ import (
 )
 
 // demoPass helps nearly every application, so the starter corpus shows its loss as significant.
-const demoPass = "schedule"
+const demoPass = "fuse"
 
 func demoCommand() *cobra.Command {
 	var pass string
