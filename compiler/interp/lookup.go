@@ -155,6 +155,9 @@ func (l *lookup) levelRange() Bound {
 		moved := l.Lookup
 		moved.Lod = float32(float64(l.Lod) + sign*min(l.scalarBounds[lodBound], huge))
 		widen := func(d float32, bound Bound) float32 {
+			if l.texture.Dim == ir.DimCube {
+				return d * float32(max(1+sign*l.doubtOnFace(), 0))
+			}
 			return float32(math.Copysign(max(math.Abs(float64(d))+sign*bound, 0), float64(d)))
 		}
 		for axis := range moved.Ddx {
@@ -183,8 +186,7 @@ func (l *lookup) levelRange() Bound {
 	case !oneFilter && lowLod <= 0 != (highLod <= 0):
 		return 1
 	case l.texture.Dim == ir.DimCube && lowLod != highLod:
-		// On a face the level is not monotonic in the derivatives of the direction.
-		return 4*spread + 1.0/128
+		return spread + 1.0/128
 	}
 	return spread
 }
@@ -204,4 +206,16 @@ func (l *lookup) allowForProjection() {
 	for axis := range l.Ddx {
 		l.ddxBounds[axis], l.ddyBounds[axis] = min(l.ddxBounds[axis]+doubt, Undefined), min(l.ddyBounds[axis]+doubt, Undefined)
 	}
+}
+
+// doubtOnFace returns the relative error of the longer derivative, once it is projected onto a cube's face.
+// Only the part across the direction counts there, and that may be far less than the whole.
+func (l *lookup) doubtOnFace() float64 {
+	x, y, z := float64(l.Coord[0]), float64(l.Coord[1]), float64(l.Coord[2])
+	across := func(d [3]float32) float64 {
+		a, b, c := float64(d[0]), float64(d[1]), float64(d[2])
+		return math.Hypot(math.Hypot(y*c-z*b, z*a-x*c), x*b-y*a) / math.Hypot(math.Hypot(x, y), z)
+	}
+	doubt := max(slices.Max(l.ddxBounds[:]), slices.Max(l.ddyBounds[:]))
+	return min(5*doubt/max(across(l.Ddx), across(l.Ddy), math.SmallestNonzeroFloat32), 1<<20)
 }

@@ -5,7 +5,7 @@ import (
 	"math/bits"
 )
 
-// A Range is what is known of a scalar. For a float it holds provided that no NaN has gone into the value.
+// A Range is what is known of a scalar. It takes the reciprocal of either zero to be positive.
 type Range struct {
 	// Least and Most bound a float, or an integer of up to 32 bits that is read as signed.
 	Least, Most float64
@@ -13,6 +13,8 @@ type Range struct {
 	Bits uint64
 	// Whole says that a float has no fraction.
 	Whole bool
+	// Number says that a float is no NaN. The rest describes it only where it is none.
+	Number bool
 }
 
 // Ranges works out the ranges of a function's values, as they are asked for. The function may
@@ -66,7 +68,7 @@ func constantRange(t Type, lane uint64) Range {
 	if math.IsNaN(x) {
 		return unbounded
 	}
-	return Range{Least: x, Most: x, Whole: x == math.Trunc(x)}
+	return Range{Least: x, Most: x, Whole: x == math.Trunc(x), Number: true}
 }
 
 func anyOf(t Type) Range {
@@ -78,7 +80,7 @@ func anyOf(t Type) Range {
 }
 
 func (a Range) union(b Range) Range {
-	return Range{min(a.Least, b.Least), max(a.Most, b.Most), a.Bits | b.Bits, a.Whole && b.Whole}
+	return Range{min(a.Least, b.Least), max(a.Most, b.Most), a.Bits | b.Bits, a.Whole && b.Whole, a.Number && b.Number}
 }
 
 func (a Range) negated() Range { return Range{Least: -a.Most, Most: -a.Least, Whole: a.Whole} }
@@ -109,7 +111,7 @@ func (r *Ranges) work(v Value, in *Inst, depth int) Range {
 		if r.f.Op(r.f.RegionOf(v).Start) == OpLoop {
 			return anyOf(in.Type)
 		}
-		all := Range{Least: unbounded.Most, Most: unbounded.Least, Whole: true}
+		all := Range{Least: unbounded.Most, Most: unbounded.Least, Whole: true, Number: true}
 		for exit := range r.f.RegionOf(v).Exits() {
 			all = all.union(r.of(r.f.Args(exit)[in.Imm], depth))
 		}
@@ -122,11 +124,42 @@ func (r *Ranges) work(v Value, in *Inst, depth int) Range {
 			return unbounded
 		}
 		// Rounding never reorders numbers, so it may be applied to the bounds.
-		return x.mapped(func(bound float64) float64 { return DecodeFloat(EncodeFloat(bound, in.Type.Bits()), in.Type.Bits()) }, x.Whole)
+		x = x.mapped(func(bound float64) float64 { return DecodeFloat(EncodeFloat(bound, in.Type.Bits()), in.Type.Bits()) }, x.Whole)
+		return r.withNaNs(x, in, depth)
 	case in.Type.IsInt() && in.Type.Bits() <= 32:
 		return reconcile(r.arithmetic(in, depth), r.possibleBits(in, depth), in.Type)
 	}
 	return anyOf(in.Type)
+}
+
+// withNaNs works out whether a result may be a NaN, and adds the numbers that the op makes of one.
+// Shaders clamp values to be rid of NaNs, so that must be right even where NaNs may be ignored.
+func (r *Ranges) withNaNs(x Range, in *Inst, depth int) Range {
+	arg := func(i int) Range { return r.of(in.args[i], depth) }
+	isFinite := func(a Range) bool { return a.Number && a.Least > unbounded.Least && a.Most < unbounded.Most }
+	switch in.Op {
+	case OpFSat, OpFSign:
+		if !arg(0).Number {
+			x = x.union(Range{Whole: true})
+		}
+		x.Number = true
+	case OpFMin, OpFMax:
+		for i := range 2 {
+			if !arg(i).Number {
+				x = x.union(arg(1 - i))
+			}
+		}
+		x.Number = arg(0).Number || arg(1).Number
+	case OpB2F, OpI2F, OpU2F:
+		x.Number = true
+	case OpFNeg, OpFAbs, OpFFloor, OpFCeil, OpFTrunc, OpFRoundEven, OpFExp2, OpFRcp:
+		x.Number = arg(0).Number
+	case OpFSqrt, OpFRsq, OpFLog2:
+		x.Number = arg(0).Number && arg(0).Least >= 0
+	case OpFAdd, OpFMul:
+		x.Number = isFinite(arg(0)) && isFinite(arg(1))
+	}
+	return x
 }
 
 // arithmetic bounds the result of an op as a real number, before any rounding or wrapping.
@@ -181,7 +214,7 @@ func (r *Ranges) arithmetic(in *Inst, depth int) Range {
 		return Range{Most: arg(0).unsignedMost(), Whole: true}
 	case OpF2I, OpF2U:
 		if x := arg(0); in.Op == OpF2I || x.Least >= 0 {
-			return x.mapped(math.Trunc, true)
+			return x.mapped(math.Trunc, true).union(Range{}) // a NaN gives zero
 		}
 	case OpUDiv:
 		return Range{Most: arg(0).unsignedMost()}

@@ -74,6 +74,7 @@ func (b *Builder) integer(t Type, n int64) Value { return b.Const(t, uint64(n)) 
 
 func (b *Builder) least(v Value) float64        { return b.ranges.Of(v).Least }
 func (b *Builder) most(v Value) float64         { return b.ranges.Of(v).Most }
+func (b *Builder) isNumber(v Value) bool        { return b.ranges.Of(v).Number }
 func (b *Builder) isWhole(v Value) bool         { return b.ranges.Of(v).Whole }
 func (b *Builder) possibleBits(v Value) uint64  { return b.ranges.Of(v).Bits }
 func (b *Builder) size(v Value) uint64          { return uint64(b.Type(v).Bits()) }

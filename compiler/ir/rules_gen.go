@@ -350,16 +350,16 @@ func (b *Builder) matchFSat(in *Inst) Value {
 		b.inheritExact(x0)
 		return b.applied(247, x0)
 	}
-	// satKnown: fsat(x) => x  if fp.NoNaN && fp.NoSignedZero && least(x) >= 0 && most(x) <= 1
-	if in.Flags&Exact == 0 && (b.least(x0) >= 0) && (b.most(x0) <= 1) {
+	// satKnown: fsat(x) => x  if fp.NoNaN && fp.NoSignedZero && isNumber(x) && least(x) >= 0 && most(x) <= 1
+	if in.Flags&Exact == 0 && (b.isNumber(x0)) && (b.least(x0) >= 0) && (b.most(x0) <= 1) {
 		return b.applied(248, x0)
 	}
-	// satNegative: fsat(x) => 0.0  if fp.NoNaN && most(x) <= 0
-	if in.Flags&Exact == 0 && (b.most(x0) <= 0) {
+	// satNegative: fsat(x) => 0.0  if most(x) <= 0
+	if b.most(x0) <= 0 {
 		return b.applied(249, b.Float(in.Type, 0.0))
 	}
-	// satLarge: fsat(x) => 1.0  if fp.NoNaN && least(x) >= 1
-	if in.Flags&Exact == 0 && (b.least(x0) >= 1) {
+	// satLarge: fsat(x) => 1.0  if isNumber(x) && least(x) >= 1
+	if (b.isNumber(x0)) && (b.least(x0) >= 1) {
 		return b.applied(250, b.Float(in.Type, 1.0))
 	}
 	// satMax: fsat(fmax(x, y)) => fsat(x)  if fp.NoNaN && most(y) <= 0
@@ -418,8 +418,8 @@ func (b *Builder) matchFFloor(in *Inst) Value {
 	x0 := in.args[0]
 	op0 := b.Func.Op(x0)
 	_ = op0
-	// roundWhole/ffloor: ffloor(x) => x  if fp.NoNaN && isWhole(x)
-	if in.Flags&Exact == 0 && (b.isWhole(x0)) {
+	// roundWhole/ffloor: ffloor(x) => x  if isWhole(x)
+	if b.isWhole(x0) {
 		return b.applied(222, x0)
 	}
 	return None
@@ -429,8 +429,8 @@ func (b *Builder) matchFCeil(in *Inst) Value {
 	x0 := in.args[0]
 	op0 := b.Func.Op(x0)
 	_ = op0
-	// roundWhole/fceil: fceil(x) => x  if fp.NoNaN && isWhole(x)
-	if in.Flags&Exact == 0 && (b.isWhole(x0)) {
+	// roundWhole/fceil: fceil(x) => x  if isWhole(x)
+	if b.isWhole(x0) {
 		return b.applied(223, x0)
 	}
 	return None
@@ -440,8 +440,8 @@ func (b *Builder) matchFTrunc(in *Inst) Value {
 	x0 := in.args[0]
 	op0 := b.Func.Op(x0)
 	_ = op0
-	// roundWhole/ftrunc: ftrunc(x) => x  if fp.NoNaN && isWhole(x)
-	if in.Flags&Exact == 0 && (b.isWhole(x0)) {
+	// roundWhole/ftrunc: ftrunc(x) => x  if isWhole(x)
+	if b.isWhole(x0) {
 		return b.applied(224, x0)
 	}
 	return None
@@ -451,8 +451,8 @@ func (b *Builder) matchFRoundEven(in *Inst) Value {
 	x0 := in.args[0]
 	op0 := b.Func.Op(x0)
 	_ = op0
-	// roundWhole/fround_even: fround_even(x) => x  if fp.NoNaN && isWhole(x)
-	if in.Flags&Exact == 0 && (b.isWhole(x0)) {
+	// roundWhole/fround_even: fround_even(x) => x  if isWhole(x)
+	if b.isWhole(x0) {
 		return b.applied(225, x0)
 	}
 	return None
@@ -884,11 +884,11 @@ func (b *Builder) matchFMin(in *Inst) Value {
 	if x1 == x0 {
 		return b.applied(229, x0)
 	}
-	// minKnown: fmin(x, y) => x  if fp.NoNaN && fp.NoSignedZero && most(x) <= least(y)
-	if in.Flags&Exact == 0 && (b.most(x0) <= b.least(x1)) {
+	// minKnown: fmin(x, y) => x  if fp.NoNaN && fp.NoSignedZero && most(x) <= least(y) && isNumber(x)
+	if in.Flags&Exact == 0 && (b.most(x0) <= b.least(x1)) && (b.isNumber(x0)) {
 		return b.applied(231, x0)
 	}
-	if in.Flags&Exact == 0 && (b.most(x1) <= b.least(x0)) {
+	if in.Flags&Exact == 0 && (b.most(x1) <= b.least(x0)) && (b.isNumber(x1)) {
 		return b.applied(231, x1)
 	}
 	// extremeTwice/fmin: fmin(fmin(x, y), y) => fmin(x, y)
@@ -974,11 +974,11 @@ func (b *Builder) matchFMax(in *Inst) Value {
 	if x1 == x0 {
 		return b.applied(230, x0)
 	}
-	// maxKnown: fmax(x, y) => x  if fp.NoNaN && fp.NoSignedZero && least(x) >= most(y)
-	if in.Flags&Exact == 0 && (b.least(x0) >= b.most(x1)) {
+	// maxKnown: fmax(x, y) => x  if fp.NoNaN && fp.NoSignedZero && least(x) >= most(y) && isNumber(x)
+	if in.Flags&Exact == 0 && (b.least(x0) >= b.most(x1)) && (b.isNumber(x0)) {
 		return b.applied(232, x0)
 	}
-	if in.Flags&Exact == 0 && (b.least(x1) >= b.most(x0)) {
+	if in.Flags&Exact == 0 && (b.least(x1) >= b.most(x0)) && (b.isNumber(x1)) {
 		return b.applied(232, x1)
 	}
 	// extremeTwice/fmax: fmax(fmax(x, y), y) => fmax(x, y)
@@ -1027,8 +1027,8 @@ func (b *Builder) matchFMax(in *Inst) Value {
 	if op0 == OpFMin && b.Func.Op(b.arg(x0, 1)) == OpConst && b.isFloat(b.arg(x0, 1), 1.0) && op1 == OpConst && b.isFloat(x1, 0.0) && in.Flags&Exact == 0 && !b.isExact(x0) && !b.Lacks.Has(OpFSat) {
 		return b.applied(242, b.Emit(OpFSat, in.Type, 0, b.arg(x0, 0)))
 	}
-	// clampBelow: fmax(x, 0.0) => fsat(x)  if fp.NoNaN && most(x) <= 1
-	if op1 == OpConst && b.isFloat(x1, 0.0) && in.Flags&Exact == 0 && (b.most(x0) <= 1) && !b.Lacks.Has(OpFSat) {
+	// clampBelow: fmax(x, 0.0) => fsat(x)  if most(x) <= 1
+	if op1 == OpConst && b.isFloat(x1, 0.0) && (b.most(x0) <= 1) && !b.Lacks.Has(OpFSat) {
 		return b.applied(244, b.Emit(OpFSat, in.Type, 0, x0))
 	}
 	// clampHigh: fmax(fmin(x, 1.0), y) => fmax(fsat(x), y)  if fp.NoNaN && fp.NoSignedZero && least(y) >= 0

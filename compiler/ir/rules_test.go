@@ -64,14 +64,14 @@ func TestRangesHold(t *testing.T) {
 		r := ranges.Of(v)
 		for range 10 {
 			run := s.run(false)
-			if run.value(v); run.special {
-				continue
-			}
 			x, fits := run.number(v), run.value(v)&^r.Bits == 0
 			if s.b.Type(v).IsFloat() {
 				fits = !r.Whole || x == math.Trunc(x)
 			}
-			if !fits || x < r.Least || x > r.Most {
+			if math.IsNaN(x) {
+				fits = !r.Number
+			}
+			if !run.undefined && (!fits || x < r.Least || x > r.Most) {
 				s.b.Return()
 				t.Fatalf("%v is outside %+v, for %#x in\n%v", x, r, run.params, s.shader)
 			}
@@ -301,8 +301,11 @@ func (r *run) value(v ir.Value) (lane uint64) {
 		}
 		sizes := ir.Sizes{In: r.f.Type(in.Arg(0)).Bits(), Out: in.Type.Bits()}
 		lane = in.Op.Info().Eval(sizes, args[0], args[1], args[2], args[3])
-		if in.Op == ir.OpF2I && math.Abs(ir.DecodeFloat(args[0], sizes.In)) >= math.Ldexp(1, sizes.Out-1) {
-			r.undefined = true
+		switch x := ir.DecodeFloat(args[0], max(sizes.In, 16)); in.Op {
+		case ir.OpF2I:
+			r.undefined = r.undefined || math.Abs(x) >= math.Ldexp(1, sizes.Out-1)
+		case ir.OpFRcp, ir.OpFRsq:
+			r.undefined = r.undefined || x == 0 && math.Signbit(x)
 		}
 	}
 	if t := r.f.Type(v); t.IsFloat() {

@@ -1,5 +1,6 @@
 // Package link optimizes the interface between the stages of a program, once that is lowered to
-// scalar loads and stores. It leaves a separable program's interfaces as they are.
+// scalar loads and stores. It leaves a separable program's interfaces as they are, and the
+// outputs of a program that ends before the fragment stage.
 //
 // Its passes work in an order that lets each do its work in one sweep of the pipeline: values
 // are propagated forwards, then dead outputs are dropped backwards, and then what is left is packed.
@@ -50,8 +51,7 @@ func reach(in *ir.Inst) iter.Seq[word] {
 	}
 }
 
-// A boundary is two stages that follow one another. The consumer is nil where the program ends
-// before the rasterizer.
+// A boundary is two stages that follow one another.
 type boundary struct {
 	program            *ir.Program
 	producer, consumer *ir.Shader
@@ -62,20 +62,19 @@ func boundaries(p *ir.Program) (list [ir.NumStages]boundary, n int) {
 	if p.Separable {
 		return list, 0
 	}
+	var producer *ir.Shader
 	for s := range p.Shaders() {
-		if n > 0 {
-			list[n-1].consumer = s
-		}
-		if s.Stage < ir.Fragment {
-			list[n] = boundary{program: p, producer: s}
+		if producer != nil && s.Stage != ir.Compute {
+			list[n] = boundary{p, producer, s}
 			n++
 		}
+		producer = s
 	}
 	return list, n
 }
 
 // isRasterized reports whether the producer is the last stage before the rasterizer.
-func (b *boundary) isRasterized() bool { return b.consumer == nil || b.consumer.Stage == ir.Fragment }
+func (b *boundary) isRasterized() bool { return b.consumer.Stage == ir.Fragment }
 
 // storesOnce reports whether each output is stored at most once, at the end of the producer.
 func (b *boundary) storesOnce() bool {

@@ -7,16 +7,14 @@ import "github.com/shaderdb/shaderdb/compiler/ir"
 func Pack(program *ir.Program) {
 	list, n := boundaries(program)
 	for _, b := range list[:n] {
-		if b.consumer != nil {
-			var p packer
-			b.addCaptured(&p.pinned)
-			p.survey(b.producer.Entry(), ir.OpLoadOutput, ir.OpStoreOutput)
-			p.survey(b.consumer.Entry(), ir.OpLoadInput, ir.OpLoadInput)
-			p.assign(ir.SlotGeneric, ir.SlotPatch)
-			p.assign(ir.SlotPatch, ir.NumSlots)
-			p.move(b.producer.Entry(), ir.OpLoadOutput, ir.OpStoreOutput)
-			p.move(b.consumer.Entry(), ir.OpLoadInput, ir.OpLoadInput)
-		}
+		var p packer
+		b.addCaptured(&p.pinned)
+		p.survey(b.producer.Entry(), ir.OpLoadOutput, ir.OpStoreOutput)
+		p.survey(b.consumer.Entry(), ir.OpLoadInput, ir.OpLoadInput)
+		p.assign(ir.SlotGeneric, ir.SlotPatch)
+		p.assign(ir.SlotPatch, ir.NumSlots)
+		p.move(b.producer.Entry(), ir.OpLoadOutput, ir.OpStoreOutput)
+		p.move(b.consumer.Entry(), ir.OpLoadInput, ir.OpLoadInput)
 	}
 }
 

@@ -17,7 +17,7 @@ type Propagator struct {
 func (p *Propagator) Run(r *ir.Rewriter, program *ir.Program) {
 	list, n := boundaries(program)
 	for _, b := range list[:n] {
-		if b.consumer != nil && b.storesOnce() && p.analyse(b.producer.Entry(), b.consumer.Entry()) {
+		if b.storesOnce() && p.analyse(b.producer.Entry(), b.consumer.Entry()) {
 			r.Rewrite(b.consumer, b.consumer.Entry(), ir.Ops(ir.OpLoadInput), p)
 		}
 	}

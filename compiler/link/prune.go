@@ -12,9 +12,7 @@ func (p *Pruner) Run(program *ir.Program) {
 	for i := n - 1; i >= 0; i-- {
 		b := &list[i]
 		var read wordSet
-		if b.consumer != nil {
-			p.addLoaded(&read, b.consumer.Entry(), ir.OpLoadInput)
-		}
+		p.addLoaded(&read, b.consumer.Entry(), ir.OpLoadInput)
 		f := b.producer.Entry()
 		p.addLoaded(&read, f, ir.OpLoadOutput)
 		b.addFixedReads(&read)
@@ -57,9 +55,6 @@ func (b *boundary) addFixedReads(read *wordSet) {
 		return
 	}
 	read.addSlots(ir.SlotPosition, ir.SlotColor)
-	if b.consumer == nil {
-		read.addSlots(ir.SlotColor, ir.SlotPointCoord-ir.SlotColor)
-	}
 	for i := range word(8) { // with two-sided lighting, a back face's colours arrive as the front ones
 		if read.has(word(ir.SlotColor)*4 + i) {
 			read.add(word(ir.SlotBackColor)*4 + i)
