@@ -32,7 +32,7 @@ func (c *Checker) differential(ctx context.Context, s *corpus.Script) error {
 		candidate.Executor = m.Executor
 		if err := reference.Check(candidate); err != nil {
 			return c.blame(ctx, p, m.explain(err), func(after *ir.Program) bool {
-				return reference.Check(trial.Interpreted(after)) == nil
+				return reference.Recheck(trial.Interpreted(after)) == nil
 			})
 		}
 	}

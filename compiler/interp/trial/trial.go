@@ -25,6 +25,7 @@ import (
 type Reference struct {
 	plan   *plan
 	trials []*trial
+	failed *trial
 	tally  tally
 	// obstacle is why the last trial that was thrown away was of no use.
 	obstacle error
@@ -129,19 +130,34 @@ func (r *Reference) Check(c Candidate) error {
 		r = r.plan.search(sizes)
 	}
 	for _, t := range r.trials {
-		got := r.plan.newRun(t.recipe)
-		got.env.ReadsUndefined = c.ReadsUndefined
-		err := got.execute(c.Executor, budgetHeadroom*(t.spent+1000), t)
-		if errors.Is(err, gpu.ErrEndless) && t.tracker.Lost {
-			continue
-		}
-		if err != nil {
+		if err := t.check(c); err != nil {
+			r.failed = t
 			return err
 		}
-		pair := comparison{want: t, got: got, captures: c.Captures}
-		if pair.compare(); pair.mismatch != nil {
-			return pair.mismatch
-		}
+	}
+	return nil
+}
+
+// Recheck is Check on only the inputs that the last candidate failed on, if those serve every candidate.
+func (r *Reference) Recheck(c Candidate) error {
+	if r.failed == nil {
+		return r.Check(c)
+	}
+	return r.failed.check(c)
+}
+
+func (t *trial) check(c Candidate) error {
+	got := t.plan.newRun(t.recipe)
+	got.env.ReadsUndefined = c.ReadsUndefined
+	switch err := got.execute(c.Executor, budgetHeadroom*(t.spent+1000), t); {
+	case errors.Is(err, gpu.ErrEndless) && t.tracker.Lost:
+		return nil
+	case err != nil:
+		return err
+	}
+	pair := comparison{want: t, got: got, captures: c.Captures}
+	if pair.compare(); pair.mismatch != nil {
+		return pair.mismatch
 	}
 	return nil
 }
