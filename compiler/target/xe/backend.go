@@ -153,7 +153,7 @@ const forcedSpillLimit = 8
 func (b *backend) allocateWithSpills(simd int) error {
 	c := &b.selector.code
 	for margin := 0; ; margin += 4 + margin {
-		if err := b.prepare(simd, selection{thrifty: true}, true); err != nil {
+		if err := b.prepare(simd, selection{thrifty: true, pinned: margin > 0}, true); err != nil {
 			return err
 		}
 		b.regs.layOut(c, &b.selector.state, simd, demandOf(b.live.Pressure))

@@ -136,7 +136,9 @@ func (s *selector) responded(response mach.Ref, i int, t isa.Type) operand {
 	o := lanesAt(response.At(i), t)
 	if s.options.thrifty && response.Len() > 1 {
 		lone := s.newLanes(t)
-		s.move(lone, o)
+		if s.move(lone, o); s.options.pinned {
+			s.ordered(mach.Pinned)
+		}
 		return lone
 	}
 	return o

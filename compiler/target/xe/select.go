@@ -38,6 +38,8 @@ type selector struct {
 type selection struct {
 	// thrifty keeps tuples short-lived and uses only the lane file, so that anything can be spilled.
 	thrifty bool
+	// pinned keeps the scheduler from stretching the life of a response, which cannot be spilled.
+	pinned bool
 	// scalars allows uniform arithmetic to be done once a thread.
 	scalars bool
 	// endWindow is how many units the last message may use.

@@ -229,5 +229,8 @@ func (s *selector) unpack(texel operand, format ir.ImageFormat, channel int) ope
 	if format == ir.FormatRGB10A2Uint {
 		return value
 	}
-	return s.op2(isa.OpMul, isa.F, s.op1(isa.OpMov, isa.F, value), fixed(isa.ImmF(1/float32(int(1)<<width-1))))
+	// With the reciprocal in two parts, every quotient is correctly rounded.
+	x, reciprocal := s.op1(isa.OpMov, isa.F, value), 1/float64(int(1)<<width-1)
+	high := float32(reciprocal)
+	return s.mad(x, fixed(isa.ImmF(high)), s.op2(isa.OpMul, isa.F, x, fixed(isa.ImmF(float32(reciprocal-float64(high))))))
 }
