@@ -48,16 +48,28 @@ func (c *Compiler) Compile(ctx context.Context, p *Program, opts Options) (*Resu
 	if err != nil {
 		return nil, err
 	}
-	if _, err := c.Optimize(ctx, p, opts); err != nil {
+	if err := c.begin(ctx, p, opts); err != nil {
 		return nil, err
 	}
 	result := &Result{Targets: make([]TargetResult, len(chosen))}
-	for i, index := range chosen {
-		r := &result.Targets[i]
-		r.Target = targets[index].Name
-		r.Binaries, r.Err = c.generate(index, i < len(chosen)-1)
-		if err := ctx.Err(); err != nil {
-			return nil, err
+	left := len(chosen)
+	// Portable targets take the program before it is shaped for hardware.
+	for _, portable := range [...]bool{true, false} {
+		if !portable && left > 0 {
+			if err := c.favorRegisters(); err != nil {
+				return nil, err
+			}
+		}
+		for i, index := range chosen {
+			if targets[index].Capabilities.Portable != portable {
+				continue
+			}
+			r := &result.Targets[i]
+			r.Target, left = targets[index].Name, left-1
+			r.Binaries, r.Err = c.generate(index, left > 0)
+			if err := ctx.Err(); err != nil {
+				return nil, err
+			}
 		}
 	}
 	result.PassTimes = c.monitor.Times
@@ -67,19 +79,32 @@ func (c *Compiler) Compile(ctx context.Context, p *Program, opts Options) (*Resu
 // Optimize stops before any work that is particular to a target, and returns the program's
 // IR, which is valid until the compiler is used again.
 func (c *Compiler) Optimize(ctx context.Context, p *Program, opts Options) (*ir.Program, error) {
-	if err := checkDisabled(opts.Disable); err != nil {
+	if err := c.begin(ctx, p, opts); err != nil {
 		return nil, err
+	}
+	return &c.program, c.favorRegisters()
+}
+
+// begin reads a program, and runs the passes that serve every target.
+func (c *Compiler) begin(ctx context.Context, p *Program, opts Options) error {
+	if err := checkDisabled(opts.Disable); err != nil {
+		return err
 	}
 	c.monitor.Start(ctx, opts.Disable, opts.TimePasses, opts.Observe)
 	c.job = target.Job{Program: &c.program, Validate: opts.Validate, ForceSpill: opts.ForceSpill, Monitor: &c.monitor}
 	c.program.Reset()
 	if err := c.read(p, &c.program); err != nil {
-		return nil, err
+		return err
 	}
 	if err := c.monitor.Finished(frontEndPass.Name, &c.program); err != nil {
-		return nil, err
+		return err
 	}
-	return &c.program, c.middle.optimize(&c.job)
+	return c.middle.optimize(&c.job)
+}
+
+func (c *Compiler) favorRegisters() error {
+	c.monitor.Target, c.job.Program = "", &c.program
+	return c.middle.favorRegisters(&c.job)
 }
 
 // generate compiles the optimized program for one target.

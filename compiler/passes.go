@@ -2,6 +2,7 @@ package compiler
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/link"
@@ -41,6 +42,11 @@ var sharedPasses = []pass{
 		PassInfo: optional("flatten", "Turns loops that run once into ifs."),
 		shader:   func(m *middleEnd, s *ir.Shader) { m.flattener.Run(&m.rewriter, s) },
 	},
+}
+
+// registerPasses follow sharedPasses, once for all the targets that are hardware. They make code
+// longer so that arrays can live in registers.
+var registerPasses = []pass{
 	{
 		PassInfo: optional("unroll", "Unrolls loops whose trips can be counted."),
 		shader:   func(m *middleEnd, s *ir.Shader) { m.unroller.Run(&m.rewriter, s) },
@@ -109,6 +115,9 @@ var latePasses = []pass{
 	},
 }
 
+// portablePasses names those of targetPasses and latePasses that run for a portable target.
+var portablePasses = []string{"lower", "branches", "selects", "motion", "sweep"}
+
 // passOrder says why the passes stand as they do. A test holds the tables to it.
 var passOrder = []struct{ first, then, because string }{
 	{"inline", "split_copies", "every later pass sees one function"},
@@ -152,6 +161,12 @@ func (m *middleEnd) optimize(job *target.Job) error {
 	return m.run(job, sharedPasses, job.Program)
 }
 
+// favorRegisters runs the passes that serve all hardware.
+func (m *middleEnd) favorRegisters(job *target.Job) error {
+	m.configure(&noTarget, false)
+	return m.run(job, registerPasses, job.Program)
+}
+
 // noTarget leaves the builder free to make anything.
 var noTarget ir.Capabilities
 
@@ -181,7 +196,7 @@ func (m *middleEnd) run(job *target.Job, passes []pass, p *ir.Program) error {
 	for i := 0; i < len(passes) && m.err == nil; i++ {
 		pass := &passes[i]
 		switch {
-		case pass.Optional && !job.Enabled(pass.Name):
+		case pass.Optional && !job.Enabled(pass.Name), m.target.Portable && !slices.Contains(portablePasses, pass.Name):
 			continue
 		case pass.program != nil:
 			pass.program(m, p)
@@ -219,7 +234,7 @@ func validate(job *target.Job, pass string, p *ir.Program) error {
 
 // middlePasses describes the pass tables.
 func middlePasses() (infos []PassInfo) {
-	for _, table := range [][]pass{sharedPasses, {{PassInfo: algebra}}, targetPasses, latePasses} {
+	for _, table := range [][]pass{sharedPasses, registerPasses, {{PassInfo: algebra}}, targetPasses, latePasses} {
 		for _, pass := range table {
 			infos = append(infos, pass.PassInfo)
 		}

@@ -7,11 +7,13 @@ import (
 
 	"github.com/shaderdb/shaderdb/compiler/gpu"
 	"github.com/shaderdb/shaderdb/compiler/target"
+	"github.com/shaderdb/shaderdb/compiler/target/spirv"
 	"github.com/shaderdb/shaderdb/compiler/target/xe"
 )
 
 var targets = [...]*target.Target{
 	&xe.Target,
+	&spirv.Target,
 }
 
 // Targets describes the targets.
@@ -54,6 +56,9 @@ func Simulate(targetName string, binaries []Binary) (gpu.Executor, error) {
 	i, err := findTarget(targetName)
 	if err != nil {
 		return nil, err
+	}
+	if targets[i].Simulate == nil {
+		return nil, &UnsupportedError{Feature: "simulating " + targetName}
 	}
 	return targets[i].Simulate(binaries)
 }

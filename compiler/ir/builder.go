@@ -15,6 +15,8 @@ type Builder struct {
 	Scalarize bool
 	// Simplify applies the algebraic rules. Constants are folded without it.
 	Simplify bool
+	// Portable withholds the rules that suit hardware, and not code for another compiler.
+	Portable bool
 	// Lacks holds the per-lane ops that are not built, but handed to Expand.
 	Lacks  OpSet
 	Expand func(b *Builder, in Inst) Value

@@ -2,6 +2,9 @@ package ir
 
 // Capabilities tell the shared passes what a target can do. Passes ask these, never a target's name.
 type Capabilities struct {
+	// Portable targets hand their code to another compiler. They keep pointers and the interface
+	// as it was written, and are spared what trades size for speed, which that compiler judges better.
+	Portable bool
 	// Scalar targets get every per-lane op one lane at a time.
 	Scalar bool
 	// Lacks holds the ops that lowering must express through others.
@@ -30,4 +33,6 @@ const (
 	AnyOffset
 	// SizeOfLevel gives the size of a level other than the first.
 	SizeOfLevel
+	// Rectangles samples a texture whose coordinates are in texels.
+	Rectangles
 )

@@ -6,7 +6,7 @@ import "math/bits"
 // Montgomery, "Division by Invariant Integers using Multiplication", 1994.
 
 func (b *Builder) canDivideBy(constant Value) bool {
-	return b.Type(constant) == I32 && b.possibleBits(constant) != 0 && !b.Lacks.Intersects(Ops(OpIMulHigh, OpUMulHigh))
+	return !b.Portable && b.Type(constant) == I32 && b.possibleBits(constant) != 0 && !b.Lacks.Intersects(Ops(OpIMulHigh, OpUMulHigh))
 }
 
 // reciprocal returns the least multiplier m and its shift s for which x*m >> s is x/d, for every x

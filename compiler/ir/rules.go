@@ -78,6 +78,7 @@ func (b *Builder) isNumber(v Value) bool        { return b.ranges.Of(v).Number }
 func (b *Builder) isWhole(v Value) bool         { return b.ranges.Of(v).Whole }
 func (b *Builder) possibleBits(v Value) uint64  { return b.ranges.Of(v).Bits }
 func (b *Builder) size(v Value) uint64          { return uint64(b.Type(v).Bits()) }
+func (b *Builder) wrapsShifts() bool            { return !b.Portable }
 func (b *Builder) isBool(v Value) bool          { return b.Type(v).IsBool() }
 func (b *Builder) hasType(v Value, t Type) bool { return b.Type(v) == t }
 

@@ -2644,8 +2644,8 @@ func (b *Builder) matchShl(in *Inst) Value {
 	if op0 == OpConst && b.isInteger(x0, 0) {
 		return b.applied(349, b.integer(in.Type, 0))
 	}
-	// shiftMasked/shl: shl(x, and(n, 31)) => shl(x, n)  if size(x) == 32
-	if op1 == OpAnd && b.Func.Op(b.arg(x1, 1)) == OpConst && b.isInteger(b.arg(x1, 1), 31) && (b.size(x0) == 32) {
+	// shiftMasked/shl: shl(x, and(n, 31)) => shl(x, n)  if size(x) == 32 && wrapsShifts()
+	if op1 == OpAnd && b.Func.Op(b.arg(x1, 1)) == OpConst && b.isInteger(b.arg(x1, 1), 31) && (b.size(x0) == 32) && (b.wrapsShifts()) {
 		b.inheritExact(x1)
 		return b.applied(352, b.Emit(OpShl, in.Type, 0, x0, b.arg(x1, 0)))
 	}
@@ -2687,8 +2687,8 @@ func (b *Builder) matchIShr(in *Inst) Value {
 	if op0 == OpConst && b.isInteger(x0, 0) {
 		return b.applied(350, b.integer(in.Type, 0))
 	}
-	// shiftMasked/ishr: ishr(x, and(n, 31)) => ishr(x, n)  if size(x) == 32
-	if op1 == OpAnd && b.Func.Op(b.arg(x1, 1)) == OpConst && b.isInteger(b.arg(x1, 1), 31) && (b.size(x0) == 32) {
+	// shiftMasked/ishr: ishr(x, and(n, 31)) => ishr(x, n)  if size(x) == 32 && wrapsShifts()
+	if op1 == OpAnd && b.Func.Op(b.arg(x1, 1)) == OpConst && b.isInteger(b.arg(x1, 1), 31) && (b.size(x0) == 32) && (b.wrapsShifts()) {
 		b.inheritExact(x1)
 		return b.applied(353, b.Emit(OpIShr, in.Type, 0, x0, b.arg(x1, 0)))
 	}
@@ -2719,8 +2719,8 @@ func (b *Builder) matchUShr(in *Inst) Value {
 	if op0 == OpConst && b.isInteger(x0, 0) {
 		return b.applied(351, b.integer(in.Type, 0))
 	}
-	// shiftMasked/ushr: ushr(x, and(n, 31)) => ushr(x, n)  if size(x) == 32
-	if op1 == OpAnd && b.Func.Op(b.arg(x1, 1)) == OpConst && b.isInteger(b.arg(x1, 1), 31) && (b.size(x0) == 32) {
+	// shiftMasked/ushr: ushr(x, and(n, 31)) => ushr(x, n)  if size(x) == 32 && wrapsShifts()
+	if op1 == OpAnd && b.Func.Op(b.arg(x1, 1)) == OpConst && b.isInteger(b.arg(x1, 1), 31) && (b.size(x0) == 32) && (b.wrapsShifts()) {
 		b.inheritExact(x1)
 		return b.applied(354, b.Emit(OpUShr, in.Type, 0, x0, b.arg(x1, 0)))
 	}

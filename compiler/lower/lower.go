@@ -20,12 +20,16 @@ var (
 
 // Configure makes a builder emit only what a target has, from now on.
 func Configure(b *ir.Builder, target *ir.Capabilities) {
-	b.Scalarize, b.Lacks, b.Expand = target.Scalar, target.Lacks, expand
+	b.Scalarize, b.Portable, b.Lacks, b.Expand = target.Scalar, target.Portable, target.Lacks, expand
 }
 
 // Run lowers a shader, with a rewriter whose builder is configured for the target.
 func (p *Lowerer) Run(r *ir.Rewriter, s *ir.Shader, target *ir.Capabilities) {
 	p.target = target
+	if target.Portable {
+		r.Rewrite(s, s.Entry(), textureOps, p)
+		return
+	}
 	p.survey(s, s.Entry())
 	r.Rewrite(s, s.Entry(), loweredOps, p)
 }

@@ -26,6 +26,9 @@ func lowerTexture(c *ir.Copier, v ir.Value, lacks ir.SamplerFeatures) ir.Value {
 			l.addOffset()
 		}
 	}
+	if l.access.Image.Dim == ir.DimRect && lacks&ir.Rectangles != 0 && l.op != ir.OpTexFetch {
+		l.normalize()
+	}
 	if l.access.Image.Dim == ir.DimCube && l.args[ir.TexCoord] != ir.None && l.op != ir.OpTexFetch {
 		if l.op == ir.OpTexGrad && lacks&ir.CubeGradients != 0 {
 			l.cubeLevel()
@@ -79,6 +82,16 @@ func (l *lookup) addOffset() {
 	}
 	l.args[ir.TexOffset] = ir.None
 	l.args[ir.TexCoord] = b.Blend(coord, b.Binary(add, b.Slice(coord, 0, lanes), offset), 1<<lanes-1)
+}
+
+// normalize divides the coordinates in a rectangle, and their gradients, by its size.
+func (l *lookup) normalize() {
+	for _, i := range [...]int{ir.TexCoord, ir.TexDdx, ir.TexDdy} {
+		if l.args[i] != ir.None {
+			l.args[i] = l.b.Binary(ir.OpFDiv, l.args[i], l.baseSize())
+		}
+	}
+	l.access.Image.Dim = ir.Dim2D
 }
 
 // projectOntoCube scales a direction so that its largest component is 1 or -1.

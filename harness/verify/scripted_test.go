@@ -40,7 +40,7 @@ func TestScriptsPass(t *testing.T) {
 	}
 	eachScript(t, func(t *testing.T, text string) {
 		for _, c := range checkers {
-			if v := checkText(t, c, text); v.Status != Passed {
+			if v := checkText(t, c, text); v.Status == Failed || v.Status == Skipped && c.Target != "spirv" {
 				t.Error(v.Line(t.Name(), c.Target))
 			}
 		}

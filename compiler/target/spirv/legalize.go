@@ -1,0 +1,145 @@
+package spirv
+
+import "github.com/shaderdb/shaderdb/compiler/ir"
+
+// A legalizer rewrites what has no instruction in Vulkan's SPIR-V.
+type legalizer struct{}
+
+var (
+	bitOps     = ir.OpRange(ir.OpBitCount, ir.OpBitInsert).Union(ir.Ops(ir.OpPack))
+	suspectOps = bitOps.Union(ir.OpRange(ir.OpTex, ir.OpImageAtomic))
+)
+
+func legalize(r *ir.Rewriter, s *ir.Shader) {
+	f := s.Entry()
+	if !f.HasAny(suspectOps) {
+		return
+	}
+	for v := range f.End() {
+		if suspectOps.Has(f.Op(v)) && !isLegal(f, v) {
+			r.Rewrite(s, f, suspectOps, legalizer{})
+			return
+		}
+	}
+}
+
+// handles returns the arguments of a texture op or an image op that are resources.
+func handles(op ir.Op, args []ir.Value) []ir.Value {
+	if op >= ir.OpImageLoad {
+		return args[:1]
+	}
+	return args[:ir.TexSampler+1]
+}
+
+func isLegal(f *ir.Func, v ir.Value) bool {
+	op, args := f.Op(v), f.Args(v)
+	switch op {
+	case ir.OpPack:
+		return f.Type(v).Lanes() == 1
+	case ir.OpIBitExtract, ir.OpUBitExtract, ir.OpBitInsert:
+		if scalarOf(f, args[len(args)-2]) == ir.None || scalarOf(f, args[len(args)-1]) == ir.None {
+			return false
+		}
+	}
+	if bitOps.Has(op) {
+		return f.Type(args[0]).Bits() == 32
+	}
+	for _, handle := range handles(op, args) {
+		if f.Op(handle) == ir.OpSelect {
+			return false
+		}
+	}
+	return true
+}
+
+// Visit implements [ir.Visitor].
+func (legalizer) Visit(c *ir.Copier, v ir.Value) bool {
+	if isLegal(c.Src, v) {
+		return false
+	}
+	in := c.Src.Inst(v)
+	var buffer [ir.NumTexArgs]ir.Value
+	args := buffer[:copy(buffer[:], c.MappedArgs(v))]
+	if !bitOps.Has(in.Op) {
+		c.Map(v, branchOnHandles(c.Builder, in, args))
+		return true
+	}
+	var lanes [ir.MaxLanes]ir.Value
+	for i := range in.Type.Lanes() {
+		var scalars [4]ir.Value
+		for j, arg := range args {
+			scalars[j] = c.Extract(arg, i)
+		}
+		lanes[i] = bitOp(c.Builder, in.Op, in.Type.Scalar(), scalars[:len(args)])
+	}
+	c.Map(v, c.Vec(lanes[:in.Type.Lanes()]...))
+	return true
+}
+
+// branchOnHandles makes an access for each resource that selects may have chosen.
+func branchOnHandles(b *ir.Builder, in *ir.Inst, args []ir.Value) ir.Value {
+	for _, handle := range handles(in.Op, args) {
+		choice := *b.Func.Inst(handle)
+		if choice.Op != ir.OpSelect {
+			continue
+		}
+		arm := func(chosen ir.Value) []ir.Value {
+			replaced := append([]ir.Value(nil), args...)
+			for i, h := range handles(in.Op, args) {
+				if h == handle {
+					replaced[i] = chosen
+				}
+			}
+			if result := branchOnHandles(b, in, replaced); in.Type != ir.Void {
+				return []ir.Value{result}
+			}
+			return nil
+		}
+		b.If(choice.Arg(0))
+		b.Else(arm(choice.Arg(1))...)
+		return append(b.EndIf(arm(choice.Arg(2))...), ir.None)[0]
+	}
+	return b.Emit(in.Op, in.Type, in.Imm, args...)
+}
+
+// bitOp builds a scalar op on bits, of which Vulkan has only the forms for 32.
+func bitOp(b *ir.Builder, op ir.Op, t ir.Type, args []ir.Value) ir.Value {
+	x := args[0]
+	size := b.Type(x).Bits()
+	switch {
+	case size == 32 || op == ir.OpPack:
+		return b.Emit(op, t, 0, args...)
+	case op == ir.OpIBitExtract || op == ir.OpUBitExtract:
+		shift, offset, width := ir.OpUShr, args[1], args[2]
+		if op == ir.OpIBitExtract {
+			shift = ir.OpIShr
+		}
+		spare := b.ISub(b.Int(size), width)
+		field := b.Binary(shift, b.Binary(ir.OpShl, x, b.ISub(spare, offset)), spare)
+		return b.Select(b.Binary(ir.OpIEq, width, b.Int(0)), b.Const(t, 0), field)
+	case op == ir.OpBitInsert:
+		offset, width := args[2], args[3]
+		mask := b.Binary(ir.OpShl, b.Binary(ir.OpUShr, b.Const(t, t.Mask()), b.ISub(b.Int(size), width)), offset)
+		changes := b.Binary(ir.OpAnd, b.Binary(ir.OpXor, x, b.Binary(ir.OpShl, args[1], offset)), mask)
+		return b.Select(b.Binary(ir.OpIEq, width, b.Int(0)), x, b.Binary(ir.OpXor, x, changes))
+	case op == ir.OpIFindMSB:
+		return bitOp(b, ir.OpUFindMSB, t, []ir.Value{b.Binary(ir.OpXor, x, b.Binary(ir.OpIShr, x, b.Int(size-1)))})
+	}
+	low := b.Unary(op, b.Convert(ir.OpU2U, ir.I32, x))
+	if size < 32 {
+		if op == ir.OpBitReverse {
+			return b.Convert(ir.OpU2U, t, b.Binary(ir.OpUShr, low, b.Int(32-size)))
+		}
+		return low
+	}
+	high := b.Unary(op, b.Convert(ir.OpHighHalf, ir.I32, x))
+	switch op {
+	case ir.OpBitCount:
+		return b.Binary(ir.OpIAdd, low, high)
+	case ir.OpBitReverse:
+		return b.Emit(ir.OpPack, t, 0, high, low)
+	case ir.OpFindLSB:
+		return b.Binary(ir.OpUMin, low, b.Binary(ir.OpOr, high, b.Int(32)))
+	}
+	return b.Binary(ir.OpIMax, low, b.Binary(ir.OpOr, high, b.Int(32)))
+}

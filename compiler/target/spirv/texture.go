@@ -1,0 +1,306 @@
+package spirv
+
+import (
+	"github.com/shaderdb/shaderdb/compiler/internal/spv"
+	"github.com/shaderdb/shaderdb/compiler/ir"
+)
+
+// formatOf returns SPIR-V's name for a format.
+func formatOf(f ir.ImageFormat) spv.Format {
+	switch f {
+	case 0, ir.FormatUndeclared:
+		return spv.FormatUnknown
+	case ir.FormatRGB10A2:
+		return spv.FormatRgb10A2
+	case ir.FormatRGB10A2Uint:
+		return spv.FormatRgb10a2ui
+	case ir.FormatR11G11B10:
+		return spv.FormatR11fG11fB10f
+	}
+	return formats[f.Encoding()][f.ChannelBits()/16][f.Channels()/2]
+}
+
+// formats is indexed by encoding, the size of a channel and the number of them.
+var formats = [...][3][3]spv.Format{
+	ir.EncodingUnorm: {{spv.FormatR8, spv.FormatRg8, spv.FormatRgba8}, {spv.FormatR16, spv.FormatRg16, spv.FormatRgba16}},
+	ir.EncodingSnorm: {
+		{spv.FormatR8Snorm, spv.FormatRg8Snorm, spv.FormatRgba8Snorm}, {spv.FormatR16Snorm, spv.FormatRg16Snorm, spv.FormatRgba16Snorm},
+	},
+	ir.EncodingUint: {
+		{spv.FormatR8ui, spv.FormatRg8ui, spv.FormatRgba8ui}, {spv.FormatR16ui, spv.FormatRg16ui, spv.FormatRgba16ui},
+		{spv.FormatR32ui, spv.FormatRg32ui, spv.FormatRgba32ui},
+	},
+	ir.EncodingSint: {
+		{spv.FormatR8i, spv.FormatRg8i, spv.FormatRgba8i}, {spv.FormatR16i, spv.FormatRg16i, spv.FormatRgba16i},
+		{spv.FormatR32i, spv.FormatRg32i, spv.FormatRgba32i},
+	},
+	ir.EncodingFloat: {1: {spv.FormatR16f, spv.FormatRg16f, spv.FormatRgba16f}, {spv.FormatR32f, spv.FormatRg32f, spv.FormatRgba32f}},
+}
+
+// texelOf returns the type of one channel of what an image gives.
+func texelOf(image ir.ImageType) (ir.Type, sign) {
+	switch image.Texel {
+	case ir.TexelInt:
+		return ir.I32, signed
+	case ir.TexelUint:
+		return ir.I32, unsigned
+	}
+	return ir.F32, eitherSign
+}
+
+// isCombined reports whether a resource is a texture with its sampler.
+func isCombined(r *ir.Resource) bool {
+	return r.Kind == ir.SampledTexture && !r.Separate && !r.Subpass && r.Image.Dim != ir.DimBuffer
+}
+
+func (m *module) opaqueType(r *ir.Resource, image ir.ImageType) id {
+	switch {
+	case r.Kind == ir.Sampler:
+		return m.unique(spv.OpTypeSampler)
+	case isCombined(r):
+		return m.unique(spv.OpTypeSampledImage, m.imageType(r, image))
+	}
+	return m.imageType(r, image)
+}
+
+func (m *module) imageType(r *ir.Resource, image ir.ImageType) id {
+	dim, storage, format := spv.Dim(image.Dim), r.Kind == ir.Image, formatOf(image.Format)
+	either := func(sampled, stored spv.Capability) {
+		m.require([...]spv.Capability{sampled, stored}[truth(storage)])
+	}
+	switch {
+	case r.Subpass:
+		dim = spv.DimSubpassData
+		m.require(spv.CapInputAttachment)
+	case image.Dim == ir.DimRect:
+		dim = spv.Dim2D
+	case image.Dim == ir.Dim1D:
+		either(spv.CapSampled1D, spv.CapImage1D)
+	case image.Dim == ir.DimBuffer:
+		either(spv.CapSampledBuffer, spv.CapImageBuffer)
+	case image.Dim == ir.DimCube && image.Arrayed:
+		either(spv.CapSampledCubeArray, spv.CapImageCubeArray)
+	case image.Multisampled:
+		if either(spv.CapShader, spv.CapStorageImageMultisample); image.Arrayed {
+			either(spv.CapShader, spv.CapImageMSArray)
+		}
+	}
+	if format >= spv.FormatRg32f && format <= spv.FormatR8Snorm || format >= spv.FormatRg32i && format <= spv.FormatR8i || format >= spv.FormatRgb10a2ui {
+		m.require(spv.CapStorageImageExtendedFormats)
+	}
+	return m.unique(spv.OpTypeImage, m.valueType(texelOf(image)), uint32(dim), truth(image.Shadow), truth(image.Arrayed && !r.Subpass),
+		truth(image.Multisampled), 1+truth(storage || r.Subpass), uint32(format))
+}
+
+// An object is a texture, a sampler or an image that has been loaded.
+type object struct {
+	id         id
+	resource   *ir.Resource
+	image      ir.ImageType
+	nonUniform bool
+}
+
+// isHandle reports whether a value is the load of an opaque object, which is written where it is used.
+func isHandle(s *ir.Shader, f *ir.Func, v ir.Value) bool {
+	in := f.Inst(v)
+	return in.Op == ir.OpLoad && in.Type == ir.I32 && f.Type(in.Arg(0)).Mode() == ir.Uniform && s.Pointee(f, in.Arg(0)).Kind == ir.Opaque
+}
+
+func (e *emitter) addressOfObject(handle ir.Value, flags ir.Flags) (pointer, id) {
+	if !isHandle(e.s, e.f, handle) {
+		unsupported("textures or images that are carried through control flow")
+	}
+	load := e.f.Inst(handle)
+	return e.address(load.Arg(0), flags|load.Flags)
+}
+
+func (e *emitter) object(handle ir.Value, flags ir.Flags) object {
+	p, address := e.addressOfObject(handle, flags)
+	cached := &e.values[handle].derived
+	if p.nonUniform || !e.inScope(*cached) {
+		*cached = e.scoped(e.markNonUniform(e.op(spv.OpLoad, p.pointee, address), p.nonUniform))
+	}
+	return object{cached.id, p.resource, p.t.Image, p.nonUniform}
+}
+
+// withoutSampler returns the image of a texture.
+func (e *emitter) withoutSampler(o object) id {
+	if !isCombined(o.resource) {
+		return o.id
+	}
+	return e.markNonUniform(e.op(spv.OpImage, e.imageType(o.resource, o.image), o.id), o.nonUniform)
+}
+
+// withSampler returns the sampled image that a lookup reads.
+func (e *emitter) withSampler(o object, args []ir.Value, flags ir.Flags) id {
+	if args[ir.TexSampler] == args[ir.TexTexture] || args[ir.TexSampler] == ir.None {
+		return o.id
+	}
+	image, sampler := e.withoutSampler(o), e.object(args[ir.TexSampler], flags)
+	t := e.unique(spv.OpTypeSampledImage, e.imageType(o.resource, o.image))
+	return e.markNonUniform(e.op(spv.OpSampledImage, t, image, sampler.id), o.nonUniform || sampler.nonUniform)
+}
+
+// imageOperands collects the operands of an image instruction.
+type imageOperands struct {
+	ids     [10]id
+	n, mask int // mask is the place of the mask, once there is one
+}
+
+func (o *imageOperands) add(ids ...id) { o.n += copy(o.ids[o.n:], ids) }
+
+// option adds optional operands, which must come in the order of their bits.
+func (o *imageOperands) option(bit spv.ImageOperands, ids ...id) {
+	if o.mask == 0 {
+		o.mask = o.n
+		o.n++
+	}
+	o.ids[o.mask] |= uint32(bit)
+	o.add(ids...)
+}
+
+func (o *imageOperands) all() []id { return o.ids[:o.n] }
+
+// orZero returns an operand that is 0 where it is absent.
+func (e *emitter) orZero(v ir.Value, t ir.Type) id {
+	if v == ir.None {
+		return e.scalar(t, unsigned, 0)
+	}
+	return e.operand(v)
+}
+
+func (e *emitter) addOffset(o *imageOperands, offset ir.Value) {
+	switch {
+	case offset == ir.None:
+	case isConstant(e.f, offset):
+		o.option(spv.ImageConstOffset, e.operandAs(offset, signed))
+	default:
+		e.require(spv.CapImageGatherExtended)
+		o.option(spv.ImageOffset, e.operandAs(offset, signed))
+	}
+}
+
+// defineTexel defines v from an instruction that gives a number of channels.
+func (e *emitter) defineTexel(v ir.Value, op spv.Op, image ir.ImageType, channels int, o *imageOperands) {
+	scalar, s := texelOf(image)
+	result, t := e.op(op, e.valueType(scalar.WithLanes(channels), s), o.all()...), e.f.Type(v)
+	switch {
+	case t.Lanes() > channels:
+		lanes := [...]id{result, result, result, result}
+		result = e.op(spv.OpCompositeConstruct, e.valueType(t, s), lanes[:t.Lanes()]...)
+	case t.Lanes() < channels:
+		result = e.op(spv.OpCompositeExtract, e.valueType(t, s), result, 0)
+	}
+	e.define(v, result, s)
+}
+
+// sample writes a tex, a tex_lod, a tex_grad or a tex_gather.
+func (e *emitter) sample(v ir.Value, in *ir.Inst) {
+	args := e.f.Args(v)
+	texture := e.object(args[ir.TexTexture], in.Flags)
+	var o imageOperands
+	o.add(e.withSampler(texture, args, in.Flags), e.operand(args[ir.TexCoord]))
+	op, channels := spv.OpImageSampleImplicitLod, 4
+	switch compare := args[ir.TexCompare]; {
+	case in.Op == ir.OpTexGather && compare == ir.None:
+		op = spv.OpImageGather
+		o.add(e.uint(uint32(in.Imm.Image().Component)))
+	case in.Op == ir.OpTexGather:
+		op = spv.OpImageDrefGather
+		o.add(e.operand(compare))
+	case compare != ir.None:
+		op, channels = spv.OpImageSampleDrefImplicitLod, 1
+		o.add(e.operand(compare))
+	}
+	const toExplicit = spv.OpImageSampleExplicitLod - spv.OpImageSampleImplicitLod
+	switch lod := args[ir.TexLod]; {
+	case in.Op == ir.OpTexGather:
+	case in.Op == ir.OpTexGrad:
+		op += toExplicit
+		o.option(spv.ImageGrad, e.operand(args[ir.TexDdx]), e.operand(args[ir.TexDdy]))
+	case in.Op == ir.OpTexLod || e.s.Stage != ir.Fragment:
+		op += toExplicit
+		o.option(spv.ImageLod, e.orZero(lod, ir.F32))
+	case lod != ir.None:
+		o.option(spv.ImageBias, e.operand(lod))
+	}
+	e.addOffset(&o, args[ir.TexOffset])
+	e.defineTexel(v, op, texture.image, channels, &o)
+}
+
+func (e *emitter) fetch(v ir.Value, in *ir.Inst) {
+	args, op := e.f.Args(v), spv.OpImageFetch
+	texture := e.object(args[ir.TexTexture], in.Flags)
+	var o imageOperands
+	if o.add(e.withoutSampler(texture)); texture.resource.Subpass {
+		op = spv.OpImageRead
+		o.add(e.splat(ir.I32.WithLanes(2), signed, 0))
+	} else {
+		o.add(e.operandAs(args[ir.TexCoord], e.signOf(args[ir.TexCoord])))
+		if hasLevels(texture) {
+			o.option(spv.ImageLod, e.orZero(args[ir.TexLod], ir.I32))
+		}
+	}
+	if e.addOffset(&o, args[ir.TexOffset]); texture.image.Multisampled {
+		o.option(spv.ImageSample, e.orZero(args[ir.TexLod], ir.I32))
+	}
+	e.defineTexel(v, op, texture.image, 4, &o)
+}
+
+func hasLevels(o object) bool {
+	return o.resource.Kind != ir.Image && !o.image.Multisampled && o.image.Dim != ir.DimBuffer
+}
+
+// query writes a tex_size, a tex_levels, a tex_samples or a tex_query_lod.
+func (e *emitter) query(v ir.Value, in *ir.Inst) {
+	args, s := e.f.Args(v), e.values[v].sign
+	texture, t := e.object(args[ir.TexTexture], in.Flags), e.valueType(in.Type, s)
+	e.require(spv.CapImageQuery)
+	var result id
+	switch {
+	case in.Op == ir.OpTexQueryLod:
+		result = e.op(spv.OpImageQueryLod, t, e.withSampler(texture, args, in.Flags), e.operand(args[ir.TexCoord]))
+	case in.Op == ir.OpTexLevels:
+		result = e.op(spv.OpImageQueryLevels, t, e.withoutSampler(texture))
+	case in.Op == ir.OpTexSamples:
+		result = e.op(spv.OpImageQuerySamples, t, e.withoutSampler(texture))
+	case hasLevels(texture):
+		result = e.op(spv.OpImageQuerySizeLod, t, e.withoutSampler(texture), e.orZero(args[ir.TexLod], ir.I32))
+	default:
+		result = e.op(spv.OpImageQuerySize, t, e.withoutSampler(texture))
+	}
+	e.define(v, result, s)
+}
+
+// accessImage writes an image_load or an image_store.
+func (e *emitter) accessImage(v ir.Value, in *ir.Inst) {
+	image := e.object(in.Arg(0), in.Flags)
+	var o imageOperands
+	o.add(image.id, e.operand(in.Arg(1)))
+	formatless := spv.CapStorageImageReadWithoutFormat
+	if in.Op == ir.OpImageStore {
+		_, s := texelOf(image.image)
+		o.add(e.operandAs(in.Arg(3), s))
+		formatless = spv.CapStorageImageWriteWithoutFormat
+	}
+	if image.image.Format == ir.FormatUndeclared {
+		e.require(formatless)
+	}
+	if image.image.Multisampled {
+		o.option(spv.ImageSample, e.orZero(in.Arg(2), ir.I32))
+	}
+	if in.Op == ir.OpImageStore {
+		e.code.add(spv.OpImageWrite, o.all()...)
+	} else {
+		e.defineTexel(v, spv.OpImageRead, image.image, 4, &o)
+	}
+}
+
+func (e *emitter) imageAtomic(v ir.Value, in *ir.Inst) {
+	args := e.f.Args(v)
+	p, address := e.addressOfObject(args[0], in.Flags)
+	scalar, s := texelOf(p.t.Image)
+	t := e.pointerType(spv.StorageImage, e.valueType(scalar, s))
+	texel := e.op(spv.OpImageTexelPointer, t, address, e.operand(args[1]), e.orZero(args[2], ir.I32))
+	e.atomic(v, in.Imm.Image().Atomic, e.markNonUniform(texel, p.nonUniform), spv.StorageImage, s, args[3], args[4])
+}
