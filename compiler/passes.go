@@ -83,6 +83,14 @@ var targetPasses = []pass{
 		shader:   func(m *middleEnd, s *ir.Shader) { m.converter.Run(&m.rewriter, s) },
 	},
 	{
+		PassInfo: optional("reassociate", "Regroups float sums and products."),
+		shader:   func(m *middleEnd, s *ir.Shader) { m.reassociator.Run(&m.rewriter, s) },
+	},
+	{
+		PassInfo: optional("hoist", "Moves arithmetic from the fragment shader to the stage before."),
+		program:  func(m *middleEnd, p *ir.Program) { m.hoister.Run(&m.rewriter, p) },
+	},
+	{
 		PassInfo: optional("prune", "Drops the outputs that nothing reads."),
 		program:  func(m *middleEnd, p *ir.Program) { m.pruner.Run(p) },
 	},
@@ -137,19 +145,21 @@ type middleEnd struct {
 	copy     ir.Program
 	err      error
 
-	inliner    opt.Inliner
-	promoter   opt.Promoter
-	flattener  opt.LoopFlattener
-	unroller   opt.Unroller
-	expander   lower.IndexExpander
-	lowerer    lower.Lowerer
-	propagator link.Propagator
-	branches   opt.BranchSimplifier
-	converter  opt.IfConverter
-	pruner     link.Pruner
-	mover      opt.CodeMover
-	fuser      opt.Fuser
-	vectorizer opt.LoadVectorizer
+	inliner      opt.Inliner
+	promoter     opt.Promoter
+	flattener    opt.LoopFlattener
+	unroller     opt.Unroller
+	expander     lower.IndexExpander
+	lowerer      lower.Lowerer
+	propagator   link.Propagator
+	branches     opt.BranchSimplifier
+	converter    opt.IfConverter
+	reassociator opt.Reassociator
+	hoister      link.Hoister
+	pruner       link.Pruner
+	mover        opt.CodeMover
+	fuser        opt.Fuser
+	vectorizer   opt.LoadVectorizer
 }
 
 // optimize runs the passes that serve every target.

@@ -171,7 +171,11 @@ func (b *Builder) mergeArms(r *openRegion, yields []Value) []Value {
 			merged[i] = others[i]
 			continue
 		}
-		thenArgs[needed], merged[i] = v, None
+		if twin := b.findTwin(thenArgs[:needed], others, v, i); twin >= 0 {
+			merged[i] = resultMark | Value(twin)
+			continue
+		}
+		thenArgs[needed], merged[i] = v, resultMark|Value(needed)
 		if !b.unreachable {
 			others[needed] = others[i]
 		}
@@ -182,14 +186,30 @@ func (b *Builder) mergeArms(r *openRegion, yields []Value) []Value {
 		r.lastExit = b.exit(OpYield, r.start, thenYield, others[:needed])
 	}
 	b.closeRegion(r, OpEndIf, elseMarker)
-	index := 0
+	first := f.End()
+	for i := range needed {
+		b.push(Inst{Op: OpResult, Type: f.Type(f.Args(thenYield)[i]), Imm: Imm(i)})
+	}
 	for i, v := range merged {
-		if v == None {
-			merged[i] = b.push(Inst{Op: OpResult, Type: f.Type(f.Args(thenYield)[index]), Imm: Imm(index)})
-			index++
+		if v&resultMark != 0 {
+			merged[i] = first + v&^resultMark
 		}
 	}
 	return merged
+}
+
+// resultMark stands, with an index, for a result that is yet to be appended.
+const resultMark Value = 1 << 31
+
+// findTwin returns which of the last few results both arms yield the same values to as to
+// number i, or -1. The lanes of a splat are the common case.
+func (b *Builder) findTwin(thenValues, elseValues []Value, v Value, i int) int {
+	for twin := max(len(thenValues)-3, 0); twin < len(thenValues); twin++ {
+		if thenValues[twin] == v && (b.unreachable || elseValues[twin] == elseValues[i]) {
+			return twin
+		}
+	}
+	return -1
 }
 
 // predates reports whether a value that is visible in a region is visible before it too.

@@ -39,6 +39,12 @@ func (r *Rewriter) Begin(s *Shader, f *Func) *Copier {
 	return &r.copier
 }
 
+// Cancel takes the place of copying, when the analyses that followed Begin have found nothing to do.
+func (r *Rewriter) Cancel() {
+	f := r.Builder.Func
+	f.body, r.old.body = r.old.body, f.body
+}
+
 // A Copier copies code from one function to a builder, through a table of replacements. It
 // may copy a span more than once, as unrolling does. It keeps its memory between functions.
 type Copier struct {
