@@ -174,10 +174,8 @@ func (c *comparison) vertex(want, got *gpu.Slots, stream uint8, owner place) {
 	p := c.want.plan.program
 	switch {
 	case stream != 0:
-	case p.Separable:
+	case !c.want.has(ir.Fragment) || p.Separable:
 		c.slots(0, ir.SlotPatch, want, got, owner)
-	case !c.want.has(ir.Fragment): // the fixed fragment stage reads only built-in varyings
-		c.slots(0, ir.SlotGeneric, want, got, owner)
 	default:
 		c.slots(0, ir.SlotPrimitiveID, want, got, owner)
 		c.slots(ir.SlotClipVertex, ir.SlotClipVertex+1, want, got, owner)

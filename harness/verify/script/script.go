@@ -119,16 +119,19 @@ func (t *Test) findObserved() {
 	}
 }
 
-// including returns a short list of rectangles that covers those given. It leaves the old list as it is.
+// including returns rectangles that cover those given. It only appends to the old list, which
+// later steps share. A list that would cost more to draw than its bounding box becomes that box.
 func including(list []image.Rectangle, r image.Rectangle) []image.Rectangle {
-	const maxRectangles = 32
-	if slices.ContainsFunc(list, r.In) {
-		return list
-	}
-	if len(list) == maxRectangles {
-		for _, other := range list {
-			r = r.Union(other)
+	const maxRectangles = 1024
+	box, pixels := r, r.Dx()*r.Dy()
+	for _, other := range list {
+		if r.In(other) {
+			return list
 		}
+		box, pixels = box.Union(other), pixels+other.Dx()*other.Dy()
 	}
-	return append(slices.DeleteFunc(slices.Clone(list), func(other image.Rectangle) bool { return other.In(r) }), r)
+	if len(list) == maxRectangles || pixels >= box.Dx()*box.Dy() {
+		return []image.Rectangle{box}
+	}
+	return append(list, r)
 }
