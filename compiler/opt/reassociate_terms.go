@@ -184,8 +184,8 @@ func (p *Reassociator) splitProduct(v ir.Value) (sum, scale signed, ok bool) {
 // isOneFrom reports whether a sum is a lone value plus or minus one.
 func (p *Reassociator) isOneFrom(sum ir.Value) bool {
 	in := p.f.Inst(sum)
-	lane, ok := p.f.Const(in.Arg(1))
-	return ok && math.Abs(ir.DecodeFloat(lane, in.Type.Bits())) == 1 && p.trees[sum].leaves == 2 && !p.trees[sum].uniform && p.termsOf(sum)[0].n == 1
+	return p.f.Op(in.Arg(1)) == ir.OpConst && math.Abs(p.constant(in.Arg(1))) == 1 &&
+		p.trees[sum].leaves == 2 && !p.trees[sum].uniform && p.termsOf(sum)[0].n == 1
 }
 
 // absorbs reports whether a sum takes in a constant factor for less than a multiply.
@@ -194,16 +194,33 @@ func (p *Reassociator) absorbs(sum, scale ir.Value) bool {
 		return false
 	}
 	var before, after sumCost
+	exact, rounded := true, false // whether the new constants would be, and whether some term is already
 	terms := p.termsOf(sum)
 	for i := range terms {
 		t := &terms[i]
-		if before.add(t.n); p.constantIn(t) < 0 {
+		before.add(t.n)
+		at := p.constantIn(t)
+		if at < 0 {
 			after.add(t.n + 1)
-		} else {
-			after.add(t.n)
+			rounded = rounded || t.n > 1
+			continue
 		}
+		after.add(t.n)
+		constant := p.constant(t.factors[at].Value)
+		fraction, _ := math.Frexp(constant)
+		rounded = rounded || t.n > 2 || t.n == 2 && math.Abs(fraction) != 0.5
+		exact = exact && isExactProduct(constant, p.constant(scale), p.f.Type(sum).Bits())
 	}
-	return after.instructions() <= before.instructions()
+	// Terms that cancelled exactly must go on doing so.
+	return after.instructions() <= before.instructions() && (exact || rounded)
+}
+
+func (p *Reassociator) constant(v ir.Value) float64 {
+	return ir.DecodeFloat(uint64(p.f.Inst(v).Imm), p.f.Type(v).Bits())
+}
+
+func isExactProduct(x, y float64, size int) bool {
+	return math.FMA(x, y, -ir.DecodeFloat(ir.EncodeFloat(x*y, size), size)) == 0
 }
 
 func (p *Reassociator) constantIn(t *term) int {
