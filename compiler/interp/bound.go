@@ -20,6 +20,14 @@ type Bound = float64
 // Undefined is the bound of a value that may be anything.
 const Undefined Bound = math.MaxFloat64
 
+// An exact value may be what is left of larger terms, as x - 2 is where x is 2. Adding 0.3 to
+// that is exact too, but not once it has become x - 1.7. So such a value remembers the size of
+// its terms, as a bound that is scaled down until it counts for nothing anywhere else.
+const (
+	termScale  Bound = 0x1p-900
+	leastBound Bound = 0x1p-700 // of a value that is not exact
+)
+
 // under returns the cell as it is known when chosen by an index or a condition with the given bound.
 func (c cell) under(choice Bound) cell {
 	if choice != 0 {
@@ -119,11 +127,32 @@ func (o *operation) integerBound(args *[4]cell, result uint64) Bound {
 }
 
 // An interval is the values that a float argument may have.
-type interval struct{ mid, radius float64 }
+type interval struct {
+	mid, radius float64
+	terms       float64 // the size of those that cancelled to give an exact value
+}
+
+func newInterval(c cell, size int) interval {
+	a := interval{mid: ir.DecodeFloat(c.bits, size), radius: c.bound}
+	if c.bound != 0 && c.bound < leastBound {
+		a.radius, a.terms = 0, c.bound/termScale
+	}
+	if _, tiny := precision(size); math.Abs(a.mid) < tiny {
+		a.radius += math.Abs(a.mid)
+	}
+	return a
+}
 
 func (a interval) low() float64  { return a.mid - a.radius }
 func (a interval) high() float64 { return a.mid + a.radius }
-func (a interval) size() float64 { return math.Abs(a.mid) + a.radius }
+
+// size returns the magnitude that rounding errors in sums and products are relative to.
+func (a interval) size() float64 {
+	if a.terms != 0 {
+		return a.terms
+	}
+	return math.Abs(a.mid) + a.radius
+}
 
 // isShort reports whether the value is exact and has so few digits that sums and products of
 // its like need no rounding in any order.
@@ -146,17 +175,13 @@ func (o *operation) floatBound(args *[4]cell, result uint64) Bound {
 			return Undefined
 		}
 	}
-	_, tiny := precision(o.sizes.In)
 	var a [3]interval
 	exact, finite := true, true
 	for k := range count {
 		if args[k].bound == Undefined {
 			return Undefined
 		}
-		a[k] = interval{ir.DecodeFloat(args[k].bits, o.sizes.In), args[k].bound}
-		if size := math.Abs(a[k].mid); size < tiny {
-			a[k].radius += size
-		}
+		a[k] = newInterval(args[k], o.sizes.In)
 		exact, finite = exact && a[k].radius == 0, finite && isFinite(a[k].mid)
 	}
 	r := float64(result)
@@ -183,10 +208,30 @@ func (o *operation) floatBound(args *[4]cell, result uint64) Bound {
 	if math.Abs(r) < tiny && (r != 0 || bound != 0) {
 		bound += tiny
 	}
-	if bound > 0 && !isFinite(ir.DecodeFloat(ir.EncodeFloat(math.Abs(r)+bound, o.sizes.Out), o.sizes.Out)) {
+	switch {
+	case bound == 0:
+		return o.cancelled(&a, r) * termScale
+	case math.Abs(r)+bound >= 2/tiny: // a little short of overflow
 		return Undefined
 	}
-	return bound
+	return max(bound, leastBound)
+}
+
+// cancelled returns the size of the terms of an exact result r, if that is more than its own.
+func (o *operation) cancelled(a *[3]interval, r float64) (terms float64) {
+	switch x, y := a[0], a[1]; {
+	case o.exact:
+	case o.op == ir.OpFAdd || o.op == ir.OpFNeg:
+		terms = x.size() + y.size()
+	case o.op == ir.OpFMul:
+		terms = x.size() * y.size()
+	case o.op == ir.OpFDiv:
+		terms = x.size() / math.Abs(y.mid)
+	}
+	if terms <= math.Abs(r) {
+		return 0
+	}
+	return min(terms, math.MaxFloat32)
 }
 
 // specified holds the ops that have one right answer, NaNs and infinities included, once they are marked Exact.
@@ -254,15 +299,16 @@ func (o *operation) rounding(a *[3]interval, size, r float64) float64 {
 	x, y, z := a[0], a[1], a[2]
 	switch o.op {
 	case ir.OpFAdd:
-		if x.is(0) || y.is(0) || x.isShort() && y.isShort() && x.mid+y.mid == r && r-y.mid == x.mid && r-x.mid == y.mid {
+		terms := x.size() + y.size()
+		if x.size() == 0 || y.size() == 0 || x.isShort() && y.isShort() && o.holdsExactly(terms, x.size(), y.size()) {
 			return 0
 		}
-		return x.size() + y.size()
+		return terms
 	case ir.OpFMul:
 		if x.isPowerOfTwo() || y.isPowerOfTwo() || x.isShort() && y.isShort() && x.mid*y.mid == r {
 			return 0
 		}
-		return size
+		return x.size() * y.size()
 	case ir.OpFFma:
 		return 2*x.size()*y.size() + z.size()
 	case ir.OpFLerp:
@@ -270,10 +316,12 @@ func (o *operation) rounding(a *[3]interval, size, r float64) float64 {
 			return 0
 		}
 		return 2 * (x.size()*(1+z.size()) + y.size()*z.size())
-	case ir.OpFRcp, ir.OpFRsq, ir.OpFSqrt, ir.OpFDiv:
+	case ir.OpFDiv:
 		if y.isPowerOfTwo() {
 			return 0
 		}
+		return 2 * max(size, x.size()/math.Abs(y.mid))
+	case ir.OpFRcp, ir.OpFRsq, ir.OpFSqrt:
 		return 2 * size
 	case ir.OpFExp2:
 		return size * (2 + x.size())
@@ -296,4 +344,9 @@ func (o *operation) rounding(a *[3]interval, size, r float64) float64 {
 		}
 	}
 	return 0
+}
+
+// holdsExactly reports whether the result's type holds the sum of x and y without rounding.
+func (o *operation) holdsExactly(sum, x, y float64) bool {
+	return sum-x == y && sum-y == x && ir.DecodeFloat(ir.EncodeFloat(sum, o.sizes.Out), o.sizes.Out) == sum
 }

@@ -30,7 +30,7 @@ func (g *group) atOffset(v ir.Value, in *ir.Inst, active []int) {
 	resources, offsets := g.read(in.Arg(0), 0), g.read(in.Arg(1), 0)
 	for _, i := range active {
 		resource, offset := resources.at(i), offsets.at(i)
-		at := place{mode: mode, outer: uint32(resource.bits), offset: uint32(offset.bits), stride: uint32(t.Bytes()), bound: max(resource.bound, offset.bound)}
+		at := &place{mode: mode, outer: uint32(resource.bits), offset: uint32(offset.bits), stride: uint32(t.Bytes()), bound: max(resource.bound, offset.bound)}
 		switch in.Op {
 		case ir.OpLoadMem:
 			g.loadValue(v, i, at)
@@ -44,19 +44,19 @@ func (g *group) atOffset(v ir.Value, in *ir.Inst, active []int) {
 
 const allLanes = 1<<ir.MaxLanes - 1
 
-func (g *group) loadValue(v ir.Value, i int, at place) {
+func (g *group) loadValue(v ir.Value, i int, at *place) {
 	t := g.f.Type(v)
 	for lane := range t.Lanes() {
-		g.write(v, lane)[i] = g.load(i, &at, t.Scalar())
+		g.write(v, lane)[i] = g.load(i, at, t.Scalar())
 		at.advance()
 	}
 }
 
-func (g *group) storeValue(v ir.Value, i int, at place, mask uint) {
+func (g *group) storeValue(v ir.Value, i int, at *place, mask uint) {
 	t := g.f.Type(v)
 	for lane := range t.Lanes() {
 		if mask>>lane&1 != 0 {
-			g.store(i, &at, t.Scalar(), g.read(v, lane).at(i))
+			g.store(i, at, t.Scalar(), g.read(v, lane).at(i))
 		}
 		at.advance()
 	}
@@ -181,8 +181,8 @@ func (t Tolerance) after(scalar ir.Type, k uint32, bound Bound) Tolerance {
 	return unwritten // it shares the word with others
 }
 
-func (g *group) atomic(v ir.Value, i int, at place, data, comparand ir.Value) {
-	b, inside := g.buffer(i, &at, g.f.Type(v))
+func (g *group) atomic(v ir.Value, i int, at *place, data, comparand ir.Value) {
+	b, inside := g.buffer(i, at, g.f.Type(v))
 	if !inside {
 		b = nil
 	}

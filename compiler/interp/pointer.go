@@ -50,14 +50,14 @@ func (g *group) step(from cell, t *ir.DataType, index cell) cell {
 	return cell{p.pack(), from.bound}.under(index.bound)
 }
 
-// locate returns the place of the scalar or vector of type t that a pointer points to.
-func (g *group) locate(c cell, t *ir.DataType) place {
+// locate fills in the place of the scalar or vector of type t that a pointer points to.
+func (g *group) locate(at *place, c cell, t *ir.DataType) *place {
 	p := unpack(c.bits)
 	v := &g.shader.Vars[p.variable]
-	at := place{mode: v.Mode, outer: v.Resource, offset: p.offset, stride: t.Stride, bound: c.bound}
+	at.mode, at.outer, at.offset, at.stride, at.bound = v.Mode, v.Resource, p.offset, t.Stride, c.bound
 	if isInterface(v.Mode) {
 		at.outer, at.stride, at.interp, at.sampling = p.outer, wordsOf(t.Value), v.Interp, v.Sampling
-	} else if holdsBlocks(v.Type) {
+	} else if p.outer != 0 && holdsBlocks(v.Type) {
 		at.outer += p.outer
 	}
 	return at
@@ -73,6 +73,7 @@ func holdsBlocks(t *ir.DataType) bool {
 // throughPointer runs the ops whose first argument is a pointer.
 func (g *group) throughPointer(v ir.Value, in *ir.Inst, active []int) {
 	pointers, t := g.read(in.Arg(0), 0), g.f.registers[in.Arg(0)].pointee
+	var at place
 	for _, i := range active {
 		p := pointers.at(i)
 		switch {
@@ -83,22 +84,22 @@ func (g *group) throughPointer(v ir.Value, in *ir.Inst, active []int) {
 		case in.Op == ir.OpCopy:
 			g.copy(i, p, t, g.read(in.Arg(1), 0).at(i), g.f.registers[in.Arg(1)].pointee)
 		case in.Op == ir.OpArrayLength:
-			at := g.locate(p, t)
+			g.locate(&at, p, t)
 			size := uint32(len(g.env.Resources.At(at.outer).Buffer))
 			g.write(v, 0)[i] = cell{uint64((size - min(size, at.offset)) / t.Stride), p.bound}
 		case t.Kind == ir.Opaque:
-			at := unpack(p.bits)
-			g.write(v, 0)[i] = cell{uint64(g.shader.Vars[at.variable].Handle + at.outer), p.bound}
+			object := unpack(p.bits)
+			g.write(v, 0)[i] = cell{uint64(g.shader.Vars[object.variable].Handle + object.outer), p.bound}
 		case in.Op == ir.OpLoad:
-			g.loadValue(v, i, g.locate(p, t))
+			g.loadValue(v, i, g.locate(&at, p, t))
 		case in.Op == ir.OpInterpolate:
-			at := g.locate(p, t)
+			g.locate(&at, p, t)
 			at.sampling, at.samplingArg = in.Imm.IO().Sampling, in.Arg(1)
-			g.loadValue(v, i, at)
+			g.loadValue(v, i, &at)
 		case in.Op == ir.OpStore:
-			g.storeValue(in.Arg(1), i, g.locate(p, t), uint(in.Imm))
+			g.storeValue(in.Arg(1), i, g.locate(&at, p, t), uint(in.Imm))
 		default:
-			g.atomic(v, i, g.locate(p, t), in.Arg(1), in.Arg(2))
+			g.atomic(v, i, g.locate(&at, p, t), in.Arg(1), in.Arg(2))
 		}
 	}
 }
@@ -107,9 +108,9 @@ func (g *group) copy(i int, to cell, toType *ir.DataType, from cell, fromType *i
 	switch toType.Kind {
 	case ir.Opaque:
 	case ir.Vector:
-		destination, source, scalar := g.locate(to, toType), g.locate(from, fromType), toType.Value.Scalar()
+		destination, source, scalar := g.locate(new(place), to, toType), g.locate(new(place), from, fromType), toType.Value.Scalar()
 		for range toType.Len {
-			g.store(i, &destination, scalar, g.load(i, &source, scalar))
+			g.store(i, destination, scalar, g.load(i, source, scalar))
 			destination.advance()
 			source.advance()
 		}

@@ -39,9 +39,9 @@ func (g *group) inSlot(v ir.Value, in *ir.Inst, active []int) {
 		}
 		at.offset += 4 * uint32(offset.bits)
 		if in.Op == ir.OpStoreOutput {
-			g.storeValue(in.Arg(2), i, at, allLanes)
+			g.storeValue(in.Arg(2), i, &at, allLanes)
 		} else {
-			g.loadValue(v, i, at)
+			g.loadValue(v, i, &at)
 		}
 	}
 }

@@ -236,19 +236,28 @@ func (s *source) fillInputs(slots *gpu.Slots, given func(*uint32)) {
 	}
 }
 
-func (s *source) resources() gpu.Resources {
+// resources makes up what is bound. It shares what no shader can change with a model, if there is one.
+func (s *source) resources(model gpu.Resources) gpu.Resources {
 	all := make(gpu.Resources, len(s.plan.buffers))
 	for i, r := range s.plan.program.Resources {
-		switch r.Kind {
-		case ir.SampledTexture, ir.Sampler:
-			all[i] = gpu.Resource{Texture: s.texture(r.Image, s.mipmaps), Sampler: &smoothSampler}
-		case ir.Image:
-			all[i].Texture = s.texture(r.Image, false)
+		own := *s // so that skipping a resource changes no other input
+		own.Rand = rand.New(rand.NewPCG(s.Uint64(), 0))
+		switch {
+		case model != nil && !isWritable(r.Kind):
+			all[i] = model[i]
+		case r.Kind == ir.SampledTexture || r.Kind == ir.Sampler:
+			all[i] = gpu.Resource{Texture: own.texture(r.Image, s.mipmaps), Sampler: &smoothSampler}
+		case r.Kind == ir.Image:
+			all[i].Texture = own.texture(r.Image, false)
 		default:
-			all[i].Buffer = s.buffer(&s.plan.buffers[i])
+			all[i].Buffer = own.buffer(&s.plan.buffers[i])
 		}
 	}
 	return all
+}
+
+func isWritable(k ir.ResourceKind) bool {
+	return k == ir.Image || k == ir.StorageBuffer || k == ir.CounterBuffer
 }
 
 // smoothSampler makes a lookup a continuous function of its arguments, so that small errors in them stay small.

@@ -45,7 +45,7 @@ type run struct {
 
 func (pl *plan) newRun(how recipe) *run {
 	r := &run{recipe: how, source: source{rand.New(rand.NewPCG(0, how.number)), pl, styles[how.number%uint64(len(styles))], how.faint}}
-	r.env = gpu.Env{Resources: r.resources(), FramebufferSize: [2]uint32{160, 120}}
+	r.env = gpu.Env{FramebufferSize: [2]uint32{160, 120}}
 	if how.number%2 == 1 {
 		r.env.FirstVertex, r.env.BaseVertex, r.env.BaseInstance, r.env.DrawID = 2, 2, 1, 3
 	}
@@ -58,6 +58,7 @@ func (r *run) execute(e gpu.Executor, budget int64, reference *trial) error {
 	if reference.run == r {
 		r.tracker = reference.tracker
 	}
+	r.env.Resources = r.resources(reference.env.Resources)
 	if r.has(ir.Compute) {
 		return r.dispatch()
 	}

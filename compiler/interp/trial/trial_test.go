@@ -60,6 +60,8 @@ func TestTolerance(t *testing.T) {
 		{"fused", `%p = fmul %a, %b; %r = fadd %p, %c`, `%r = ffma %a, %b, %c`, alike},
 		{"fused though exact", `%p = fmul %x, %x !exact; %r = fadd %p, %y !exact`, `%r = ffma %x, %x, %y`, different},
 		{"reassociated through cancellation", `%p = fadd %a, 100.0; %r = fadd %p, -100.0`, `%r = fadd %a, 0.0`, alike},
+		{"reassociated where an exact zero was", `%t = flt %a, 0.5; %k = select %t, 2.0, 3.0; %p = fadd %k, -2.0; %r = fadd %p, 0.317`,
+			`%t = flt %a, 0.5; %k = select %t, 2.0, 3.0; %r = fadd %k, -1.683`, alike},
 		{"divided by way of a reciprocal", `%r = fdiv %a, %b`, `%p = frcp %b; %r = fmul %a, %p`, alike},
 		{"power by way of logarithms", `%r = fpow %a, %b`, `%l = flog2 %a; %p = fmul %l, %b; %r = fexp2 %p`, alike},
 		{"off in the fifth digit", `%r = fmul %a, 1.5`, `%r = fmul %a, 1.50002`, different},
