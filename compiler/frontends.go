@@ -4,6 +4,7 @@ import (
 	"github.com/shaderdb/shaderdb/compiler/front"
 	"github.com/shaderdb/shaderdb/compiler/front/arb"
 	"github.com/shaderdb/shaderdb/compiler/front/glsl"
+	"github.com/shaderdb/shaderdb/compiler/front/spirv"
 	"github.com/shaderdb/shaderdb/compiler/front/tgsi"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 )
@@ -11,14 +12,18 @@ import (
 var frontEndPass = PassInfo{Name: "frontend", Summary: "Parses, checks and links the sources, and builds IR."}
 
 type frontEnds struct {
-	glsl glsl.Frontend
-	tgsi tgsi.Frontend
+	glsl  glsl.Frontend
+	spirv spirv.Frontend
+	tgsi  tgsi.Frontend
 }
 
 // read builds the IR of a program.
 func (f *frontEnds) read(p *Program, out *ir.Program) error {
 	for i := range p.Sources {
-		if source := &p.Sources[i]; source.Language == front.TGSI {
+		switch source := &p.Sources[i]; source.Language {
+		case front.SPIRV:
+			return f.spirv.Compile(p, out)
+		case front.TGSI:
 			if len(p.Sources) > 1 {
 				return &Error{File: source.Name, Message: "a TGSI shader cannot be linked with others"}
 			}
@@ -27,6 +32,12 @@ func (f *frontEnds) read(p *Program, out *ir.Program) error {
 	}
 	return f.glsl.Compile(p, out)
 }
+
+// An EntryPoint is a way into a SPIR-V module.
+type EntryPoint = spirv.EntryPoint
+
+// EntryPoints lists those of a SPIR-V module, in order. An error is an [*Error] that names the file.
+func EntryPoints(file, module string) ([]EntryPoint, error) { return spirv.EntryPoints(file, module) }
 
 // HasExtension reports whether shaders may use an OpenGL extension, such as "GL_ARB_gpu_shader5".
 func HasExtension(name string) bool { return glsl.HasExtension(name) || arb.HasExtension(name) }

@@ -53,7 +53,8 @@ func Load(path string) (*Script, error) {
 	return Parse(path, text)
 }
 
-// Read returns the text of the file at path, in UTF-8 and with Unix line ends.
+// Read returns the text of the file at path, in UTF-8 and with Unix line ends. A SPIR-V module
+// comes as it is.
 func Read(path string) (string, error) {
 	buffer := buffers.Get().(*bytes.Buffer)
 	defer buffers.Put(buffer)
@@ -65,7 +66,7 @@ func Read(path string) (string, error) {
 		return "", &compiler.Error{File: path, Message: err.Error()}
 	}
 	text := buffer.String()
-	if strings.IndexByte(text, '\r') >= 0 {
+	if !isModule(path) && strings.IndexByte(text, '\r') >= 0 {
 		text = strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
 	}
 	return text, nil
@@ -87,7 +88,7 @@ func decodeFile(buffer *bytes.Buffer, name string) error {
 	switch {
 	case size > MaxFileSize:
 		return fmt.Errorf("the file is larger than the limit of %d MiB", MaxFileSize>>20)
-	case err != nil || size == 0 || buffer.Bytes()[0] < utf8.RuneSelf: // no byte order mark
+	case err != nil || size == 0 || isModule(name) || buffer.Bytes()[0] < utf8.RuneSelf: // no byte order mark
 		return err
 	}
 	decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), buffer.Bytes())

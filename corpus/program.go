@@ -39,9 +39,17 @@ func Link(paths ...string) (*compiler.Program, error) {
 	return linked, nil
 }
 
-// Program returns the script's shaders. The error is a [*compiler.UnsupportedError] if the
+// Program returns the script's shaders, or a module's first entry point.
+// The error is a [*compiler.UnsupportedError] if the
 // script needs an input that the compiler does not take.
 func (s *Script) Program() (*compiler.Program, error) {
+	if s.module != "" {
+		entries, err := s.Entries()
+		if err != nil {
+			return nil, err
+		}
+		return entries[0].Program, nil
+	}
 	if s.Requires("SPIRV ONLY") {
 		return nil, &compiler.UnsupportedError{Feature: "SPIR-V assembly in a .shader_test"}
 	}

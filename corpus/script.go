@@ -19,6 +19,8 @@ type Script struct {
 	Sections []Section
 	// Require holds the lines of the [require] section, trimmed and without comments.
 	Require []string
+
+	module string // the bytes of a .spv file, which has no sections
 }
 
 // A Section is the text between one header and the next.
@@ -53,7 +55,7 @@ type sectionKind struct {
 
 const (
 	passthroughSection = "vertex shader passthrough"
-	extensions         = ".shader_test, .vert, .tesc, .tese, .geom, .frag, .comp or .tgsi"
+	extensions         = ".shader_test, .vert, .tesc, .tese, .geom, .frag, .comp, .tgsi or .spv"
 )
 
 var sectionKinds = []sectionKind{
@@ -92,7 +94,7 @@ func kindOf(header string) (sectionKind, bool) {
 // IsShader reports whether path has the extension of a file that [Parse] reads.
 func IsShader(path string) bool {
 	_, single := singleSection(path)
-	return single || strings.EqualFold(filepath.Ext(path), ".shader_test")
+	return single || isModule(path) || strings.EqualFold(filepath.Ext(path), ".shader_test")
 }
 
 func singleSection(path string) (string, bool) {
@@ -108,6 +110,12 @@ func singleSection(path string) (string, bool) {
 // Parse cuts text, which [Read] returned for path, into sections.
 func Parse(path, text string) (*Script, error) {
 	s := &Script{Path: path}
+	if isModule(path) {
+		if s.module = text; text == "" {
+			return nil, s.errorf(0, "the file is empty")
+		}
+		return s, nil
+	}
 	if name, ok := singleSection(path); ok {
 		s.Sections = []Section{{Name: name, Text: text}}
 		return s, nil

@@ -159,66 +159,86 @@ func (j job) hash() result.Hash {
 }
 
 func (w *compilerWorker) do(j job) (r reply) {
-	var started time.Time
-	var startedCPU time.Duration
-	if w.setup.TimePasses {
-		started, startedCPU = time.Now(), worker.CPUTime()
-	}
-	compiled, err := w.compile(j, &r)
-	if err != nil {
-		for _, name := range w.options.Targets {
-			r.Outcomes = append(r.Outcomes, failure(name, j.Path, err))
+	outcomes, code := make([]result.Outcome, len(w.options.Targets)), make([][][]byte, len(w.options.Targets))
+	entries, err := j.entries(&r)
+	for i, name := range w.options.Targets {
+		if outcomes[i] = (result.Outcome{Target: name, Status: result.OK}); err != nil {
+			outcomes[i] = failure(name, j.Path, err)
 		}
-		return r
 	}
-	if w.setup.TimePasses {
-		// Passes are timed by the wall clock, which also runs while other processes do.
-		scale := min(1, float64(worker.CPUTime()-startedCPU)/float64(time.Since(started)))
-		r.Passes = make([]passTime, len(compiled.PassTimes))
-		for i, p := range compiled.PassTimes {
-			r.Passes[i] = passTime{QualifiedPass(p.Target, p.Pass), time.Duration(scale * float64(p.Time))}
-		}
-		return r
-	}
-	for _, t := range compiled.Targets {
-		if t.Err != nil {
-			r.Outcomes = append(r.Outcomes, failure(t.Target, j.Path, t.Err))
-			continue
-		}
-		r.Outcomes = append(r.Outcomes, Success(t))
-		for _, b := range t.Binaries {
-			if w.setup.KeepCode {
-				r.Code = append(r.Code, slices.Clone(b.Code))
+	for _, entry := range entries {
+		compiled, entryErr := w.compile(entry.Program, &r)
+		for i := range outcomes {
+			o, err := &outcomes[i], entryErr
+			if err == nil {
+				err = compiled.Targets[i].Err
 			}
-			if w.setup.Trace {
-				listing, err := compiler.Disassemble(t.Target, b)
-				if err != nil {
-					listing += err.Error() + "\n"
+			switch {
+			case o.Status != result.OK:
+			case err != nil:
+				// A file has one outcome, so one entry point's failure is the whole file's.
+				if *o, code[i] = failure(o.Target, j.Path, err), nil; entry.Name != "" {
+					o.Reason = entry.Name + ": " + o.Reason
 				}
-				r.Steps = append(r.Steps, Step{Target: t.Target, Pass: keyOf(b).String(), Final: true, Text: listing})
+			default:
+				o.Shaders = append(o.Shaders, shadersOf(entry.Name, compiled.Targets[i])...)
+				code[i] = w.keep(code[i], compiled.Targets[i], &r)
 			}
 		}
+	}
+	if r.Passes == nil {
+		r.Outcomes, r.Code = outcomes, slices.Concat(code...)
 	}
 	return r
 }
 
-func (w *compilerWorker) compile(j job, r *reply) (*compiler.Result, error) {
+// entries reads the job's programs, and gives the reply its hash.
+func (j job) entries(r *reply) ([]corpus.Entry, error) {
 	script, hash, err := j.parse()
-	r.Hash = hash
-	if err != nil {
+	if r.Hash = hash; err != nil {
 		return nil, err
 	}
-	program, err := script.Program()
-	if err != nil {
-		return nil, err
+	return script.Entries()
+}
+
+// keep adds to code and to the reply what the setup asks for besides statistics.
+func (w *compilerWorker) keep(code [][]byte, t compiler.TargetResult, r *reply) [][]byte {
+	for _, b := range t.Binaries {
+		if w.setup.KeepCode {
+			code = append(code, slices.Clone(b.Code))
+		}
+		if w.setup.Trace {
+			listing, err := compiler.Disassemble(t.Target, b)
+			if err != nil {
+				listing += err.Error() + "\n"
+			}
+			r.Steps = append(r.Steps, Step{Target: t.Target, Pass: keyOf("", b).String(), Final: true, Text: listing})
+		}
 	}
+	return code
+}
+
+func (w *compilerWorker) compile(program *compiler.Program, r *reply) (*compiler.Result, error) {
 	options := w.options
 	if w.setup.Trace {
 		options.Observe = func(s compiler.Snapshot) {
 			r.Steps = append(r.Steps, Step{Target: s.Target, Pass: s.Pass, Text: s.Text()})
 		}
 	}
-	return w.compiler.Compile(context.Background(), program, options)
+	if !w.setup.TimePasses {
+		return w.compiler.Compile(context.Background(), program, options)
+	}
+	started, startedCPU := time.Now(), worker.CPUTime()
+	compiled, err := w.compiler.Compile(context.Background(), program, options)
+	if err != nil {
+		return nil, err
+	}
+	// Passes are timed by the wall clock, which also runs while other processes do.
+	scale := min(1, float64(worker.CPUTime()-startedCPU)/float64(time.Since(started)))
+	for _, p := range compiled.PassTimes {
+		r.Passes = append(r.Passes, passTime{QualifiedPass(p.Target, p.Pass), time.Duration(scale * float64(p.Time))})
+	}
+	return compiled, nil
 }
 
 // QualifiedPass names a pass as it ran for a target, or for all of them if target is empty.
@@ -229,21 +249,25 @@ func QualifiedPass(target, pass string) string {
 	return target + "/" + pass
 }
 
-func keyOf(b compiler.Binary) result.Key {
-	return result.Key{Stage: b.Stage.Abbreviation(), Variant: b.Variant}
+func keyOf(entry string, b compiler.Binary) result.Key {
+	return result.Key{Entry: entry, Stage: b.Stage.Abbreviation(), Variant: b.Variant}
 }
 
 // Success records the code that a target gave.
 func Success(t compiler.TargetResult) result.Outcome {
-	o := result.Outcome{Target: t.Target, Status: result.OK, Shaders: make([]result.Shader, len(t.Binaries))}
+	return result.Outcome{Target: t.Target, Status: result.OK, Shaders: shadersOf("", t)}
+}
+
+func shadersOf(entry string, t compiler.TargetResult) []result.Shader {
+	shaders := make([]result.Shader, len(t.Binaries))
 	for i, b := range t.Binaries {
 		values := make(result.Values, len(b.Stats))
 		for j, n := range b.Stats {
 			values[j] = float64(n)
 		}
-		o.Shaders[i] = result.Shader{Key: keyOf(b), Code: result.Hash(xxhash.Sum64(b.Code)), Values: values}
+		shaders[i] = result.Shader{Key: keyOf(entry, b), Code: result.Hash(xxhash.Sum64(b.Code)), Values: values}
 	}
-	return o
+	return shaders
 }
 
 // failure records an error. The reason leaves the file's path out, so it is the same wherever the corpus is.

@@ -2,6 +2,7 @@ package verify
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -11,12 +12,31 @@ import (
 	"github.com/shaderdb/shaderdb/corpus"
 )
 
-// differential compares every variant of a program's final code with the front end's IR.
+// differential compares each program in a file. It skips the file only if it must skip them all.
 func (c *Checker) differential(ctx context.Context, s *corpus.Script) error {
-	p, err := s.Program()
-	if err != nil {
-		return err
+	entries, skip := s.Entries()
+	checked := false
+	for _, entry := range entries {
+		err := c.compare(ctx, entry.Program)
+		switch _, skipped := errors.AsType[*compiler.UnsupportedError](err); {
+		case skipped:
+			skip = err
+		case err != nil && entry.Name != "":
+			return fmt.Errorf("%s: %w", entry.Name, err)
+		case err != nil:
+			return err
+		default:
+			checked = true
+		}
 	}
+	if checked {
+		return nil
+	}
+	return skip
+}
+
+// compare compares every variant of a program's final code with the front end's IR.
+func (c *Checker) compare(ctx context.Context, p *compiler.Program) error {
 	if err := c.readUnoptimized(ctx, p); err != nil {
 		return err
 	}

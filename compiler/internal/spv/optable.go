@@ -36,6 +36,12 @@ func (op Op) Shape() Shape {
 	return e.shape
 }
 
+// IsListed reports whether this package knows the op.
+func (op Op) IsListed() bool {
+	_, ok := op.info()
+	return ok
+}
+
 func (op Op) String() string {
 	if e, ok := op.info(); ok {
 		return "Op" + e.name

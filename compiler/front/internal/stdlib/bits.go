@@ -89,3 +89,14 @@ func (b Builder) Reinterpret(x ir.Value, to ir.Type) ir.Value {
 	}
 	return b.Bitcast(to.Class(), x)
 }
+
+// AddSaturated builds x + y, held within the range of the type.
+func (b Builder) AddSaturated(x, y ir.Value, signed bool) ir.Value {
+	t, sum := b.Type(x), b.Binary(ir.OpIAdd, x, y)
+	if !signed {
+		return b.Select(b.Binary(ir.OpULt, sum, x), b.Like(x, -1), sum)
+	}
+	negative := b.Binary(ir.OpILt, y, b.Like(y, 0))
+	limit := b.Select(negative, b.Const(t, ^(t.Mask()>>1)), b.Const(t, t.Mask()>>1))
+	return b.Select(b.Binary(ir.OpINe, b.Binary(ir.OpILt, sum, x), negative), limit, sum)
+}

@@ -1,0 +1,270 @@
+package spirv
+
+import (
+	"math/bits"
+
+	"github.com/shaderdb/shaderdb/compiler/internal/spv"
+	"github.com/shaderdb/shaderdb/compiler/ir"
+)
+
+// qualify applies to a pointer the memory operands that start at operand i, and returns where they end.
+func (t *translator) qualify(p *pointer, i int) int {
+	access := spv.MemoryAccess(t.optional(i))
+	if access&spv.AccessAligned != 0 {
+		p.offsets = t.word(i + 1)
+	}
+	if access&(spv.AccessVolatile|spv.AccessMakePointerVisible|spv.AccessMakePointerAvailable) != 0 {
+		t.makeCoherent(*p)
+	}
+	return i + 1 + bits.OnesCount32(uint32(access&(spv.AccessAligned|spv.AccessMakePointerAvailable|spv.AccessMakePointerVisible)))
+}
+
+// makeCoherent notes that other invocations may write the buffer that a pointer leads into.
+func (t *translator) makeCoherent(p pointer) {
+	if p.form == typedPointer && t.Type(p.at).Mode() == ir.Storage {
+		t.Shader.Vars[t.Func.Inst(t.Func.Root(p.at)).Imm].Flags |= ir.Coherent
+	}
+}
+
+func (t *translator) loadInstruction() value {
+	p := t.pointer(0)
+	t.qualify(&p, 1)
+	v := t.retyped(t.load(p))
+	if !p.t.isNumeric() {
+		v.nonUniform = t.Flags & ir.NonUniform
+	}
+	return v
+}
+
+func (t *translator) load(p pointer) value {
+	first := len(t.leaves)
+	t.spend(p.t.cells)
+	t.appendLoaded(p)
+	return t.since(first, p.t)
+}
+
+func (t *translator) appendLoaded(p pointer) {
+	var v ir.Value
+	switch {
+	case p.t.leaf == ir.Void:
+		for i := range p.t.length {
+			t.appendLoaded(t.step(p, t.Int(int(i))))
+		}
+		return
+	case p.form == typedPointer:
+		// A combined texture is its own sampler.
+		v = t.Splat(t.Load(p.data.Value, p.at), p.t.leaf.Lanes())
+	case isOneAccess(p.data):
+		v = t.rawAccess(ir.OpLoadMem, p.t.leaf, p, ir.AtomicNone)
+	case p.t.leaf == ir.Bool:
+		v = t.Binary(ir.OpINe, t.rawAccess(ir.OpLoadMem, ir.I32, p, ir.AtomicNone), t.Int(0))
+	default:
+		first := len(t.leaves)
+		for i := range p.t.length {
+			t.appendLoaded(t.step(p, t.Int(int(i))))
+		}
+		v, t.leaves = t.Vec(t.leaves[first:]...), t.leaves[:first]
+	}
+	t.leaves = append(t.leaves, v)
+}
+
+// maxRawBytes is the most that one access through a raw pointer moves.
+const maxRawBytes = 16
+
+// isOneAccess reports whether a scalar or a vector lies in memory as it is.
+func isOneAccess(d *ir.DataType) bool {
+	return !d.Value.IsBool() && int(d.Stride) == d.Value.Bytes() && d.Size <= maxRawBytes
+}
+
+// rawAccess builds a load_mem, a store_mem or an atomic_mem.
+func (t *translator) rawAccess(op ir.Op, result ir.Type, p pointer, atomic ir.AtomicOp, data ...ir.Value) ir.Value {
+	access := ir.AlignedAccess(t.modeOf(p), max(p.offsets&-p.offsets, p.data.Align))
+	access.Atomic = atomic
+	args := [4]ir.Value{ir.None, t.Extract(p.at, t.Type(p.at).Lanes()-1)}
+	if access.Mode == ir.Storage {
+		args[0] = t.Extract(p.at, 0)
+		t.Flags |= ir.NonUniform // a variable pointer may choose between buffers
+	}
+	return t.Emit(op, result, ir.ImmOf(access), args[:2+copy(args[2:], data)]...)
+}
+
+// store writes the first of some leaves, and returns the rest.
+func (t *translator) store(p pointer, leaves []ir.Value) []ir.Value {
+	switch {
+	case p.t.leaf == ir.Void:
+		for i := range p.t.length {
+			leaves = t.store(t.step(p, t.Int(int(i))), leaves)
+		}
+		return leaves
+	case p.form == typedPointer:
+		t.require(!t.Type(p.at).Mode().IsReadOnly(), "writes to memory that is read-only")
+		t.Store(p.at, leaves[0])
+	case isOneAccess(p.data):
+		t.rawAccess(ir.OpStoreMem, ir.Void, p, ir.AtomicNone, leaves[0])
+	case p.t.leaf == ir.Bool:
+		t.rawAccess(ir.OpStoreMem, ir.Void, p, ir.AtomicNone, t.Convert(ir.OpB2I, ir.I32, leaves[0]))
+	default:
+		for i := range int(p.t.length) {
+			t.store(t.step(p, t.Int(i)), []ir.Value{t.Extract(leaves[0], i)})
+		}
+	}
+	return leaves[1:]
+}
+
+// assign does an OpStore or an initializer, whose memory operands are those from the third on.
+func (t *translator) assign(to, from spv.ID) {
+	p := t.pointerIn(t.lookUp(to))
+	if t.op == spv.OpStore {
+		t.qualify(&p, 2)
+	}
+	leaves := t.storable(t.lookUp(from), p.t)
+	switch {
+	case p.form == typedPointer && t.Type(p.at).Mode() == ir.Constant && t.def(to).holds == from:
+	case t.def(from).isNull && p.form == typedPointer && p.t.cells > maxStraightCells:
+		t.clear(p)
+	default:
+		t.spend(p.t.cells)
+		t.store(p, leaves)
+	}
+}
+
+// maxStraightCells is the size of the largest aggregate that is cleared or copied without a loop.
+const maxStraightCells = 256
+
+// clear stores zeros.
+func (t *translator) clear(p pointer) {
+	switch {
+	case p.t.cells <= maxStraightCells:
+		t.store(p, t.leavesOf(t.filled(p.t, true)))
+	case p.t.op == spv.OpTypeStruct:
+		for i := range p.t.members {
+			t.clear(t.step(p, t.Int(i)))
+		}
+	default:
+		i := t.Loop(t.Int(0))[0]
+		t.breakIf(t.Binary(ir.OpUGe, i, t.Int(int(p.t.length))))
+		t.clear(t.step(p, i))
+		t.Continue(t.Binary(ir.OpIAdd, i, t.Int(1)))
+		t.EndLoop()
+	}
+}
+
+func (t *translator) copyMemory() {
+	to, from := t.pointer(0), t.pointer(1)
+	t.require(sameShape(to.t, from.t), "needs pointers to one type")
+	if next := t.qualify(&to, 2); next < len(t.args) {
+		t.qualify(&from, next)
+	} else {
+		t.qualify(&from, 2)
+	}
+	if to.form == typedPointer && from.form == typedPointer && to.t.cells > maxStraightCells &&
+		!t.modeOf(to).IsReadOnly() && from.storage != spv.StorageUniformConstant {
+		t.Emit(ir.OpCopy, ir.Void, 0, to.at, from.at)
+		return
+	}
+	t.store(to, t.leavesOf(t.load(from)))
+}
+
+var atomicOps = [...]ir.AtomicOp{
+	spv.OpAtomicExchange - spv.OpAtomicLoad: ir.AtomicSwap, ir.AtomicCompareSwap, ir.AtomicCompareSwap,
+	ir.AtomicAdd, ir.AtomicAdd, ir.AtomicAdd, ir.AtomicAdd,
+	ir.AtomicIMin, ir.AtomicUMin, ir.AtomicIMax, ir.AtomicUMax, ir.AtomicAnd, ir.AtomicOr, ir.AtomicXor,
+}
+
+// atomicOperands returns the operation of an atomic instruction on a type, which is none for a load or a store.
+func (t *translator) atomicOperands(scalar ir.Type) (op ir.AtomicOp, data, comparand ir.Value) {
+	class := ir.ClassFloat
+	switch t.op {
+	case spv.OpAtomicFAddEXT:
+		op = ir.AtomicFAdd
+	case spv.OpAtomicFMinEXT:
+		op = ir.AtomicFMin
+	case spv.OpAtomicFMaxEXT:
+		op = ir.AtomicFMax
+	default:
+		op, class = atomicOps[t.op-spv.OpAtomicLoad], ir.ClassInt
+	}
+	t.require(scalar.Class() == class || scalar.IsFloat() && t.op <= spv.OpAtomicExchange, "cannot work on its type")
+	switch t.op {
+	case spv.OpAtomicLoad:
+	case spv.OpAtomicIIncrement:
+		data = t.Const(scalar, 1)
+	case spv.OpAtomicIDecrement:
+		data = t.Const(scalar, ^uint64(0))
+	case spv.OpAtomicISub:
+		data = t.Unary(ir.OpINeg, t.argOf(3, scalar))
+	case spv.OpAtomicCompareExchange, spv.OpAtomicCompareExchangeWeak:
+		data, comparand = t.argOf(4, scalar), t.argOf(5, scalar)
+	default:
+		data = t.argOf(3, scalar)
+	}
+	return op, data, comparand
+}
+
+// atomic does any atomic instruction, between the barriers that its semantics ask for.
+func (t *translator) atomic() (result ir.Value) {
+	v, semantics := t.operand(0), spv.Semantics(t.constant(2))
+	t.require(v.t.op == spv.OpTypePointer && v.t.elem != nil && v.t.elem.isNumeric() && v.t.elem.elem == nil, "needs a pointer to a scalar")
+	scalar := v.t.elem.leaf
+	op, data, comparand := t.atomicOperands(scalar)
+	const both = spv.SemanticsAcquireRelease | spv.SemanticsSequentiallyConsistent
+	if semantics&(spv.SemanticsRelease|both) != 0 {
+		t.barrier(t.fence(semantics))
+	}
+	if v.form == texelPointer {
+		result = t.texelAtomic(v, op, data, comparand)
+	} else {
+		result = t.memoryAtomic(t.pointerIn(v), op, data, comparand)
+	}
+	if semantics&(spv.SemanticsAcquire|both) != 0 {
+		t.barrier(t.fence(semantics))
+	}
+	return result
+}
+
+func (t *translator) memoryAtomic(p pointer, op ir.AtomicOp, data, comparand ir.Value) ir.Value {
+	t.require(ir.Modes(ir.Storage, ir.Shared, ir.Global).Has(t.modeOf(p)), "needs memory that invocations share")
+	switch {
+	case t.op == spv.OpAtomicLoad:
+		t.makeCoherent(p)
+		return t.leavesOf(t.load(p))[0]
+	case t.op == spv.OpAtomicStore:
+		t.makeCoherent(p)
+		t.store(p, []ir.Value{data})
+		return ir.None
+	case p.form == rawPointer:
+		return t.rawAccess(ir.OpAtomicMem, p.t.leaf, p, op, data, comparand)
+	}
+	return t.Emit(ir.OpAtomic, p.t.leaf, ir.ImmOf(ir.Access{Atomic: op}), p.at, data, comparand)
+}
+
+// fence returns the barrier that orders the memory that some semantics name.
+func (t *translator) fence(s spv.Semantics) ir.Barrier {
+	b := ir.Barrier{Images: s&spv.SemanticsImageMemory != 0}
+	if s&spv.SemanticsUniformMemory != 0 {
+		b.Modes |= ir.Modes(ir.Storage, ir.Global)
+	}
+	if s&spv.SemanticsWorkgroupMemory != 0 && t.isIn(cs) {
+		b.Modes |= ir.Modes(ir.Shared)
+	}
+	if s&spv.SemanticsOutputMemory != 0 && t.isIn(tcs) {
+		b.Modes |= ir.Modes(ir.Output)
+	}
+	return b
+}
+
+func (t *translator) barrier(b ir.Barrier) {
+	if b != (ir.Barrier{}) {
+		t.Emit(ir.OpBarrier, ir.Void, ir.ImmOf(b))
+	}
+}
+
+// controlBarrier waits only for a workgroup or a patch: a subgroup runs in lockstep.
+func (t *translator) controlBarrier() {
+	b := t.fence(spv.Semantics(t.constant(2)))
+	if b.Wait = spv.Scope(t.constant(0)) == spv.ScopeWorkgroup && t.isIn(cs|tcs); b.Wait {
+		// Compilers from before the memory model left out what GLSL's barrier always orders.
+		b.Modes |= t.fence(spv.SemanticsOutputMemory | spv.SemanticsWorkgroupMemory).Modes
+	}
+	t.barrier(b)
+}
