@@ -233,12 +233,22 @@ func (w *compilerWorker) compile(program *compiler.Program, r *reply) (*compiler
 	if err != nil {
 		return nil, err
 	}
-	// Passes are timed by the wall clock, which also runs while other processes do.
-	scale := min(1, float64(worker.CPUTime()-startedCPU)/float64(time.Since(started)))
-	for _, p := range compiled.PassTimes {
-		r.Passes = append(r.Passes, passTime{QualifiedPass(p.Target, p.Pass), time.Duration(scale * float64(p.Time))})
-	}
+	r.Passes = append(r.Passes, passTimes(compiled.PassTimes, time.Since(started)-(worker.CPUTime()-startedCPU))...)
 	return compiled, nil
+}
+
+// passTimes takes the time for which this process did not run out of the passes' wall-clock times.
+// Another process's turn is far longer than a pass, so it lies in those that seem longest.
+func passTimes(measured []compiler.PassTime, idle time.Duration) []passTime {
+	times := make([]passTime, len(measured))
+	for i, p := range measured {
+		times[i] = passTime{QualifiedPass(p.Target, p.Pass), p.Time}
+	}
+	slices.SortFunc(times, func(a, b passTime) int { return cmp.Compare(b.Time, a.Time) })
+	for i := 0; i < len(times) && idle > 0; i++ {
+		times[i].Time, idle = max(0, times[i].Time-idle), idle-times[i].Time
+	}
+	return times
 }
 
 // QualifiedPass names a pass as it ran for a target, or for all of them if target is empty.

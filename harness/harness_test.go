@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/shaderdb/shaderdb/compiler"
 	"github.com/shaderdb/shaderdb/harness/repo"
 	"github.com/shaderdb/shaderdb/harness/result"
 	"github.com/shaderdb/shaderdb/harness/result/resulttest"
@@ -208,5 +209,12 @@ func TestDiverge(t *testing.T) {
 		if got != want {
 			t.Errorf("%s: got %q, want %q", after, got, want)
 		}
+	}
+}
+
+func TestPassTimesLeaveOutOtherProcesses(t *testing.T) {
+	got := passTimes([]compiler.PassTime{{Pass: "parse", Time: 90}, {Target: "a", Pass: "emit", Time: 4020}}, 4000)
+	if want := []passTime{{"a/emit", 20}, {"parse", 90}}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
 	}
 }

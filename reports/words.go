@@ -62,6 +62,9 @@ func (s *Series) Describe() string {
 		return "on one side only"
 	case s.Percent.Confidence == 0:
 		return fmt.Sprintf("%s (n=%d)", Percent(s.Percent.Estimate), s.N)
+	case s.Percent.Low > 0 && s.Percent.Margin() >= s.Percent.Estimate, s.Percent.High < 0 && s.Percent.Margin() >= -s.Percent.Estimate:
+		// The interval is so lopsided that a margin would seem to take in zero.
+		return fmt.Sprintf("%+.2f%% [%+.2f, %+.2f] (n=%d)", s.Percent.Estimate, s.Percent.Low, s.Percent.High, s.N)
 	}
 	return fmt.Sprintf("%+.2f%% ± %.2f%% (n=%d)", s.Percent.Estimate, s.Percent.Margin(), s.N)
 }

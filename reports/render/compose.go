@@ -316,7 +316,10 @@ func (c *composer) series(heading, noun string, all []*reports.Series, folded bo
 }
 
 func timeVerdict(s *reports.Series) string {
-	if s.Verdict == reports.TooFew {
+	switch {
+	case s.Percent == nil:
+		return "no verdict"
+	case s.Verdict == reports.TooFew:
 		return fmt.Sprintf("no verdict with fewer than %d rounds", stats.FewestSamples(reports.TimeLevel))
 	}
 	return strings.NewReplacer("worse", "slower", "better", "faster").Replace(verdictText(s.Test, ""))
