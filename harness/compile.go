@@ -182,7 +182,7 @@ func (w *compilerWorker) do(j job) (r reply) {
 				}
 			default:
 				o.Shaders = append(o.Shaders, shadersOf(entry.Name, compiled.Targets[i])...)
-				code[i] = w.keep(code[i], compiled.Targets[i], &r)
+				code[i] = w.keep(code[i], entry.Name, compiled.Targets[i], &r)
 			}
 		}
 	}
@@ -202,7 +202,7 @@ func (j job) entries(r *reply) ([]corpus.Entry, error) {
 }
 
 // keep adds to code and to the reply what the setup asks for besides statistics.
-func (w *compilerWorker) keep(code [][]byte, t compiler.TargetResult, r *reply) [][]byte {
+func (w *compilerWorker) keep(code [][]byte, entry string, t compiler.TargetResult, r *reply) [][]byte {
 	for _, b := range t.Binaries {
 		if w.setup.KeepCode {
 			code = append(code, slices.Clone(b.Code))
@@ -212,7 +212,7 @@ func (w *compilerWorker) keep(code [][]byte, t compiler.TargetResult, r *reply) 
 			if err != nil {
 				listing += err.Error() + "\n"
 			}
-			r.Steps = append(r.Steps, Step{Target: t.Target, Pass: keyOf("", b).String(), Final: true, Text: listing})
+			r.Steps = append(r.Steps, Step{Target: t.Target, Pass: keyOf(entry, b).String(), Final: true, Text: listing})
 		}
 	}
 	return code
