@@ -9,7 +9,8 @@ import (
 
 // A Bound is how far from the interpreter's value that of another correct implementation may
 // be: one that fuses, reassociates, flushes denormals, approximates, or expresses an op through
-// others. An integer or a boolean is either exact or Undefined.
+// others. An integer or a boolean is either exact or Undefined, unless it is just the bits of a
+// float, as in the untyped registers of assembly languages: then it keeps that float's bound.
 //
 // An op's bound has two parts. It inherits the spread of its results over the corners of the
 // box that its arguments' bounds span, which is sound because nearly every op is monotonic in
@@ -24,9 +25,14 @@ const Undefined Bound = math.MaxFloat64
 // that is exact too, but not once it has become x - 1.7. So such a value remembers the size of
 // its terms, as a bound that is scaled down until it counts for nothing anywhere else.
 const (
-	termScale  Bound = 0x1p-900
-	leastBound Bound = 0x1p-700 // of a value that is not exact
+	termScale Bound = 0x1p-900
+	// anyEncoding marks an exact zero or NaN that came from arithmetic, whose sign or payload is open.
+	anyEncoding Bound = 0x1p-1070
+	leastBound  Bound = 0x1p-700 // of a value that is not exact
 )
+
+// doubtOf returns the bound of what an integer selects.
+func doubtOf(index cell) Bound { return cell{}.under(index.bound).bound }
 
 // under returns the cell as it is known when chosen by an index or a condition with the given bound.
 func (c cell) under(choice Bound) cell {
@@ -69,6 +75,11 @@ func (o *operation) track(args *[4]cell) cell {
 	switch {
 	case o.op == ir.OpSelect:
 		result.bound = o.selectBound(args[0], args[1], args[2])
+	case o.op == ir.OpBitcast:
+		result.bound = args[0].bound
+		if result.bound > anyEncoding && result.bound < leastBound && o.in.IsFloat() && ir.DecodeFloat(result.bits, o.sizes.In) != 0 {
+			result.bound = 0
+		}
 	case o.in.IsFloat():
 		result.bound = o.floatBound(args, result.bits)
 	default:
@@ -89,8 +100,8 @@ func (o *operation) selectBound(cond, x, y cell) Bound {
 		return x.bound
 	case o.out.IsFloat():
 		return max(x.bound, y.bound+math.Abs(ir.DecodeFloat(x.bits, o.sizes.Out)-ir.DecodeFloat(y.bits, o.sizes.Out)))
-	case x == y:
-		return x.bound
+	case x.bits == y.bits:
+		return max(x.bound, y.bound)
 	}
 	return Undefined
 }
@@ -134,7 +145,9 @@ type interval struct {
 
 func newInterval(c cell, size int) interval {
 	a := interval{mid: ir.DecodeFloat(c.bits, size), radius: c.bound}
-	if c.bound != 0 && c.bound < leastBound {
+	if c.bound <= anyEncoding {
+		a.radius = 0
+	} else if c.bound < leastBound {
 		a.radius, a.terms = 0, c.bound/termScale
 	}
 	if _, tiny := precision(size); math.Abs(a.mid) < tiny {
@@ -190,6 +203,9 @@ func (o *operation) floatBound(args *[4]cell, result uint64) Bound {
 	}
 	switch {
 	case (!finite || !isFinite(r)) && o.exact && exact && specified.Has(o.op):
+		if math.IsNaN(r) {
+			return anyEncoding
+		}
 		return 0
 	case !finite || !isFinite(r) || !o.isDefinedOver(&a):
 		return Undefined
@@ -209,6 +225,8 @@ func (o *operation) floatBound(args *[4]cell, result uint64) Bound {
 		bound += tiny
 	}
 	switch {
+	case bound == 0 && r == 0 && !o.exact:
+		return max(o.cancelled(&a, r)*termScale, anyEncoding)
 	case bound == 0:
 		return o.cancelled(&a, r) * termScale
 	case math.Abs(r)+bound >= 2/tiny: // a little short of overflow
@@ -262,8 +280,6 @@ func (o *operation) isDefinedOver(a *[3]interval) bool {
 		return x.size() < math.Ldexp(1, o.sizes.Out-1)
 	case ir.OpF2U:
 		return x.low() > -1 && x.high() < math.Ldexp(1, o.sizes.Out)
-	case ir.OpBitcast:
-		return x.radius == 0 && x.mid != 0 // the sign of a zero is not kept
 	}
 	return true
 }

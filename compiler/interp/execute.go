@@ -82,7 +82,7 @@ func (g *group) compute(v ir.Value, in *ir.Inst, active []int) {
 	case ir.OpBufferSize:
 		for _, i := range active {
 			resource := g.read(in.Arg(0), 0).at(i)
-			g.write(v, 0)[i] = cell{uint64(len(g.env.Resources.At(uint32(resource.bits)).Buffer)), resource.bound}
+			g.write(v, 0)[i] = cell{uint64(len(g.env.Resources.At(uint32(resource.bits)).Buffer)), doubtOf(resource)}
 		}
 	case ir.OpLoadInput, ir.OpLoadOutput, ir.OpStoreOutput:
 		g.inSlot(v, in, active)

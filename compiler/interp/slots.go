@@ -137,7 +137,7 @@ func (g *group) interpolate(i int, at *place) cell {
 			return c.under(Undefined)
 		}
 		c.bound += math.Abs(float64(weight)) * bound
-		if value != first || bound != 0 {
+		if value != first || bound >= leastBound {
 			c.bound += unit * (1 + math.Abs(float64(weight))) * (math.Abs(first) + math.Abs(value) + bound)
 		}
 	}
@@ -161,7 +161,7 @@ func (g *group) samplingPoint(i int, at *place) (gpu.Point, Bound) {
 		for axis := range offset {
 			c := g.read(at.samplingArg, axis).at(i)
 			x := ir.DecodeFloat(c.bits, 32)
-			if offset[axis] = float32(x); c.bound != 0 || x*16 != math.Floor(x*16) || x < -0.5 || x >= 0.5 {
+			if offset[axis] = float32(x); c.bound >= leastBound || x*16 != math.Floor(x*16) || x < -0.5 || x >= 0.5 {
 				doubt = Undefined
 			}
 		}

@@ -28,7 +28,7 @@ func everywhere(b Bound) [4]Bound { return [4]Bound{b, b, b, b} }
 func (g *group) coord(v ir.Value, i int) (c gpu.Coord, doubt Bound) {
 	for lane := range min(g.f.Type(v).Lanes(), len(c)) {
 		x := g.read(v, lane).at(i)
-		c[lane], doubt = int32(ir.SignExtend(x.bits, g.f.Type(v).Bits())), max(doubt, x.bound)
+		c[lane], doubt = int32(ir.SignExtend(x.bits, g.f.Type(v).Bits())), max(doubt, doubtOf(x))
 	}
 	return c, doubt
 }
@@ -45,7 +45,7 @@ func (g *group) floats(v ir.Value, i int, values []float32, bounds []Bound) {
 // resource returns what a value names for invocation i.
 func (g *group) resource(v ir.Value, i int) (gpu.Resource, Bound) {
 	index := g.read(v, 0).at(i)
-	return g.env.Resources.At(uint32(index.bits)), index.bound
+	return g.env.Resources.At(uint32(index.bits)), doubtOf(index)
 }
 
 // lookupWork is what a lookup adds to [Tracker.Work].

@@ -52,16 +52,16 @@ func (t Tolerance) Admits(want, got uint64) bool {
 	if want == got || t.Bound == Undefined {
 		return true
 	}
-	if !t.Type.IsFloat() {
+	if !t.Type.IsFloat() && t.Bound == 0 {
 		return false
 	}
 	x, y := ir.DecodeFloat(want, t.Type.Bits()), ir.DecodeFloat(got, t.Type.Bits())
-	return math.Abs(x-y) <= t.Bound || math.IsNaN(x) && math.IsNaN(y)
+	return math.Abs(x-y) <= t.Bound || t.Bound != 0 && math.IsNaN(x) && math.IsNaN(y)
 }
 
 // as returns the bound of the word when it is read as a type.
 func (t Tolerance) as(scalar ir.Type) Bound {
-	if t.Bound != 0 && t.Type != scalar {
+	if t.Bound != 0 && t.Type.Bits() != scalar.Bits() {
 		return Undefined
 	}
 	return t.Bound

@@ -81,10 +81,10 @@ func (c *comparison) scalar(t interp.Tolerance, want, got uint64, where place) {
 	}
 	want, got = want&t.Type.Mask(), got&t.Type.Mask()
 	size := t.Type.Bits()
-	c.count(t.Bound == 0 || t.Type.IsFloat() && t.Bound <= max(math.Abs(ir.DecodeFloat(want, size)), 0.1)/100)
+	c.count(t.Bound == 0 || t.Bound < interp.Undefined && t.Bound <= max(math.Abs(ir.DecodeFloat(want, size)), 0.1)/100)
 	switch {
 	case t.Admits(want, got):
-	case t.Type.IsFloat():
+	case t.Type.IsFloat() && !math.IsNaN(ir.DecodeFloat(want, size)) || t.Bound != 0:
 		c.fail(where, fmt.Sprintf("%.9g ± %.2g", ir.DecodeFloat(want, size), t.Bound), fmt.Sprintf("%.9g", ir.DecodeFloat(got, size)))
 	default:
 		c.fail(where, fmt.Sprintf("%#x", want), fmt.Sprintf("%#x", got))

@@ -54,6 +54,13 @@ func newPlan(p *ir.Program) *plan {
 				pl.study(s, f, f.Inst(v))
 			}
 		}
+		for _, f := range s.Funcs {
+			for v := range f.End() {
+				if in := f.Inst(v); in.Op == ir.OpBitcast && in.Type == ir.I32 {
+					pl.retype(s, f, in.Arg(0))
+				}
+			}
+		}
 	}
 	return pl
 }
@@ -88,6 +95,35 @@ func (pl *plan) study(s *ir.Shader, f *ir.Func, in *ir.Inst) {
 				pl.ints = appendNew(pl.ints, bits)
 			}
 		}
+	}
+}
+
+// retype makes a uniform or an input an integer if it is read for its bits. Assembly languages declare only floats.
+func (pl *plan) retype(s *ir.Shader, f *ir.Func, v ir.Value) {
+	var lane uint32
+	if in := f.Inst(v); in.Op == ir.OpSwizzle {
+		v, lane = in.Arg(0), uint32(in.Imm)
+	}
+	if f.Op(v) != ir.OpLoad || f.Op(f.Root(f.Inst(v).Arg(0))) != ir.OpVar {
+		return
+	}
+	pointer, offset := f.Inst(v).Arg(0), 4*lane
+	root := &s.Vars[f.Inst(f.Root(pointer)).Imm]
+	if root.Mode == ir.Input && s == pl.first && (f.Op(pointer) == ir.OpVar || root.Flags&ir.PerVertex != 0) {
+		pl.addInput(4*uint32(root.Slot)+uint32(root.Component)+lane, ir.VectorOf(ir.I32, false), false)
+	}
+	for ; f.Op(pointer) != ir.OpVar; pointer = f.Inst(pointer).Arg(0) {
+		step := f.Inst(pointer)
+		if t := s.Pointee(f, step.Arg(0)); step.Op == ir.OpMember {
+			offset += t.Fields[step.Imm].Offset
+		} else if index, known := f.Const(step.Arg(1)); known && index < uint64(t.Len) {
+			offset += uint32(index) * t.Stride
+		} else {
+			return
+		}
+	}
+	if root.Mode == ir.Uniform {
+		pl.addData(root.Resource, root.Offset+offset, ir.VectorOf(ir.I32, false))
 	}
 }
 
