@@ -30,6 +30,7 @@ type Env struct {
 
 	FirstVertex, BaseVertex, BaseInstance, DrawID uint32
 	ViewIndex                                     uint32
+	BlendEquation                                 ir.BlendEquation
 	FramebufferSize                               [2]uint32
 
 	// ReadsUndefined says that the source computes with values that it never set, so a simulator
@@ -134,7 +135,9 @@ type Quad struct {
 	// Coverage has a bit for each covered sample of a pixel, and is ir.SysSampleMaskIn.
 	// A pixel with none is a helper.
 	Coverage [4]uint32
-	Out      [4]Fragment
+	// Behind is what ir.OpLoadTarget gives. It is set only for a shader that has one.
+	Behind [4]Vec4
+	Out    [4]Fragment
 }
 
 // A Fragment is what an invocation of a fragment shader leaves.

@@ -94,6 +94,23 @@ func (r *rasterizer) layerOf(t *Texture) int {
 	return int(r.flat[ir.SlotLayer][0])
 }
 
+// readBehind gives quads the colour of their own sample, or else the mean of their pixel's.
+func (p *Pipeline) readBehind(quads []Quad) {
+	target := p.Framebuffer.Colors[0]
+	if target = target.Layer(0, p.layerOf(target)); target == nil {
+		return
+	}
+	for i := range quads {
+		q := &quads[i]
+		for pixel := range q.Behind {
+			x, y := int(q.X)+pixel&1, int(q.Y)+pixel>>1
+			if q.Behind[pixel] = target.Resolve(x, y); p.setup.PerSample {
+				q.Behind[pixel] = Unpack(target.Format, target.Texel(0, x, y, 0, p.setup.Sample))
+			}
+		}
+	}
+}
+
 // store sends a shaded pixel through the late tests to the framebuffer.
 func (p *Pipeline) store(x, y int, covered uint32, f *Fragment) {
 	if f.Discarded {

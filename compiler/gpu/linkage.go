@@ -18,9 +18,10 @@ type Linkage struct {
 	captureStrides                    [4]uint32
 
 	// Of the fragment shader.
-	isolated   bool    // an invocation affects nothing but its own pixel, and sees no further than its quad
-	positional bool    // invocations with equal inputs may give different results
-	ownInterp  [2]bool // of the primary and the secondary colour
+	isolated    bool // an invocation may be left out or repeated without changing anything but its own pixel
+	readsTarget bool
+	positional  bool    // invocations with equal inputs may give different results
+	ownInterp   [2]bool // of the primary and the secondary colour
 }
 
 // NewLinkage describes a program, at any level of lowering.
@@ -58,9 +59,6 @@ func NewLinkage(p *ir.Program) *Linkage {
 // Has reports whether the program has a shader for a stage.
 func (l *Linkage) Has(stage ir.Stage) bool { return l.present[stage] }
 
-// CountsEveryFragment reports whether a fragment can have an effect beyond its own pixel.
-func (l *Linkage) CountsEveryFragment() bool { return !l.isolated }
-
 func (l *Linkage) studyFragments(f *ir.Func) {
 	external := ir.Modes(ir.Storage, ir.Global)
 	for v := range f.End() {
@@ -72,6 +70,8 @@ func (l *Linkage) studyFragments(f *ir.Func) {
 		case ir.OpImageStore, ir.OpImageAtomic,
 			ir.OpBallot, ir.OpVoteAny, ir.OpVoteAll, ir.OpReadFirst, ir.OpShuffle, ir.OpReduce:
 			l.isolated = false
+		case ir.OpLoadTarget:
+			l.isolated, l.readsTarget = false, true
 		case ir.OpIsHelper:
 			l.positional = true
 		case ir.OpSystemValue:

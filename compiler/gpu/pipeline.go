@@ -136,6 +136,8 @@ func (p *Pipeline) check(d Draw) error {
 		return fmt.Errorf("a draw takes up to %d vertices, not %d", MaxDrawVertices, d.Count)
 	case (d.Topology == Patches) != p.linkage.Has(ir.TessEval):
 		return errors.New("patches are drawn with a tessellation evaluation shader, and nothing else is")
+	case !p.linkage.execution[ir.Fragment].BlendModes.Has(p.BlendEquation):
+		return errors.New("the fragment shader does not support the blend equation")
 	case p.PatchVertices < 1 || p.PatchVertices > MaxPatchVertices:
 		return fmt.Errorf("a patch has from 1 to %d vertices, not %d", MaxPatchVertices, p.PatchVertices)
 	}

@@ -155,6 +155,9 @@ func (p *Pipeline) shadeQuads() error {
 	if err := p.Spend(len(quads)); err != nil {
 		return err
 	}
+	if p.linkage.readsTarget {
+		p.readBehind(quads)
+	}
 	if !p.linkage.Has(ir.Fragment) {
 		p.Fixed.shadeQuads(&p.setup, quads)
 	} else if err := p.executor.ShadeQuads(&p.Env, &p.setup, quads); err != nil {

@@ -96,6 +96,10 @@ func (g *group) compute(v ir.Value, in *ir.Inst, active []int) {
 		for _, i := range active {
 			g.setVec4(v, i, g.systemValue(ir.SystemValue(in.Imm), i), [4]Bound{})
 		}
+	case ir.OpLoadTarget:
+		for _, i := range active {
+			g.setVec4(v, i, g.quads[i/4].Behind[i%4], [4]Bound{})
+		}
 	case ir.OpIsHelper:
 		for _, i := range active {
 			g.write(v, 0)[i] = cell{bits: truth(g.invocations[i].helper)}

@@ -182,6 +182,8 @@ func (g *group) systemValue(s ir.SystemValue, i int) gpu.Vec4 {
 		return gpu.Floats([4]float32{p.X, p.Y})
 	case ir.SysSampleMaskIn:
 		return gpu.Vec4{g.quads[i/4].Coverage[i%4]}
+	case ir.SysBlendEquation:
+		return scalar(int(g.env.BlendEquation))
 	case ir.SysFramebufferSize:
 		return gpu.Floats([4]float32{float32(g.env.FramebufferSize[0]), float32(g.env.FramebufferSize[1])})
 	case ir.SysLocalID:

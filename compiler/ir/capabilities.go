@@ -17,6 +17,8 @@ type Capabilities struct {
 	SamplerLacks SamplerFeatures
 	// LacksLocalID says that a compute invocation is told only its index in the workgroup.
 	LacksLocalID bool
+	// HasAdvancedBlend says that a fixed function applies the advanced blend equations, so no shader has to.
+	HasAdvancedBlend bool
 }
 
 // SamplerFeatures are parts of a texture op that not all hardware does.

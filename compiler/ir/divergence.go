@@ -99,7 +99,7 @@ func (d *Divergence) carry(values []Value, to Span, all bool) (changed bool) {
 func (d *Divergence) diverges(v Value, in *Inst) bool {
 	onePrimitive := d.OnePrimitive && d.s.Stage == Fragment
 	switch in.Op {
-	case OpAtomic, OpAtomicMem, OpImageAtomic, OpLoadOutput, OpInterpolate, OpIsHelper, OpCall:
+	case OpAtomic, OpAtomicMem, OpImageAtomic, OpLoadOutput, OpInterpolate, OpIsHelper, OpLoadTarget, OpCall:
 		return true
 	case OpBallot, OpVoteAny, OpVoteAll, OpReadFirst:
 		return false

@@ -128,6 +128,7 @@ const (
 
 	OpSystemValue
 	OpIsHelper
+	OpLoadTarget
 	OpDdx
 	OpDdy
 	OpDiscard

@@ -223,6 +223,7 @@ var ops = [NumOps]OpInfo{
 
 	OpSystemValue: {Name: "system_value", Result: Chosen, Imm: ImmSystemValue, Traits: Pure},
 	OpIsHelper:    {Name: "is_helper", Result: Cond, Doc: "Whether the invocation runs only to give its neighbours derivatives."},
+	OpLoadTarget:  {Name: "load_target", Result: Chosen, Doc: "The colour that the first render target holds behind the fragment."},
 	OpDdx:         {Name: "ddx", Args: oneFloat, Result: Float, Imm: ImmNumber, Traits: Pure | Convergent, Doc: "The immediate is 1 for a fine derivative, 0 for a coarse one."},
 	OpDdy:         {Name: "ddy", Args: oneFloat, Result: Float, Imm: ImmNumber, Traits: Pure | Convergent},
 	OpDiscard: {

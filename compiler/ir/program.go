@@ -120,8 +120,8 @@ type Execution struct {
 
 	// Fragment.
 	EarlyTests bool
-	PerSample  bool   // runs once a sample
-	BlendModes uint16 // the advanced blend equations that the shader allows
+	PerSample  bool     // runs once a sample
+	BlendModes BlendSet // the advanced equations that the shader can apply to its colour
 	DepthBound DepthBound
 	FullQuads  bool // helpers fill every quad, whether or not there are derivatives
 

@@ -181,6 +181,7 @@ const (
 	SysSamplePosition
 	SysSampleMaskIn
 	SysFramebufferSize
+	SysBlendEquation // the [BlendEquation] that the shader has to apply itself
 	SysLocalID
 	SysLocalIndex
 	SysWorkgroupID
@@ -215,6 +216,7 @@ var systemValues = [NumSystemValues]struct {
 	SysSampleID:           {"sample_id", I32, false},
 	SysSamplePosition:     {"sample_position", F32.WithLanes(2), false},
 	SysSampleMaskIn:       {"sample_mask_in", I32, false},
+	SysBlendEquation:      {"blend_equation", I32, true},
 	SysFramebufferSize:    {"framebuffer_size", F32.WithLanes(2), true},
 	SysLocalID:            {"local_id", I32.WithLanes(3), false},
 	SysLocalIndex:         {"local_index", I32, false},

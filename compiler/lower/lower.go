@@ -14,8 +14,9 @@ type Lowerer struct {
 }
 
 var (
-	textureOps = ir.OpRange(ir.OpTex, ir.OpTexSize)
-	loweredOps = ir.OpRange(ir.OpMember, ir.OpInterpolate).Union(textureOps).Union(ir.Ops(ir.OpSystemValue))
+	textureOps  = ir.OpRange(ir.OpTex, ir.OpTexSize)
+	portableOps = textureOps.Union(ir.Ops(ir.OpSystemValue))
+	loweredOps  = portableOps.Union(ir.OpRange(ir.OpMember, ir.OpInterpolate))
 )
 
 // Configure makes a builder emit only what a target has, from now on.
@@ -27,7 +28,7 @@ func Configure(b *ir.Builder, target *ir.Capabilities) {
 func (p *Lowerer) Run(r *ir.Rewriter, s *ir.Shader, target *ir.Capabilities) {
 	p.target = target
 	if target.Portable {
-		r.Rewrite(s, s.Entry(), textureOps, p)
+		r.Rewrite(s, s.Entry(), portableOps, p)
 		return
 	}
 	p.survey(s, s.Entry())

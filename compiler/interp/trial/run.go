@@ -46,6 +46,12 @@ type run struct {
 func (pl *plan) newRun(how recipe) *run {
 	r := &run{recipe: how, source: source{rand.New(rand.NewPCG(0, how.number)), pl, styles[how.number%uint64(len(styles))], how.faint}}
 	r.env = gpu.Env{FramebufferSize: [2]uint32{160, 120}}
+	// Half the trials leave the colour unblended, where its bounds are tightest.
+	if s := pl.program.Shader(ir.Fragment); s != nil && s.BlendModes != 0 && r.IntN(2) == 0 {
+		if e := ir.BlendEquation(r.IntN(int(ir.NumBlendEquations))); s.BlendModes.Has(e) {
+			r.env.BlendEquation = e
+		}
+	}
 	if how.number%2 == 1 {
 		r.env.FirstVertex, r.env.BaseVertex, r.env.BaseInstance, r.env.DrawID = 2, 2, 1, 3
 	}
@@ -274,6 +280,11 @@ func (r *run) placeTriangle() (*gpu.Setup, []gpu.Quad) {
 		}
 		for pixel := range q.Coverage {
 			q.Coverage[pixel] = uint32(covered >> pixel & 1)
+			if r.env.BlendEquation != ir.BlendNone {
+				alpha := r.between(0.25, 1)
+				channel := func() float32 { return float32(r.between(0, alpha)) }
+				q.Behind[pixel] = gpu.Floats([4]float32{channel(), channel(), channel(), float32(alpha)})
+			}
 		}
 	}
 	return setup, quads

@@ -38,7 +38,7 @@ func (e *emitter) sendGroup(in *mach.Inst, d *detail, m *message, channel, size 
 	switch m.Kind {
 	case abi.TypedRead, abi.TypedWrite, abi.TypedAtomic:
 		sent.Upper = channel&8 != 0
-	case abi.TargetWrite, abi.AtSample, abi.AtOffsets:
+	case abi.TargetWrite, abi.TargetRead, abi.AtSample, abi.AtOffsets:
 		sent.Upper = channel >= 16
 	}
 
@@ -63,6 +63,10 @@ func (e *emitter) sendGroup(in *mach.Inst, d *detail, m *message, channel, size 
 	}
 	if m.header != absolute {
 		parts[0], n.Src0 = e.fixture(m.header), 1
+	}
+	if m.Kind == abi.TargetRead {
+		e.setTargetHeader(parts[0], channel)
+		n.Src0 = targetHeaderRegs
 	}
 
 	send := sent.Send(parts[2], parts[0], parts[1], n)
@@ -99,4 +103,19 @@ func (e *emitter) setSamplerHeader(m *message, choice isa.Operand) {
 		}
 	}
 	*known = samplerHeader{knowsBits: true, bits: m.headerBits, knowsPage: !m.dynamic, page: m.samplerPage}
+}
+
+const targetHeaderRegs = 2
+
+// setTargetHeader builds the payload of [abi.TargetRead] for the channels from a given one on.
+func (e *emitter) setTargetHeader(header isa.Operand, channel int) {
+	second := header.Plus(isa.RegBytes)
+	if channel < 16 {
+		e.unmasked(isa.OpMov, 16, header, threadHeader)
+	} else {
+		e.unmasked(isa.OpMov, 8, header, threadHeader)
+		e.unmasked(isa.OpMov, 8, second, threadHeader.Plus(e.regs.origins[1][inQuads]))
+		e.unmasked(isa.OpMov, 1, second.Element(1), threadHeader.Plus(isa.RegBytes).Element(1))
+	}
+	e.unmasked(isa.OpAnd, 1, header.Element(0), threadHeader.Element(0), isa.ImmUD(^uint32(abi.TargetPresenceBits)))
 }

@@ -125,6 +125,8 @@ func (s *selector) other(v ir.Value, in *ir.Inst) {
 		s.values[v] = s.saturable(v, s.derivative(in))
 	case ir.OpDiscard, ir.OpDemote:
 		s.discard(v, in)
+	case ir.OpLoadTarget:
+		s.loadTarget(v)
 	case ir.OpIsHelper:
 		s.values[v] = s.isHelper()
 	case ir.OpLoadMem:

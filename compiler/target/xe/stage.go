@@ -118,7 +118,7 @@ func (s *selector) systemValue(value ir.SystemValue, lane int) operand {
 		return s.invocationID()
 	case ir.SysTessCoord:
 		return lanesAt(s.input(inputTessCoord, 0, 3).At(lane), isa.F)
-	case ir.SysViewIndex, ir.SysPatchVertices, ir.SysFramebufferSize, ir.SysNumWorkgroups, ir.SysWorkgroupSize:
+	case ir.SysViewIndex, ir.SysPatchVertices, ir.SysFramebufferSize, ir.SysBlendEquation, ir.SysNumWorkgroups, ir.SysWorkgroupSize:
 		return s.param(value, lane)
 	case ir.SysWorkgroupID:
 		return fixed(isa.Scalar(0, abi.WorkgroupDwords[lane], isa.D))

@@ -201,6 +201,15 @@ func (s *selector) bindTargets() {
 	}
 }
 
+// loadTarget reads the first render target, which has the first entry of the binding table.
+func (s *selector) loadTarget(v ir.Value) {
+	s.need(inStaging, targetHeaderRegs)
+	r := request{responses: 4, traits: mach.Reads}
+	r.Kind, r.PerSample, r.header = abi.TargetRead, s.shader.PerSample, inStaging
+	response := s.send(&r)
+	s.defineLanes(v, func(i int) operand { return s.responded(response, i, isa.F) })
+}
+
 func (s *selector) writeTargets() {
 	f := &s.state.Fragment
 	mask, depth, stencil := s.outputs[ir.SlotSampleMask][0], s.outputs[ir.SlotDepth][0], s.outputs[ir.SlotStencil][0]

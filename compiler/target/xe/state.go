@@ -156,7 +156,7 @@ const minWorkingRegs = 40
 // and for the driver's values if the shader may want those.
 func (p *pipeline) pushConstants(state *abi.State, s *survey) {
 	ranges, reserved := abi.MaxPushRanges-1, maxLiterals/8+1
-	if s.readsSystemValue(ir.SysViewIndex, ir.SysPatchVertices, ir.SysFramebufferSize, ir.SysNumWorkgroups, ir.SysWorkgroupSize) {
+	if s.readsSystemValue(ir.SysViewIndex, ir.SysPatchVertices, ir.SysFramebufferSize, ir.SysBlendEquation, ir.SysNumWorkgroups, ir.SysWorkgroupSize) {
 		ranges, reserved = ranges-1, reserved+1
 	}
 	if state.Stage == ir.Compute {

@@ -105,6 +105,7 @@ func commandList() []command {
 
 		{name: "enable", run: sets(func(r *Runner, a *args) { r.enable(a, true) })},
 		{name: "disable", run: sets(func(r *Runner, a *args) { r.enable(a, false) })},
+		{name: "blend equation", run: sets((*Runner).setBlendEquation)}, // not one of shader_runner's
 		{name: "depthfunc", run: sets((*Runner).setDepthFunction)},
 		{name: "clip plane", run: sets((*Runner).setClipPlane)},
 		{name: "ortho", run: sets((*Runner).ortho)},

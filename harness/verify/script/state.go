@@ -2,10 +2,12 @@ package script
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/shaderdb/shaderdb/compiler/gpu"
+	"github.com/shaderdb/shaderdb/compiler/ir"
 )
 
 var (
@@ -137,6 +139,13 @@ var comparisons = map[string]gpu.Comparison{
 func (r *Runner) setDepthFunction(a *args) {
 	a.words = []string{strings.ToLower(strings.TrimPrefix(a.word(), "GL_"))}
 	r.pipeline.DepthCompare = choose(a, comparisons)
+}
+
+func (r *Runner) setBlendEquation(a *args) {
+	name := a.word()
+	if r.pipeline.BlendEquation = ir.BlendEquation(slices.Index(ir.BlendNames, name) + 1); r.pipeline.BlendEquation == ir.BlendNone && name != "none" {
+		a.failf("unknown blend equation %q", name)
+	}
 }
 
 var fillStyles = map[string]gpu.FillStyle{"GL_FILL": gpu.FillSolid, "GL_LINE": gpu.FillEdges, "GL_POINT": gpu.FillCorners}

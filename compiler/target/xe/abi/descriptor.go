@@ -106,6 +106,7 @@ func (m *Message) renderTarget(t *transfer) {
 	switch m.Kind {
 	case TargetRead:
 		choice(t, "simd", 8, 8, &m.SIMD, 16, 8)
+		t.flag("upper", 11, &m.Upper)
 		t.flag("per_sample", 13, &m.PerSample)
 		t.fixed(headerBit, headerBit, 1)
 		return

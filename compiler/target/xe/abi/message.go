@@ -89,8 +89,8 @@ const (
 	// DualWrite is TargetWrite with a second r, g, b and a after the first. It is SIMD8, and is
 	// sent for each eight channels; Offset is 1 for the second eight of a half.
 	DualWrite
-	// TargetRead, sent by sendc, uses SIMD, Surface and PerSample. Its payload is copies of g0 and g1,
-	// or for the upper half g0 and g2, with bits 14:11 of dword 0 cleared. It returns r, g, b and a.
+	// TargetRead, sent by sendc, uses SIMD, Surface, Upper and PerSample. Its payload is copies of g0 and g1,
+	// or for the upper half of g0 and of g2 with g1's dword 1, less the TargetPresenceBits. It returns r, g, b and a.
 	TargetRead
 
 	// ConstantRead reads a block of 16, 32, 64 or 128 Bytes of Surface through the constant cache, as
@@ -232,3 +232,6 @@ func (m *Message) Send(dst, src0, src1 isa.Operand, n isa.Lengths) isa.Inst {
 	}
 	return in
 }
+
+// TargetPresenceBits, in dword 0 of a render-target message's header, announce a write's optional parts.
+const TargetPresenceBits = 0xf << 11

@@ -114,7 +114,8 @@ type PushRange struct {
 }
 
 // A Value is one component of a system value that the driver knows for a whole draw or dispatch:
-// ir.SysViewIndex, ir.SysPatchVertices, ir.SysFramebufferSize, ir.SysNumWorkgroups or ir.SysWorkgroupSize.
+// ir.SysViewIndex, ir.SysPatchVertices, ir.SysFramebufferSize, ir.SysBlendEquation,
+// ir.SysNumWorkgroups or ir.SysWorkgroupSize.
 type Value struct {
 	System    ir.SystemValue
 	Component uint8

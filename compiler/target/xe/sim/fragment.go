@@ -155,6 +155,28 @@ func (r *request) interpolate() {
 	}
 }
 
+func (r *request) readTarget() {
+	first := r.firstPixel()
+	if surface, _ := r.surface(); surface.Kind != abi.RenderTarget || ir.Slot(surface.Index) > ir.SlotGeneric {
+		r.failf("surface %d is %v", r.Surface, surface)
+	}
+	if r.step.Op != isa.OpSendc || r.PerSample != r.State.PerSample {
+		r.failf("a render-target read needs sendc, and is per sample exactly if the kernel is")
+	}
+	var want [16]uint32
+	copy(want[:8], r.dwords[:])
+	copy(want[8:], r.dwords[8*r.thread.payload.Halves[first/16].Quads:])
+	want[0], want[9] = want[0]&^abi.TargetPresenceBits, r.dwords[9]
+	if header := r.takeWritten(2, 0xffff); [16]uint32(header) != want {
+		r.failf("the header is %#x, and should be %#x", header, want)
+	}
+	var colors [16]gpu.Vec4
+	for c := range r.enabled.all() {
+		colors[c] = r.quads[(first+c)/4].Behind[c%4]
+	}
+	r.respondWith(colors[:r.SIMD], 0xf)
+}
+
 func (r *request) writeTarget() {
 	first, f := r.firstPixel(), &r.Fragment
 	surface, _ := r.surface()

@@ -97,6 +97,8 @@ func (r *request) serve() {
 		r.accessURB()
 	case abi.TargetWrite, abi.DualWrite:
 		r.writeTarget()
+	case abi.TargetRead:
+		r.readTarget()
 	case abi.AtOffset, abi.AtSample, abi.AtCentroid, abi.AtOffsets:
 		r.interpolate()
 	case abi.ConstantRead, abi.BlockRead, abi.AlignedRead, abi.AlignedWrite, abi.ScratchRead, abi.ScratchWrite:

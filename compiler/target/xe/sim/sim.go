@@ -124,6 +124,8 @@ func (m *machine) begin(stage ir.Stage, env *gpu.Env, values func(abi.Value) uin
 		switch v.System {
 		case ir.SysFramebufferSize:
 			value = bitsOf(float32(env.FramebufferSize[v.Component]))
+		case ir.SysBlendEquation:
+			value = uint32(env.BlendEquation)
 		case ir.SysViewIndex:
 			value = env.ViewIndex
 		}

@@ -16,7 +16,7 @@ func (l *Linker) mergeStage(s *Stage) {
 		if c := s.Layout.Conflicts(&u.Layout, ^types.LayoutIDs(blend)); c != 0 {
 			u.Failf(-1, "the %s shaders disagree on %s", u.Stage, c.First())
 		}
-		s.Shader.BlendModes |= uint16(u.Layout.Get(types.BlendSupport, 0))
+		s.Shader.BlendModes |= ir.BlendSet(u.Layout.Get(types.BlendSupport, 0))
 		s.Layout.Take(&u.Layout, u.Layout.IDs())
 	}
 	s.setExecution()

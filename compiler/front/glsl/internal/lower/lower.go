@@ -40,7 +40,12 @@ func (l *Lowerer) Stage(s *link.Stage, t *memory.Types, f *Folder) {
 	l.Builder.Builder, l.folder, l.types, l.stage = &l.builder, f, t, s
 	l.queue, l.targets, l.args, l.outs = append(l.queue[:0], s.Main), l.targets[:0], l.args[:0], l.outs[:0]
 	s.Shader.NewFunc("main")
-	for done := 0; done != len(l.queue); done++ { // lowering a function may queue others
+	done := 0
+	if s.Shader.BlendModes != 0 {
+		l.mainThenBlend()
+		done++
+	}
+	for ; done != len(l.queue); done++ { // lowering a function may queue others
 		l.function(l.queue[done], s.Shader.Funcs[done])
 	}
 }

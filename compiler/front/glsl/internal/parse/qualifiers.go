@@ -10,6 +10,7 @@ import (
 	"github.com/shaderdb/shaderdb/compiler/front/glsl/internal/lang"
 	"github.com/shaderdb/shaderdb/compiler/front/glsl/internal/pp"
 	"github.com/shaderdb/shaderdb/compiler/front/glsl/internal/types"
+	"github.com/shaderdb/shaderdb/compiler/ir"
 )
 
 // qualifiers are the qualifiers of a declaration as they were written.
@@ -176,12 +177,6 @@ var layoutWords = []layoutWord{
 	{"local_size_variable", types.LocalSizeVariable, 1, lang.Need{lang.InCompute, lang.VariableGroupSize}},
 }
 
-// blendEquations are in the order of the bits of ir.Execution.BlendModes.
-var blendEquations = []string{
-	"multiply", "screen", "overlay", "darken", "lighten", "colordodge", "colorburn", "hardlight", "softlight",
-	"difference", "exclusion", "hsl_hue", "hsl_saturation", "hsl_color", "hsl_luminosity",
-}
-
 // findLayoutWord looks up an identifier, which desktop GLSL lets have any letter case.
 func (p *Parser) findLayoutWord(t pp.Token) layoutWord {
 	name := p.pp.Spelling(t)
@@ -195,8 +190,8 @@ func (p *Parser) findLayoutWord(t pp.Token) layoutWord {
 		}
 	}
 	if equation, ok := strings.CutPrefix(name, "blend_support_"); ok {
-		w := layoutWord{name, types.BlendSupport, 1<<len(blendEquations) - 1, inFragment(lang.AdvancedBlend)}
-		if i := slices.Index(blendEquations, equation); i >= 0 {
+		w := layoutWord{name, types.BlendSupport, 1<<len(ir.BlendNames) - 1, inFragment(lang.AdvancedBlend)}
+		if i := slices.Index(ir.BlendNames, equation); i >= 0 {
 			w.value = 1 << i
 		}
 		if bits.OnesCount(uint(w.value)) == 1 || equation == "all_equations" {
