@@ -66,10 +66,11 @@ func (u use) with(v use) use { return use{u.reads.union(v.reads), u.writes.union
 
 // A construct is an open if or loop, or the stretch after a halt.
 type construct struct {
-	loop    bool
-	entered bool
-	taken   uint16    // the tokens taken inside
-	jumped  tokenUses // on the paths that jump to its next marker
+	loop      bool
+	entered   bool
+	continued bool      // a loop that has a cont
+	taken     uint16    // the tokens taken inside
+	jumped    tokenUses // on the paths that jump to its next marker
 }
 
 // inOrderLatency is the greatest distance at which an in-order instruction may be unfinished.
@@ -81,7 +82,7 @@ func (s *scoreboard) annotate(insts []isa.Inst, indirect regSet) []isa.Inst {
 	for i := range insts {
 		in := &insts[i]
 		if in.Op.IsBranch() || in.Op == loopHead {
-			s.branch(in)
+			s.branch(insts[i:])
 			continue
 		}
 		if in.Op == isa.OpSync {
@@ -313,10 +314,11 @@ func (s *scoreboard) syncTokens(tokens uint16, mode isa.TokenMode) {
 	}
 }
 
-func (s *scoreboard) branch(in *isa.Inst) {
-	top := len(s.open) - 1
+// branch issues the first of some instructions, which is a branch or the head of a loop.
+func (s *scoreboard) branch(insts []isa.Inst) {
+	in, top := &insts[0], len(s.open)-1
 	if in.Op == loopHead {
-		s.open = append(s.open, construct{loop: true})
+		s.open = append(s.open, construct{loop: true, continued: hasCont(insts[1:])})
 		s.branches.beginLoop(len(s.out))
 		return
 	}
@@ -326,13 +328,14 @@ func (s *scoreboard) branch(in *isa.Inst) {
 		s.waitForInOrder(&w, everything, everything)
 	}
 	loop, taken := top, uint16(0)
-	for ; in.Op >= isa.OpWhile && in.Op <= isa.OpCont; loop-- {
+	for ; in.Op >= isa.OpWhile && loop >= 0; loop-- { // while, break, cont and halt
 		if taken |= s.open[loop].taken; s.open[loop].loop {
+			// Any of them can bring the thread to the while, to go round with the channels of a cont.
+			if in.Op == isa.OpWhile || s.open[loop].continued {
+				s.drain(taken)
+			}
 			break
 		}
-	}
-	if in.Op == isa.OpWhile || in.Op == isa.OpCont {
-		s.drain(taken)
 	}
 	s.current().use = use{}
 	s.issue(in, &w)
@@ -351,14 +354,36 @@ func (s *scoreboard) branch(in *isa.Inst) {
 		}
 		s.open = s.open[:top]
 	case isa.OpBreak, isa.OpCont:
-		s.open[top].jumped.merge(&s.pending)
-		s.open[loop].jumped.merge(&s.pending)
+		s.jumpOut(s.open[loop:])
 	case isa.OpHalt:
 		if s.halted.entered = in.Pred != isa.PredNone; s.halted.entered {
 			s.halted.jumped.merge(&s.pending)
+			s.jumpOut(s.open)
 		} else {
 			s.pending.merge(&s.halted.jumped)
 		}
+	}
+}
+
+// hasCont reports whether the loop whose body starts some code has a cont of its own.
+func hasCont(body []isa.Inst) bool {
+	for i, depth := 0, 0; depth >= 0; i++ {
+		switch op := body[i].Op; {
+		case op == loopHead:
+			depth++
+		case op == isa.OpWhile:
+			depth--
+		case op == isa.OpCont && depth == 0:
+			return true
+		}
+	}
+	return false
+}
+
+// jumpOut notes a jump out of some constructs. The thread stops at the next marker of any where channels wait.
+func (s *scoreboard) jumpOut(constructs []construct) {
+	for i := range constructs {
+		constructs[i].jumped.merge(&s.pending)
 	}
 }
 

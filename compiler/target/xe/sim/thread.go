@@ -79,11 +79,14 @@ func (t *thread) run() error {
 		t.active |= t.waiting[pc]
 		t.waiting[pc] = 0
 		t.pc++
+		s := &t.steps[pc]
 		if t.accesses != nil {
 			t.access = t.accesses[pc]
+			if t.active == 0 && !s.Op.IsBranch() {
+				t.board = isa.Scoreboard{} // After a halt, a thread may run on with no channel, to no effect.
+			}
 		}
 
-		s := &t.steps[pc]
 		switch {
 		case s.execute != nil:
 			t.compute(s)
@@ -134,7 +137,7 @@ func (t *thread) branch(s *step, pc int) {
 	t.waiting[rejoin] |= leaving
 	if t.active &^= leaving; t.active|t.waiting[pc+1] == 0 {
 		t.pc = int(s.JIP)
-		if s.Op == isa.OpHalt {
+		if s.Op == isa.OpHalt && s.JIP >= s.UIP-1 {
 			t.board = isa.Scoreboard{} // See isa.CheckHazards.
 		}
 	}
