@@ -9,7 +9,7 @@ import (
 
 // Expressions grow from templates. For a result of some type, these stand for operands:
 //
-//	$T  another of that type      $1  the first operand again     $C  a constant of that type
+//	$T  another of that type      $C  a constant of that type     $1 $2  the first or second operand again
 //	$B $I $U $F  as many booleans, ints, uints or floats          $E  as many floats that are exact
 //	$?  a condition               $S  a scalar of the same base   $N  an int
 //	$k  a shift count             $w  half of one                 $D  a constant divisor
@@ -24,6 +24,8 @@ var (
 		"($T << $k)", "($T >> $k)", "(($T << $k) >> $k)", "(($T >> $k) & $C)", "(($T >> $k) >> $k)", "(($T << $k) << $k)",
 		"($T << ($I & 31))", "($T >> ($U & 31u))", "(($T & $t(255)) * ($T & $t(65535)))",
 		"min($T, $T)", "max($T, $T)", "min(max($T, $C), $C)", "max(max($T, $C), $C)",
+		"1:($T < $T ? $1 : $2)", "1:($T >= $T ? $1 : $2)", "1:($T == $T ? $2 : $C)", "(($T + $T) - $2)", "(-($T + $C) + $C)", "(($T << $k) * $C)",
+		"(~$T & ~$T)", "(~$T | $1)", "(($T & $T) | $2)", "min($T & $C, $C)", "(($T << $k) | ($T >> $k))", "(($T << $k) >> $2)", "(($T >> $k) << $2)",
 		"($T / $D)", "($T / (($T & $t(65535)) | $t(1)))",
 		"bitfieldExtract($T, $w, $w)", "bitfieldExtract($T, $N & 15, $N & 15)", "bitfieldInsert($T, $T, $w, $w)",
 		"bitfieldInsert($T, $T, $N & 15, $N & 15)", "bitfieldReverse($T)", "$t(bitCount($T))", "$t(findLSB($T))", "$t(findMSB($T))",
@@ -46,6 +48,9 @@ var (
 			"($T + $C)", "($C - $T)", "($T * $C)", "($T * $S)", "($T * $1)", "(($T + $C) * $C)", "(($T * $C) * $C)", "($T * $C + $1)",
 			"(-$T)", "abs($T)", "(-abs($T))", "min($T, $T)", "max($T, $T)", "clamp($T, 0.0, 1.0)", "min(max($T, $C), $C)", "max($T, -$1)",
 			"mix($T, $T, $T)", "mix($T, $T, $S)", "mix($C, $T, $t($B))", "mix($T, $T, $B)", "($? ? $T : $T)", "($? ? $C : $C)", "($T * $t($B))",
+			"1:($T < $T + 0.317 ? $1 : $2)", "1:($E < $E ? $1 : $2)", "1:($E >= 0.0 ? $1 : -$1)", "(($T - $T) + $2)", "($T * $C + $1 * $C)", "($T * $T + $1 * $T)",
+			"clamp(max($T, $C), 0.0, 1.0)", "max(min($T, $C), $C)", "(-min($T, $T))", "mix($T, $C, $T)", "mix($T, $1, $T)", "($E - fract($1))", "(sign($E) * $1)",
+			"(1.0 / exp2(min($T, 2.0)))", "log2(exp2(min($T, 2.0)))", "pow(min(abs($T), 1.0) + 0.6, $t($w - 4) * 0.5)", "cos(-$T)", "max($t($B), $t($B))", "$t($i($E))",
 			"($T / (abs($T) + 0.5))", "($T / $D)", "sqrt(abs($T) + 0.1)", "inversesqrt(abs($T) + 0.3)", "(1.0 / sqrt(abs($T) + 0.3))",
 			"exp2(min($T, 2.0))", "log2(abs($T) + 0.2)", "pow(abs($T) + 0.3, clamp($T, -1.0, 1.5))", "pow(abs($T) + 0.1, $C)", "sin($T)", "cos($T)",
 			"floor($T + 0.317)", "ceil($T + 0.317)", "trunc($T + 0.317)", "fract($T + 0.317)", "sign($T + 0.317)", "mod($T + 0.317, $D)",
@@ -62,6 +67,8 @@ var (
 			"1:($I < $I)", "1:($I >= $I)", "1:($U < $U)", "1:($U <= $U)", "1:($I > $w)", "1:($I < 0)", "1:(($I & 3) == ($I & 3))", "1:(($U & 1u) != 0u)",
 			"1:(($I & 7) <= ($I & 7))", "1:($I != 0)", "1:($I == $w)", "1:($F < 0.317)", "1:($F >= $F + 0.317)", "1:($E <= $E)", "1:($E == $E)", "1:($E > 0.0)",
 			"1:($T && $T)", "1:($T || $T)", "1:($T ^^ $T)", "1:(!$T)", "1:(!($E < $E))", "1:($T == $T)", "1:($T ? $T : $T)", "1:bool($I & 1)",
+			"1:($F + $f($w) * 0.25 < 1.317)", "1:($F * -2.0 >= 0.317)", "1:(-$E < -$E)", "1:(abs($E) > 0.0)", "1:($E < 0.5 && $1 < 1.5)", "1:($E >= 0.5 || $1 >= -1.0)",
+			"1:($I + $k == $k)", "1:(($I & 65535) < $i(0x9000))", "1:(($T ? $w : $w) < $w)", "1:($f($T) == $f($T))", "1:($T ? $T : false)", "1:($T ? true : $T)",
 			"1:any(bvec2($T, $T))", "1:all(bvec3($T, $T, $T))",
 			"v:lessThan($I, $I)", "v:greaterThanEqual($U, $U)", "v:equal($I & 1, $I & 1)", "v:lessThanEqual($E, $E)",
 			"v:greaterThan($F, $f(0.317))", "v:not($T)", "v:notEqual($T, $T)", "v:$t($I & 2)",
@@ -142,20 +149,18 @@ func (e expression) of(t *typ, depth int) string {
 
 func (e expression) expand(template string, t *typ, depth int) string {
 	var text strings.Builder
-	first := ""
+	var operands []string
 	for {
 		literal, rest, found := strings.Cut(template, "$")
 		if text.WriteString(literal); !found {
 			return text.String()
 		}
-		operand := first
-		if rest[0] != '1' {
-			operand = e.operand(rest[0], t, depth)
+		if rest[0] == '1' || rest[0] == '2' {
+			text.WriteString(operands[rest[0]-'1'])
+		} else {
+			operands = append(operands, e.operand(rest[0], t, depth))
+			text.WriteString(operands[len(operands)-1])
 		}
-		if first == "" {
-			first = operand
-		}
-		text.WriteString(operand)
 		template = rest[1:]
 	}
 }
