@@ -1,6 +1,8 @@
 package interp
 
 import (
+	"encoding/binary"
+
 	"github.com/shaderdb/shaderdb/compiler/gpu"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 )
@@ -40,6 +42,34 @@ func (g *group) atOffset(v ir.Value, in *ir.Inst, active []int) {
 			g.atomic(v, i, at, in.Arg(2), in.Arg(3))
 		}
 	}
+}
+
+// accessOwnCopies is a short cut for the commonest load or store: of words, at the same place in
+// the private memory of each invocation. It reports whether the access is such a one.
+func (g *group) accessOwnCopies(v ir.Value, in *ir.Inst, at *place, t ir.Type, active []int) bool {
+	scalar, size := t.Scalar(), g.shader.privateSize
+	if at.bound != 0 || t.Bytes() != 4 || at.offset+uint32(t.Lanes()-1)*at.stride+4 > size {
+		return false
+	}
+	for lane := range t.Lanes() {
+		offset := at.offset + uint32(lane)*at.stride
+		if in.Op == ir.OpLoad {
+			out := g.write(v, lane)
+			for _, i := range active {
+				if out[i] = (cell{bits: uint64(binary.LittleEndian.Uint32(g.private[uint32(i)*size+offset:]))}); g.tracker != nil {
+					out[i].bound = g.privateWord(i, offset).as(scalar)
+				}
+			}
+		} else if in.Imm>>lane&1 != 0 {
+			x := g.read(in.Arg(1), lane)
+			for _, i := range active {
+				if binary.LittleEndian.PutUint32(g.private[uint32(i)*size+offset:], uint32(x.at(i).bits)); g.tracker != nil {
+					*g.privateWord(i, offset) = Tolerance{x.at(i).bound, scalar}
+				}
+			}
+		}
+	}
+	return true
 }
 
 const allLanes = 1<<ir.MaxLanes - 1

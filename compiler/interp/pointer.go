@@ -74,6 +74,10 @@ func holdsBlocks(t *ir.DataType) bool {
 func (g *group) throughPointer(v ir.Value, in *ir.Inst, active []int) {
 	pointers, t := g.read(in.Arg(0), 0), g.f.registers[in.Arg(0)].pointee
 	var at place
+	if pointers.spread == 0 && (in.Op == ir.OpLoad || in.Op == ir.OpStore) && g.f.Type(in.Arg(0)).Mode() == ir.Private &&
+		g.accessOwnCopies(v, in, g.locate(&at, pointers.at(0), t), t.Value, active) {
+		return
+	}
 	for _, i := range active {
 		p := pointers.at(i)
 		switch {
@@ -108,6 +112,9 @@ func (g *group) copy(i int, to cell, toType *ir.DataType, from cell, fromType *i
 	switch toType.Kind {
 	case ir.Opaque:
 	case ir.Vector:
+		if g.tracker != nil {
+			g.tracker.Work += 2 * int(toType.Len)
+		}
 		destination, source, scalar := g.locate(new(place), to, toType), g.locate(new(place), from, fromType), toType.Value.Scalar()
 		for range toType.Len {
 			g.store(i, destination, scalar, g.load(i, source, scalar))

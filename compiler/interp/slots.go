@@ -110,6 +110,7 @@ func (g *group) storeSlot(i int, at *place, scalar ir.Type, c cell) {
 			return
 		}
 		if g.tracker != nil {
+			g.tracker.inUse[at.offset+k] = true
 			g.tracker.write(wordAt(g.tracker.slots, w, unwritten), i, Tolerance{c.bound, partOf(scalar, k)}, ir.AtomicNone, *w != bits)
 		}
 		*w = bits

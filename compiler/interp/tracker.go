@@ -1,6 +1,7 @@
 package interp
 
 import (
+	"iter"
 	"math"
 	"slices"
 
@@ -20,6 +21,7 @@ type Tracker struct {
 	Work int
 
 	slots          map[*uint32]*word
+	inUse          [numWords]bool
 	memory         map[*byte]*word
 	contrasts      map[*gpu.Texture]Bound
 	private        []Tolerance
@@ -75,13 +77,28 @@ func (t *Tracker) Slot(component *uint32) Tolerance {
 	return unwritten
 }
 
-// Given declares that a component which no shader wrote holds an exact input.
-func (t *Tracker) Given(component *uint32) { t.slots[component] = &word{} }
+// Given declares that a word of some slots, which no shader wrote, holds an exact input.
+func (t *Tracker) Given(s *gpu.Slots, index uint32) {
+	t.slots[component(s, index)], t.inUse[index] = &word{}, true
+}
 
-// Forward declares that a component is a copy of another, which no shader writes again.
-func (t *Tracker) Forward(to, from *uint32) {
-	if w := t.slots[from]; w != nil {
-		t.slots[to] = w
+// Forward declares that slots are a copy of others, which no shader writes again.
+func (t *Tracker) Forward(to, from *gpu.Slots) {
+	for index := range t.indices() {
+		if w := t.slots[component(from, index)]; w != nil {
+			t.slots[component(to, index)] = w
+		}
+	}
+}
+
+// indices yields the numbers of the words that may be known in any slots.
+func (t *Tracker) indices() iter.Seq[uint32] {
+	return func(yield func(uint32) bool) {
+		for index, known := range t.inUse {
+			if known && !yield(uint32(index)) {
+				return
+			}
+		}
 	}
 }
 
@@ -175,7 +192,7 @@ type emittedWord struct {
 }
 
 func (t *Tracker) emit(invocation, vertex int, out *gpu.Slots) {
-	for index := range uint32(numWords) {
+	for index := range t.indices() {
 		if w := t.slots[component(out, index)]; w != nil {
 			t.emitted = append(t.emitted, emittedWord{w.Tolerance, invocation, vertex, index})
 		}
@@ -184,7 +201,7 @@ func (t *Tracker) emit(invocation, vertex int, out *gpu.Slots) {
 }
 
 func (t *Tracker) forget(s *gpu.Slots) {
-	for index := range uint32(numWords) {
+	for index := range t.indices() {
 		delete(t.slots, component(s, index))
 	}
 }

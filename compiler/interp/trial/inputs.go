@@ -259,19 +259,6 @@ func (s *source) scalar(t ir.Type) uint64 {
 	return s.Uint64() & t.Mask()
 }
 
-func word(s *gpu.Slots, index uint32) *uint32 { return &s[index/4][index%4] }
-
-// fillInputs makes up what the first stage reads, and tells given of each word.
-func (s *source) fillInputs(slots *gpu.Slots, given func(*uint32)) {
-	for _, f := range s.plan.inputs {
-		bits := s.scalar(f.scalar)
-		for k := range uint32(f.scalar.Bytes()+3) / 4 {
-			*word(slots, f.offset+k) = uint32(bits >> (32 * k))
-			given(word(slots, f.offset+k))
-		}
-	}
-}
-
 // resources makes up what is bound. It shares what no shader can change with a model, if there is one.
 func (s *source) resources(model gpu.Resources) gpu.Resources {
 	all := make(gpu.Resources, len(s.plan.buffers))

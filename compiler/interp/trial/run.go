@@ -89,25 +89,34 @@ func (r *run) execute(e gpu.Executor, budget int64, reference *trial) error {
 
 func (r *run) has(stage ir.Stage) bool { return r.plan.program.Shader(stage) != nil }
 
-func (r *run) given(component *uint32) {
-	if r.tracker != nil {
-		r.tracker.Given(component)
+// give sets an input that no shader computes.
+func (r *run) give(slots *gpu.Slots, index, value uint32) {
+	if *word(slots, index) = value; r.tracker != nil {
+		r.tracker.Given(slots, index)
 	}
 }
 
-// give sets a slot as a fixed stage would.
-func (r *run) give(slot *gpu.Vec4, value gpu.Vec4) {
-	*slot = value
-	for c := range slot {
-		r.given(&slot[c])
+func (r *run) giveSlot(slots *gpu.Slots, slot ir.Slot, value gpu.Vec4) {
+	for c, x := range value {
+		r.give(slots, 4*uint32(slot)+uint32(c), x)
 	}
 }
+
+// giveInputs makes up what the first stage reads.
+func (r *run) giveInputs(slots *gpu.Slots) {
+	for _, f := range r.plan.inputs {
+		bits := r.scalar(f.scalar)
+		for k := range uint32(f.scalar.Bytes()+3) / 4 {
+			r.give(slots, f.offset+k, uint32(bits>>(32*k)))
+		}
+	}
+}
+
+func word(s *gpu.Slots, index uint32) *uint32 { return &s[index/4][index%4] }
 
 func (r *run) copySlots(to, from *gpu.Slots) {
 	if *to = *from; r.tracker != nil {
-		for index := range 4 * uint32(ir.NumSlots) {
-			r.tracker.Forward(word(to, index), word(from, index))
-		}
+		r.tracker.Forward(to, from)
 	}
 }
 
@@ -141,9 +150,9 @@ func (r *run) shadeVertices() error {
 		v.ID, v.Instance = r.env.FirstVertex+uint32(i), uint32(r.number%3)
 		r.stream = append(r.stream, &v.Out)
 		if r.has(ir.Vertex) {
-			r.fillInputs(&v.In, func(*uint32) {})
+			r.giveInputs(&v.In)
 		} else {
-			r.fillInputs(&v.Out, r.given)
+			r.giveInputs(&v.Out)
 		}
 	}
 	if !r.has(ir.Vertex) {
@@ -168,10 +177,10 @@ func (r *run) tessellate() error {
 			r.copySlots(&patch.Out[k], v)
 		}
 		if r.plan.first.Stage == ir.TessEval {
-			r.fillInputs(&patch.PerPatch, r.given)
+			r.giveInputs(&patch.PerPatch)
 		}
-		r.give(&patch.PerPatch[ir.SlotTessOuter], gpu.Floats([4]float32{1, 2, 3, 4}))
-		r.give(&patch.PerPatch[ir.SlotTessInner], gpu.Floats([4]float32{5, 6}))
+		r.giveSlot(&patch.PerPatch, ir.SlotTessOuter, gpu.Floats([4]float32{1, 2, 3, 4}))
+		r.giveSlot(&patch.PerPatch, ir.SlotTessInner, gpu.Floats([4]float32{5, 6}))
 	}
 	if control != nil {
 		if err := r.executor.ShadePatches(&r.env, r.patches); err != nil {
@@ -250,9 +259,9 @@ func (r *run) shadeFragments() error {
 
 // rasterizeInputs does to a vertex what the stages before a fragment shader do.
 func (r *run) rasterizeInputs(v *gpu.Slots, triangle int) {
-	r.give(&v[ir.SlotPointCoord], gpu.Floats([4]float32{r.Float32(), r.Float32(), 0, 1}))
+	r.giveSlot(v, ir.SlotPointCoord, gpu.Floats([4]float32{r.Float32(), r.Float32(), 0, 1}))
 	if !r.has(ir.Geometry) {
-		r.give(&v[ir.SlotPrimitiveID], gpu.Vec4{uint32(triangle)})
+		r.giveSlot(v, ir.SlotPrimitiveID, gpu.Vec4{uint32(triangle)})
 	}
 	for index := 4 * uint32(ir.SlotColor); index < 4*uint32(ir.SlotBackColor); index++ {
 		color := word(v, index)

@@ -38,8 +38,9 @@ type trial struct {
 	spent   int64
 }
 
-// The search for inputs goes on until several seeds in a row reach nothing new, or it has
-// had its share of work. A program that has shown nothing definite yet gets more.
+// The search for inputs goes on until several seeds in a row add under a hundredth to what has
+// been reached, or it has had its share of work.
+// A program that has shown nothing definite yet gets more.
 const (
 	minTrials      = 4
 	patience       = 4
@@ -82,8 +83,12 @@ func (pl *plan) search(subgroupSizes [ir.NumStages]int) *Reference {
 		}
 		self := comparison{want: t, got: t.run, captures: pl.program.Captures, tally: r.tally}
 		self.compare()
-		if idle++; len(r.trials) < minTrials || machine.Coverage() > coverage || !wasConclusive && self.tally.improvesOn(&r.tally) {
-			r.trials, r.tally, idle = append(r.trials, t), self.tally, 0
+		news, breakthrough := machine.Coverage()-coverage, !wasConclusive && self.tally.improvesOn(&r.tally)
+		if len(r.trials) < minTrials || news > 0 || breakthrough {
+			r.trials, r.tally = append(r.trials, t), self.tally
+		}
+		if idle++; news > coverage/100 {
+			idle = 0
 		}
 	}
 	return r

@@ -13,6 +13,7 @@ import (
 //	$B $I $U $F  as many booleans, ints, uints or floats          $E  as many floats that are exact
 //	$?  a condition               $S  a scalar of the same base   $N  an int
 //	$k  a shift count             $w  half of one                 $D  a constant divisor
+//	$n  a nudge: a fraction that no other value is likely to tie with
 //	$t $i $u $f  the names of the types of $T, $I, $U and $F
 //
 // A prefix such as "3:" keeps a template to results of that length, and "v:" to vectors.
@@ -34,7 +35,7 @@ var (
 	templates = [...][]string{
 		signed: slices.Concat(integerTemplates, []string{
 			"$t($U)", "$t($U)", "abs($T)", "sign($T)", "($T / -$D)", "($T / ~(($T & 255) | 1))", "(($T & 0x7fffffff) % $D)",
-			"$t($E)", "$t(floor($E))", "$t(clamp($F, -4.0, 4.0) * 3.0 + 0.317)",
+			"$t($E)", "$t(floor($E))", "$t(clamp($F, -4.0, 4.0) * 3.0 + $n)",
 			"1:words.length()", "2:textureSize(picture, 0)", "3:heads[$N & 3]", "4:imageLoad(chart, ivec2($N & 15, $N & 7))",
 		}),
 		unsigned: slices.Concat(integerTemplates, []string{
@@ -48,30 +49,30 @@ var (
 			"($T + $C)", "($C - $T)", "($T * $C)", "($T * $S)", "($T * $1)", "(($T + $C) * $C)", "(($T * $C) * $C)", "($T * $C + $1)",
 			"(-$T)", "abs($T)", "(-abs($T))", "min($T, $T)", "max($T, $T)", "clamp($T, 0.0, 1.0)", "min(max($T, $C), $C)", "max($T, -$1)",
 			"mix($T, $T, $T)", "mix($T, $T, $S)", "mix($C, $T, $t($B))", "mix($T, $T, $B)", "($? ? $T : $T)", "($? ? $C : $C)", "($T * $t($B))",
-			"1:($T < $T + 0.317 ? $1 : $2)", "1:($E < $E ? $1 : $2)", "1:($E >= 0.0 ? $1 : -$1)", "(($T - $T) + $2)", "($T * $C + $1 * $C)", "($T * $T + $1 * $T)",
+			"1:($T < $T + $n ? $1 : $2)", "1:($E < $E ? $1 : $2)", "1:($E >= 0.0 ? $1 : -$1)", "(($T - $T) + $2)", "($T * $C + $1 * $C)", "($T * $T + $1 * $T)",
 			"clamp(max($T, $C), 0.0, 1.0)", "max(min($T, $C), $C)", "(-min($T, $T))", "mix($T, $C, $T)", "mix($T, $1, $T)", "($E - fract($1))", "(sign($E) * $1)",
 			"(1.0 / exp2(min($T, 2.0)))", "log2(exp2(min($T, 2.0)))", "pow(min(abs($T), 1.0) + 0.6, $t($w - 4) * 0.5)", "cos(-$T)", "max($t($B), $t($B))", "$t($i($E))",
 			"($T / (abs($T) + 0.5))", "($T / $D)", "sqrt(abs($T) + 0.1)", "inversesqrt(abs($T) + 0.3)", "(1.0 / sqrt(abs($T) + 0.3))",
 			"exp2(min($T, 2.0))", "log2(abs($T) + 0.2)", "pow(abs($T) + 0.3, clamp($T, -1.0, 1.5))", "pow(abs($T) + 0.1, $C)", "sin($T)", "cos($T)",
-			"floor($T + 0.317)", "ceil($T + 0.317)", "trunc($T + 0.317)", "fract($T + 0.317)", "sign($T + 0.317)", "mod($T + 0.317, $D)",
-			"roundEven($E)", "floor($E)", "ceil($E)", "fract($E)", "sign($E)", "step($E, $E)", "step(0.317, $T)", "smoothstep(-1.0, 2.0, $T)",
+			"floor($T + $n)", "ceil($T + $n)", "trunc($T + $n)", "fract($T + $n)", "sign($T + $n)", "mod($T + $n, $D)",
+			"roundEven($E)", "floor($E)", "ceil($E)", "fract($E)", "sign($E)", "step($E, $E)", "step($n, $T)", "smoothstep(-1.0, 2.0, $T)",
 			"$E", "($f($I) * 1e-9)", "($f($U) * 1e-9)", "$t($B)", "ldexp($T, ($I & 3) - 2)",
 			"v:$t(dot($T, $T))", "v:$t(length(abs($T) + 0.1))", "v:normalize(abs($T) + 0.2)", "3:cross($T, $T)", "2:(mat2($T, $T) * $T)",
 			"4:textureLod(picture, vec2($S, $S), $S)", "4:textureLodOffset(picture, vec2($S, $S), 0.0, ivec2(-3, 2))",
-			"4:textureGrad(picture, vec2($S, $S), vec2($S, 0.1) * 0.2, vec2(0.1, $S) * 0.1)", "4:textureGather(picture, vec2($S, $S) + 0.317, 1)",
-			"4:textureLod(layers, vec3($S, $S, $S + 0.317), 0.0)", "4:textureLod(volume, vec3($S, $S, $S), 1.0)", "4:textureLod(sky, vec3($S, $S, 0.317), 0.0)",
-			"1:textureLod(shade, vec3($S, $S, $S * 0.2 + 0.317), 0.0)", "4:textureLod(album[page % 3u], vec2($S, $S), 0.0)",
+			"4:textureGrad(picture, vec2($S, $S), vec2($S, 0.1) * 0.2, vec2(0.1, $S) * 0.1)", "4:textureGather(picture, vec2($S, $S) + $n, 1)",
+			"4:textureLod(layers, vec3($S, $S, $S + $n), 0.0)", "4:textureLod(volume, vec3($S, $S, $S), 1.0)", "4:textureLod(sky, vec3($S, $S, $n), 0.0)",
+			"1:textureLod(shade, vec3($S, $S, $S * 0.2 + $n), 0.0)", "4:textureLod(album[page % 3u], vec2($S, $S), 0.0)",
 			"4:unpackUnorm4x8(uint($N))", "2:unpackSnorm2x16(uint($N))", "2:unpackHalf2x16(uint($N) & 0xbbffbbffu | 0x20002000u)",
 		},
 		boolean: {
 			"1:($I < $I)", "1:($I >= $I)", "1:($U < $U)", "1:($U <= $U)", "1:($I > $w)", "1:($I < 0)", "1:(($I & 3) == ($I & 3))", "1:(($U & 1u) != 0u)",
-			"1:(($I & 7) <= ($I & 7))", "1:($I != 0)", "1:($I == $w)", "1:($F < 0.317)", "1:($F >= $F + 0.317)", "1:($E <= $E)", "1:($E == $E)", "1:($E > 0.0)",
+			"1:(($I & 7) <= ($I & 7))", "1:($I != 0)", "1:($I == $w)", "1:($F < $n)", "1:($F >= $F + $n)", "1:($E <= $E)", "1:($E == $E)", "1:($E > 0.0)",
 			"1:($T && $T)", "1:($T || $T)", "1:($T ^^ $T)", "1:(!$T)", "1:(!($E < $E))", "1:($T == $T)", "1:($T ? $T : $T)", "1:bool($I & 1)",
-			"1:($F + $f($w) * 0.25 < 1.317)", "1:($F * -2.0 >= 0.317)", "1:(-$E < -$E)", "1:(abs($E) > 0.0)", "1:($E < 0.5 && $1 < 1.5)", "1:($E >= 0.5 || $1 >= -1.0)",
+			"1:($F + $f($w) * 0.25 < 1.0 + $n)", "1:($F * -2.0 >= $n)", "1:(-$E < -$E)", "1:(abs($E) > 0.0)", "1:($E < 0.5 && $1 < 1.5)", "1:($E >= 0.5 || $1 >= -1.0)",
 			"1:($I + $k == $k)", "1:(($I & 65535) < $i(0x9000))", "1:(($T ? $w : $w) < $w)", "1:($f($T) == $f($T))", "1:($T ? $T : false)", "1:($T ? true : $T)",
 			"1:any(bvec2($T, $T))", "1:all(bvec3($T, $T, $T))",
 			"v:lessThan($I, $I)", "v:greaterThanEqual($U, $U)", "v:equal($I & 1, $I & 1)", "v:lessThanEqual($E, $E)",
-			"v:greaterThan($F, $f(0.317))", "v:not($T)", "v:notEqual($T, $T)", "v:$t($I & 2)",
+			"v:greaterThan($F, $f($n))", "v:not($T)", "v:notEqual($T, $T)", "v:$t($I & 2)",
 		},
 	}
 	exactTemplates = []string{"$t(($I & 7) - 3)", "($t($I >> 27) * 0.25)", "($t($U & 15u) * 0.5 - 2.0)"}
@@ -184,6 +185,8 @@ func (e expression) operand(code byte, t *typ, depth int) string {
 		return e.constant(t)
 	case 'D':
 		return fmt.Sprintf("%s(%d)", t.name, pick(e.generator, divisors...))
+	case 'n':
+		return fmt.Sprintf("0.3%03d7", e.IntN(1000))
 	case 'k':
 		return fmt.Sprint(pick(e.generator, 0, 1, 8, 16, 24, 31, e.IntN(32), e.IntN(32)))
 	case 'w':
