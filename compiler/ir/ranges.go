@@ -125,11 +125,22 @@ func (r *Ranges) work(v Value, in *Inst, depth int) Range {
 		}
 		// Rounding never reorders numbers, so it may be applied to the bounds.
 		x = x.mapped(func(bound float64) float64 { return DecodeFloat(EncodeFloat(bound, in.Type.Bits()), in.Type.Bits()) }, x.Whole)
+		// Hardware may flush a denormal to zero.
+		if least := leastNormal(in.Type); x.Least < least && x.Most > -least {
+			x.Least, x.Most = min(x.Least, 0), max(x.Most, 0)
+		}
 		return r.withNaNs(x, in, depth)
 	case in.Type.IsInt() && in.Type.Bits() <= 32:
 		return reconcile(r.arithmetic(in, depth), r.possibleBits(in, depth), in.Type)
 	}
 	return anyOf(in.Type)
+}
+
+func leastNormal(t Type) float64 {
+	if t.Bits() == 16 {
+		return 0x1p-14
+	}
+	return 0x1p-126 // which errs on the safe side for f64
 }
 
 // withNaNs works out whether a result may be a NaN, and adds the numbers that the op makes of one.

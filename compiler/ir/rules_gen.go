@@ -1132,11 +1132,11 @@ func (b *Builder) matchFEq(in *Inst) Value {
 	if x1 == x0 && in.Flags&Exact == 0 {
 		return b.applied(17, b.Const(in.Type, truth(true)))
 	}
-	// surelyLess/feq/false: feq(x, y) => false  if fp.NoNaN && most(x) < least(y)
-	if in.Flags&Exact == 0 && (b.most(x0) < b.least(x1)) {
+	// surelyApart/feq/false: feq(x, y) => false  if most(x) < least(y)
+	if b.most(x0) < b.least(x1) {
 		return b.applied(22, b.Const(in.Type, truth(false)))
 	}
-	if in.Flags&Exact == 0 && (b.most(x1) < b.least(x0)) {
+	if b.most(x1) < b.least(x0) {
 		return b.applied(22, b.Const(in.Type, truth(false)))
 	}
 	// compareChoice/feq: feq(select(c, A, B), C) => select(c, feq(A, C), feq(B, C))
@@ -1210,11 +1210,11 @@ func (b *Builder) matchFNe(in *Inst) Value {
 	if x1 == x0 && in.Flags&Exact == 0 {
 		return b.applied(19, b.Const(in.Type, truth(false)))
 	}
-	// surelyLess/fne/true: fne(x, y) => true  if fp.NoNaN && most(x) < least(y)
-	if in.Flags&Exact == 0 && (b.most(x0) < b.least(x1)) {
+	// surelyApart/fne/true: fne(x, y) => true  if most(x) < least(y)
+	if b.most(x0) < b.least(x1) {
 		return b.applied(23, b.Const(in.Type, truth(true)))
 	}
-	if in.Flags&Exact == 0 && (b.most(x1) < b.least(x0)) {
+	if b.most(x1) < b.least(x0) {
 		return b.applied(23, b.Const(in.Type, truth(true)))
 	}
 	// compareChoice/fne: fne(select(c, A, B), C) => select(c, fne(A, C), fne(B, C))
@@ -1288,12 +1288,12 @@ func (b *Builder) matchFLt(in *Inst) Value {
 	if x1 == x0 {
 		return b.applied(16, b.Const(in.Type, truth(false)))
 	}
-	// surelyLess/flt/true: flt(x, y) => true  if fp.NoNaN && most(x) < least(y)
-	if in.Flags&Exact == 0 && (b.most(x0) < b.least(x1)) {
+	// surelyLess: flt(x, y) => true  if most(x) < least(y) && isNumber(x) && isNumber(y)
+	if (b.most(x0) < b.least(x1)) && (b.isNumber(x0)) && (b.isNumber(x1)) {
 		return b.applied(20, b.Const(in.Type, truth(true)))
 	}
-	// surelyNotLess/flt/false: flt(x, y) => false  if fp.NoNaN && least(x) >= most(y)
-	if in.Flags&Exact == 0 && (b.least(x0) >= b.most(x1)) {
+	// surelyNotLess: flt(x, y) => false  if least(x) >= most(y)
+	if b.least(x0) >= b.most(x1) {
 		return b.applied(24, b.Const(in.Type, truth(false)))
 	}
 	// compareChoice/flt: flt(select(c, A, B), C) => select(c, flt(A, C), flt(B, C))
@@ -1374,12 +1374,12 @@ func (b *Builder) matchFGe(in *Inst) Value {
 	if x1 == x0 && in.Flags&Exact == 0 {
 		return b.applied(18, b.Const(in.Type, truth(true)))
 	}
-	// surelyLess/fge/false: fge(x, y) => false  if fp.NoNaN && most(x) < least(y)
-	if in.Flags&Exact == 0 && (b.most(x0) < b.least(x1)) {
+	// surelyApart/fge/false: fge(x, y) => false  if most(x) < least(y)
+	if b.most(x0) < b.least(x1) {
 		return b.applied(21, b.Const(in.Type, truth(false)))
 	}
-	// surelyNotLess/fge/true: fge(x, y) => true  if fp.NoNaN && least(x) >= most(y)
-	if in.Flags&Exact == 0 && (b.least(x0) >= b.most(x1)) {
+	// surelyAtLeast: fge(x, y) => true  if least(x) >= most(y) && isNumber(x) && isNumber(y)
+	if (b.least(x0) >= b.most(x1)) && (b.isNumber(x0)) && (b.isNumber(x1)) {
 		return b.applied(25, b.Const(in.Type, truth(true)))
 	}
 	// compareChoice/fge: fge(select(c, A, B), C) => select(c, fge(A, C), fge(B, C))
