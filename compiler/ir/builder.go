@@ -33,6 +33,7 @@ func (b *Builder) Start(s *Shader, f *Func) { b.start(s, f, 0) }
 func (b *Builder) start(s *Shader, f *Func, sizeHint int) {
 	b.Shader, b.Func, b.Flags = s, f, 0
 	f.reset()
+	f.form = b.form()
 	b.numbering.reset(sizeHint)
 	b.control.reset()
 	b.ranges.Reset(f)
@@ -40,6 +41,8 @@ func (b *Builder) start(s *Shader, f *Func, sizeHint int) {
 		b.push(Inst{Op: OpParam, Type: p.Type, Imm: Imm(i)})
 	}
 }
+
+func (b *Builder) form() form { return form{true, b.Scalarize, b.Simplify, b.Lacks} }
 
 // Type returns the type of a value that the builder made.
 func (b *Builder) Type(v Value) Type { return b.Func.insts[v].Type }
@@ -56,7 +59,7 @@ func (b *Builder) Emit(op Op, t Type, imm Imm, args ...Value) Value {
 
 // build simplifies an instruction whose arguments are inline, and appends what is left of it.
 func (b *Builder) build(in *Inst) Value {
-	traits := ops[in.Op].Traits
+	traits := traitsOf[uint8(in.Op)]
 	if traits&Floating != 0 {
 		return b.floating(in.Op, in.Type, in.Imm)
 	}

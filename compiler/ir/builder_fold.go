@@ -62,8 +62,9 @@ func (b *Builder) allConstant(in *Inst) bool {
 
 func (b *Builder) buildEachLane(in *Inst) Value {
 	var lanes [MaxLanes]Value
+	var scalar Inst // declared in the loop, it would escape
 	for i := range in.Type.Lanes() {
-		scalar := *in
+		scalar = *in
 		scalar.Type = in.Type.Scalar()
 		for j, arg := range in.args[:in.nargs] {
 			scalar.args[j] = b.Extract(arg, i)

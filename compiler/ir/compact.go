@@ -2,36 +2,43 @@ package ir
 
 import "github.com/shaderdb/shaderdb/compiler/internal/reuse"
 
-// Compact drops a function's dead code and nops, and changes nothing else. It is cheaper than a
-// rewrite where there are no regions, since it neither simplifies nor numbers.
+// Compact drops a function's dead code and nops, and changes nothing else. It closes the gaps in
+// place, unless a region carries a dead value: that takes a rewrite.
 func (r *Rewriter) Compact(s *Shader, f *Func) {
-	if f.Has(OpIf) || f.Has(OpLoop) {
-		simplify := r.Builder.Simplify
-		r.Builder.Simplify = false
-		r.Rewrite(s, f, OpSet{}, nil)
-		r.Builder.Simplify = simplify
-		return
-	}
 	c := &r.copier
 	c.Uses.Compute(f)
-	c.mapped, f.present = reuse.Zeroed(c.mapped, len(f.insts)), OpSet{}
+	c.mapped = reuse.Zeroed(c.mapped, len(f.insts))
 	end := Value(1)
 	for v := Value(1); v < f.End(); v++ {
-		if c.Uses.Live(v) || f.Op(v) == OpParam {
-			c.mapped[v] = end
+		live := c.Uses.Live(v) || v < f.Body().First
+		if op := f.Op(v); !live && op.Is(Structural) {
+			if live = c.Uses.Live(f.RegionOf(v).Start); live && (op == OpParam || op == OpResult) {
+				r.Rewrite(s, f, OpSet{}, nil)
+				return
+			}
+		}
+		if live {
+			c.mapped[v].Value = end
 			end++
 		}
 	}
+	if end == f.End() {
+		return
+	}
+	f.present = OpSet{}
 	for v, to := range c.mapped {
-		if to == None {
+		if to.Value == None {
 			continue
 		}
-		args := f.Args(Value(v))
+		in, args := &f.insts[v], f.Args(Value(v))
 		for i, arg := range args {
-			args[i] = c.mapped[arg]
+			args[i] = c.mapped[arg].Value
 		}
-		f.insts[to] = f.insts[v]
-		f.present.Add(f.insts[to].Op)
+		if in.Op.Is(Structural) && in.Op.Info().Imm == ImmLinks {
+			in.Imm = links(c.mapped[f.firstLink(Value(v))].Value, c.mapped[f.secondLink(Value(v))].Value)
+		}
+		f.present.Add(in.Op)
+		f.insts[to.Value] = *in
 	}
 	f.insts = f.insts[:end]
 }

@@ -76,6 +76,18 @@ type body struct {
 	insts    []Inst
 	overflow []Value
 	present  OpSet
+	form     form
+}
+
+// A form is the settings of the builder that made a body.
+type form struct {
+	folded, scalarized, simplified bool
+	lacks                          OpSet
+}
+
+// satisfies reports whether a builder with other settings would leave a body of this form as it is.
+func (f form) satisfies(other form) bool {
+	return f.folded && f.scalarized == other.scalarized && f.lacks == other.lacks && (f.simplified || !other.simplified)
 }
 
 func (b *body) reset() {

@@ -226,7 +226,15 @@ const (
 func (op Op) Info() *OpInfo { return &ops[op] }
 
 // Is reports whether the op has any of the traits.
-func (op Op) Is(t Traits) bool { return ops[op].Traits&t != 0 }
+func (op Op) Is(t Traits) bool { return traitsOf[uint8(op)]&t != 0 }
+
+// traitsOf is the most used column of the op table, in a few cache lines and with no bounds to check.
+var traitsOf = func() (traits [256]Traits) {
+	for op := range NumOps {
+		traits[op] = ops[op].Traits
+	}
+	return traits
+}()
 
 func (op Op) String() string { return ops[op].Name }
 

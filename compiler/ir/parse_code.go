@@ -22,6 +22,7 @@ func (p *parser) function(s *Shader) {
 		f.Result = p.valueType()
 	}
 	p.b.Start(s, f)
+	f.form.folded = false
 	p.expect("{")
 	p.block(OpReturn, nil, nil)
 }

@@ -52,18 +52,31 @@ type Copier struct {
 	Src  *Func
 	Uses Uses // of Src
 
-	mapped      []Value
+	mapped      []replacement
+	settled     bool // the builder would leave Src as it is
 	intercepted OpSet
 	visit       Visitor
 	args        []Value
 	types       []Type
 }
 
+// A replacement is what stands for a value in the new function.
+type replacement struct {
+	Value
+	// novelty counts down along the users of a value that a pass has changed. While it lasts they
+	// are simplified again; beyond that the rules would find what they found before, and are skipped.
+	novelty uint32
+}
+
+// fullNovelty is the depth of the deepest pattern.
+const fullNovelty = 3
+
 // Start readies the copier for a function. The caller maps its parameters.
 func (c *Copier) Start(b *Builder, src *Func) {
 	c.Builder, c.Src = b, src
 	c.mapped = reuse.Zeroed(c.mapped, len(src.insts))
 	c.intercepted, c.visit = OpSet{}, nil
+	c.settled = src.form.satisfies(b.form())
 	c.Uses.Compute(src)
 }
 
@@ -71,11 +84,11 @@ func (c *Copier) Start(b *Builder, src *Func) {
 func (c *Copier) Intercept(ops OpSet, visit Visitor) { c.intercepted, c.visit = ops, visit }
 
 // Map declares the replacement of a value of Src.
-func (c *Copier) Map(old, replacement Value) { c.mapped[old] = replacement }
+func (c *Copier) Map(old, v Value) { c.mapped[old] = replacement{v, fullNovelty} }
 
 // Mapped returns the replacement of a value of Src. That of [None] is None.
 func (c *Copier) Mapped(old Value) Value {
-	if v := c.mapped[old]; v != None {
+	if v := c.mapped[old].Value; v != None {
 		return v
 	}
 	return c.mapFloating(old)
@@ -90,8 +103,8 @@ func (c *Copier) mapFloating(old Value) Value {
 		}
 		return c.Undef(in.Type)
 	}
-	c.mapped[old] = c.floating(in.Op, in.Type, in.Imm)
-	return c.mapped[old]
+	c.mapped[old].Value = c.floating(in.Op, in.Type, in.Imm)
+	return c.mapped[old].Value
 }
 
 // MappedArg returns the replacement of argument i of an instruction of Src.
@@ -112,35 +125,60 @@ const inheritedFlags = Exact | Relaxed | NonUniform
 // CopySpan copies the live code in a span, until it ends or control cannot go on. A yield is
 // left to whoever copies the if.
 func (c *Copier) CopySpan(s Span) {
-	for v := s.First; v < s.End && !c.unreachable; v = c.Src.Next(v) {
+	for v := s.First; v < s.End && !c.unreachable; v++ {
 		in := &c.Src.insts[v]
-		if !c.Uses.Live(v) || in.Op.Is(Floating) {
-			continue
+		if c.Uses.Live(v) && !in.Op.Is(Floating) {
+			c.Flags = in.Flags & inheritedFlags
+			if !c.intercepted.Has(in.Op) || !c.visit.Visit(c, v) {
+				c.Copy(v)
+			}
 		}
-		c.Flags = in.Flags & inheritedFlags
-		if !c.intercepted.Has(in.Op) || !c.visit.Visit(c, v) {
-			c.Copy(v)
+		if in.Op == OpIf || in.Op == OpLoop {
+			v = c.Src.Next(v) - 1
 		}
 	}
 }
 
 // Copy copies one instruction or region, as if no visitor had claimed it.
 func (c *Copier) Copy(v Value) {
-	in := c.Src.insts[v]
+	in := &c.Src.insts[v]
 	c.Flags = in.Flags & inheritedFlags
 	switch {
 	case in.Op.Is(Structural):
 		c.copyStructural(v)
-	case in.nargs > inlineArgs && in.Op == OpVec:
-		c.mapped[v] = c.Vec(c.MappedArgs(v)...)
-	case in.nargs > inlineArgs:
-		c.mapped[v] = c.emitLong(in.Op, in.Type, in.Imm, c.MappedArgs(v))
+	case in.nargs <= inlineArgs:
+		c.copyShort(v, in)
+	case in.Op == OpVec:
+		c.Map(v, c.Vec(c.MappedArgs(v)...))
 	default:
-		for i, arg := range in.args[:in.nargs] {
-			in.args[i] = c.Mapped(arg)
-		}
-		c.mapped[v] = c.build(&in)
+		c.mapped[v] = replacement{Value: c.emitLong(in.Op, in.Type, in.Imm, c.MappedArgs(v))}
 	}
+}
+
+func (c *Copier) copyShort(v Value, old *Inst) {
+	in, novelty := *old, uint32(0)
+	for i := range int(old.nargs) {
+		arg := old.args[i&(inlineArgs-1)]
+		r := c.mapped[arg]
+		if r.Value == None {
+			r.Value = c.mapFloating(arg)
+		}
+		in.args[i&(inlineArgs-1)], novelty = r.Value, max(novelty, r.novelty)
+	}
+	end := c.Func.End()
+	var copied Value
+	if novelty == 0 && c.settled && in.IsPure() && !c.unreachable {
+		if in.Op.Is(Commutative) {
+			c.orderOperands(&in)
+		}
+		copied = c.number(&in)
+	} else {
+		copied = c.build(&in)
+	}
+	if copied != end || c.Func.Op(copied) != old.Op {
+		novelty = fullNovelty + 1
+	}
+	c.mapped[v] = replacement{copied, max(novelty, 1) - 1}
 }
 
 func (c *Copier) copyStructural(v Value) {
@@ -217,7 +255,10 @@ func (c *Copier) LiveTypes(s Span) []Type {
 func (c *Copier) MapLive(s Span, replacements []Value) []Value {
 	for v := s.First; v < s.End; v++ {
 		if c.Uses.Live(v) {
-			c.mapped[v], replacements = replacements[0], replacements[1:]
+			c.Map(v, replacements[0])
+			if replacements = replacements[1:]; c.Func.Op(c.mapped[v].Value) == c.Src.Op(v) {
+				c.mapped[v].novelty = 0
+			}
 		}
 	}
 	return replacements

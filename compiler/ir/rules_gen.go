@@ -1183,8 +1183,8 @@ func (b *Builder) matchFEq(in *Inst) Value {
 	if op0 == OpFAdd && op1 == OpConst && b.isFloat(x1, 0.0) && in.Flags&Exact == 0 && !b.isExact(x0) && !b.Lacks.Has(OpFNeg) {
 		return b.applied(86, b.Emit(OpFEq, in.Type, 0, b.arg(x0, 1), b.Emit(OpFNeg, b.Type(b.arg(x0, 1)), 0, b.arg(x0, 0))))
 	}
-	// scaleCompare/feq: feq(fmul(x, A), 0.0) => feq(x, 0.0)  if fp.Rounding && least(A) > 0
-	if op0 == OpFMul && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst && b.isFloat(x1, 0.0) && in.Flags&Exact == 0 && !b.isExact(x0) && (b.least(b.arg(x0, 1)) > 0) {
+	// scaleCompare/feq: feq(fmul(x, A), 0.0) => feq(x, 0.0)  if fp.Rounding && least(A) >= 1
+	if op0 == OpFMul && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst && b.isFloat(x1, 0.0) && in.Flags&Exact == 0 && !b.isExact(x0) && (b.least(b.arg(x0, 1)) >= 1) {
 		return b.applied(88, b.Emit(OpFEq, in.Type, 0, b.arg(x0, 0), b.Float(b.Type(b.arg(x0, 0)), 0.0)))
 	}
 	// absIsZero/feq: feq(fabs(x), 0.0) => feq(x, 0.0)
@@ -1261,8 +1261,8 @@ func (b *Builder) matchFNe(in *Inst) Value {
 	if op0 == OpFAdd && op1 == OpConst && b.isFloat(x1, 0.0) && in.Flags&Exact == 0 && !b.isExact(x0) && !b.Lacks.Has(OpFNeg) {
 		return b.applied(87, b.Emit(OpFNe, in.Type, 0, b.arg(x0, 1), b.Emit(OpFNeg, b.Type(b.arg(x0, 1)), 0, b.arg(x0, 0))))
 	}
-	// scaleCompare/fne: fne(fmul(x, A), 0.0) => fne(x, 0.0)  if fp.Rounding && least(A) > 0
-	if op0 == OpFMul && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst && b.isFloat(x1, 0.0) && in.Flags&Exact == 0 && !b.isExact(x0) && (b.least(b.arg(x0, 1)) > 0) {
+	// scaleCompare/fne: fne(fmul(x, A), 0.0) => fne(x, 0.0)  if fp.Rounding && least(A) >= 1
+	if op0 == OpFMul && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst && b.isFloat(x1, 0.0) && in.Flags&Exact == 0 && !b.isExact(x0) && (b.least(b.arg(x0, 1)) >= 1) {
 		return b.applied(89, b.Emit(OpFNe, in.Type, 0, b.arg(x0, 0), b.Float(b.Type(b.arg(x0, 0)), 0.0)))
 	}
 	// absIsZero/fne: fne(fabs(x), 0.0) => fne(x, 0.0)
@@ -1340,12 +1340,12 @@ func (b *Builder) matchFLt(in *Inst) Value {
 	if op0 == OpConst && op1 == OpFAdd && b.Func.Op(b.arg(x1, 1)) == OpConst && in.Flags&Exact == 0 && !b.isExact(x1) {
 		return b.applied(84, b.Emit(OpFLt, in.Type, 0, b.Emit(OpFAdd, b.Type(x0), 0, x0, b.Emit(OpFNeg, b.Type(x0), 0, b.arg(x1, 1))), b.arg(x1, 0)))
 	}
-	// scaleCompare/flt: flt(fmul(x, A), 0.0) => flt(x, 0.0)  if fp.Rounding && least(A) > 0
-	if op0 == OpFMul && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst && b.isFloat(x1, 0.0) && in.Flags&Exact == 0 && !b.isExact(x0) && (b.least(b.arg(x0, 1)) > 0) {
+	// scaleCompare/flt: flt(fmul(x, A), 0.0) => flt(x, 0.0)  if fp.Rounding && least(A) >= 1
+	if op0 == OpFMul && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst && b.isFloat(x1, 0.0) && in.Flags&Exact == 0 && !b.isExact(x0) && (b.least(b.arg(x0, 1)) >= 1) {
 		return b.applied(90, b.Emit(OpFLt, in.Type, 0, b.arg(x0, 0), b.Float(b.Type(b.arg(x0, 0)), 0.0)))
 	}
-	// compareScale/flt: flt(0.0, fmul(x, A)) => flt(0.0, x)  if fp.Rounding && least(A) > 0
-	if op0 == OpConst && b.isFloat(x0, 0.0) && op1 == OpFMul && b.Func.Op(b.arg(x1, 1)) == OpConst && in.Flags&Exact == 0 && !b.isExact(x1) && (b.least(b.arg(x1, 1)) > 0) {
+	// compareScale/flt: flt(0.0, fmul(x, A)) => flt(0.0, x)  if fp.Rounding && least(A) >= 1
+	if op0 == OpConst && b.isFloat(x0, 0.0) && op1 == OpFMul && b.Func.Op(b.arg(x1, 1)) == OpConst && in.Flags&Exact == 0 && !b.isExact(x1) && (b.least(b.arg(x1, 1)) >= 1) {
 		return b.applied(92, b.Emit(OpFLt, in.Type, 0, b.Float(b.Type(b.arg(x1, 0)), 0.0), b.arg(x1, 0)))
 	}
 	// absAboveZero/flt/fne: flt(0.0, fabs(x)) => fne(x, 0.0)  if fp.NoNaN
@@ -1426,12 +1426,12 @@ func (b *Builder) matchFGe(in *Inst) Value {
 	if op0 == OpConst && op1 == OpFAdd && b.Func.Op(b.arg(x1, 1)) == OpConst && in.Flags&Exact == 0 && !b.isExact(x1) {
 		return b.applied(85, b.Emit(OpFGe, in.Type, 0, b.Emit(OpFAdd, b.Type(x0), 0, x0, b.Emit(OpFNeg, b.Type(x0), 0, b.arg(x1, 1))), b.arg(x1, 0)))
 	}
-	// scaleCompare/fge: fge(fmul(x, A), 0.0) => fge(x, 0.0)  if fp.Rounding && least(A) > 0
-	if op0 == OpFMul && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst && b.isFloat(x1, 0.0) && in.Flags&Exact == 0 && !b.isExact(x0) && (b.least(b.arg(x0, 1)) > 0) {
+	// scaleCompare/fge: fge(fmul(x, A), 0.0) => fge(x, 0.0)  if fp.Rounding && least(A) >= 1
+	if op0 == OpFMul && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst && b.isFloat(x1, 0.0) && in.Flags&Exact == 0 && !b.isExact(x0) && (b.least(b.arg(x0, 1)) >= 1) {
 		return b.applied(91, b.Emit(OpFGe, in.Type, 0, b.arg(x0, 0), b.Float(b.Type(b.arg(x0, 0)), 0.0)))
 	}
-	// compareScale/fge: fge(0.0, fmul(x, A)) => fge(0.0, x)  if fp.Rounding && least(A) > 0
-	if op0 == OpConst && b.isFloat(x0, 0.0) && op1 == OpFMul && b.Func.Op(b.arg(x1, 1)) == OpConst && in.Flags&Exact == 0 && !b.isExact(x1) && (b.least(b.arg(x1, 1)) > 0) {
+	// compareScale/fge: fge(0.0, fmul(x, A)) => fge(0.0, x)  if fp.Rounding && least(A) >= 1
+	if op0 == OpConst && b.isFloat(x0, 0.0) && op1 == OpFMul && b.Func.Op(b.arg(x1, 1)) == OpConst && in.Flags&Exact == 0 && !b.isExact(x1) && (b.least(b.arg(x1, 1)) >= 1) {
 		return b.applied(93, b.Emit(OpFGe, in.Type, 0, b.Float(b.Type(b.arg(x1, 0)), 0.0), b.arg(x1, 0)))
 	}
 	// absAboveZero/fge/feq: fge(0.0, fabs(x)) => feq(x, 0.0)  if fp.NoNaN

@@ -11,6 +11,7 @@ import "github.com/shaderdb/shaderdb/compiler/internal/reuse"
 type Uses struct {
 	f       *Func
 	counts  []uint32 // twice the uses, plus one if the instruction is live for its own sake
+	swept   Value
 	pending []Value
 }
 
@@ -20,44 +21,68 @@ func (u *Uses) Live(v Value) bool { return u.counts[v] != 0 }
 // Count returns how many operands of live instructions are v.
 func (u *Uses) Count(v Value) int { return int(u.counts[v] >> 1) }
 
-// Compute analyses a function.
+// Compute analyses a function. One backward sweep meets every user before what it uses, but for
+// what loops carry: the few values that turn out to be live once it has passed them are queued.
 func (u *Uses) Compute(f *Func) {
-	u.f, u.counts = f, reuse.Zeroed(u.counts, len(f.insts))
-	u.counts[None] = 1
-	u.keepEffects(f.Body())
-	for len(u.pending) > 0 {
-		v := u.pending[len(u.pending)-1]
-		u.pending = u.pending[:len(u.pending)-1]
-		if in := &f.insts[v]; in.Op.Is(Structural) {
-			u.visitStructural(v, in)
-			continue
+	counts := reuse.Zeroed(u.counts, len(f.insts))
+	u.f, u.counts = f, counts
+	for v := len(f.insts) - 1; v > 0; v-- {
+		in := &f.insts[v]
+		traits := traitsOf[uint8(in.Op)]
+		if traits&Effect != 0 || in.Flags&HasEffects != 0 {
+			counts[v] |= 1
 		}
-		for _, arg := range f.Args(v) {
-			u.use(arg)
+		switch {
+		case counts[v] == 0:
+		case traits&Structural == 0 && in.nargs <= inlineArgs:
+			for _, arg := range &in.args {
+				counts[arg] += 2
+			}
+		default:
+			u.swept = Value(v)
+			for u.visit(Value(v)); len(u.pending) > 0; {
+				next := u.pending[len(u.pending)-1]
+				u.pending = u.pending[:len(u.pending)-1]
+				u.visit(next)
+			}
 		}
+	}
+	counts[None] = 1
+}
+
+func (u *Uses) visit(v Value) {
+	if in := &u.f.insts[v]; in.Op.Is(Structural) {
+		u.visitStructural(v, in)
+		return
+	}
+	for _, arg := range u.f.Args(v) {
+		u.use(arg)
 	}
 }
 
 func (u *Uses) use(v Value) {
-	if u.counts[v] == 0 {
+	if u.counts[v] == 0 && v > u.swept {
 		u.pending = append(u.pending, v)
 	}
 	u.counts[v] += 2
 }
 
 func (u *Uses) keep(v Value) {
-	if u.counts[v] == 0 {
+	if u.counts[v] == 0 && v > u.swept {
 		u.pending = append(u.pending, v)
 	}
 	u.counts[v] |= 1
 }
 
-// keepEffects keeps what must run whenever the arms or the body in a span do.
-func (u *Uses) keepEffects(s Span) {
+// keepJumps keeps the breaks and continues of a live loop that are in a span, and the ifs around them.
+func (u *Uses) keepJumps(s Span) {
 	for v := s.First; v < s.End; v = u.f.Next(v) {
-		in := &u.f.insts[v]
-		if in.Op.Is(Effect) || in.Op == OpBreak || in.Op == OpContinue || in.Flags&(HasEffects|HasJumps) != 0 {
+		switch in := &u.f.insts[v]; {
+		case in.Op == OpBreak || in.Op == OpContinue:
 			u.keep(v)
+		case in.Flags&HasJumps != 0:
+			u.keep(v)
+			u.keepJumps(Span{v + 1, u.f.Region(v).EndMarker()})
 		}
 	}
 }
@@ -67,9 +92,8 @@ func (u *Uses) visitStructural(v Value, in *Inst) {
 	switch in.Op {
 	case OpIf:
 		u.use(in.args[0])
-		u.keepEffects(Span{v + 1, f.Region(v).EndMarker()})
 	case OpLoop:
-		u.keepEffects(f.Loop(v).Body())
+		u.keepJumps(f.Loop(v).Body())
 	case OpResult:
 		region := f.RegionOf(v)
 		u.keep(region.Start)

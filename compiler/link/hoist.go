@@ -35,7 +35,9 @@ type Hoister struct {
 	taken   [ir.NumSlots]bool
 	next    [numKinds]word // where each kind's next new varying goes
 	words   int
-	copier  ir.Copier
+	// How much of each sort could move. An input that could be flat is enough by itself.
+	varyingOps, uniformOps int
+	copier                 ir.Copier
 }
 
 // A kind says how a value varies over a primitive.
@@ -92,8 +94,8 @@ func (p *Hoister) Run(r *ir.Rewriter, program *ir.Program) {
 	p.surveyProducer(b)
 	p.classify()
 	// Uniforms come second, since the first round takes away some of their users.
-	moved := p.choose(func(k kind) bool { return k > uniform })
-	if moved = p.choose(func(k kind) bool { return k == uniform }) || moved; moved {
+	moved := p.varyingOps > 0 && p.choose(func(k kind) bool { return k > uniform })
+	if moved = p.uniformOps > uniformCost && p.choose(func(k kind) bool { return k == uniform }) || moved; moved {
 		p.extendProducer(r, b.producer)
 		r.Rewrite(b.consumer, p.f, ir.OpRange(ir.OpSelect, ir.OpLoadInput), p)
 	}
@@ -129,7 +131,7 @@ func (p *Hoister) find(v ir.Value) ir.Value {
 // classify gives each value its kind and its group.
 func (p *Hoister) classify() {
 	f := p.f
-	p.nodes, p.words = reuse.Zeroed(p.nodes, int(f.End())), 0
+	p.nodes, p.words, p.varyingOps, p.uniformOps = reuse.Zeroed(p.nodes, int(f.End())), 0, 0, 0
 	for v := range f.End() {
 		in, n := f.Inst(v), &p.nodes[v]
 		n.group = v
@@ -138,9 +140,15 @@ func (p *Hoister) classify() {
 		case in.Op == ir.OpConst || f.IsUniformLoad(in):
 			n.kind = uniform
 		case in.Op == ir.OpLoadInput:
-			n.kind = p.kindOfInput(in)
+			if n.kind = p.kindOfInput(in); n.kind == uniform {
+				p.uniformOps += uniformCost + 1
+			}
 		case in.Op.Is(ir.PerLane):
-			n.kind = p.kindOfResult(in, f.Args(v))
+			if n.kind = p.kindOfResult(in, f.Args(v)); n.kind == uniform {
+				p.uniformOps++
+			} else if n.kind != unmovable && in.Op != ir.OpFNeg {
+				p.varyingOps++
+			}
 			for _, arg := range f.Args(v) {
 				if n.kind != unmovable && p.nodes[arg].kind == n.kind && !p.isFree(arg) {
 					p.nodes[p.find(arg)].group = v

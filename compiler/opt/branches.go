@@ -1,6 +1,8 @@
 package opt
 
 import (
+	"slices"
+
 	"github.com/shaderdb/shaderdb/compiler/internal/reuse"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 )
@@ -25,10 +27,55 @@ var branchOps = ir.Ops(ir.OpIf, ir.OpLoop, ir.OpBreak, ir.OpContinue)
 
 // Run simplifies the branches and the loops.
 func (p *BranchSimplifier) Run(r *ir.Rewriter, s *ir.Shader) {
-	if f := s.Entry(); f.HasAny(branchOps) {
-		p.assumed, p.fixed = p.assumed[:0], reuse.Zeroed(p.fixed, int(f.End()))
-		r.Rewrite(s, f, branchOps, p)
+	f := s.Entry()
+	if !f.HasAny(branchOps) {
+		return
 	}
+	c := r.Begin(s, f)
+	p.assumed, p.fixed = p.assumed[:0], reuse.Zeroed(p.fixed, int(c.Src.End()))
+	if !p.survey(c) {
+		r.Cancel()
+		return
+	}
+	c.Intercept(branchOps, p)
+	c.CopySpan(c.Src.Body())
+}
+
+// survey finds what the loops do not change, and reports whether there may be anything to gain.
+func (p *BranchSimplifier) survey(c *ir.Copier) (promising bool) {
+	f := c.Src
+	for v := range f.End() {
+		switch in := f.Inst(v); {
+		case !in.Op.Is(ir.Structural) || !c.Uses.Live(v):
+		case in.Op == ir.OpLoop:
+			p.findFixed(f, f.Loop(v))
+		case in.Op == ir.OpIf:
+			promising = promising || isTestedAgain(c, in.Arg(0), 0)
+		case in.Op == ir.OpResult && f.Op(f.RegionOf(v).Start) == ir.OpIf:
+			promising = promising || isChoiceOfConstants(f, v)
+		default:
+			promising = promising || p.fixed[v] != ir.None
+		}
+	}
+	return promising
+}
+
+func isTestedAgain(c *ir.Copier, cond ir.Value, depth int) bool {
+	if op := c.Src.Op(cond); c.Uses.Count(cond) > 1 || depth == maxImplied || op != ir.OpNot && op != ir.OpAnd && op != ir.OpOr {
+		return c.Uses.Count(cond) > 1
+	}
+	return slices.ContainsFunc(c.Src.Args(cond), func(part ir.Value) bool { return isTestedAgain(c, part, depth+1) })
+}
+
+// isChoiceOfConstants reports whether both arms of an if yield constants to a result.
+func isChoiceOfConstants(f *ir.Func, result ir.Value) bool {
+	constants := 0
+	for exit := range f.RegionOf(result).Exits() {
+		if f.Op(f.Args(exit)[f.Inst(result).Imm]) == ir.OpConst {
+			constants++
+		}
+	}
+	return constants == 2
 }
 
 // Visit implements [ir.Visitor].
@@ -93,16 +140,14 @@ func (p *BranchSimplifier) copyIf(c *ir.Copier, n ir.If) {
 		return
 	}
 	for results, i := n.Results(), 0; i < results.Len(); i++ {
-		x, y := f.Args(thenExit)[i], f.Args(elseExit)[i]
-		if c.Uses.Live(results.At(i)) && f.Op(x) == ir.OpConst && f.Op(y) == ir.OpConst {
-			c.Map(results.At(i), c.Select(cond, c.Mapped(x), c.Mapped(y)))
+		if c.Uses.Live(results.At(i)) && isChoiceOfConstants(f, results.At(i)) {
+			c.Map(results.At(i), c.Select(cond, c.MappedArg(thenExit, i), c.MappedArg(elseExit, i)))
 		}
 	}
 }
 
 func (p *BranchSimplifier) copyLoop(c *ir.Copier, n ir.Loop) {
 	before := len(p.assumed)
-	p.findFixed(c.Src, n)
 	p.mapVarying(c, n.Params(), c.Loop(p.varying(c, n.Inits(), n.Params())...))
 	c.CopySpan(n.Body())
 	p.forget(c, before)

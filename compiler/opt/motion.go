@@ -57,7 +57,10 @@ func (p *CodeMover) Run(r *ir.Rewriter, s *ir.Shader) {
 		p.nodes, p.scopes = reuse.Zeroed(p.nodes, int(p.f.End())), append(p.scopes[:0], motionScope{Span: p.f.Body()})
 		p.table = reuse.Zeroed(p.table, 2<<bits.Len(uint(p.f.End())))
 		p.survey(c, 0)
-		p.place(c)
+		if !p.place(c) {
+			r.Cancel()
+			return
+		}
 		c.Intercept(ir.OpRange(ir.OpNop, ir.NumOps-1), p)
 		c.CopySpan(p.f.Body())
 	}
@@ -143,7 +146,8 @@ func (p *CodeMover) operands(in *ir.Inst) (args [4]ir.Value) {
 }
 
 // place walks backwards, so that all the users of a value have their places before it does.
-func (p *CodeMover) place(c *ir.Copier) {
+// It reports whether anything that takes an instruction is to move.
+func (p *CodeMover) place(c *ir.Copier) (worthwhile bool) {
 	f := p.f
 	for v := f.End() - 1; v > ir.None; v-- {
 		in, n := f.Inst(v), &p.nodes[v]
@@ -153,6 +157,9 @@ func (p *CodeMover) place(c *ir.Copier) {
 		at := v
 		if isMovable(in) {
 			at = p.choose(v, n)
+		}
+		if (at != v || n.nextSame != ir.None) && !worthwhile {
+			worthwhile = speculationCost(c.Shader, f, in) > 0
 		}
 		if at != v {
 			n.moved, n.following, p.nodes[at].arrivals = true, p.nodes[at].arrivals, v
@@ -167,6 +174,7 @@ func (p *CodeMover) place(c *ir.Copier) {
 			}
 		}
 	}
+	return worthwhile
 }
 
 // isWanted reports whether an argument of a marker or an exit is used.

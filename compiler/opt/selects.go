@@ -1,6 +1,8 @@
 package opt
 
 import (
+	"slices"
+
 	"github.com/shaderdb/shaderdb/compiler/internal/reuse"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 )
@@ -30,7 +32,10 @@ func (p *IfConverter) Run(r *ir.Rewriter, s *ir.Shader) {
 	}
 	c := r.Begin(s, f)
 	p.convert, p.guard = reuse.Zeroed(p.convert, int(c.Src.End())), ir.None
-	p.choose(c, c.Src.Body())
+	if p.choose(c, c.Src.Body()); !slices.Contains(p.convert, true) {
+		r.Cancel()
+		return
+	}
 	c.Intercept(convertedOps, p)
 	c.CopySpan(c.Src.Body())
 }
