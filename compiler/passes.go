@@ -92,7 +92,7 @@ var targetPasses = []pass{
 	},
 	{
 		PassInfo: optional("prune", "Drops the outputs that nothing reads."),
-		program:  func(m *middleEnd, p *ir.Program) { m.pruner.Run(p) },
+		program:  func(_ *middleEnd, p *ir.Program) { link.Prune(p) },
 	},
 	{
 		PassInfo: optional("motion", "Merges code across arms, sinks it into them, and hoists it from loops."),
@@ -156,7 +156,6 @@ type middleEnd struct {
 	converter    opt.IfConverter
 	reassociator opt.Reassociator
 	hoister      link.Hoister
-	pruner       link.Pruner
 	mover        opt.CodeMover
 	fuser        opt.Fuser
 	vectorizer   opt.LoadVectorizer

@@ -27,6 +27,7 @@ func (s *Shader) copyFrom(src *Shader) {
 // CopyFrom makes f a copy of src, in the memory that f already has. Values keep their numbers.
 func (f *Func) CopyFrom(src *Func) {
 	f.Name, f.Result, f.present, f.form = src.Name, src.Result, src.present, src.form
+	f.uses.forget()
 	f.Params = append(f.Params[:0], src.Params...)
 	f.insts = append(f.insts[:0], src.insts...)
 	f.overflow = append(f.overflow[:0], src.overflow...)

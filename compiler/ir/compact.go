@@ -6,7 +6,7 @@ import "github.com/shaderdb/shaderdb/compiler/internal/reuse"
 // place, unless a region carries a dead value: that takes a rewrite.
 func (r *Rewriter) Compact(s *Shader, f *Func) {
 	c := &r.copier
-	c.Uses.Compute(f)
+	c.Uses = f.Uses()
 	c.mapped = reuse.Zeroed(c.mapped, len(f.insts))
 	end := Value(1)
 	for v := Value(1); v < f.End(); v++ {
@@ -38,7 +38,7 @@ func (r *Rewriter) Compact(s *Shader, f *Func) {
 			in.Imm = links(c.mapped[f.firstLink(Value(v))].Value, c.mapped[f.secondLink(Value(v))].Value)
 		}
 		f.present.Add(in.Op)
-		f.insts[to.Value] = *in
+		f.insts[to.Value], f.uses.counts[to.Value] = *in, f.uses.counts[v]
 	}
-	f.insts = f.insts[:end]
+	f.insts, f.uses.counts = f.insts[:end], f.uses.counts[:end]
 }

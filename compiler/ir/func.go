@@ -77,6 +77,7 @@ type body struct {
 	overflow []Value
 	present  OpSet
 	form     form
+	uses     Uses // stale unless it has a count for each instruction
 }
 
 // A form is the settings of the builder that made a body.
@@ -91,7 +92,8 @@ func (f form) satisfies(other form) bool {
 }
 
 func (b *body) reset() {
-	*b = body{insts: append(b.insts[:0], Inst{}), overflow: b.overflow[:0]}
+	b.insts, b.overflow, b.present, b.form = append(b.insts[:0], Inst{}), b.overflow[:0], OpSet{}, form{}
+	b.uses.forget()
 }
 
 // End returns the value after the last, which is also the length of a table indexed by value.
@@ -146,7 +148,10 @@ func (f *Func) Root(pointer Value) Value {
 // The three edits below leave every value where it is, so they need no rewrite.
 
 // Drop removes an effect that has no result.
-func (f *Func) Drop(v Value) { f.insts[v] = Inst{} }
+func (f *Func) Drop(v Value) {
+	f.insts[v] = Inst{}
+	f.uses.forget()
+}
 
 // SetImm changes the immediate of an instruction.
 func (f *Func) SetImm(v Value, imm Imm) { f.insts[v].Imm = imm }

@@ -118,22 +118,31 @@ func (r *Ranges) work(v Value, in *Inst, depth int) Range {
 		return all
 	case in.Op == OpSelect:
 		return r.of(in.args[1], depth).union(r.of(in.args[2], depth))
-	case in.Type.IsFloat():
-		x := r.arithmetic(in, depth)
-		if !(x.Least <= x.Most) {
-			return unbounded
-		}
-		// Rounding never reorders numbers, so it may be applied to the bounds.
-		x = x.mapped(func(bound float64) float64 { return DecodeFloat(EncodeFloat(bound, in.Type.Bits()), in.Type.Bits()) }, x.Whole)
-		// Hardware may flush a denormal to zero.
-		if least := leastNormal(in.Type); x.Least < least && x.Most > -least {
-			x.Least, x.Most = min(x.Least, 0), max(x.Most, 0)
-		}
-		return r.withNaNs(x, in, depth)
-	case in.Type.IsInt() && in.Type.Bits() <= 32:
-		return reconcile(r.arithmetic(in, depth), r.possibleBits(in, depth), in.Type)
+	case !in.Type.IsFloat() && (!in.Type.IsInt() || in.Type.Bits() > 32):
+		return anyOf(in.Type)
 	}
-	return anyOf(in.Type)
+	var args [3]Range
+	for i := range min(int(in.nargs), len(args)) {
+		args[i] = r.of(in.args[i], depth)
+		if (in.Op == OpFAdd || in.Op == OpFMul && in.args[0] != in.args[1]) && args[i].Least == unbounded.Least && args[i].Most == unbounded.Most {
+			return unbounded // by far the commonest answer, and the other operand cannot change it
+		}
+	}
+	x := r.arithmetic(in, &args)
+	if in.Type.IsInt() {
+		return reconcile(x, r.possibleBits(in, &args), in.Type)
+	}
+	if !(x.Least <= x.Most) {
+		return unbounded
+	}
+	// Rounding never reorders numbers, so it may be applied to the bounds.
+	size := in.Type.Bits()
+	x.Least, x.Most = DecodeFloat(EncodeFloat(x.Least, size), size), DecodeFloat(EncodeFloat(x.Most, size), size)
+	// Hardware may flush a denormal to zero.
+	if least := leastNormal(in.Type); x.Least < least && x.Most > -least {
+		x.Least, x.Most = min(x.Least, 0), max(x.Most, 0)
+	}
+	return withNaNs(x, in.Op, &args)
 }
 
 func leastNormal(t Type) float64 {
@@ -145,48 +154,46 @@ func leastNormal(t Type) float64 {
 
 // withNaNs works out whether a result may be a NaN, and adds the numbers that the op makes of one.
 // Shaders clamp values to be rid of NaNs, so that must be right even where NaNs may be ignored.
-func (r *Ranges) withNaNs(x Range, in *Inst, depth int) Range {
-	arg := func(i int) Range { return r.of(in.args[i], depth) }
+func withNaNs(x Range, op Op, args *[3]Range) Range {
 	isFinite := func(a Range) bool { return a.Number && a.Least > unbounded.Least && a.Most < unbounded.Most }
-	switch in.Op {
+	switch op {
 	case OpFSat, OpFSign:
-		if !arg(0).Number {
+		if !args[0].Number {
 			x = x.union(Range{Whole: true})
 		}
 		x.Number = true
 	case OpFMin, OpFMax:
 		for i := range 2 {
-			if !arg(i).Number {
-				x = x.union(arg(1 - i))
+			if !args[i].Number {
+				x = x.union(args[1-i])
 			}
 		}
-		x.Number = arg(0).Number || arg(1).Number
+		x.Number = args[0].Number || args[1].Number
 	case OpB2F, OpI2F, OpU2F:
 		x.Number = true
 	case OpFNeg, OpFAbs, OpFFloor, OpFCeil, OpFTrunc, OpFRoundEven, OpFExp2, OpFRcp:
-		x.Number = arg(0).Number
+		x.Number = args[0].Number
 	case OpFSqrt, OpFRsq, OpFLog2:
-		x.Number = arg(0).Number && arg(0).Least >= 0
+		x.Number = args[0].Number && args[0].Least >= 0
 	case OpFAdd, OpFMul:
-		x.Number = isFinite(arg(0)) && isFinite(arg(1))
+		x.Number = isFinite(args[0]) && isFinite(args[1])
 	}
 	return x
 }
 
 // arithmetic bounds the result of an op as a real number, before any rounding or wrapping.
-func (r *Ranges) arithmetic(in *Inst, depth int) Range {
-	arg := func(i int) Range { return r.of(in.args[i], depth) }
+func (r *Ranges) arithmetic(in *Inst, args *[3]Range) Range {
 	switch in.Op {
 	case OpFNeg, OpINeg:
-		return arg(0).negated()
+		return args[0].negated()
 	case OpFAbs, OpIAbs:
-		return arg(0).magnitude()
+		return args[0].magnitude()
 	case OpFSat:
-		return arg(0).mapped(saturate, arg(0).Whole)
+		return args[0].mapped(saturate, args[0].Whole)
 	case OpFSign:
-		return arg(0).mapped(sign, true)
+		return args[0].mapped(sign, true)
 	case OpFFloor, OpFCeil, OpFTrunc, OpFRoundEven:
-		return Range{Least: math.Floor(arg(0).Least), Most: math.Ceil(arg(0).Most), Whole: true}
+		return Range{Least: math.Floor(args[0].Least), Most: math.Ceil(args[0].Most), Whole: true}
 	case OpFFract:
 		return Range{Most: 1}
 	case OpB2F, OpB2I:
@@ -194,52 +201,52 @@ func (r *Ranges) arithmetic(in *Inst, depth int) Range {
 	case OpFSin, OpFCos:
 		return Range{Least: -1, Most: 1}
 	case OpFSqrt:
-		return Range{Most: math.Ceil(math.Sqrt(arg(0).Most))}
+		return Range{Most: math.Ceil(math.Sqrt(args[0].Most))}
 	case OpFExp2:
-		return Range{Most: math.Exp2(math.Ceil(arg(0).Most))}
+		return Range{Most: math.Exp2(math.Ceil(args[0].Most))}
 	case OpFRsq:
 		return Range{Most: unbounded.Most}
 	case OpFRcp:
-		if arg(0).Least >= 0 {
+		if args[0].Least >= 0 {
 			return Range{Most: unbounded.Most}
 		}
 	case OpFLog2:
-		return Range{Least: unbounded.Least, Most: math.Ceil(math.Log2(arg(0).Most))}
+		return Range{Least: unbounded.Least, Most: math.Ceil(math.Log2(args[0].Most))}
 	case OpFAdd, OpIAdd:
-		x, y := arg(0), arg(1)
+		x, y := args[0], args[1]
 		return Range{Least: x.Least + y.Least, Most: x.Most + y.Most, Whole: x.Whole && y.Whole}
 	case OpFMul, OpIMul:
-		if x := arg(0).magnitude(); in.args[0] == in.args[1] {
+		if x := args[0].magnitude(); in.args[0] == in.args[1] {
 			return x.times(x)
 		}
-		return arg(0).times(arg(1))
+		return args[0].times(args[1])
 	case OpFMin, OpIMin:
-		x, y := arg(0), arg(1)
+		x, y := args[0], args[1]
 		return Range{Least: min(x.Least, y.Least), Most: min(x.Most, y.Most), Whole: x.Whole && y.Whole}
 	case OpFMax, OpIMax:
-		x, y := arg(0), arg(1)
+		x, y := args[0], args[1]
 		return Range{Least: max(x.Least, y.Least), Most: max(x.Most, y.Most), Whole: x.Whole && y.Whole}
 	case OpI2F, OpI2I:
-		return Range{Least: arg(0).Least, Most: arg(0).Most, Whole: true}
+		return Range{Least: args[0].Least, Most: args[0].Most, Whole: true}
 	case OpU2F, OpU2U:
-		return Range{Most: arg(0).unsignedMost(), Whole: true}
+		return Range{Most: args[0].unsignedMost(), Whole: true}
 	case OpF2I, OpF2U:
-		if x := arg(0); in.Op == OpF2I || x.Least >= 0 {
+		if x := args[0]; in.Op == OpF2I || x.Least >= 0 {
 			return x.mapped(math.Trunc, true).union(Range{}) // a NaN gives zero
 		}
 	case OpUDiv:
-		return Range{Most: arg(0).unsignedMost()}
+		return Range{Most: args[0].unsignedMost()}
 	case OpURem:
-		return Range{Most: arg(1).unsignedMost()}
+		return Range{Most: args[1].unsignedMost()}
 	case OpUMin:
-		return Range{Most: min(arg(0).unsignedMost(), arg(1).unsignedMost())}
+		return Range{Most: min(args[0].unsignedMost(), args[1].unsignedMost())}
 	case OpShl, OpIShr:
 		if n, ok := r.f.Const(in.args[1]); ok {
 			exponent := int(n) % in.Type.Bits()
 			if in.Op == OpIShr {
 				exponent = -exponent
 			}
-			return arg(0).mapped(func(x float64) float64 { return math.Floor(math.Ldexp(x, exponent)) }, true)
+			return args[0].mapped(func(x float64) float64 { return math.Floor(math.Ldexp(x, exponent)) }, true)
 		}
 	case OpBitCount, OpFindLSB, OpIFindMSB, OpUFindMSB:
 		return Range{Least: -1, Most: 64}
@@ -254,26 +261,25 @@ func (a Range) unsignedMost() float64 {
 	return float64(a.Bits)
 }
 
-func (r *Ranges) possibleBits(in *Inst, depth int) uint64 {
-	arg := func(i int) uint64 { return r.of(in.args[i], depth).Bits }
+func (r *Ranges) possibleBits(in *Inst, args *[3]Range) uint64 {
 	switch n, known := r.f.Const(in.args[1]); in.Op {
 	case OpAnd:
-		return arg(0) & arg(1)
+		return args[0].Bits & args[1].Bits
 	case OpOr, OpXor:
-		return arg(0) | arg(1)
+		return args[0].Bits | args[1].Bits
 	case OpIAdd:
-		return math.MaxUint64 << bits.TrailingZeros64(arg(0)|arg(1))
+		return math.MaxUint64 << bits.TrailingZeros64(args[0].Bits|args[1].Bits)
 	case OpIMul:
-		return math.MaxUint64 << (bits.TrailingZeros64(arg(0)) + bits.TrailingZeros64(arg(1)))
+		return math.MaxUint64 << (bits.TrailingZeros64(args[0].Bits) + bits.TrailingZeros64(args[1].Bits))
 	case OpShl:
 		if known {
-			return arg(0) << (n % uint64(in.Type.Bits()))
+			return args[0].Bits << (n % uint64(in.Type.Bits()))
 		}
 	case OpUShr:
 		if known {
-			return arg(0) >> (n % uint64(in.Type.Bits()))
+			return args[0].Bits >> (n % uint64(in.Type.Bits()))
 		}
-		return 1<<bits.Len64(arg(0)) - 1
+		return 1<<bits.Len64(args[0].Bits) - 1
 	case OpUBitExtract:
 		if width, known := r.f.Const(in.args[2]); known {
 			return 1<<width - 1

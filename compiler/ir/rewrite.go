@@ -50,10 +50,11 @@ func (r *Rewriter) Cancel() {
 type Copier struct {
 	*Builder
 	Src  *Func
-	Uses Uses // of Src
+	Uses *Uses // of Src
 
 	mapped      []replacement
-	settled     bool // the builder would leave Src as it is
+	settled     bool   // the builder would leave Src as it is
+	reach       uint32 // the novelty of a value that has just changed
 	intercepted OpSet
 	visit       Visitor
 	args        []Value
@@ -68,8 +69,7 @@ type replacement struct {
 	novelty uint32
 }
 
-// fullNovelty is the depth of the deepest pattern.
-const fullNovelty = 3
+const deepestPattern = 3
 
 // Start readies the copier for a function. The caller maps its parameters.
 func (c *Copier) Start(b *Builder, src *Func) {
@@ -77,14 +77,16 @@ func (c *Copier) Start(b *Builder, src *Func) {
 	c.mapped = reuse.Zeroed(c.mapped, len(src.insts))
 	c.intercepted, c.visit = OpSet{}, nil
 	c.settled = src.form.satisfies(b.form())
-	c.Uses.Compute(src)
+	if c.Uses, c.reach = src.Uses(), deepestPattern; b.Scalarize && !b.Simplify {
+		c.reach = 1 // folding scalars looks no further than the operands
+	}
 }
 
 // Intercept offers the live instructions whose op is in a set to a visitor.
 func (c *Copier) Intercept(ops OpSet, visit Visitor) { c.intercepted, c.visit = ops, visit }
 
 // Map declares the replacement of a value of Src.
-func (c *Copier) Map(old, v Value) { c.mapped[old] = replacement{v, fullNovelty} }
+func (c *Copier) Map(old, v Value) { c.mapped[old] = replacement{v, c.reach} }
 
 // Mapped returns the replacement of a value of Src. That of [None] is None.
 func (c *Copier) Mapped(old Value) Value {
@@ -167,16 +169,19 @@ func (c *Copier) copyShort(v Value, old *Inst) {
 	}
 	end := c.Func.End()
 	var copied Value
-	if novelty == 0 && c.settled && in.IsPure() && !c.unreachable {
+	switch {
+	case novelty > 0 || !c.settled || c.unreachable:
+		copied = c.build(&in)
+	case !c.Simplify || !in.IsPure():
+		copied = c.push(in) // it had no equal before, and no rule will look for one
+	default:
 		if in.Op.Is(Commutative) {
 			c.orderOperands(&in)
 		}
 		copied = c.number(&in)
-	} else {
-		copied = c.build(&in)
 	}
 	if copied != end || c.Func.Op(copied) != old.Op {
-		novelty = fullNovelty + 1
+		novelty = c.reach + 1
 	}
 	c.mapped[v] = replacement{copied, max(novelty, 1) - 1}
 }

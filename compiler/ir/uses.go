@@ -15,6 +15,16 @@ type Uses struct {
 	pending []Value
 }
 
+// Uses returns the analysis of a finished function, which is kept until the function changes.
+func (f *Func) Uses() *Uses {
+	if len(f.uses.counts) != len(f.insts) {
+		f.uses.Compute(f)
+	}
+	return &f.uses
+}
+
+func (u *Uses) forget() { u.counts = u.counts[:0] }
+
 // Live reports whether an instruction must be kept. A live region's else, end and yields do not count as live.
 func (u *Uses) Live(v Value) bool { return u.counts[v] != 0 }
 

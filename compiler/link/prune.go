@@ -2,19 +2,16 @@ package link
 
 import "github.com/shaderdb/shaderdb/compiler/ir"
 
-// A Pruner drops the outputs that nothing reads. It starts from the last stage, so that an input
+// Prune drops the outputs that nothing reads. It starts from the last stage, so that an input
 // which only fed a dead output dies too.
-type Pruner struct{ uses ir.Uses }
-
-// Run prunes every interface.
-func (p *Pruner) Run(program *ir.Program) {
+func Prune(program *ir.Program) {
 	list, n := boundaries(program)
 	for i := n - 1; i >= 0; i-- {
 		b := &list[i]
 		var read wordSet
-		p.addLoaded(&read, b.consumer.Entry(), ir.OpLoadInput)
+		addLoaded(&read, b.consumer.Entry(), ir.OpLoadInput)
 		f := b.producer.Entry()
-		p.addLoaded(&read, f, ir.OpLoadOutput)
+		addLoaded(&read, f, ir.OpLoadOutput)
 		b.addFixedReads(&read)
 		for v := range f.End() {
 			if f.Op(v) == ir.OpStoreOutput && !mayReach(f.Inst(v), &read) {
@@ -24,13 +21,13 @@ func (p *Pruner) Run(program *ir.Program) {
 	}
 }
 
-func (p *Pruner) addLoaded(read *wordSet, f *ir.Func, load ir.Op) {
+func addLoaded(read *wordSet, f *ir.Func, load ir.Op) {
 	if !f.Has(load) {
 		return
 	}
-	p.uses.Compute(f)
+	uses := f.Uses()
 	for v := range f.End() {
-		if f.Op(v) == load && p.uses.Live(v) {
+		if f.Op(v) == load && uses.Live(v) {
 			for w := range reach(f.Inst(v)) {
 				read.add(w)
 			}

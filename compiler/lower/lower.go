@@ -42,11 +42,11 @@ func (p *Lowerer) Visit(c *ir.Copier, v ir.Value) bool {
 	case ir.OpMember, ir.OpIndex:
 		return true
 	case ir.OpSystemValue:
-		c.Map(v, systemValue(c.Builder, ir.SystemValue(in.Imm), p.target))
+		c.Map(v, withLanes(c.Builder, systemValue(c.Builder, ir.SystemValue(in.Imm), p.target)))
 		return true
 	}
 	if textureOps.Has(in.Op) {
-		c.Map(v, lowerTexture(c, v, p.target.SamplerLacks))
+		c.Map(v, withLanes(c.Builder, lowerTexture(c, v, p.target.SamplerLacks)))
 		return true
 	}
 	id := ir.VarID(c.Src.Inst(c.Src.Root(in.Arg(0))).Imm)
@@ -56,6 +56,14 @@ func (p *Lowerer) Visit(c *ir.Copier, v ir.Value) bool {
 		c.Map(v, p.accessMemory(c, in, id))
 	}
 	return true
+}
+
+// withLanes extracts the lanes of a vector at once, so that all the arms that use one find the same value.
+func withLanes(b *ir.Builder, v ir.Value) ir.Value {
+	for i := 0; b.Scalarize && i < b.Type(v).Lanes(); i++ {
+		b.Extract(v, i)
+	}
+	return v
 }
 
 // A sum is an index or an offset, with its constant part kept apart.

@@ -38,7 +38,7 @@ var promotedOps = ir.Ops(ir.OpMember, ir.OpIndex, ir.OpLoad, ir.OpStore, ir.OpEm
 // Run promotes what it can.
 func (p *Promoter) Run(r *ir.Rewriter, s *ir.Shader) error {
 	f := s.Entry()
-	if !f.Has(ir.OpVar) || !p.analyse(s, f) {
+	if !mentionsCandidate(s, f) || !p.analyse(s, f) {
 		return nil
 	}
 	if p.widest > maxCarriedLanes {

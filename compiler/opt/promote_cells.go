@@ -70,6 +70,19 @@ func (l *cellLayout) carriedBy(region ir.Value) []cell {
 	return l.carried[l.sets[region].first:l.sets[region].end]
 }
 
+func isCandidate(s *ir.Shader, v *ir.Variable) bool {
+	return v.Mode == ir.Private && v.Type.Slots <= maxPromotedSlots || v.Mode == ir.Output && s.Stage != ir.TessControl && v.Flags&ir.Deferred == 0
+}
+
+func mentionsCandidate(s *ir.Shader, f *ir.Func) bool {
+	for v := range f.End() {
+		if in := f.Inst(v); in.Op == ir.OpVar && isCandidate(s, &s.Vars[in.Imm]) {
+			return true
+		}
+	}
+	return false
+}
+
 // analyse reports whether there is anything to promote.
 func (l *cellLayout) analyse(s *ir.Shader, f *ir.Func) bool {
 	l.vars, l.places = reuse.Zeroed(l.vars, len(s.Vars)), reuse.Zeroed(l.places, int(f.End()))
@@ -79,13 +92,11 @@ func (l *cellLayout) analyse(s *ir.Shader, f *ir.Func) bool {
 	for id := range l.vars {
 		use, v := &l.vars[id], &s.Vars[id]
 		switch {
-		case use.lastAccess == ir.None || use.dynamic:
+		case use.lastAccess == ir.None || use.dynamic || !isCandidate(s, v):
 			continue
-		case v.Mode == ir.Output && s.Stage != ir.TessControl && v.Flags&ir.Deferred == 0:
+		case v.Mode == ir.Output:
 			use.born, use.lastRead = ir.None, f.End()
 			l.outputs = append(l.outputs, ir.VarID(id))
-		case v.Mode != ir.Private || v.Type.Slots > maxPromotedSlots:
-			continue
 		case use.lastAccess >= use.home:
 			use.born = ir.None
 		}

@@ -7,8 +7,12 @@ import (
 	"github.com/shaderdb/shaderdb/compiler/ir"
 )
 
-// maxSpeculated is the most that the arms of an if may cost together, if both are always to run.
-const maxSpeculated = 24
+const (
+	// maxSpeculated is the most that the arms of an if may cost together, if both are always to run.
+	maxSpeculated = 24
+	// selectSlack is how many instructions a longer block is taken to win back.
+	selectSlack = 1
+)
 
 // An IfConverter removes the branches that cost more than they save:
 //
@@ -74,11 +78,12 @@ func (p *IfConverter) chooseIf(c *ir.Copier, n ir.If) (cost int) {
 		if !c.Uses.Live(results.At(i)) {
 			continue
 		}
-		selects++
-		for exit := range n.Exits() {
-			if v := f.Args(exit)[i]; f.Op(v) == ir.OpConst || v < n.Start && c.Uses.Count(v) > 1 && !isUpdated(c, n, v) || f.Op(v) == ir.OpLoadMem {
-				branch++
-			}
+		x, y := f.Args(f.Exit(n.Then()))[i], f.Args(f.Exit(n.Else()))[i]
+		if f.Op(x) != ir.OpUndef && f.Op(y) != ir.OpUndef {
+			selects++
+		}
+		if needsMove(c, n, x) || needsMove(c, n, y) {
+			branch++
 		}
 	}
 	if selects > branch+selectSlack {
@@ -88,20 +93,10 @@ func (p *IfConverter) chooseIf(c *ir.Copier, n ir.If) (cost int) {
 	return thenCost + elseCost + selects
 }
 
-const selectSlack = 1
-
-// isUpdated guesses whether the only other uses of a value that an arm yields are in the other
-// arm, so that the result can take over its register.
-func isUpdated(c *ir.Copier, n ir.If, v ir.Value) bool {
-	uses := 0
-	for user := n.Start; user < n.EndMarker(); user++ {
-		for _, arg := range c.Src.Args(user) {
-			if arg == v {
-				uses++
-			}
-		}
-	}
-	return uses >= c.Uses.Count(v)
+// needsMove guesses whether a value that an arm yields cannot share a register with the result.
+func needsMove(c *ir.Copier, n ir.If, v ir.Value) bool {
+	op := c.Src.Op(v)
+	return op == ir.OpConst || op == ir.OpLoadMem || op == ir.OpSwizzle || op == ir.OpFNeg || v < n.Start && c.Uses.Count(v) > 2
 }
 
 // Visit implements [ir.Visitor].

@@ -23,11 +23,13 @@ const (
 // go in a loop that runs once, for the sake of the breaks that stay uncertain.
 type Unroller struct {
 	f     *ir.Func
+	uses  *ir.Uses
 	trips []uint8 // by marker: the copies to make of its body, or 0
 
 	known    []knownLane // by value, for the trip being run
 	next     []knownLane
 	indexing bool
+	cost     int // of what the trips so far leave unfolded
 
 	jumps     jumpRemover
 	flattener LoopFlattener
@@ -46,7 +48,7 @@ func (p *Unroller) Run(r *ir.Rewriter, s *ir.Shader) {
 			return
 		}
 		p.trips, p.known = reuse.Zeroed(p.trips, int(p.f.End())), reuse.Zeroed(p.known, int(p.f.End()))
-		if _, chosen := p.choose(p.f.Body()); !chosen {
+		if p.uses = p.f.Uses(); !p.choose(p.f.Body()) {
 			return
 		}
 		r.Rewrite(s, p.f, ir.Ops(ir.OpLoop), p)
@@ -54,23 +56,20 @@ func (p *Unroller) Run(r *ir.Rewriter, s *ir.Shader) {
 	}
 }
 
-// choose picks the innermost loops that qualify, and returns the cost of a span.
-func (p *Unroller) choose(s ir.Span) (cost int, chosen bool) {
-	f := p.f
+// choose picks the innermost loops in a span that qualify, and reports whether there were any.
+func (p *Unroller) choose(s ir.Span) (chosen bool) {
 	for v := s.First; v < s.End; v++ {
-		if f.Op(v) != ir.OpLoop {
-			cost += vectorCost(f, v)
+		if p.f.Op(v) != ir.OpLoop {
 			continue
 		}
-		n := f.Loop(v)
-		bodyCost, inner := p.choose(n.Body())
-		if !inner && n.Repeats() {
-			p.trips[v] = uint8(p.countTrips(n, bodyCost))
+		n := p.f.Loop(v)
+		inner := p.choose(n.Body())
+		if !inner && n.Repeats() && p.uses.Live(v) {
+			p.trips[v] = uint8(p.countTrips(n))
 		}
-		cost, chosen = cost+bodyCost, chosen || inner || p.trips[v] > 0
-		v = n.EndMarker()
+		chosen, v = chosen || inner || p.trips[v] > 0, n.EndMarker()
 	}
-	return cost, chosen
+	return chosen
 }
 
 // vectorCost estimates the scalar instructions that an instruction of unlowered code becomes.
@@ -79,6 +78,8 @@ func vectorCost(f *ir.Func, v ir.Value) int {
 	case in.Op == ir.OpFDot:
 		return 2*f.Type(in.Arg(0)).Lanes() - 1
 	case in.Op == ir.OpFNeg || in.Op == ir.OpFAbs || in.Op == ir.OpBitcast:
+		return 0
+	case in.IsPure() && in.Op == ir.OpLoad:
 		return 0
 	case in.Op.Is(ir.PerLane):
 		return in.Type.Lanes()
@@ -89,8 +90,8 @@ func vectorCost(f *ir.Func, v ir.Value) int {
 }
 
 // countTrips returns how many times a loop's body is entered, or 0 if that is unknown or too many.
-func (p *Unroller) countTrips(n ir.Loop, cost int) int {
-	p.indexing = false
+func (p *Unroller) countTrips(n ir.Loop) int {
+	p.indexing, p.cost = false, 0
 	p.next = p.next[:0]
 	for _, init := range n.Inits() {
 		lane, ok := p.f.Const(init)
@@ -102,7 +103,7 @@ func (p *Unroller) countTrips(n ir.Loop, cost int) int {
 		if p.indexing {
 			tripLimit, costLimit = maxIndexingTrips, maxIndexingCost
 		}
-		if done > tripLimit || done > 1 && done*cost > costLimit {
+		if done > tripLimit || done > 1 && p.cost > costLimit {
 			return 0
 		}
 		copy(p.known[n.Params().First:], p.next)
@@ -149,15 +150,30 @@ func (p *Unroller) runArm(s ir.Span, first bool) (yields, continues bool) {
 		case ir.OpIndex:
 			mode := in.Type.Mode()
 			p.indexing = p.indexing || p.known[in.Arg(1)].ok && (mode == ir.Private || mode == ir.Input || mode == ir.Output)
+		case ir.OpLoop:
+			for inner := v; inner < f.Next(v) && p.cost <= maxIndexingCost; inner++ {
+				p.charge(inner)
+			}
 		default:
-			p.known[v] = p.evaluate(v, in)
+			if p.known[v] = p.evaluate(v, in); !p.known[v].ok {
+				p.charge(v)
+			}
 		}
 	}
 	return false, continues
 }
 
+func (p *Unroller) charge(v ir.Value) {
+	if p.uses.Live(v) {
+		p.cost += vectorCost(p.f, v)
+	}
+}
+
 func (p *Unroller) runIf(n ir.If) (passes, continues bool) {
 	cond := p.valueOf(n.Cond())
+	if !cond.ok {
+		p.cost += 2
+	}
 	if !cond.ok || cond.lane != 0 {
 		passes, continues = p.runArm(n.Then(), true)
 	}

@@ -9,7 +9,7 @@ import (
 type survey struct {
 	shader *ir.Shader
 	f      *ir.Func
-	uses   ir.Uses
+	uses   *ir.Uses
 	notes  []note // by value
 
 	reads, writes slotSet
@@ -50,8 +50,7 @@ func (s *slotSet) count() (n int) {
 
 func (s *survey) reset(shader *ir.Shader) {
 	f := shader.Entry()
-	*s = survey{shader: shader, f: f, uses: s.uses, notes: reuse.Zeroed(s.notes, int(f.End())), chunks: s.chunks[:0]}
-	s.uses.Compute(f)
+	*s = survey{shader: shader, f: f, uses: f.Uses(), notes: reuse.Zeroed(s.notes, int(f.End())), chunks: s.chunks[:0]}
 }
 
 func (s *survey) take(shader *ir.Shader) error {
