@@ -145,7 +145,7 @@ func simplifyExpression(t tokens, at int) (edits []edit) {
 		return nil
 	}
 	whole := span{at, t.operandEnd(at)}
-	if whole.end+1 < len(t) && (t[whole.end] == "," || t[whole.end] == "=" || isOperator(t[whole.end])) {
+	if whole.end+1 < len(t) && (t[whole.end] == "," || strings.HasSuffix(t[whole.end], "=") || isOperator(t[whole.end])) {
 		edits = append(edits, edit{span: span{at, whole.end + 1}})
 	}
 	open := at + slices.Index(t[at:whole.end], "(")
