@@ -33,6 +33,8 @@ type Options struct {
 	Targets []string
 	// Disable names optional passes to skip. See [Passes].
 	Disable []string
+	// Vulkan reads GLSL in Vulkan's dialect, with sets, push constants and separate samplers.
+	Vulkan bool
 	// Validate checks the IR after every pass, and every register allocation.
 	Validate bool
 	// ForceSpill leaves the allocator so few registers that most shaders spill. It exists to test spilling.

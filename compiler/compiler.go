@@ -93,6 +93,7 @@ func (c *Compiler) begin(ctx context.Context, p *Program, opts Options) error {
 	c.monitor.Start(ctx, opts.Disable, opts.TimePasses, opts.Observe)
 	c.job = target.Job{Program: &c.program, Validate: opts.Validate, ForceSpill: opts.ForceSpill, Monitor: &c.monitor}
 	c.program.Reset()
+	c.glsl.Vulkan = opts.Vulkan
 	if err := c.read(p, &c.program); err != nil {
 		return err
 	}

@@ -73,7 +73,7 @@ func Serve(service string) error {
 
 // CompilerOptions returns the library's form of a run's options.
 func CompilerOptions(o result.Options, targets []string) compiler.Options {
-	return compiler.Options{Targets: targets, Disable: o.Disable, Validate: o.Validate, ForceSpill: o.ForceSpill}
+	return compiler.Options{Targets: targets, Disable: o.Disable, Validate: o.Validate, ForceSpill: o.ForceSpill, Vulkan: o.Vulkan}
 }
 
 // Targets describes the named targets of this build, or all of them if there are no names.

@@ -20,6 +20,7 @@ type optionFlags result.Options
 // add defines the flags. A side, such as "head-", prefixes them for one build of two.
 func (o *optionFlags) add(flags *pflag.FlagSet, side string) {
 	flags.StringSliceVar(&o.Disable, side+"disable", nil, "switch off these `passes` (see shaderdb targets --passes)")
+	flags.BoolVar(&o.Vulkan, side+"vulkan", false, "read GLSL in Vulkan's dialect")
 	flags.BoolVar(&o.Validate, side+"validate", false, "check the IR after every pass, and every register allocation")
 	flags.BoolVar(&o.ForceSpill, side+"force-spill", false, "leave the allocator so few registers that most shaders spill")
 }

@@ -158,6 +158,8 @@ func spellings(t reflect.Type) (names []string, isSet bool) {
 		names = strings.Fields("texture sampler image default_block uniform_buffer storage_buffer counter_buffer")
 	case DepthBound:
 		names = strings.Fields("any greater less unchanged")
+	case Reconvergence:
+		names = strings.Fields("unstated where_uniform everywhere")
 	case Spacing:
 		names = strings.Fields("equal fractional_even fractional_odd")
 	case Primitive:

@@ -133,8 +133,17 @@ type Execution struct {
 	RoundToEven, RoundToZero  uint8
 
 	// Reconverges promises that invocations which part ways join again where the region ends.
-	Reconverges bool
+	Reconverges Reconvergence
 }
+
+// A Reconvergence says where a shader relies on invocations joining again.
+type Reconvergence uint8
+
+// The kinds of reconvergence. Zero leaves it to the API's own rules.
+const (
+	WhereUniform Reconvergence = iota + 1 // after a region that the whole subgroup entered together
+	Everywhere
+)
 
 // A DepthBound is what a fragment shader promises of the depth that it writes, against the one that it was given.
 type DepthBound uint8

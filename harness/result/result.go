@@ -56,6 +56,7 @@ type Options struct {
 	Disable    []string `json:"disable,omitempty"` // sorted
 	Validate   bool     `json:"validate,omitempty"`
 	ForceSpill bool     `json:"force_spill,omitempty"`
+	Vulkan     bool     `json:"vulkan,omitempty"`
 }
 
 // Flags returns the command-line flags that select o.
@@ -67,6 +68,9 @@ func (o Options) Flags() []string {
 	if o.ForceSpill {
 		flags = append(flags, "--force-spill")
 	}
+	if o.Vulkan {
+		flags = append(flags, "--vulkan")
+	}
 	if o.Validate {
 		flags = append(flags, "--validate")
 	}
@@ -77,7 +81,7 @@ func (o Options) String() string { return strings.Join(o.Flags(), " ") }
 
 // SameCode reports whether a compiler must give the same code under o as under other.
 func (o Options) SameCode(other Options) bool {
-	return o.ForceSpill == other.ForceSpill && slices.Equal(o.Disable, other.Disable)
+	return o.ForceSpill == other.ForceSpill && o.Vulkan == other.Vulkan && slices.Equal(o.Disable, other.Disable)
 }
 
 // A Target is a back end or a driver.

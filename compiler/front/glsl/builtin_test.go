@@ -38,6 +38,8 @@ func richDialects() (list []*richDialect) {
 	for stage := range ir.NumStages {
 		add(stage, lang.Version{Number: 460, Compatibility: true}, "460 compatibility")
 	}
+	list = append(list, &richDialect{lang.Dialect{Options: lang.Options{Vulkan: true}}, "#version 460\n"})
+	list[len(list)-1].SetVersion(lang.Version{Number: 460})
 	add(ir.Fragment, lang.Version{Number: 100, ES: true}, "100")
 	add(ir.Fragment, lang.Version{Number: 320, ES: true}, "320 es")
 	add(ir.Vertex, lang.Version{Number: 320, ES: true}, "320 es")
@@ -48,6 +50,9 @@ func richDialects() (list []*richDialect) {
 func (d *richDialect) compile(f *glsl.Frontend, text string) error {
 	if d.ES {
 		text = "precision highp float;" + text
+	}
+	if f.Vulkan = d.Vulkan; d.Vulkan {
+		text = strings.NewReplacer("uniform highp", "layout(binding = 0) uniform highp", "uniform ", "").Replace(text)
 	}
 	var out ir.Program
 	p := &front.Program{Sources: []front.Source{{Stage: d.Stage, Text: d.header + text}}, Separable: true}

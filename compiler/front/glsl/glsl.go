@@ -20,6 +20,9 @@ import (
 // A Frontend compiles one program after another, and keeps its memory between them.
 // The zero value is ready. It serves one goroutine at a time, and must not be copied after use.
 type Frontend struct {
+	// Vulkan selects the dialect of GL_KHR_vulkan_glsl.
+	Vulkan bool
+
 	parser  parse.Parser
 	folder  lower.Folder
 	linker  link.Linker
@@ -35,7 +38,7 @@ func (f *Frontend) Compile(p *front.Program, out *ir.Program) (err error) {
 	}
 	f.reset(p.Sources[0].Name)
 	out.Reset()
-	out.Separable = p.Separable || p.Pipeline
+	out.Separable, out.Vulkan = p.Separable || p.Pipeline || f.Vulkan, f.Vulkan
 	for i := range p.Sources {
 		s := &p.Sources[i]
 		if s.Language == front.ARBAssembly {
@@ -43,7 +46,7 @@ func (f *Frontend) Compile(p *front.Program, out *ir.Program) (err error) {
 				return err
 			}
 		}
-		f.linker.Add(f.parser.Parse(s, p.Strict))
+		f.linker.Add(f.parser.Parse(s, lang.Options{Strict: p.Strict, Vulkan: f.Vulkan}))
 	}
 	for _, s := range f.linker.Link(p, out) {
 		f.lowerer.Stage(s, &f.linker.Types, &f.folder)
@@ -56,7 +59,7 @@ func (f *Frontend) Compile(p *front.Program, out *ir.Program) (err error) {
 func (f *Frontend) Check(s *front.Source, strict bool) (err error) {
 	defer front.Recover(&err)
 	f.reset(s.Name)
-	link.CheckRecursion(f.parser.Parse(s, strict), nil)
+	link.CheckRecursion(f.parser.Parse(s, lang.Options{Strict: strict, Vulkan: f.Vulkan}), nil)
 	return nil
 }
 

@@ -92,15 +92,6 @@ func (t *translator) placeBuiltIn(v *ir.Variable, builtIn spv.BuiltIn) {
 	}
 }
 
-// layer reads the layer of the framebuffer that a fragment is in.
-func (t *translator) layer() ir.Value {
-	v := ir.Variable{Mode: ir.Input, Type: ir.VectorOf(ir.I32, false), Slot: ir.SlotLayer, Interp: ir.Flat}
-	if t.layerVar == ir.None {
-		t.layerVar = t.Var(t.Shader.NewVar(v))
-	}
-	return t.Load(ir.I32, t.layerVar)
-}
-
 var plainSystemValues = [...]struct {
 	builtIn spv.BuiltIn
 	value   ir.SystemValue

@@ -25,7 +25,6 @@ type entryState struct {
 	fixedSize ir.Value
 	// memberVars holds the pointer to each member of a split variable, or None until it is used.
 	memberVars []ir.Value
-	layerVar   ir.Value
 }
 
 func (m *module) entryPoint() entryPoint {
@@ -142,8 +141,10 @@ func (t *translator) mode(mode spv.Mode) {
 		x.DepthBound = ir.DepthGreater + ir.DepthBound(mode-spv.ModeDepthGreater)
 	case spv.ModeRequireFullQuadsKHR:
 		x.FullQuads = true
-	case spv.ModeSubgroupUniformControlFlowKHR, spv.ModeMaximallyReconvergesKHR:
-		x.Reconverges = true
+	case spv.ModeSubgroupUniformControlFlowKHR:
+		x.Reconverges = max(x.Reconverges, ir.WhereUniform)
+	case spv.ModeMaximallyReconvergesKHR:
+		x.Reconverges = ir.Everywhere
 	case spv.ModeXfb:
 		t.captures = true
 	case spv.ModeLocalSize:

@@ -263,8 +263,8 @@ func (t *translator) imageRead() ir.Value {
 	if !l.subpass {
 		return t.Emit(ir.OpImageLoad, t.texelType(4), ir.ImmOf(l.ImageAccess), l.args[ir.TexTexture], t.texelCoord(&l), l.args[ir.TexLod])
 	}
-	pixel := t.Convert(ir.OpF2I, ir.I32, t.Slice(t.systemValue(spv.BuiltInFragCoord), 0, 2))
-	l.args[ir.TexCoord] = t.Vec(t.Extract(pixel, 0), t.Extract(pixel, 1), t.layer())
+	t.requireStage(fs)
+	l.args[ir.TexCoord] = t.OwnTexel()
 	if !l.Image.Multisampled {
 		l.args[ir.TexLod] = t.Int(0)
 	}

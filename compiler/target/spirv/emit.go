@@ -13,7 +13,6 @@ type emitter struct {
 	selector
 	control
 
-	program   *ir.Program
 	locations [ir.NumSlots]uint32
 	state     *State
 

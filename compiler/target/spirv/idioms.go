@@ -289,7 +289,7 @@ func (c *selector) logic(v ir.Value, in *ir.Inst) tile {
 		}
 	default:
 		var vector ir.Value
-		if in.Type == ir.Bool && c.lanesIn(v, in.Op, &vector, 2) == 1<<c.f.Type(vector).Lanes()-1 && vector != ir.None {
+		if lanes := c.lanesIn(v, in.Op, &vector, 2); in.Type == ir.Bool && lanes == 1<<c.f.Type(vector).Lanes()-1 {
 			return instruction(spv.OpAny+spv.Op(truth(in.Op == ir.OpAnd)), vector)
 		}
 	}

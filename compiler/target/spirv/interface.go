@@ -338,7 +338,11 @@ func (e *emitter) describeStage() {
 		}
 		e.mode(spv.ModeLocalSize, uint32(s.WorkgroupSize[0]), uint32(s.WorkgroupSize[1]), uint32(s.WorkgroupSize[2]))
 	}
-	if e.s.Reconverges {
+	switch e.s.Reconverges {
+	case ir.WhereUniform:
+		e.extend("SPV_KHR_subgroup_uniform_control_flow")
+		e.mode(spv.ModeSubgroupUniformControlFlowKHR)
+	case ir.Everywhere:
 		e.extend("SPV_KHR_maximal_reconvergence")
 		e.mode(spv.ModeMaximallyReconvergesKHR)
 	}

@@ -1,23 +1,33 @@
 package spirv
 
-import "github.com/shaderdb/shaderdb/compiler/ir"
+import (
+	"slices"
+
+	"github.com/shaderdb/shaderdb/compiler/ir"
+)
 
 // A legalizer rewrites what has no instruction in Vulkan's SPIR-V.
-type legalizer struct{}
+type legalizer struct {
+	rewriter   ir.Rewriter
+	views      []view
+	sourceVars int // how many variables are not views
+}
 
 var (
 	bitOps     = ir.OpRange(ir.OpBitCount, ir.OpBitInsert).Union(ir.Ops(ir.OpPack))
-	suspectOps = bitOps.Union(ir.OpRange(ir.OpTex, ir.OpImageAtomic))
+	suspectOps = bitOps.Union(ir.OpRange(ir.OpTex, ir.OpImageAtomic)).Union(ir.OpRange(ir.OpLoadMem, ir.OpBufferSize))
 )
 
-func legalize(r *ir.Rewriter, s *ir.Shader) {
+func (l *legalizer) run(s *ir.Shader) {
+	releaseShared(s)
 	f := s.Entry()
+	l.views, l.sourceVars = l.views[:0], len(s.Vars)
 	if !f.HasAny(suspectOps) {
 		return
 	}
 	for v := range f.End() {
 		if suspectOps.Has(f.Op(v)) && !isLegal(f, v) {
-			r.Rewrite(s, f, suspectOps, legalizer{})
+			l.rewriter.Rewrite(s, f, suspectOps, l)
 			return
 		}
 	}
@@ -34,6 +44,8 @@ func handles(op ir.Op, args []ir.Value) []ir.Value {
 func isLegal(f *ir.Func, v ir.Value) bool {
 	op, args := f.Op(v), f.Args(v)
 	switch op {
+	case ir.OpLoadMem, ir.OpStoreMem, ir.OpAtomicMem, ir.OpBufferSize:
+		return !isRaw(f.Inst(v))
 	case ir.OpPack:
 		return f.Type(v).Lanes() == 1
 	case ir.OpIBitExtract, ir.OpUBitExtract, ir.OpBitInsert:
@@ -53,13 +65,17 @@ func isLegal(f *ir.Func, v ir.Value) bool {
 }
 
 // Visit implements [ir.Visitor].
-func (legalizer) Visit(c *ir.Copier, v ir.Value) bool {
+func (l *legalizer) Visit(c *ir.Copier, v ir.Value) bool {
 	if isLegal(c.Src, v) {
 		return false
 	}
 	in := c.Src.Inst(v)
 	var buffer [ir.NumTexArgs]ir.Value
 	args := buffer[:copy(buffer[:], c.MappedArgs(v))]
+	if isRaw(in) {
+		c.Map(v, l.accessRaw(c.Builder, in, args))
+		return true
+	}
 	if !bitOps.Has(in.Op) {
 		c.Map(v, branchOnHandles(c.Builder, in, args))
 		return true
@@ -83,23 +99,26 @@ func branchOnHandles(b *ir.Builder, in *ir.Inst, args []ir.Value) ir.Value {
 		if choice.Op != ir.OpSelect {
 			continue
 		}
-		arm := func(chosen ir.Value) []ir.Value {
-			replaced := append([]ir.Value(nil), args...)
+		arm := func(chosen ir.Value) func() ir.Value {
+			replaced := slices.Clone(args)
 			for i, h := range handles(in.Op, args) {
 				if h == handle {
 					replaced[i] = chosen
 				}
 			}
-			if result := branchOnHandles(b, in, replaced); in.Type != ir.Void {
-				return []ir.Value{result}
-			}
-			return nil
+			return func() ir.Value { return branchOnHandles(b, in, replaced) }
 		}
-		b.If(choice.Arg(0))
-		b.Else(arm(choice.Arg(1))...)
-		return append(b.EndIf(arm(choice.Arg(2))...), ir.None)[0]
+		return either(b, choice.Arg(0), in.Type, arm(choice.Arg(1)), arm(choice.Arg(2)))
 	}
 	return b.Emit(in.Op, in.Type, in.Imm, args...)
+}
+
+// either builds an if whose arms give a value of a type, which may be void.
+func either(b *ir.Builder, cond ir.Value, t ir.Type, then, otherwise func() ir.Value) ir.Value {
+	results := int(truth(t != ir.Void))
+	b.If(cond)
+	b.Else([]ir.Value{then()}[:results]...)
+	return append(b.EndIf([]ir.Value{otherwise()}[:results]...), ir.None)[0]
 }
 
 // bitOp builds a scalar op on bits, of which Vulkan has only the forms for 32.

@@ -240,9 +240,6 @@ func (e *emitter) accessGlobal(v ir.Value, in *ir.Inst) {
 	if in.Op == ir.OpStoreMem {
 		t = e.f.Type(in.Arg(2))
 	}
-	if access.Mode != ir.Global {
-		unsupported("pointers that are chosen at run time")
-	}
 	const storage = spv.StoragePhysicalStorageBuffer
 	e.require(spv.CapPhysicalStorageBufferAddresses)
 	e.hold(t, layout{storage, true})

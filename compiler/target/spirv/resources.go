@@ -100,6 +100,11 @@ func (e *emitter) bind(variable ir.VarID, first uint32, t *ir.DataType, dimensio
 	b.id = e.variable(storage, whole, 0)
 	if e.name(b.id, v.Name); storage != spv.StoragePushConstant {
 		e.place(b.id, first, dimensions, length)
+	} else {
+		e.state.Descriptors = append(e.state.Descriptors, Descriptor{Resource: first, Kind: ir.DefaultBlock, Name: r.Name})
+	}
+	if v.Mode == ir.Storage && v.Flags&ir.Restrict == 0 && e.sharesBuffer(variable) {
+		e.decorate(b.id, spv.DecorationAliased)
 	}
 	if r.Subpass {
 		e.decorate(b.id, spv.DecorationInputAttachmentIndex, uint32(r.Attachment))
@@ -111,12 +116,28 @@ func (e *emitter) bind(variable ir.VarID, first uint32, t *ir.DataType, dimensio
 	return &e.bindings[len(e.bindings)-1]
 }
 
+// sharesBuffer reports whether another variable sees the same storage buffer.
+func (e *emitter) sharesBuffer(variable ir.VarID) bool {
+	for id, other := range e.s.Vars {
+		if ir.VarID(id) != variable && other.Mode == ir.Storage && other.Resource == e.s.Vars[variable].Resource {
+			return true
+		}
+	}
+	return false
+}
+
 // place gives a variable its set and its binding. OpenGL's units and binding points overlap, and
 // may be changed by the application, so there the binding is the index of the first resource.
 func (e *emitter) place(variable id, first uint32, dimensions []dimension, length uint32) {
-	d := Descriptor{Binding: first}
-	if r := &e.program.Resources[first]; e.program.Vulkan {
+	r := &e.program.Resources[first]
+	d := Descriptor{Kind: r.Kind, Binding: first}
+	switch {
+	case e.program.Vulkan:
 		d.Set, d.Binding = r.Set, r.Binding
+	case r.Kind == ir.DefaultBlock:
+		d.Kind = ir.UniformBuffer
+	case r.Kind == ir.CounterBuffer:
+		d.Kind = ir.StorageBuffer
 	}
 	e.decorate(variable, spv.DecorationDescriptorSet, d.Set)
 	e.decorate(variable, spv.DecorationBinding, d.Binding)

@@ -60,6 +60,7 @@ type value struct {
 
 // A selector covers a function with tiles.
 type selector struct {
+	program  *ir.Program
 	s        *ir.Shader
 	f        *ir.Func
 	uses     ir.Uses
@@ -138,6 +139,11 @@ func (c *selector) coverValue(v ir.Value, in *ir.Inst) {
 	case in.Op == ir.OpStore:
 		c.coverStore(in)
 		return
+	case in.Op == ir.OpTexFetch && c.isSubpass(f.Args(v)[ir.TexTexture]):
+		// The place of an input attachment is implied.
+		c.need(f.Args(v)[ir.TexTexture], eitherSign)
+		c.need(f.Args(v)[ir.TexLod], eitherSign)
+		return
 	case in.Op.Is(ir.Floating) || in.Type.IsPointer() || isConstant(f, v) || isHandle(c.s, f, v):
 		value.tile.op = opDeferred
 	case in.Op.Is(ir.Pure):
@@ -160,6 +166,13 @@ func (c *selector) coverValue(v ir.Value, in *ir.Inst) {
 	if op := value.tile.op; op == spv.OpMatrixTimesVector || op == spv.OpVectorTimesMatrix {
 		c.needMatrix(value.tile.function)
 	}
+}
+
+func (c *selector) isSubpass(handle ir.Value) bool {
+	if !isHandle(c.s, c.f, handle) {
+		return false
+	}
+	return c.program.Resources[c.s.Vars[c.f.Inst(c.f.Root(c.f.Inst(handle).Arg(0))).Imm].Handle].Subpass
 }
 
 func (c *selector) coverStore(in *ir.Inst) {

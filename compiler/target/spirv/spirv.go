@@ -60,7 +60,8 @@ type State struct {
 
 // A Descriptor is the place of one of a program's resources.
 type Descriptor struct {
-	Resource              uint32 // its index in the program
+	Resource              uint32          // its index in the program
+	Kind                  ir.ResourceKind // push constants are the default block, and have no place
 	Name                  string
 	Set, Binding, Element uint32
 }
@@ -75,6 +76,9 @@ type Moved struct {
 func (s *State) String() string {
 	var text strings.Builder
 	for _, d := range s.Descriptors {
+		if d.Kind == ir.DefaultBlock {
+			continue
+		}
 		fmt.Fprintf(&text, "; resource %d %q: set %d, binding %d, element %d\n", d.Resource, d.Name, d.Set, d.Binding, d.Element)
 	}
 	for _, m := range s.Moved {
@@ -90,8 +94,8 @@ func (s *State) String() string {
 }
 
 type backend struct {
-	rewriter ir.Rewriter
-	emitter  emitter
+	legalizer legalizer
+	emitter   emitter
 }
 
 // Compile implements [target.Backend].
@@ -105,7 +109,7 @@ func (b *backend) Compile(job *target.Job, binaries []target.Binary) (_ []target
 		}
 	}()
 	for s := range job.Program.Shaders() {
-		legalize(&b.rewriter, s)
+		b.legalizer.run(s)
 	}
 	if err := job.Finished(passLegalize, job.Program); err != nil {
 		return nil, err

@@ -7,34 +7,12 @@ import (
 
 // formatOf returns SPIR-V's name for a format.
 func formatOf(f ir.ImageFormat) spv.Format {
-	switch f {
-	case 0, ir.FormatUndeclared:
-		return spv.FormatUnknown
-	case ir.FormatRGB10A2:
-		return spv.FormatRgb10A2
-	case ir.FormatRGB10A2Uint:
-		return spv.FormatRgb10a2ui
-	case ir.FormatR11G11B10:
-		return spv.FormatR11fG11fB10f
+	for format := range spv.FormatR8ui + 1 {
+		if same, _ := format.IR(); same == f {
+			return format
+		}
 	}
-	return formats[f.Encoding()][f.ChannelBits()/16][f.Channels()/2]
-}
-
-// formats is indexed by encoding, the size of a channel and the number of them.
-var formats = [...][3][3]spv.Format{
-	ir.EncodingUnorm: {{spv.FormatR8, spv.FormatRg8, spv.FormatRgba8}, {spv.FormatR16, spv.FormatRg16, spv.FormatRgba16}},
-	ir.EncodingSnorm: {
-		{spv.FormatR8Snorm, spv.FormatRg8Snorm, spv.FormatRgba8Snorm}, {spv.FormatR16Snorm, spv.FormatRg16Snorm, spv.FormatRgba16Snorm},
-	},
-	ir.EncodingUint: {
-		{spv.FormatR8ui, spv.FormatRg8ui, spv.FormatRgba8ui}, {spv.FormatR16ui, spv.FormatRg16ui, spv.FormatRgba16ui},
-		{spv.FormatR32ui, spv.FormatRg32ui, spv.FormatRgba32ui},
-	},
-	ir.EncodingSint: {
-		{spv.FormatR8i, spv.FormatRg8i, spv.FormatRgba8i}, {spv.FormatR16i, spv.FormatRg16i, spv.FormatRgba16i},
-		{spv.FormatR32i, spv.FormatRg32i, spv.FormatRgba32i},
-	},
-	ir.EncodingFloat: {1: {spv.FormatR16f, spv.FormatRg16f, spv.FormatRgba16f}, {spv.FormatR32f, spv.FormatRg32f, spv.FormatRgba32f}},
+	return spv.FormatUnknown
 }
 
 // texelOf returns the type of one channel of what an image gives.
@@ -186,7 +164,8 @@ func (e *emitter) defineTexel(v ir.Value, op spv.Op, image ir.ImageType, channel
 	result, t := e.op(op, e.valueType(scalar.WithLanes(channels), s), o.all()...), e.f.Type(v)
 	switch {
 	case t.Lanes() > channels:
-		lanes := [...]id{result, result, result, result}
+		// The old functions that compare give a luminance, unless the application says otherwise.
+		lanes := [...]id{result, result, result, e.number(scalar, s, 1)}
 		result = e.op(spv.OpCompositeConstruct, e.valueType(t, s), lanes[:t.Lanes()]...)
 	case t.Lanes() < channels:
 		result = e.op(spv.OpCompositeExtract, e.valueType(t, s), result, 0)

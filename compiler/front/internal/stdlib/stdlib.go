@@ -6,6 +6,7 @@ package stdlib
 
 import (
 	"math"
+	"slices"
 
 	"github.com/shaderdb/shaderdb/compiler/ir"
 )
@@ -180,6 +181,16 @@ func (b Builder) Refract(incident, n, eta ir.Value) ir.Value {
 	k := b.Sub(one, b.Mul(b.Mul(eta, eta), b.Sub(one, b.Mul(cos, cos))))
 	bent := b.Sub(b.Mul(eta, incident), b.Mul(b.Add(b.Mul(eta, cos), b.Unary(ir.OpFSqrt, k)), n))
 	return b.Select(b.negative(k), b.Like(bent, 0), bent)
+}
+
+// OwnTexel builds the coordinates, with the layer, at which a fragment reads an input attachment.
+func (b Builder) OwnTexel() ir.Value {
+	layer := slices.IndexFunc(b.Shader.Vars, func(v ir.Variable) bool { return v.Mode == ir.Input && v.Slot == ir.SlotLayer })
+	if layer < 0 {
+		layer = int(b.Shader.NewVar(ir.Variable{Mode: ir.Input, Type: ir.VectorOf(ir.I32, false), Slot: ir.SlotLayer, Interp: ir.Flat}))
+	}
+	pixel := b.Convert(ir.OpF2I, ir.I32, b.Slice(b.SystemValue(ir.SysFragCoord), 0, 2))
+	return b.Vec(b.Extract(pixel, 0), b.Extract(pixel, 1), b.Load(ir.I32, b.Var(ir.VarID(layer))))
 }
 
 // FragCoord reads the fragment's window position under OpenGL's two optional conventions.

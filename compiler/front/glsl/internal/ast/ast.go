@@ -24,6 +24,8 @@ type Unit struct {
 	InvariantAll bool
 	UsesXfb      bool // some xfb_ qualifier appears
 	UsesStreams  bool // it emits to a stream other than 0
+	NonUniform   bool // some index into descriptors may differ between invocations
+	Reconverges  ir.Reconvergence
 	// PerVertex holds the gl_PerVertex blocks, in and out, if the source redeclares them.
 	PerVertex [2]*types.Type
 }
@@ -70,6 +72,7 @@ type Var struct {
 	Redeclared bool  // it is a built-in that the source declares again
 	PerVertex  bool  // its outermost dimension selects a vertex
 	Implicit   bool  // it is an array declared without a size
+	Unsized    bool  // it is an array of descriptors whose length is the pipeline layout's to say
 	Extent     int   // one more than the greatest constant index used on it
 
 	Init  *Expr
@@ -144,6 +147,7 @@ const (
 	Length                // of X, an array whose size is not known until linking or drawing
 	Convert               // X, to the kind of Type
 	Construct             // Args
+	Combine               // a texture and a sampler, in Args
 	Unary                 // Operator X
 	Binary                // X Operator Y
 	Conditional           // Args[0] ? Args[1] : Args[2]

@@ -77,6 +77,7 @@ type Call struct {
 	stdlib.Builder
 	*Overload
 	Layout *types.Layout // of the variable being read
+	Vulkan bool          // whether its source is for Vulkan
 	// Args holds the arguments, with an array's elements as columns. Out arguments are left here.
 	Args   [5]stdlib.Matrix
 	Image  ir.ImageType // of the first argument
@@ -154,6 +155,7 @@ var Functions = sync.OnceValue(func() []*Function {
 	t.textures()
 	t.legacyTextures()
 	t.textureQueries()
+	t.samplerless()
 	t.images()
 	t.atomics()
 	t.fragments()

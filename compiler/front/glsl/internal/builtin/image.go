@@ -12,7 +12,7 @@ func query(op ir.Op, need lang.Need, result *types.Type, params ...*types.Type) 
 		args := [ir.NumTexArgs]ir.Value{ir.TexTexture: c.arg(0)}
 		switch {
 		case op == ir.OpTexQueryLod:
-			args[ir.TexSampler], args[ir.TexCoord] = c.arg(0), c.arg(1)
+			args[ir.TexSampler], args[ir.TexCoord] = c.sampler(), c.arg(1)
 		case len(params) > 1:
 			args[ir.TexLod] = c.arg(1)
 		case op == ir.OpTexSize:
@@ -42,15 +42,17 @@ func sampleCounts(t *types.Type, list []Overload) []Overload {
 	return append(list, query(ir.OpTexSamples, lang.Need{lang.QuerySamples}, types.Scalar(types.Int), t))
 }
 
+func levelCounts(t *types.Type, list []Overload) []Overload {
+	if t.Dim > types.Cube {
+		return list
+	}
+	return append(list, query(ir.OpTexLevels, lang.Need{lang.QueryLevels}, types.Scalar(types.Int), t))
+}
+
 func (t *table) textureQueries() {
 	t.samplers("textureSize", sizes(lang.V130))
 	t.samplers("textureSamples", sampleCounts)
-	t.samplers("textureQueryLevels", func(s *types.Type, list []Overload) []Overload {
-		if s.Dim > types.Cube {
-			return list
-		}
-		return append(list, query(ir.OpTexLevels, lang.Need{lang.QueryLevels}, types.Scalar(types.Int), s))
-	})
+	t.samplers("textureQueryLevels", levelCounts)
 	for i, name := range [...]string{"textureQueryLod", "textureQueryLOD"} {
 		t.samplers(name, func(s *types.Type, list []Overload) []Overload {
 			for _, need := range []lang.Feature{lang.QueryLod, lang.QueryLodARB}[i:] {
@@ -135,14 +137,14 @@ func (c *Call) sample() ir.Value {
 }
 
 func (t *table) images() {
-	t.add("imageSize", &opaqueFamily{types.Image, sizes(lang.ImageSize)})
-	t.add("imageSamples", &opaqueFamily{types.Image, sampleCounts})
-	t.add("imageLoad", &opaqueFamily{types.Image, func(image *types.Type, list []Overload) []Overload {
+	t.add("imageSize", &opaqueFamily{types.Image, types.Combined, sizes(lang.ImageSize)})
+	t.add("imageSamples", &opaqueFamily{types.Image, types.Combined, sampleCounts})
+	t.add("imageLoad", &opaqueFamily{types.Image, types.Combined, func(image *types.Type, list []Overload) []Overload {
 		return append(list, imageAccess(image, traits{Need: lang.Need{lang.Images}, Class: Reads, Forbidden: types.WriteOnly}, func(c *Call) ir.Value {
 			return c.Emit(ir.OpImageLoad, ValueType(c.Result), ir.ImmOf(ir.ImageAccess{Image: c.Image}), c.arg(0), c.arg(1), c.sample())
 		}, types.Vector(image.Texel, 4)))
 	}})
-	t.add("imageStore", &opaqueFamily{types.Image, func(image *types.Type, list []Overload) []Overload {
+	t.add("imageStore", &opaqueFamily{types.Image, types.Combined, func(image *types.Type, list []Overload) []Overload {
 		return append(list, imageAccess(image, traits{Need: lang.Need{lang.Images}, Class: Effect, Forbidden: types.ReadOnly}, func(c *Call) ir.Value {
 			c.Emit(ir.OpImageStore, ir.Void, ir.ImmOf(ir.ImageAccess{Image: c.Image}), c.arg(0), c.arg(1), c.sample(), c.arg(len(c.Params)-1))
 			return ir.None
@@ -154,7 +156,7 @@ func (t *table) images() {
 			access := ir.ImmOf(ir.ImageAccess{Image: c.Image, Atomic: op})
 			return c.Emit(ir.OpImageAtomic, ValueType(c.Result), access, c.arg(0), c.arg(1), c.sample(), data, comparand)
 		}
-		t.add("imageAtomic"+a.name, &opaqueFamily{types.Image, func(image *types.Type, list []Overload) []Overload {
+		t.add("imageAtomic"+a.name, &opaqueFamily{types.Image, types.Combined, func(image *types.Type, list []Overload) []Overload {
 			tr, data := traits{Need: lang.Need{lang.ImageAtomics}, Class: Effect, Forbidden: types.ReadOnly | types.WriteOnly}, types.Scalar(image.Texel)
 			switch {
 			case image.Texel != types.Float:

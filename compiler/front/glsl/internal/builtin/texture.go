@@ -1,6 +1,8 @@
 package builtin
 
 import (
+	"cmp"
+
 	"github.com/shaderdb/shaderdb/compiler/front/glsl/internal/lang"
 	"github.com/shaderdb/shaderdb/compiler/front/glsl/internal/types"
 	"github.com/shaderdb/shaderdb/compiler/ir"
@@ -30,12 +32,13 @@ func HasFormat(d *lang.Dialect, f types.ImageFormat) bool {
 // An opaqueFamily has overloads for each sampler type, or each image type.
 type opaqueFamily struct {
 	kind types.Kind
+	role types.Role
 	each func(t *types.Type, list []Overload) []Overload
 }
 
 func (f *opaqueFamily) instantiate(list []Overload) []Overload {
 	for _, named := range types.Keywords() {
-		if named.Type.Kind == f.kind {
+		if named.Type.Kind == f.kind && named.Type.Role == f.role {
 			list = f.each(named.Type, list)
 		}
 	}
@@ -132,9 +135,12 @@ func (how lookup) overloads(list []Overload, t *types.Type, need lang.Need, shad
 }
 
 func (c *Call) texArgs() (args [ir.NumTexArgs]ir.Value) {
-	args[ir.TexTexture], args[ir.TexSampler] = c.arg(0), c.arg(0)
+	args[ir.TexTexture], args[ir.TexSampler] = c.arg(0), c.sampler()
 	return args
 }
+
+// sampler returns that of the first argument, which is the argument itself unless it was constructed.
+func (c *Call) sampler() ir.Value { return cmp.Or(c.Args[0][1], c.arg(0)) }
 
 func (c *Call) tex(op ir.Op, args [ir.NumTexArgs]ir.Value) ir.Value {
 	return c.Tex(op, ValueType(c.Result), ir.ImageAccess{Image: c.Image}, args)
@@ -174,7 +180,7 @@ func (how lookup) emit(c *Call) ir.Value {
 }
 
 func (t *table) samplers(name string, each func(t *types.Type, list []Overload) []Overload) {
-	t.add(name, &opaqueFamily{types.Sampler, each})
+	t.add(name, &opaqueFamily{types.Sampler, types.Combined, each})
 }
 
 func (t *table) textures() {

@@ -117,7 +117,7 @@ func state(name string, t *types.Type) Variable {
 func system(s ir.SystemValue) Emitter { return func(c *Call) ir.Value { return c.SystemValue(s) } }
 
 func fragCoord(c *Call) ir.Value {
-	return c.FragCoord(c.Layout.Has(types.OriginUpperLeft), c.Layout.Has(types.PixelCenterInteger))
+	return c.FragCoord(c.Layout.Has(types.OriginUpperLeft) && !c.Vulkan, c.Layout.Has(types.PixelCenterInteger))
 }
 
 func workgroupSize(c *Call) ir.Value { return c.WorkgroupSize() }

@@ -22,6 +22,8 @@ const (
 	Compatibility // the fixed-function state and built-ins
 	OldOutputs    // gl_FragColor and gl_FragData
 	OldTextures   // texture2D and its kin
+	OpenGL        // the source is not for Vulkan
+	Vulkan
 
 	// What came with a version and with no extension.
 
@@ -99,6 +101,9 @@ const (
 	VariableGroupSize
 	Demote
 	DynamicOpaqueIndex
+	Attributes // [[unroll]] and its kin
+	NonUniform // nonuniformEXT, and arrays of descriptors that have no size
+	ScalarLayout
 
 	// Stages.
 
@@ -132,6 +137,7 @@ const (
 	BlendFuncExtendedEXT
 	BoundingBox
 	ES2Constants
+	Multiview
 
 	// Built-in functions.
 
@@ -160,6 +166,7 @@ const (
 	QueryLevels
 	QuerySamples
 	SamplesIdentical
+	SamplerlessFunctions
 	ImageSize
 	ImageAtomics
 	ImageFloatExchange

@@ -47,12 +47,18 @@ func (v Version) AtLeast(desktop, es int) bool {
 	return desktop != 0 && v.Number >= desktop
 }
 
+// Options are the part of a dialect that a source does not state itself.
+type Options struct {
+	Strict bool
+	Vulkan bool // the source follows GL_KHR_vulkan_glsl
+}
+
 // A Dialect is the language of one source: its version, stage and extensions, as features.
 type Dialect struct {
 	Version
-	Stage  ir.Stage
-	Strict bool
-	has    [numFeatures]bool
+	Stage ir.Stage
+	Options
+	has [numFeatures]bool
 }
 
 // Has reports whether the source may use f.
@@ -92,6 +98,10 @@ func (d *Dialect) SetVersion(v Version) {
 	if !d.Strict && !v.ES {
 		d.has[Subset120], d.has[ImplicitConversions] = true, true
 	}
+	if d.has[OpenGL], d.has[Vulkan] = !d.Vulkan, d.Vulkan; d.Vulkan {
+		d.has[Compatibility], d.has[OldOutputs], d.has[OldTextures] = false, false, false
+		d.has[Bindings], d.has[AttribLocations], d.has[VaryingLocations], d.has[EnhancedLayouts] = true, true, true, true
+	}
 }
 
 // Enable adds the features of e.
@@ -103,6 +113,12 @@ func (d *Dialect) Enable(e *Extension) {
 
 // Requirement says in words what would give a source of this family the feature f.
 func (d *Dialect) Requirement(f Feature) string {
+	switch f {
+	case OpenGL:
+		return "is not part of Vulkan's GLSL"
+	case Vulkan:
+		return "needs Vulkan's dialect of GLSL, which is an option of the compiler"
+	}
 	var ways []string
 	if n := int(features[f].desktop); n != 0 && !d.ES {
 		ways = append(ways, Version{Number: n}.String())

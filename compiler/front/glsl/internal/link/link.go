@@ -4,6 +4,8 @@
 package link
 
 import (
+	"cmp"
+
 	"github.com/shaderdb/shaderdb/compiler/front"
 	"github.com/shaderdb/shaderdb/compiler/front/glsl/internal/ast"
 	"github.com/shaderdb/shaderdb/compiler/front/glsl/internal/lang"
@@ -34,14 +36,15 @@ type Linker struct {
 	stages [ir.NumStages]Stage
 	linked []*Stage
 
-	out       *ir.Program
-	version   lang.Version // the newest of any source
-	strict    bool
-	pipeline  bool
-	names     map[name]*ast.Var
-	functions map[string][]*ast.Func
-	uniforms  []uniform
-	firsts    map[name]int // indices into uniforms
+	out           *ir.Program
+	version       lang.Version // the newest of any source
+	strict        bool
+	pipeline      bool
+	names         map[name]*ast.Var
+	functions     map[string][]*ast.Func
+	uniforms      []uniform
+	unsizedLength int
+	firsts        map[name]int // indices into uniforms
 }
 
 // A name identifies a global. Blocks have a name space for each mode, and everything else shares one.
@@ -84,6 +87,7 @@ func (l *Linker) Add(u *ast.Unit) {
 // Link adds a shader to out for each stage, with its interface and no code, and returns the stages in order.
 func (l *Linker) Link(p *front.Program, out *ir.Program) []*Stage {
 	l.out, l.strict, l.pipeline = out, p.Strict, p.Pipeline
+	l.unsizedLength = cmp.Or(p.UnsizedLength, front.DefaultUnsizedLength)
 	for stage := range ir.NumStages {
 		if s := &l.stages[stage]; len(s.Units) > 0 {
 			s.Shader = out.NewShader(stage)

@@ -42,6 +42,9 @@ func (s *Stage) setExecution() {
 		}
 		return layout.Get(id, 0)
 	}
+	for _, u := range s.Units {
+		e.Reconverges = max(e.Reconverges, u.Reconverges)
+	}
 	switch s.Shader.Stage {
 	case ir.TessControl:
 		e.OutputVertices = uint16(required(types.Vertices))
@@ -61,6 +64,9 @@ func (s *Stage) setExecution() {
 			if layout.Has(types.LocalSizeX) {
 				s.failf("the local size is declared both fixed and variable")
 			}
+			break
+		}
+		if e.WorkgroupSize = [3]uint16{1, 1, 1}; s.Units[0].Vulkan && !layout.Has(types.LocalSizeX) {
 			break
 		}
 		for i := range e.WorkgroupSize {

@@ -33,6 +33,9 @@ func (l *Linker) linkUniforms() {
 	components, resources := 0, 0
 	for i := range l.uniforms {
 		u := &l.uniforms[i]
+		if u.Unsized {
+			u.Extent = max(u.Extent, l.unsizedLength)
+		}
 		if u.IsBlock() && u.Type.IsUnsized() && u.Mode == ast.Uniform && u.Extent == 0 {
 			u.Failf("the array of blocks %s needs a size", u.Name)
 		}
@@ -54,8 +57,10 @@ func (l *Linker) linkUniforms() {
 			u.Failf("the program declares more than the limit of %d uniform components or %d resources", MaxDeclaredComponents, MaxDeclaredResources)
 		}
 	}
-	l.checkLocations()
-	l.checkLimits()
+	if !l.out.Vulkan {
+		l.checkLocations()
+		l.checkLimits()
+	}
 	l.eachUniform(func(u *uniform) bool { return u.Type.Contains(1 << types.Sampler) }, l.bindOpaque)
 	l.eachUniform(func(u *uniform) bool { return u.Type.Contains(1<<types.Image) && !u.Type.Contains(1<<types.Sampler) }, l.bindOpaque)
 	l.layOutDefaultBlock()
@@ -91,12 +96,15 @@ func (l *Linker) collectUniforms() {
 			if v.Mode != ast.Uniform && v.Mode != ast.Buffer {
 				continue
 			}
-			l.checkMemberNames(v)
+			if !l.out.Vulkan {
+				l.checkMemberNames(v)
+			}
 			i, seen := l.firsts[nameOf(v)]
 			if v.Is(types.IsSubroutine) {
 				s.checkSubroutineUniform(v)
 			}
-			if !seen || v.Is(types.IsSubroutine) || l.pipeline && !types.Equivalent(v.Type, l.uniforms[i].Type, true) {
+			// In Vulkan, a name means nothing to other stages.
+			if !seen || l.out.Vulkan || v.Is(types.IsSubroutine) || l.pipeline && !types.Equivalent(v.Type, l.uniforms[i].Type, true) {
 				i = len(l.uniforms)
 				l.firsts[nameOf(v)], l.uniforms = i, append(l.uniforms, uniform{Var: v})
 			}
@@ -208,11 +216,15 @@ func (l *Linker) checkLimits() {
 func (l *Linker) nextResource() uint32 { return uint32(len(l.out.Resources)) }
 
 func (l *Linker) bindOpaque(u *uniform) {
-	u.variable.Handle = l.nextResource()
+	u.variable.Handle, u.variable.Flags = l.nextResource(), accessFlags(u.Qual, u.Qual)
 	l.addResources(u, u.Name, u.Type, u.variable.Type)
 }
 
 func (l *Linker) bindBlock(u *uniform) {
+	if u.Layout.Has(types.PushConstant) {
+		l.bindPushConstants(u)
+		return
+	}
 	u.variable.Resource = l.nextResource()
 	if u.Mode == ast.Buffer {
 		u.variable.Mode, u.variable.Flags = ir.Storage, memoryFlags(u.Type.Base())
@@ -221,10 +233,18 @@ func (l *Linker) bindBlock(u *uniform) {
 }
 
 // memoryFlags returns what may be assumed of every member of a buffer block.
-func memoryFlags(block *types.Type) (flags ir.VarFlags) {
+func memoryFlags(block *types.Type) ir.VarFlags {
 	some, all := types.Qual(0), types.Memory
 	for i := range block.Fields {
 		some, all = some|block.Fields[i].Qual, all&block.Fields[i].Qual
+	}
+	return accessFlags(some, all)
+}
+
+// accessFlags returns what may be assumed of memory, given the qualifiers that some and that all of its parts have.
+func accessFlags(some, all types.Qual) (flags ir.VarFlags) {
+	if all&types.WriteOnly != 0 {
+		flags |= ir.NonReadable
 	}
 	if some&(types.Coherent|types.Volatile) != 0 {
 		flags |= ir.Coherent
@@ -261,7 +281,9 @@ func (l *Linker) addResources(u *uniform, name string, t *types.Type, d *ir.Data
 	case t.Kind == types.Block:
 		r.Kind = ir.UniformBuffer
 	}
-	if u.Layout.Has(types.Binding) {
+	if l.out.Vulkan {
+		l.describeDescriptor(&r, u, t)
+	} else if u.Layout.Has(types.Binding) {
 		r.Binding = uint32(u.Layout.Get(types.Binding, 0)) + l.nextResource() - max(u.variable.Handle, u.variable.Resource)
 	}
 	l.out.Resources = append(l.out.Resources, r)

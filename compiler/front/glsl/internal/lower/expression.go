@@ -51,6 +51,8 @@ func (l *Lowerer) value(e *ast.Expr) value {
 		return l.convertAll(l.value(e.X), e.X.Type.Kind, e.Type.Kind)
 	case ast.Construct:
 		return l.construct(e)
+	case ast.Combine:
+		return value{l.single(e.Args[0]), l.single(e.Args[1])}
 	case ast.Unary:
 		return l.unary(e)
 	case ast.Binary:
@@ -87,7 +89,7 @@ func (l *Lowerer) reference(e *ast.Expr) value {
 }
 
 func (l *Lowerer) system(v *ast.Var) ir.Value {
-	l.call = builtin.Call{Builder: l.Builder, Layout: v.Layout}
+	l.call = builtin.Call{Builder: l.Builder, Layout: v.Layout, Vulkan: v.Unit.Vulkan}
 	return builtin.Variables[v.Builtin].Read(&l.call)
 }
 

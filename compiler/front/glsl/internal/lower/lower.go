@@ -89,7 +89,9 @@ func (l *Lowerer) declare(f *ast.Func) ir.FuncID {
 }
 
 func (l *Lowerer) function(f *ast.Func, out *ir.Func) {
-	l.Start(l.stage.Shader, out)
+	if l.Start(l.stage.Shader, out); f.Unit.NonUniform {
+		l.Flags = ir.NonUniform
+	}
 	l.fn, l.locals = f, append(l.locals[:0], value{})
 	next := 0
 	for _, v := range f.Params {

@@ -145,6 +145,8 @@ func (p *Parser) checkDynamicIndex(x *ast.Expr, pos pp.Pos) {
 	root, base := x.Root(), x.Type.Base()
 	free := p.Has(lang.DynamicOpaqueIndex)
 	switch {
+	case x.Type.IsUnsized() && x.Op == ast.Ref && (root.Mode == ast.Uniform || root.Mode == ast.Buffer) && p.Has(lang.NonUniform):
+		root.Unsized = true
 	case x.Type.IsUnsized():
 		if !isRuntimeArray(x) && (x.Op != ast.Ref || !root.PerVertex || p.Stage != ir.TessControl) {
 			p.Failf(pos, "an array with no size can have only constant indices")

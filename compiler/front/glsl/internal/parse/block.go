@@ -50,11 +50,16 @@ func (p *Parser) block(q *qualifiers) {
 		p.redeclarePerVertex(v, instance)
 		return
 	}
+	p.checkVulkanPlace(v)
 	p.declareBlock(v, name, instance)
 }
 
 // openBlock checks the qualifiers of a block and adds the defaults to them.
 func (p *Parser) openBlock(v *ast.Var) {
+	if p.Has(lang.Vulkan) && (v.Mode == ast.Uniform || v.Mode == ast.Buffer) {
+		p.openVulkanBlock(v)
+		return
+	}
 	switch v.Mode {
 	case ast.Uniform:
 		p.require(lang.UniformBlocks, v.Pos, "a uniform block")
@@ -119,7 +124,9 @@ func (p *Parser) layOutBuffer(v *ast.Var) {
 	if v.Name != "" && v.Mode == ast.Uniform {
 		p.require(lang.V150, v.Pos, "a block's instance name")
 	}
-	p.within(v.Layout, types.Binding, 0, lang.MaxBlockBindings-v.Type.Elements(), v.Pos)
+	if p.Has(lang.OpenGL) {
+		p.within(v.Layout, types.Binding, 0, lang.MaxBlockBindings-v.Type.Elements(), v.Pos)
+	}
 	fields, rules, end := v.Type.Base().Fields, types.RulesOf(v.Layout), 0
 	for i := range fields {
 		f := &fields[i]

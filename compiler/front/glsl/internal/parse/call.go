@@ -184,6 +184,9 @@ func (p *Parser) pass(c candidate, args []*ast.Expr) {
 		} else if t.Kind.IsBasic() {
 			args[i] = p.convert(arg, t.Kind)
 		}
+		if arg.Op == ast.Combine && c.user != nil {
+			p.Failf(arg.Pos, "a %s that is constructed can go only to a built-in function", t)
+		}
 		if t.Base().Kind != types.Image || c.user == nil {
 			continue
 		}

@@ -11,6 +11,7 @@ import (
 // defaults is what declarations such as "layout(std140) uniform;" have set for those that follow.
 type defaults struct {
 	uniformLayout, bufferLayout, outputLayout types.Layout
+	constantIDs                               map[int]bool // those that are taken
 	counterOffsets                            [lang.MaxCounterBindings]int
 	vertices                                  int // the size of the per-vertex arrays that a layout will have to match
 }
@@ -24,7 +25,7 @@ var (
 		ir.TessEval: 1<<types.InputPrimitive | 1<<types.Spacing | 1<<types.Clockwise | 1<<types.PointMode,
 		ir.Geometry: 1<<types.InputPrimitive | 1<<types.Invocations,
 		ir.Fragment: 1<<types.EarlyFragmentTests | 1<<types.PostDepthCoverage | 1<<types.InnerCoverage,
-		ir.Compute:  localSize | 1<<types.LocalSizeVariable,
+		ir.Compute:  localSize | localSizeIDs | 1<<types.LocalSizeVariable,
 	}
 	outputDefaults = [ir.NumStages]types.LayoutIDs{
 		ir.Vertex:      xfb &^ (1 << types.XfbOffset),
@@ -67,12 +68,15 @@ func (p *Parser) declareDefaults(q *qualifiers) {
 }
 
 func (p *Parser) refuseStd430(l *types.Layout, pos pp.Pos) {
-	if types.RulesOf(l).Std430 {
+	if types.RulesOf(l).Std430 && !p.Has(lang.ScalarLayout) {
 		p.Failf(pos, "std430 is only for buffer blocks")
 	}
 }
 
 func (p *Parser) declareShaderLayout(l *types.Layout, pos pp.Pos) {
+	if l.IDs()&(localSize|localSizeIDs) != 0 && p.Has(lang.Vulkan) {
+		p.specializeLocalSize(l)
+	}
 	if l.IDs()&localSize != 0 {
 		invocations := 1
 		for id := types.LocalSizeX; id <= types.LocalSizeZ; id++ {

@@ -191,6 +191,9 @@ func (p *Parser) step(form ast.Op, t pp.Token, x *ast.Expr) *ast.Expr {
 
 // construct checks a constructor.
 func (p *Parser) construct(t *types.Type, args []*ast.Expr, pos pp.Pos) *ast.Expr {
+	if t.Kind == types.Sampler && t.Role == types.Combined && p.Has(lang.Vulkan) {
+		return p.combine(t, args, pos)
+	}
 	if len(args) == 0 || t.Kind == types.Void || t.Contains(types.Opaque) {
 		p.Failf(pos, "%s cannot be constructed from %d arguments", t, len(args))
 	}

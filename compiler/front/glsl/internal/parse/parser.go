@@ -43,6 +43,8 @@ type Parser struct {
 	word   *word // of tok, if it is a keyword in this dialect
 	depth  int
 
+	specializations []front.Specialization
+
 	scopes
 	defaults
 	body
@@ -85,8 +87,8 @@ func (p *Parser) Reset(folder Folder) {
 }
 
 // Parse reads and checks one source.
-func (p *Parser) Parse(s *front.Source, strict bool) *ast.Unit {
-	p.tokens = p.pp.Run(s, strict)
+func (p *Parser) Parse(s *front.Source, o lang.Options) *ast.Unit {
+	p.tokens = p.pp.Run(s, o)
 	if p.usedUnits == len(p.units) {
 		p.units = append(p.units, new(ast.Unit))
 	}
@@ -97,6 +99,8 @@ func (p *Parser) Parse(s *front.Source, strict bool) *ast.Unit {
 		XfbStrides: [...]int{-1, -1, -1, -1},
 	}
 	p.exprStack, p.varStack, p.fieldStack = p.exprStack[:0], p.varStack[:0], p.fieldStack[:0]
+	p.specializations = s.Specializations
+	p.takeHints()
 	p.startBody(nil)
 	p.resetScopes(p.pp.Symbols.Len())
 	p.resetDefaults()

@@ -141,7 +141,7 @@ var layoutWords = []layoutWord{
 	{"xfb_stride", types.XfbStride, takesValue, lang.Need{lang.EnhancedLayouts}},
 
 	{"origin_upper_left", types.OriginUpperLeft, 1, inFragment(lang.FragCoordConventions)},
-	{"pixel_center_integer", types.PixelCenterInteger, 1, inFragment(lang.FragCoordConventions)},
+	{"pixel_center_integer", types.PixelCenterInteger, 1, inFragment(lang.FragCoordConventions).And(lang.OpenGL)},
 	{"depth_any", types.DepthTest, types.DepthAny, inFragment(lang.ConservativeDepth)},
 	{"depth_greater", types.DepthTest, types.DepthGreater, inFragment(lang.ConservativeDepth)},
 	{"depth_less", types.DepthTest, types.DepthLess, inFragment(lang.ConservativeDepth)},
@@ -175,6 +175,15 @@ var layoutWords = []layoutWord{
 	{"local_size_y", types.LocalSizeY, takesValue, lang.Need{lang.InCompute}},
 	{"local_size_z", types.LocalSizeZ, takesValue, lang.Need{lang.InCompute}},
 	{"local_size_variable", types.LocalSizeVariable, 1, lang.Need{lang.InCompute, lang.VariableGroupSize}},
+
+	{"set", types.Set, takesValue, lang.Need{lang.Vulkan}},
+	{"push_constant", types.PushConstant, 1, lang.Need{lang.Vulkan}},
+	{"constant_id", types.ConstantID, takesValue, lang.Need{lang.Vulkan}},
+	{"input_attachment_index", types.Attachment, takesValue, inFragment(lang.Vulkan)},
+	{"scalar", types.Packing, types.ScalarPacking, lang.Need{lang.ScalarLayout}},
+	{"local_size_x_id", types.LocalSizeXID, takesValue, lang.Need{lang.InCompute, lang.Vulkan}},
+	{"local_size_y_id", types.LocalSizeYID, takesValue, lang.Need{lang.InCompute, lang.Vulkan}},
+	{"local_size_z_id", types.LocalSizeZID, takesValue, lang.Need{lang.InCompute, lang.Vulkan}},
 }
 
 // findLayoutWord looks up an identifier, which desktop GLSL lets have any letter case.
@@ -203,10 +212,11 @@ func (p *Parser) findLayoutWord(t pp.Token) layoutWord {
 }
 
 const (
-	repeatable = 1<<types.Packing | 1<<types.MatrixOrder | 1<<types.Binding | 1<<types.BlendSupport
-	shaderWide = 1<<types.NumLayoutIDs - 1<<types.EarlyFragmentTests
-	localSize  = 1<<types.LocalSizeX | 1<<types.LocalSizeY | 1<<types.LocalSizeZ
-	xfb        = 1<<types.XfbBuffer | 1<<types.XfbOffset | 1<<types.XfbStride
+	repeatable   = 1<<types.Packing | 1<<types.MatrixOrder | 1<<types.Binding | 1<<types.BlendSupport
+	shaderWide   = 1<<types.NumLayoutIDs - 1<<types.EarlyFragmentTests
+	localSize    = 1<<types.LocalSizeX | 1<<types.LocalSizeY | 1<<types.LocalSizeZ
+	localSizeIDs = 1<<types.LocalSizeXID | 1<<types.LocalSizeYID | 1<<types.LocalSizeZID
+	xfb          = 1<<types.XfbBuffer | 1<<types.XfbOffset | 1<<types.XfbStride
 )
 
 // layoutList reads what follows the word layout.

@@ -17,7 +17,9 @@ func (p *Parser) checkVariable(v *ast.Var) {
 	}
 	switch v.Mode {
 	case ast.Local, ast.Global, ast.Constant:
-		p.allow(&v.Qualifiers, types.Const|types.Precise, 0, v.Pos, v.Name)
+		if p.allow(&v.Qualifiers, types.Const|types.Precise, 1<<types.ConstantID, v.Pos, v.Name); v.Layout != nil {
+			p.specialize(v)
+		}
 	case ast.Shared:
 		if p.Stage != ir.Compute {
 			v.Failf("only a compute shader has shared variables")
@@ -32,6 +34,7 @@ func (p *Parser) checkVariable(v *ast.Var) {
 			p.sizeVertexArray(v)
 		}
 		p.checkVarying(v, v.VertexType(), &v.Qualifiers, v.Pos)
+		p.checkVulkanPlace(v)
 		if v.Mode == ast.Output {
 			p.inheritOutputLayout(&v.Qualifiers, v.Pos)
 		}
@@ -39,6 +42,10 @@ func (p *Parser) checkVariable(v *ast.Var) {
 }
 
 func (p *Parser) checkUniform(v *ast.Var) {
+	if p.Has(lang.Vulkan) {
+		p.checkDescriptor(v)
+		return
+	}
 	base := v.Type.Base()
 	quals, ids := types.Uniform|types.Precise, types.LayoutIDs(1<<types.Location)
 	switch base.Kind {

@@ -199,6 +199,11 @@ func (p *Preprocessor) setVersion(v lang.Version) {
 	for s := symLine; s <= symVersion; s++ {
 		predefine(s)
 	}
+	if p.Dialect.Vulkan {
+		if predefine(symVulkan); !v.AtLeast(140, 310) || v.Compatibility {
+			p.Failf(-1, "Vulkan needs a #version from 140 or 310 es on, and no compatibility profile")
+		}
+	}
 	if v.AtLeast(130, 100) {
 		predefine(p.Symbols.Intern("GL_FRAGMENT_PRECISION_HIGH"))
 	}

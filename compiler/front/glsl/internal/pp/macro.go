@@ -173,6 +173,8 @@ func (p *Preprocessor) predefinedValue(t Token) int {
 		return p.lines.file
 	case symVersion:
 		return p.Dialect.Number
+	case symVulkan:
+		return 100
 	}
 	return 1
 }

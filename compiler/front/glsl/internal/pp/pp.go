@@ -27,6 +27,7 @@ const (
 	symLine
 	symFile
 	symVersion
+	symVulkan
 	firstExtension
 )
 
@@ -70,7 +71,7 @@ type Preprocessor struct {
 
 // Init interns the symbols that the preprocessor relies on.
 func (p *Preprocessor) Init() {
-	for _, s := range [firstExtension]string{"", "defined", "__LINE__", "__FILE__", "__VERSION__"} {
+	for _, s := range [firstExtension]string{"", "defined", "__LINE__", "__FILE__", "__VERSION__", "VULKAN"} {
 		p.Symbols.Intern(s)
 	}
 	for i := range lang.Extensions {
@@ -79,13 +80,13 @@ func (p *Preprocessor) Init() {
 }
 
 // Run preprocesses s. The tokens end with EOF, and last until the next call.
-func (p *Preprocessor) Run(s *front.Source, strict bool) []Token {
+func (p *Preprocessor) Run(s *front.Source, o lang.Options) []Token {
 	p.File = File{Name: s.Name, line: s.Line}
 	if len(s.Text) > MaxSourceBytes {
 		p.Failf(-1, "the source is larger than the limit of %d MiB", MaxSourceBytes>>20)
 	}
 	p.text = normalize(s.Text)
-	p.Dialect.Stage, p.Dialect.Strict = s.Stage, strict
+	p.Dialect.Stage, p.Dialect.Options = s.Stage, o
 	p.src, p.pos, p.midLine, p.inDirective, p.versioned = p.text, 0, false, false, false
 	p.InvariantAll, p.lines, p.depth = -1, lineCounter{line: 1}, 0
 	p.conditions, p.out = p.conditions[:0], p.out[:0]

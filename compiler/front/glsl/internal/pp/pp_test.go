@@ -5,11 +5,12 @@ import (
 	"testing"
 
 	"github.com/shaderdb/shaderdb/compiler/front"
+	"github.com/shaderdb/shaderdb/compiler/front/glsl/internal/lang"
 )
 
 func preprocess(p *Preprocessor, text string) (words string, err error) {
 	defer front.Recover(&err)
-	tokens := p.Run(&front.Source{Name: "s", Text: text}, true)
+	tokens := p.Run(&front.Source{Name: "s", Text: text}, lang.Options{Strict: true})
 	var list []string
 	for _, t := range tokens[:len(tokens)-1] {
 		list = append(list, p.Spelling(t))

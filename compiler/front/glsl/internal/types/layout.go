@@ -3,12 +3,14 @@ package types
 // Rules say how a type lies in a buffer.
 type Rules struct {
 	Std430   bool // otherwise std140, which also serves shared and packed blocks
+	Scalar   bool // with Std430: vectors are aligned like their components
 	RowMajor bool
 }
 
 // RulesOf returns the rules that a block's layout qualifiers select.
 func RulesOf(l *Layout) Rules {
-	return Rules{Std430: l.Get(Packing, 0) == Std430, RowMajor: l.Get(MatrixOrder, 0) == RowMajor}
+	packing := l.Get(Packing, 0)
+	return Rules{Std430: packing >= Std430, Scalar: packing == ScalarPacking, RowMajor: l.Get(MatrixOrder, 0) == RowMajor}
 }
 
 // For returns the rules that hold inside a member.
@@ -47,6 +49,9 @@ func (r Rules) Measure(t *Type) (size, alignment int) {
 		return n * AlignUp(size, alignment), alignment
 	}
 	n := max(int(t.Rows), 1)
+	if r.Scalar {
+		return n * t.Kind.Bytes(), t.Kind.Bytes()
+	}
 	return n * t.Kind.Bytes(), [...]int{1: 1, 2, 4, 4}[n] * t.Kind.Bytes()
 }
 

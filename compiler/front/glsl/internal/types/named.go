@@ -19,7 +19,7 @@ type Named struct {
 var Keywords = sync.OnceValue(func() []Named {
 	named := []Named{
 		{Name: "void", Type: Scalar(Void)},
-		{Name: AtomicCounter.Name, Type: AtomicCounter, Need: lang.Need{lang.AtomicCounters}, Reserved: Since{420, 300}},
+		{Name: AtomicCounter.Name, Type: AtomicCounter, Need: lang.Need{lang.AtomicCounters, lang.OpenGL}, Reserved: Since{420, 300}},
 	}
 	return appendOpaque(appendBasic(named))
 })
@@ -98,6 +98,10 @@ func appendOpaque(named []Named) []Named {
 		if !s.images {
 			continue
 		}
+		for prefix, texel := range texelPrefixes {
+			bare := Texture{Dim: s.dim, Arrayed: s.arrayed, Texel: texel, Role: BareTexture}
+			add(prefix+"texture"+s.name, Sampler, bare, s.need.And(lang.Vulkan), Since{})
+		}
 		image := lang.Need{lang.Images}
 		switch {
 		case s.dim == Dim1D || s.dim == Rect || s.dim == Multisampled:
@@ -114,5 +118,16 @@ func appendOpaque(named []Named) []Named {
 			add(prefix+"image"+s.name, Image, tex, image, Since{130, 300})
 		}
 	}
+	for prefix, texel := range texelPrefixes {
+		need := lang.Need{lang.Vulkan, lang.InFragment}
+		add(prefix+"subpassInput", Sampler, Texture{Dim: Dim2D, Arrayed: true, Texel: texel, Role: Subpass}, need, Since{})
+		add(prefix+"subpassInputMS", Sampler, Texture{Dim: Multisampled, Arrayed: true, Texel: texel, Role: Subpass}, need, Since{})
+	}
+	add("sampler", Sampler, Texture{Texel: Float, Role: BareSampler}, lang.Need{lang.Vulkan}, Since{})
+	add("samplerShadow", Sampler, Texture{Texel: Float, Shadow: true, Role: BareSampler}, lang.Need{lang.Vulkan}, Since{})
 	return named
+}
+
+func texelPrefixes(yield func(string, Kind) bool) {
+	_ = yield("", Float) && yield("i", Int) && yield("u", Uint)
 }

@@ -90,6 +90,10 @@ const (
 	DepthTest   // DepthAny or another promise
 	OriginUpperLeft
 	PixelCenterInteger
+	Set
+	PushConstant
+	ConstantID
+	Attachment
 
 	EarlyFragmentTests
 	PostDepthCoverage
@@ -107,6 +111,9 @@ const (
 	LocalSizeY
 	LocalSizeZ
 	LocalSizeVariable
+	LocalSizeXID
+	LocalSizeYID
+	LocalSizeZID
 
 	NumLayoutIDs
 )
@@ -115,9 +122,11 @@ func (id LayoutID) String() string {
 	return [NumLayoutIDs]string{
 		"location", "component", "index", "binding", "offset", "align", "xfb_buffer", "xfb_offset", "xfb_stride", "stream",
 		"packing", "matrix order", "image format", "depth layout", "origin_upper_left", "pixel_center_integer",
+		"set", "push_constant", "constant_id", "input_attachment_index",
 		"early_fragment_tests", "post_depth_coverage", "inner_coverage", "blend_support",
 		"input primitive", "output primitive", "spacing", "vertex order", "point_mode", "vertices", "max_vertices",
 		"invocations", "local_size_x", "local_size_y", "local_size_z", "local_size_variable",
+		"local_size_x_id", "local_size_y_id", "local_size_z_id",
 	}[id]
 }
 
@@ -127,6 +136,7 @@ const (
 	Packed
 	Std140
 	Std430
+	ScalarPacking
 )
 
 // The values of MatrixOrder.

@@ -82,7 +82,19 @@ type Texture struct {
 	Dim             Dim
 	Arrayed, Shadow bool
 	Texel           Kind // Float, Int or Uint
+	Role            Role
 }
+
+// A Role tells apart the types of kind Sampler that Vulkan adds.
+type Role uint8
+
+// The roles.
+const (
+	Combined    Role = iota // a texture with its sampler, or an image
+	BareTexture             // texture2D and its kin
+	BareSampler             // sampler and samplerShadow
+	Subpass                 // subpassInput and its kin
+)
 
 // A Type is a GLSL type.
 type Type struct {
