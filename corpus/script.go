@@ -53,9 +53,13 @@ type sectionKind struct {
 	needs     string // a feature that the compiler has no input for
 }
 
+// AmberSection names the one section of an Amber script, which holds all of it.
+const AmberSection = "amber script"
+
 const (
+	onlyVerified       = "Amber scripts, outside verify"
 	passthroughSection = "vertex shader passthrough"
-	extensions         = ".shader_test, .vert, .tesc, .tese, .geom, .frag, .comp, .tgsi or .spv"
+	extensions         = ".shader_test, .vert, .tesc, .tese, .geom, .frag, .comp, .amber, .vkscript, .tgsi or .spv"
 )
 
 var sectionKinds = []sectionKind{
@@ -69,6 +73,8 @@ var sectionKinds = []sectionKind{
 	{name: "vertex program", source: true, stage: ir.Vertex, language: front.ARBAssembly},
 	{name: "fragment program", source: true, stage: ir.Fragment, language: front.ARBAssembly},
 	{name: "tgsi shader", extension: ".tgsi", source: true, language: front.TGSI},
+	{name: AmberSection, extension: ".amber", needs: onlyVerified},
+	{name: AmberSection, extension: ".vkscript", needs: onlyVerified},
 	{name: "require"},
 	{name: "test"},
 	{name: "vertex data"},

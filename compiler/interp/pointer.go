@@ -29,7 +29,10 @@ func (g *group) step(from cell, t *ir.DataType, index cell) cell {
 	p, n := unpack(from.bits), uint32(index.bits)
 	v := &g.shader.Vars[p.variable]
 	if t.Kind != ir.Struct && t.Len != 0 && n >= t.Len {
-		n, index.bound = t.Len-1, Undefined
+		// Drivers go on into the rest of a buffer, and scripts rely on that.
+		if index.bound = Undefined; v.Mode != ir.Storage || t.Resources != 0 {
+			n = t.Len - 1
+		}
 	}
 	switch {
 	case t.Kind == ir.Struct && isInterface(v.Mode):

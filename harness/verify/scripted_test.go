@@ -4,6 +4,7 @@ import (
 	"math/rand/v2"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -31,6 +32,9 @@ func eachScript(t *testing.T, test func(t *testing.T, text string)) {
 	}
 }
 
+// notInVulkan lists the scripts that set OpenGL's depth texture mode, or compare and swap floats.
+var notInVulkan = []string{"depth_mode.shader_test", "float_edges.shader_test"}
+
 func TestScriptsPass(t *testing.T) {
 	checkers := []*Checker{{Target: Interpreter, Options: compiler.Options{Validate: true}}}
 	for _, target := range compiler.Targets() {
@@ -40,7 +44,10 @@ func TestScriptsPass(t *testing.T) {
 	}
 	eachScript(t, func(t *testing.T, text string) {
 		for _, c := range checkers {
-			if v := checkText(t, c, text); v.Status == Failed || v.Status == Skipped && c.Target != "spirv" {
+			if c.Target == "spirv" && slices.Contains(notInVulkan, filepath.Base(t.Name())) {
+				continue
+			}
+			if v := checkText(t, c, text); v.Status != Passed {
 				t.Error(v.Line(t.Name(), c.Target))
 			}
 		}

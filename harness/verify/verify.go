@@ -17,7 +17,9 @@ import (
 	"github.com/shaderdb/shaderdb/compiler/gpu"
 	"github.com/shaderdb/shaderdb/compiler/interp"
 	"github.com/shaderdb/shaderdb/compiler/ir"
+	"github.com/shaderdb/shaderdb/compiler/target/spirv"
 	"github.com/shaderdb/shaderdb/corpus"
+	"github.com/shaderdb/shaderdb/harness/driver/vulkan"
 	"github.com/shaderdb/shaderdb/harness/verify/script"
 )
 
@@ -62,12 +64,17 @@ type Checker struct {
 	Options compiler.Options
 
 	compiler    compiler.Compiler
+	reader      compiler.Compiler // of the modules that the spirv target writes
 	runner      script.Runner
 	unoptimized ir.Program
+	device      *vulkan.Device // opened by the first Amber script that needs it
 }
 
 // Check judges a file by its [test] section or, if it has none, by comparison.
 func (c *Checker) Check(ctx context.Context, s *corpus.Script) Verdict {
+	if whole, ok := s.Section(corpus.AmberSection); ok {
+		return verdictOf(c.runAmber(ctx, s.Path, whole.Text))
+	}
 	if _, scripted := s.Section("test"); scripted {
 		return verdictOf(c.runScript(ctx, s))
 	}
@@ -129,11 +136,18 @@ func (c *Checker) compile(ctx context.Context, p *compiler.Program, inspect func
 				machines[i].variant = binaries[i].Variant
 			}
 		}
-		if machines[i].Executor, err = compiler.Simulate(c.Target, chosen); err != nil {
+		if machines[i].Executor, err = c.simulate(ctx, chosen); err != nil {
 			return nil, machines[i].explain(err)
 		}
 	}
 	return machines, nil
+}
+
+func (c *Checker) simulate(ctx context.Context, binaries []compiler.Binary) (gpu.Executor, error) {
+	if c.Target == spirv.Target.Name {
+		return c.readBack(ctx, binaries)
+	}
+	return compiler.Simulate(c.Target, binaries)
 }
 
 // interpret returns what executes IR where it stands in for hardware.

@@ -144,7 +144,11 @@ func (t *translator) glslFunction(inst spv.GLSL) ir.Value {
 		return t.Scale(t.argIn(0, floats), 180/math.Pi)
 	case spv.GLSLLdexp:
 		x := t.argIn(0, floats)
-		return t.Binary(ir.OpFLdexp, x, t.argAs(1, ir.I32.WithLanes(t.Type(x).Lanes())))
+		exponent := t.argAs(1, t.Type(t.argIn(1, ints)).WithLanes(t.Type(x).Lanes()))
+		if t.Type(exponent).Bits() == 64 {
+			exponent = t.Binary(ir.OpIMin, t.Binary(ir.OpIMax, exponent, t.Like(exponent, math.MinInt32)), t.Like(exponent, math.MaxInt32))
+		}
+		return t.Binary(ir.OpFLdexp, x, t.resize(exponent, ir.I32.WithLanes(t.Type(x).Lanes())))
 	case spv.GLSLCross:
 		x, y := t.pair(floats)
 		t.require(t.Type(x).Lanes() == 3, "needs vectors of three")

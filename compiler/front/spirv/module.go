@@ -29,6 +29,7 @@ type module struct {
 	firstGlobal      int
 	refused          string // the first feature that the module declares and this package lacks
 	variablePointers bool
+	sharedLayout     bool // shared memory is in blocks, and so laid out by its decorations
 }
 
 // A cursor is the instruction being read.
@@ -191,7 +192,7 @@ func (m *module) scan(file, text string) {
 	bound := int(m.words[spv.HeaderBound])
 	m.slots, m.defs = reuse.Zeroed(m.slots, bound), append(reuse.Resized(m.defs, min(bound, len(m.words))+1)[:0], def{})
 	m.decorations, m.entries, m.modes = append(m.decorations[:0], decoration{}), m.entries[:0], m.modes[:0]
-	m.firstGlobal, m.refused, m.variablePointers = 0, "", false
+	m.firstGlobal, m.refused, m.variablePointers, m.sharedLayout = 0, "", false, false
 	types, members, inFunctions := 0, 0, false
 	for m.next() {
 		switch {

@@ -151,11 +151,7 @@ func (t *translator) accessChain() value {
 		indices = 2
 		if element := t.integer(1); !t.isZero(element) {
 			p = t.raw(p)
-			stride, ok := t.find(spv.DecorationArrayStride, base.t.decorations)
-			if !ok {
-				stride = ir.AlignUp(p.data.Size, p.data.Align)
-			}
-			t.advance(&p, element, stride)
+			t.advance(&p, element, t.strideOf(base.t, p))
 		}
 	}
 	for i := indices; i < len(t.args); i++ {
@@ -167,6 +163,14 @@ func (t *translator) accessChain() value {
 	v := t.valueOf(y, p.at)
 	v.target, v.nonUniform = p.target, flags
 	return v
+}
+
+// strideOf returns the bytes from what a pointer of type y points to, to its neighbour.
+func (t *translator) strideOf(y *typ, p pointer) uint32 {
+	if stride, ok := t.find(spv.DecorationArrayStride, y.decorations); ok && (p.storage != spv.StorageWorkgroup || t.sharedLayout) {
+		return stride
+	}
+	return ir.AlignUp(p.data.Size, p.data.Align)
 }
 
 // integer returns operand i, which must be one integer, of any size.
@@ -218,10 +222,7 @@ func (t *translator) comparePointers() value {
 	case spv.OpPtrNotEqual:
 		return t.give(t.Combine(ir.OpOr, t.Binary(ir.OpINe, x.at, y.at)))
 	}
-	stride, ok := t.find(spv.DecorationArrayStride, base.t.decorations)
-	if !ok {
-		stride = ir.AlignUp(x.data.Size, x.data.Align)
-	}
+	stride := t.strideOf(base.t, x)
 	t.require(t.result.op == spv.OpTypeInt, "has the wrong result type")
 	bytes := t.Extract(t.ISub(x.at, y.at), t.Type(x.at).Lanes()-1)
 	return t.give(t.resize(t.Binary(ir.OpIDiv, bytes, t.Const(t.Type(bytes), uint64(stride))), t.result.leaf))

@@ -37,6 +37,7 @@ func (t *translator) globalVariable() {
 			t.initialize(id)
 		}
 	case spv.StorageWorkgroup:
+		t.sharedLayout = t.sharedLayout || t.has(spv.DecorationBlock, y.elem.decorations)
 		if initialized && t.Shader.Stage == ir.Compute && (d.listed || t.words[spv.HeaderVersion] < spv.Version(1, 4)) {
 			t.If(t.Binary(ir.OpIEq, t.SystemValue(ir.SysLocalIndex), t.Int(0)))
 			t.initialize(id)

@@ -1,0 +1,123 @@
+package verify
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/shaderdb/shaderdb/compiler"
+	"github.com/shaderdb/shaderdb/compiler/front"
+	"github.com/shaderdb/shaderdb/compiler/gpu"
+	"github.com/shaderdb/shaderdb/compiler/ir"
+	"github.com/shaderdb/shaderdb/compiler/target/spirv"
+)
+
+// A readBack executes the modules of the spirv target by reading them with the front end and
+// interpreting them. It plays the application's part too: it binds what the modules' states ask for.
+type readBack struct {
+	gpu.Executor
+	// origins gives, for each resource of the modules, that of the program they came from.
+	origins []uint32
+}
+
+// Origins that are no resource.
+const (
+	framebufferSize = math.MaxUint32 - iota
+	unbound
+)
+
+func (c *Checker) readBack(ctx context.Context, binaries []compiler.Binary) (gpu.Executor, error) {
+	modules := &compiler.Program{Pipeline: true}
+	var descriptors []spirv.Descriptor
+	for _, b := range binaries {
+		modules.Sources = append(modules.Sources, compiler.Source{Name: "the output", Stage: b.Stage, Language: front.SPIRV, Text: string(b.Code)})
+		descriptors = append(descriptors, b.State.(*spirv.State).Descriptors...)
+	}
+	p, err := c.reader.Optimize(ctx, modules, compiler.Options{Disable: []string{"unroll"}})
+	if err != nil {
+		return nil, err
+	}
+	r := new(readBack)
+	for _, resource := range p.Resources {
+		origin := uint32(unbound)
+		if i := slices.IndexFunc(descriptors, func(d spirv.Descriptor) bool {
+			return d.Kind == resource.Kind && d.Set == resource.Set && d.Binding == resource.Binding && d.Element == resource.Element
+		}); i >= 0 {
+			origin = descriptors[i].Resource
+		} else if resource.Kind == ir.DefaultBlock {
+			origin = framebufferSize
+		}
+		r.origins = append(r.origins, origin)
+	}
+	for _, b := range binaries {
+		restoreSlots(p.Shader(b.Stage), b.State.(*spirv.State).Moved)
+	}
+	r.Executor = interpret(p)
+	return r, nil
+}
+
+// restoreSlots puts OpenGL's own varyings back where the fixed stages know them.
+func restoreSlots(s *ir.Shader, moved []spirv.Moved) {
+	for i := range s.Vars {
+		v, bank := &s.Vars[i], ir.SlotGeneric
+		if v.Slot >= ir.SlotPatch {
+			bank = ir.SlotPatch
+		}
+		if at := slices.IndexFunc(moved, func(m spirv.Moved) bool {
+			return m.Mode == v.Mode && m.Slot != ir.SlotSecondColor && bank+ir.Slot(m.Location) == v.Slot
+		}); at >= 0 {
+			v.Slot = moved[at].Slot
+		}
+	}
+}
+
+// rebind gives an environment the resources of the modules, and returns what undoes that.
+func (r *readBack) rebind(env *gpu.Env) (undo func()) {
+	given := env.Resources
+	env.Resources = make(gpu.Resources, len(r.origins))
+	for i, origin := range r.origins {
+		bound := given.At(origin)
+		if t := bound.Texture; t != nil && t.Dim == ir.DimRect {
+			bound.Texture = new(*t)
+			bound.Texture.Dim = ir.Dim2D
+		}
+		if origin == framebufferSize {
+			bound.Buffer = make(gpu.Buffer, 8)
+			for axis, size := range env.FramebufferSize {
+				bound.Buffer.Store(4*uint32(axis), 4, uint64(math.Float32bits(float32(size))))
+			}
+		}
+		env.Resources[i] = bound
+	}
+	return func() { env.Resources = given }
+}
+
+func (r *readBack) ShadeVertices(env *gpu.Env, vertices []gpu.Vertex) error {
+	defer r.rebind(env)()
+	return r.Executor.ShadeVertices(env, vertices)
+}
+
+func (r *readBack) ShadePatches(env *gpu.Env, patches []gpu.Patch) error {
+	defer r.rebind(env)()
+	return r.Executor.ShadePatches(env, patches)
+}
+
+func (r *readBack) ShadeDomain(env *gpu.Env, patch *gpu.Patch, points []gpu.DomainPoint) error {
+	defer r.rebind(env)()
+	return r.Executor.ShadeDomain(env, patch, points)
+}
+
+func (r *readBack) ShadePrimitives(env *gpu.Env, primitives []gpu.Primitive) error {
+	defer r.rebind(env)()
+	return r.Executor.ShadePrimitives(env, primitives)
+}
+
+func (r *readBack) ShadeQuads(env *gpu.Env, setup *gpu.Setup, quads []gpu.Quad) error {
+	defer r.rebind(env)()
+	return r.Executor.ShadeQuads(env, setup, quads)
+}
+
+func (r *readBack) RunWorkgroup(env *gpu.Env, group *gpu.Workgroup) error {
+	defer r.rebind(env)()
+	return r.Executor.RunWorkgroup(env, group)
+}
