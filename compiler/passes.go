@@ -135,6 +135,17 @@ var passOrder = []struct{ first, then, because string }{
 	{"unroll", "expand_indices", "unrolling makes indices constant for nothing"},
 	{"expand_indices", "promote_arrays", "a variable with a dynamic index stays in memory"},
 	{"promote_arrays", "lower", "what is still a private variable goes to scratch memory"},
+	{"lower", "propagate", "stages are linked one scalar at a time"},
+	{"propagate", "branches", "a constant input may decide a branch"},
+	{"branches", "selects", "an if that is decided needs no select"},
+	{"selects", "reassociate", "sums and products are regrouped within a block"},
+	{"reassociate", "hoist", "regrouping brings uniforms together"},
+	{"propagate", "prune", "it leaves outputs unread"},
+	{"hoist", "prune", "it leaves outputs unread"},
+	{"prune", "motion", "dead outputs would hold values in outer scopes"},
+	{"reassociate", "fuse", "a fused multiply-add cannot be regrouped"},
+	{"motion", "vectorize", "loads are joined within a block"},
+	{"sweep", "pack", "a dead load would keep its word"},
 	{"lower", "sweep", "64-bit code that folds or dies is no reason to refuse a program"},
 }
 
@@ -241,12 +252,14 @@ func validate(job *target.Job, pass string, p *ir.Program) error {
 	return nil
 }
 
+func allPasses() []pass {
+	return slices.Concat(sharedPasses, registerPasses, []pass{{PassInfo: algebra}}, targetPasses, latePasses)
+}
+
 // middlePasses describes the pass tables.
 func middlePasses() (infos []PassInfo) {
-	for _, table := range [][]pass{sharedPasses, registerPasses, {{PassInfo: algebra}}, targetPasses, latePasses} {
-		for _, pass := range table {
-			infos = append(infos, pass.PassInfo)
-		}
+	for _, pass := range allPasses() {
+		infos = append(infos, pass.PassInfo)
 	}
 	return infos
 }

@@ -189,7 +189,7 @@ func (c *Copier) copyShort(v Value, old *Inst) {
 func (c *Copier) copyStructural(v Value) {
 	switch c.Src.Op(v) {
 	case OpIf:
-		c.copyIf(c.Src.If(v))
+		c.CopyIf(c.Src.If(v), c.MappedArg(v, 0))
 	case OpLoop:
 		c.copyLoop(c.Src.Loop(v))
 	case OpBreak:
@@ -201,8 +201,9 @@ func (c *Copier) copyStructural(v Value) {
 	}
 }
 
-func (c *Copier) copyIf(n If) {
-	c.If(c.Mapped(n.Cond()))
+// CopyIf copies an if, under a condition that is in the new function.
+func (c *Copier) CopyIf(n If, cond Value) {
+	c.If(cond)
 	c.Else(c.CopyArm(n, n.Then())...)
 	c.MapLive(n.Results(), c.EndIf(c.CopyArm(n, n.Else())...))
 }

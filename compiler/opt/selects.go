@@ -1,8 +1,6 @@
 package opt
 
 import (
-	"slices"
-
 	"github.com/shaderdb/shaderdb/compiler/internal/reuse"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 )
@@ -12,17 +10,22 @@ const (
 	maxSpeculated = 24
 	// selectSlack is how many instructions a longer block is taken to win back.
 	selectSlack = 1
+	// maxSecondTest is the most that the condition of an inner if may cost, if it is to join the outer one.
+	maxSecondTest = 4
 )
 
 // An IfConverter removes the branches that cost more than they save:
 //
 //	x = if c { yield a+b } else { yield a }  =>  x = select c, a+b, a
 //	if c { discard_if d }                    =>  discard_if c && d
+//	if c { if d { A } }                      =>  if c && d { A }
 //
 // The code on either side becomes one block, which value numbering, fusing and the scheduler
 // then treat as a whole. It runs on scalars, whose costs can be counted.
 type IfConverter struct {
-	convert []bool   // by marker
+	convert []bool     // by marker
+	inner   []ir.Value // by marker: the if that joins it, or None
+	changes bool
 	guard   ir.Value // whether the arm being copied is the one taken
 }
 
@@ -36,7 +39,8 @@ func (p *IfConverter) Run(r *ir.Rewriter, s *ir.Shader) {
 	}
 	c := r.Begin(s, f)
 	p.convert, p.guard = reuse.Zeroed(p.convert, int(c.Src.End())), ir.None
-	if p.choose(c, c.Src.Body()); !slices.Contains(p.convert, true) {
+	p.inner, p.changes = reuse.Zeroed(p.inner, int(c.Src.End())), false
+	if p.choose(c, c.Src.Body()); !p.changes {
 		r.Cancel()
 		return
 	}
@@ -69,6 +73,8 @@ func (p *IfConverter) chooseIf(c *ir.Copier, n ir.If) (cost int) {
 	f := c.Src
 	thenCost, elseCost := p.choose(c, n.Then()), p.choose(c, n.Else())
 	if thenCost+elseCost > maxSpeculated {
+		p.inner[n.Start] = p.findInner(c, n)
+		p.changes = p.changes || p.inner[n.Start] != ir.None
 		return never
 	}
 	// A branch takes a marker for each arm with code and one for its end, and a move for each
@@ -89,7 +95,7 @@ func (p *IfConverter) chooseIf(c *ir.Copier, n ir.If) (cost int) {
 	if selects > branch+selectSlack {
 		return never
 	}
-	p.convert[n.Start] = true
+	p.convert[n.Start], p.changes = true, true
 	return thenCost + elseCost + selects
 }
 
@@ -103,7 +109,11 @@ func needsMove(c *ir.Copier, n ir.If, v ir.Value) bool {
 func (p *IfConverter) Visit(c *ir.Copier, v ir.Value) bool {
 	in := c.Src.Inst(v)
 	if in.Op != ir.OpIf {
-		c.Unary(in.Op, p.guarded(c, p.guard, c.Mapped(in.Arg(0))))
+		c.Unary(in.Op, guarded(c, p.guard, c.Mapped(in.Arg(0))))
+		return true
+	}
+	if p.inner[v] != ir.None {
+		p.join(c, c.Src.If(v), ir.None)
 		return true
 	}
 	if !p.convert[v] {
@@ -117,7 +127,7 @@ func (p *IfConverter) Visit(c *ir.Copier, v ir.Value) bool {
 			if i == 1 {
 				taken = c.Unary(ir.OpNot, cond)
 			}
-			p.guard = p.guarded(c, outer, taken)
+			p.guard = guarded(c, outer, taken)
 		}
 		c.CopySpan(arm)
 	}
@@ -132,9 +142,59 @@ func (p *IfConverter) Visit(c *ir.Copier, v ir.Value) bool {
 	return true
 }
 
-func (p *IfConverter) guarded(c *ir.Copier, guard, cond ir.Value) ir.Value {
+func guarded(c *ir.Copier, guard, cond ir.Value) ir.Value {
 	if guard == ir.None {
 		return cond
 	}
 	return c.Binary(ir.OpAnd, guard, cond)
+}
+
+// findInner returns the if that is all but the whole of an if's first arm, if failing either
+// condition comes to the same thing.
+func (p *IfConverter) findInner(c *ir.Copier, outer ir.If) ir.Value {
+	f := c.Src
+	v, cost := outer.Then().First, 0
+	for ; f.Op(v) != ir.OpIf && cost <= maxSecondTest; v++ {
+		if c.Uses.Live(v) || f.Op(v).Is(ir.Structural) {
+			cost += speculationCost(c.Shader, f, f.Inst(v))
+		}
+	}
+	if cost > maxSecondTest || p.convert[v] || !c.Uses.Live(v) {
+		return ir.None
+	}
+	inner, exit := f.If(v), f.Exit(outer.Then())
+	if !onlyYields(c, ir.Span{First: f.Next(v), End: outer.Then().End}) || !onlyYields(c, inner.Else()) || !onlyYields(c, outer.Else()) ||
+		f.Op(f.Exit(inner.Then())) != ir.OpYield {
+		return ir.None
+	}
+	for i, result := range f.Args(exit) {
+		if c.Uses.Live(outer.Results().At(i)) &&
+			(!inner.Results().Contains(result) || f.Args(f.Exit(inner.Else()))[f.Inst(result).Imm] != f.Args(f.Exit(outer.Else()))[i]) {
+			return ir.None
+		}
+	}
+	return v
+}
+
+// onlyYields reports whether the end of an arm has no live code, and does not jump.
+func onlyYields(c *ir.Copier, s ir.Span) bool {
+	for v := s.First; v < s.End; v++ {
+		if c.Uses.Live(v) && !c.Src.Op(v).Is(ir.Floating) {
+			return false
+		}
+	}
+	return true
+}
+
+// join copies an if and those that join it as the innermost one, under all of their conditions.
+func (p *IfConverter) join(c *ir.Copier, n ir.If, cond ir.Value) {
+	cond = guarded(c, cond, c.Mapped(n.Cond()))
+	inner := p.inner[n.Start]
+	if inner == ir.None {
+		c.CopyIf(n, cond)
+		return
+	}
+	c.CopySpan(ir.Span{First: n.Then().First, End: inner})
+	p.join(c, c.Src.If(inner), cond)
+	c.MapLive(n.Results(), c.Carried(c.Src.Args(c.Src.Exit(n.Then())), n.Results()))
 }
