@@ -71,6 +71,10 @@ var targetPasses = []pass{
 		shader:   func(m *middleEnd, s *ir.Shader) { m.lowerer.Run(&m.rewriter, s, m.target) },
 	},
 	{
+		PassInfo: required("resize", "Computes 8, 16 and 64-bit integers, and doubles, in 32-bit integers."),
+		shader:   func(m *middleEnd, s *ir.Shader) { m.fail(m.resizer.Run(&m.rewriter, s, m.target)) },
+	},
+	{
 		PassInfo: optional("propagate", "Replaces inputs that are constants, uniforms or copies of others."),
 		program:  func(m *middleEnd, p *ir.Program) { m.propagator.Run(&m.rewriter, p) },
 	},
@@ -147,6 +151,7 @@ var passOrder = []struct{ first, then, because string }{
 	{"motion", "vectorize", "loads are joined within a block"},
 	{"sweep", "pack", "a dead load would keep its word"},
 	{"lower", "sweep", "64-bit code that folds or dies is no reason to refuse a program"},
+	{"lower", "resize", "pairs are made of scalars, and small accesses of offsets"},
 }
 
 // A middleEnd runs the pass tables. It keeps its memory between programs.
@@ -161,6 +166,7 @@ type middleEnd struct {
 	flattener    opt.LoopFlattener
 	unroller     opt.Unroller
 	expander     lower.IndexExpander
+	resizer      lower.Resizer
 	lowerer      lower.Lowerer
 	propagator   link.Propagator
 	branches     opt.BranchSimplifier

@@ -79,6 +79,11 @@ var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 func Hash(text string) uint64 { return xxhash.Sum64String(text) }
 
 func decodeFile(buffer *bytes.Buffer, name string) error {
+	if archive, pipeline, ok := splitArchive(name); ok {
+		text, err := readPipeline(archive, pipeline)
+		buffer.Write(text)
+		return err
+	}
 	f, err := open(name)
 	if err != nil {
 		return err

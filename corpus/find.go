@@ -71,7 +71,8 @@ func (f *finder) addStarter(inner string) error {
 }
 
 func (f *finder) addArgument(path string) error {
-	info, err := os.Stat(path)
+	file, _, _ := splitArchive(path)
+	info, err := os.Stat(file)
 	if err != nil {
 		return err
 	}
@@ -87,7 +88,7 @@ func (f *finder) addArgument(path string) error {
 		return fmt.Errorf("%s: not a shader file (expected %s)", path, extensions)
 	}
 	f.widen(filepath.Dir(abs))
-	f.files = append(f.files, File{Name: abs, Path: path, Size: info.Size()})
+	f.files = appendFile(f.files, File{Name: abs, Path: path, Size: info.Size()})
 	return nil
 }
 
@@ -113,7 +114,7 @@ func (f *finder) addFolder(path, abs string, parents []fs.FileInfo) error {
 			return err
 		case info.Mode().IsRegular() && IsShader(name):
 			file.Size = info.Size()
-			f.files = append(f.files, file)
+			f.files = appendFile(f.files, file)
 		case info.IsDir() && !slices.ContainsFunc(parents, func(p fs.FileInfo) bool { return os.SameFile(p, info) }):
 			if err := f.addFolder(file.Path, file.Name, append(parents, info)); err != nil {
 				return err

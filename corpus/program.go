@@ -43,6 +43,9 @@ func Link(paths ...string) (*compiler.Program, error) {
 // The error is a [*compiler.UnsupportedError] if the
 // script needs an input that the compiler does not take.
 func (s *Script) Program() (*compiler.Program, error) {
+	if s.pipeline != nil {
+		return s.pipelineProgram()
+	}
 	if s.module != "" {
 		entries, err := s.Entries()
 		if err != nil {

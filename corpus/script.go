@@ -1,6 +1,7 @@
 package corpus
 
 import (
+	"encoding/json"
 	"fmt"
 	"iter"
 	"path/filepath"
@@ -10,6 +11,7 @@ import (
 	"github.com/shaderdb/shaderdb/compiler"
 	"github.com/shaderdb/shaderdb/compiler/front"
 	"github.com/shaderdb/shaderdb/compiler/ir"
+	"github.com/shaderdb/shaderdb/corpus/foz"
 )
 
 // A Script is a shader file cut into the sections of piglit's .shader_test format.
@@ -20,7 +22,8 @@ type Script struct {
 	// Require holds the lines of the [require] section, trimmed and without comments.
 	Require []string
 
-	module string // the bytes of a .spv file, which has no sections
+	module   string        // the bytes of a .spv file, which has no sections
+	pipeline *foz.Pipeline // likewise, for a part of a .foz file
 }
 
 // A Section is the text between one header and the next.
@@ -59,7 +62,7 @@ const AmberSection = "amber script"
 const (
 	onlyVerified       = "Amber scripts, outside verify"
 	passthroughSection = "vertex shader passthrough"
-	extensions         = ".shader_test, .vert, .tesc, .tese, .geom, .frag, .comp, .amber, .vkscript, .tgsi or .spv"
+	extensions         = ".shader_test, .vert, .tesc, .tese, .geom, .frag, .comp, .amber, .vkscript, .tgsi, .spv or .foz"
 )
 
 var sectionKinds = []sectionKind{
@@ -100,7 +103,8 @@ func kindOf(header string) (sectionKind, bool) {
 // IsShader reports whether path has the extension of a file that [Parse] reads.
 func IsShader(path string) bool {
 	_, single := singleSection(path)
-	return single || isModule(path) || strings.EqualFold(filepath.Ext(path), ".shader_test")
+	_, _, inArchive := splitArchive(path)
+	return single || inArchive || isModule(path) || strings.EqualFold(filepath.Ext(path), ".shader_test")
 }
 
 func singleSection(path string) (string, bool) {
@@ -116,6 +120,10 @@ func singleSection(path string) (string, bool) {
 // Parse cuts text, which [Read] returned for path, into sections.
 func Parse(path, text string) (*Script, error) {
 	s := &Script{Path: path}
+	if _, _, ok := splitArchive(path); ok {
+		s.pipeline = new(foz.Pipeline)
+		return s, json.Unmarshal([]byte(text), s.pipeline)
+	}
 	if isModule(path) {
 		if s.module = text; text == "" {
 			return nil, s.errorf(0, "the file is empty")

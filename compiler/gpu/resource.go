@@ -26,6 +26,12 @@ func (r Resources) At(index uint32) Resource {
 	return Resource{}
 }
 
+// Address returns the place in global memory at which the buffer of a resource starts.
+func Address(index uint32) uint64 { return uint64(index+1) << 32 }
+
+// AtAddress returns the buffer that the high half of an address stands for. The low half is an offset into it.
+func (r Resources) AtAddress(high uint32) Buffer { return r.At(high - 1).Buffer }
+
 // A Buffer is little-endian memory. Executors may also use it for shared and scratch memory.
 type Buffer []byte
 

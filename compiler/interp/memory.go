@@ -10,7 +10,7 @@ import (
 // A place is where a lane is kept, whether a pointer or a lowered access named it.
 type place struct {
 	mode   ir.Mode
-	outer  uint32 // the vertex of an input or an output; the resource of a buffer
+	outer  uint32 // the vertex of an input or an output; the resource of a buffer; the high half of an address
 	offset uint32 // in words for inputs and outputs, otherwise in bytes
 	stride uint32 // to the next lane
 	bound  Bound  // Undefined if the access may go elsewhere
@@ -33,10 +33,18 @@ func (g *group) atOffset(v ir.Value, in *ir.Inst, active []int) {
 	for _, i := range active {
 		resource, offset := resources.at(i), offsets.at(i)
 		at := &place{mode: mode, outer: uint32(resource.bits), offset: uint32(offset.bits), stride: uint32(t.Bytes()), bound: max(resource.bound, offset.bound)}
-		switch in.Op {
-		case ir.OpLoadMem:
+		if mode == ir.Global {
+			at.outer |= uint32(offset.bits >> 32)
+		}
+		switch small := ir.I8.WithBits(8 * int(max(in.Imm.Access().Bytes, 1))); {
+		case in.Imm.Access().Bytes != 0 && in.Op == ir.OpLoadMem:
+			g.write(v, 0)[i] = g.load(i, at, small)
+		case in.Imm.Access().Bytes != 0:
+			data := g.read(in.Arg(2), 0).at(i)
+			g.store(i, at, small, cell{data.bits & small.Mask(), data.bound})
+		case in.Op == ir.OpLoadMem:
 			g.loadValue(v, i, at)
-		case ir.OpStoreMem:
+		case in.Op == ir.OpStoreMem:
 			g.storeValue(in.Arg(2), i, at, allLanes)
 		default:
 			g.atomic(v, i, at, in.Arg(2), in.Arg(3))
@@ -126,7 +134,7 @@ func (g *group) buffer(i int, at *place, scalar ir.Type) (b gpu.Buffer, inside b
 	case ir.Constant:
 		b = g.shader.constants
 	case ir.Global:
-		g.err = &ir.UnsupportedError{Feature: "global memory in the interpreter"}
+		b = g.env.Resources.AtAddress(at.outer)
 	default:
 		b = g.env.Resources.At(at.outer).Buffer
 	}

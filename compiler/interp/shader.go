@@ -89,7 +89,7 @@ func (s *shader) prepareFunc(source *ir.Func, referenced []bool) function {
 }
 
 // isCommunal reports whether what one invocation writes to memory of a mode reaches the others.
-func isCommunal(m ir.Mode) bool { return m == ir.Storage || m == ir.Shared }
+func isCommunal(m ir.Mode) bool { return m == ir.Storage || m == ir.Shared || m == ir.Global }
 
 // place returns the offset at which a variable starts in its memory.
 func (s *shader) place(v *ir.Variable) (offset uint32) {

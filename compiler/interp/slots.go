@@ -78,6 +78,9 @@ func (g *group) slotWord(i int, at *place, k uint32, storing bool) *uint32 {
 }
 
 func (g *group) loadSlot(i int, at *place, scalar ir.Type) (c cell) {
+	if scalar == ir.F16 {
+		return g.resized(g.loadSlot(i, at, ir.F32), ir.F32, scalar)
+	}
 	stage := g.shader.Stage
 	if stage == ir.Fragment && at.mode == ir.Input && at.interp != ir.Flat && scalar == ir.F32 && at.offset < uint32(numWords) {
 		return g.interpolate(i, at)
@@ -102,7 +105,20 @@ func (g *group) loadSlot(i int, at *place, scalar ir.Type) (c cell) {
 	return c
 }
 
+// resized converts a float to or from the 32 bits in which a slot holds a half.
+func (g *group) resized(c cell, from, to ir.Type) cell {
+	x := ir.DecodeFloat(c.bits, from.Bits())
+	bits := ir.EncodeFloat(x, to.Bits())
+	if g.tracker != nil && to == ir.F16 && (c.bound != 0 || ir.DecodeFloat(bits, 16) != x) {
+		c.bound += math.Abs(x)*0x1p-10 + 0x1p-14
+	}
+	return cell{bits, c.bound}
+}
+
 func (g *group) storeSlot(i int, at *place, scalar ir.Type, c cell) {
+	if scalar == ir.F16 {
+		scalar, c = ir.F32, g.resized(c, scalar, ir.F32)
+	}
 	for k := range wordsOf(scalar) {
 		w, bits := g.slotWord(i, at, k, true), uint32(c.bits>>(32*k))
 		if w == nil {

@@ -1,7 +1,6 @@
 package interp
 
 import (
-	"math"
 	"slices"
 
 	"github.com/shaderdb/shaderdb/compiler/ir"
@@ -113,7 +112,7 @@ func (g *group) shuffle(out []cell, x, index row, members []int) {
 func (g *group) reduce(out []cell, x row, in *ir.Inst, members []int) {
 	r := in.Imm.Reduction()
 	op := newOperation(r.Op, in.Type, in.Type, 0)
-	total := cell{bits: identity(r.Op, in.Type)}
+	total := cell{bits: ir.Identity(r.Op, in.Type)}
 	for k, i := range members {
 		out[i] = total
 		if k == 0 {
@@ -128,25 +127,4 @@ func (g *group) reduce(out []cell, x row, in *ir.Inst, members []int) {
 	if r.Scan == ir.ScanAll {
 		copyRow(out, row{cells: []cell{total}}, members)
 	}
-}
-
-// identity returns what a reduction of no values gives.
-func identity(op ir.Op, t ir.Type) uint64 {
-	switch op {
-	case ir.OpIMul:
-		return 1
-	case ir.OpAnd, ir.OpUMin:
-		return t.Mask()
-	case ir.OpIMin:
-		return t.Mask() >> 1
-	case ir.OpIMax:
-		return t.Mask()>>1 + 1
-	case ir.OpFMul:
-		return ir.EncodeFloat(1, t.Bits())
-	case ir.OpFMin:
-		return ir.EncodeFloat(math.Inf(1), t.Bits())
-	case ir.OpFMax:
-		return ir.EncodeFloat(math.Inf(-1), t.Bits())
-	}
-	return 0
 }

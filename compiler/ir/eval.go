@@ -212,3 +212,24 @@ func evalU2F(s Sizes, x, _, _, _ uint64) uint64 {
 
 func evalPack(s Sizes, low, high, _, _ uint64) uint64 { return high<<s.In | low }
 func evalHighHalf(s Sizes, x, _, _, _ uint64) uint64  { return x >> s.Out }
+
+// Identity returns the lane that changes nothing under the op of a [Reduction].
+func Identity(op Op, t Type) uint64 {
+	switch op {
+	case OpIMul:
+		return 1
+	case OpAnd, OpUMin:
+		return t.Mask()
+	case OpIMin:
+		return t.Mask() >> 1
+	case OpIMax:
+		return t.Mask()>>1 + 1
+	case OpFMul:
+		return EncodeFloat(1, t.Bits())
+	case OpFMin:
+		return EncodeFloat(math.Inf(1), t.Bits())
+	case OpFMax:
+		return EncodeFloat(math.Inf(-1), t.Bits())
+	}
+	return 0
+}

@@ -41,6 +41,9 @@ func (r *Ranges) of(v Value, depth int) Range {
 	if in.Op == OpConst {
 		return constantRange(in.Type, uint64(in.Imm))
 	}
+	if bytes := in.Imm.Access().Bytes; in.Op == OpLoadMem && bytes != 0 {
+		return Range{Most: float64(int(1)<<(8*bytes) - 1), Bits: 1<<(8*bytes) - 1}
+	}
 	if depth == 0 || !in.Op.Is(PerLane) && in.Op != OpResult {
 		return anyOf(in.Type)
 	}

@@ -51,6 +51,8 @@ type Copier struct {
 	*Builder
 	Src  *Func
 	Uses *Uses // of Src
+	// Retype, if set, gives the type that a visitor's replacements have for a type of Src.
+	Retype func(Type) Type
 
 	mapped      []replacement
 	settled     bool   // the builder would leave Src as it is
@@ -75,7 +77,7 @@ const deepestPattern = 3
 func (c *Copier) Start(b *Builder, src *Func) {
 	c.Builder, c.Src = b, src
 	c.mapped = reuse.Zeroed(c.mapped, len(src.insts))
-	c.intercepted, c.visit = OpSet{}, nil
+	c.intercepted, c.visit, c.Retype = OpSet{}, nil, nil
 	c.settled = src.form.satisfies(b.form())
 	if c.Uses, c.reach = src.Uses(), deepestPattern; b.Scalarize && !b.Simplify {
 		c.reach = 1 // folding scalars looks no further than the operands
@@ -253,6 +255,9 @@ func (c *Copier) LiveTypes(s Span) []Type {
 		if c.Uses.Live(v) {
 			c.types = append(c.types, c.Src.Type(v))
 		}
+	}
+	for i := 0; c.Retype != nil && i < len(c.types); i++ {
+		c.types[i] = c.Retype(c.types[i])
 	}
 	return c.types
 }

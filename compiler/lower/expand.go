@@ -30,6 +30,18 @@ func expand(b *ir.Builder, in ir.Inst) ir.Value {
 	panic("lower: no way to do without " + in.Op.String())
 }
 
+// expandButDivision leaves the division of doubles to [Resizer], which rounds it correctly.
+func expandButDivision(b *ir.Builder, in ir.Inst) ir.Value {
+	if in.Op != ir.OpFDiv || in.Type != ir.F64 {
+		return expand(b, in)
+	}
+	lacks := b.Lacks
+	b.Lacks = ir.OpSet{}
+	quotient := b.Binary(ir.OpFDiv, in.Arg(0), in.Arg(1))
+	b.Lacks = lacks
+	return quotient
+}
+
 // lerp picks the form that its operands make cheapest, once multiplies and adds are fused.
 func lerp(b *ir.Builder, x, y, t ir.Value) ir.Value {
 	if b.Flags&ir.Exact != 0 || b.Func.Op(t) == ir.OpConst {

@@ -22,6 +22,9 @@ var (
 // Configure makes a builder emit only what a target has, from now on.
 func Configure(b *ir.Builder, target *ir.Capabilities) {
 	b.Scalarize, b.Portable, b.Lacks, b.Expand = target.Scalar, target.Portable, target.Lacks, expand
+	if target.Scalar && !target.HasFloat64 {
+		b.Expand = expandButDivision
+	}
 }
 
 // Run lowers a shader, with a rewriter whose builder is configured for the target.

@@ -64,7 +64,7 @@ func (p *LoadVectorizer) findLoads(f *ir.Func) {
 		if in.Op.Is(ir.Structural) {
 			block = v
 		}
-		if in.Op != ir.OpLoadMem || !in.IsPure() || in.Type != ir.F32 && in.Type != ir.I32 || f.IsUniformLoad(in) {
+		if in.Op != ir.OpLoadMem || !in.IsPure() || in.Type != ir.F32 && in.Type != ir.I32 || in.Imm.Access().Bytes != 0 || f.IsUniformLoad(in) {
 			continue
 		}
 		l := scalarLoad{value: v, block: block, resource: in.Arg(0), base: in.Arg(1), mode: in.Imm.Access().Mode}

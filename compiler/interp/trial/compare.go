@@ -136,7 +136,7 @@ func (c *comparison) compare() {
 	if want.has(ir.Compute) {
 		c.stage = ir.Compute
 	}
-	for i, r := range want.plan.program.Resources {
+	for i, r := range want.plan.resources {
 		switch a, b := want.env.Resources[i], got.env.Resources[i]; r.Kind {
 		case ir.StorageBuffer, ir.CounterBuffer:
 			c.memory(r.Name, a.Buffer, b.Buffer)

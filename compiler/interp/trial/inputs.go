@@ -14,9 +14,13 @@ type plan struct {
 	program *ir.Program
 	first   *ir.Shader // the earliest stage, whose inputs are made up
 	inputs  []field    // of that stage; offsets count words
-	buffers []buffer   // by resource
+	// resources are the program's, and then the heap.
+	resources []ir.Resource
+	buffers   []buffer // by resource
 	// seesSubgroups says that results may depend on how many invocations form a subgroup.
 	seesSubgroups bool
+	// heap is the address of the buffer that 64-bit integers point into, or 0 if the program follows no address.
+	heap uint64
 
 	// The constants that the program compares with, which are what its branches ask for.
 	floats []float64
@@ -41,7 +45,7 @@ const (
 )
 
 func newPlan(p *ir.Program) *plan {
-	pl := &plan{program: p, buffers: make([]buffer, len(p.Resources))}
+	pl := &plan{program: p, resources: slices.Clip(p.Resources), buffers: make([]buffer, len(p.Resources))}
 	for i, r := range p.Resources {
 		pl.buffers[i].size = r.Size
 	}
@@ -77,6 +81,10 @@ func (pl *plan) study(s *ir.Shader, f *ir.Func, in *ir.Inst) {
 			pl.addInput(4*(uint32(io.Slot)+slot)+uint32(io.Component), ir.VectorOf(in.Type, false), false)
 		}
 	case in.Op == ir.OpLoadMem || in.Op == ir.OpStoreMem || in.Op == ir.OpAtomicMem:
+		if in.Imm.Access().Mode == ir.Global {
+			pl.addHeap()
+			break
+		}
 		resource, isBuffer := f.Const(in.Arg(0))
 		if !isBuffer || resource >= uint64(len(pl.buffers)) {
 			break
@@ -127,6 +135,24 @@ func (pl *plan) retype(s *ir.Shader, f *ir.Func, v ir.Value) {
 	}
 }
 
+// The heap is regions that addresses start at. Each begins with a few addresses, for shaders that follow chains of them.
+const (
+	heapRegions     = 8
+	regionAddresses = 2
+)
+
+func (pl *plan) addHeap() {
+	if pl.heap != 0 {
+		return
+	}
+	heap := buffer{size: heapRegions * unsizedBytes}
+	for i := range uint32(heapRegions * regionAddresses) {
+		heap.fields = append(heap.fields, field{i/regionAddresses*unsizedBytes + i%regionAddresses*8, ir.I64})
+	}
+	pl.heap = gpu.Address(uint32(len(pl.buffers)))
+	pl.buffers, pl.resources = append(pl.buffers, heap), append(pl.resources, ir.Resource{Kind: ir.StorageBuffer, Name: "global memory"})
+}
+
 func appendNew[T comparable](s []T, x T) []T {
 	const most = 64
 	if len(s) >= most || slices.Contains(s, x) {
@@ -154,10 +180,13 @@ func (pl *plan) addInput(word uint32, t *ir.DataType, compact bool) {
 			pl.addInput(word+4*f.Slot, f.Type, false)
 		}
 	case t.Kind == ir.Vector:
-		words := uint32(t.Value.Bytes()+3) / 4
+		words, scalar := uint32(t.Value.Bytes()+3)/4, t.Value.Scalar()
+		if scalar == ir.F16 {
+			scalar = ir.F32 // as a slot holds it
+		}
 		for lane := range t.Len {
 			if at := word + lane*words; at+words <= 4*uint32(ir.NumSlots) {
-				pl.inputs = append(pl.inputs, field{at, t.Value.Scalar()})
+				pl.inputs = append(pl.inputs, field{at, scalar})
 			}
 		}
 	case compact:
@@ -243,6 +272,8 @@ func (s *source) scalar(t ir.Type) uint64 {
 	switch {
 	case t.IsBool():
 		return s.Uint64N(2)
+	case t == ir.I64 && s.plan.heap != 0:
+		return s.plan.heap + s.Uint64N(heapRegions)*unsizedBytes
 	case t.IsFloat() && fromProgram && len(s.plan.floats) > 0:
 		return ir.EncodeFloat(pick(s, s.plan.floats)*pick(s, []float64{1, 1, 0.75, 1.25}), t.Bits())
 	case t.IsFloat() && notable:
@@ -262,7 +293,7 @@ func (s *source) scalar(t ir.Type) uint64 {
 // resources makes up what is bound. It shares what no shader can change with a model, if there is one.
 func (s *source) resources(model gpu.Resources) gpu.Resources {
 	all := make(gpu.Resources, len(s.plan.buffers))
-	for i, r := range s.plan.program.Resources {
+	for i, r := range s.plan.resources {
 		own := *s // so that skipping a resource changes no other input
 		own.Rand = rand.New(rand.NewPCG(s.Uint64(), 0))
 		switch {

@@ -76,6 +76,9 @@ type message struct {
 	headerBits  uint32 // of the sampler's header
 	samplerPage int
 	dynamic     bool
+	// bindless marks a dynamic message whose Src[2] is instead a surface's handle, in its place in the
+	// extended descriptor, above the number of the sampler's resource if choosesSampler is set.
+	bindless, choosesSampler bool
 	// narrow marks a kind that has only a SIMD8 form.
 	narrow bool
 	// shortFirst marks a Src[0] that takes one register at any width.

@@ -49,6 +49,13 @@ func (e *emitter) sendGroup(in *mach.Inst, d *detail, m *message, channel, size 
 		if tuple == 0 {
 			continue
 		}
+		if i == 0 && m.Kind.HasAddresses() {
+			for half := range 2 {
+				e.masked(isa.OpMov, channel, 8, staging.Plus(4*half).Stride(2), e.lanes(tuple.At(half), channel))
+			}
+			parts[i], staging = staging, staging.Plus(2*isa.RegBytes)
+			continue
+		}
 		if parts[i] = e.lanes(tuple, channel); size == min(e.regs.simd, 16) || tuple.Len() == 1 {
 			continue
 		}
@@ -71,7 +78,17 @@ func (e *emitter) sendGroup(in *mach.Inst, d *detail, m *message, channel, size 
 
 	send := sent.Send(parts[2], parts[0], parts[1], n)
 	send.ChanOffset, send.Pred, send.Flag, send.EOT = uint8(channel), d.Pred, d.Flag, d.EOT && last
-	if m.dynamic {
+	if m.bindless {
+		const dword = 2
+		exDesc, handle := isa.A0(isa.UD).Element(dword), e.src(in, d, 2, 0).Retype(isa.UD)
+		if m.choosesSampler {
+			e.unmasked(isa.OpAnd, 1, exDesc, handle, isa.ImmUD(^uint32(1<<abi.HandleShift-1)))
+			handle = exDesc
+		}
+		// From a0, the extended descriptor must name the shared function too.
+		e.unmasked(isa.OpOr, 1, exDesc, handle, isa.ImmUD(send.ExDesc|uint32(send.Func)))
+		send.ExDesc, send.ExDescInA0 = dword, true
+	} else if m.dynamic {
 		e.unmasked(isa.OpOr, 1, isa.A0(isa.UD).Element(0), e.src(in, d, 2, 0).Retype(isa.UW), isa.ImmUD(send.Desc))
 		send.Desc, send.DescInA0 = 0, true
 	}
@@ -93,16 +110,21 @@ func (e *emitter) setSamplerHeader(m *message, choice isa.Operand) {
 	if !known.knowsBits || known.bits != m.headerBits {
 		e.unmasked(isa.OpMov, 1, header.Element(2), isa.ImmUD(m.headerBits))
 	}
-	if len(e.state.Samplers) > 16 && (m.dynamic || !known.knowsPage || known.page != m.samplerPage) {
-		samplers := header.Element(3)
+	samplers, dynamic := header.Element(3), m.dynamic && !m.bindless
+	if m.choosesSampler {
+		e.unmasked(isa.OpAnd, 1, samplers, choice.Retype(isa.UD), isa.ImmUD(1<<abi.HandleShift-1))
+		e.unmasked(isa.OpMul, 1, samplers, samplers, isa.ImmUW(abi.SamplerAlign))
+		e.unmasked(isa.OpAdd, 1, samplers, samplers, threadHeader.Element(3))
+		e.unmasked(isa.OpAnd, 1, samplers, samplers, isa.ImmUD(samplerAddressMask))
+	} else if (len(e.state.Samplers) > 16 || e.state.Bindless) && (dynamic || !known.knowsPage || known.page != m.samplerPage) {
 		e.unmasked(isa.OpAnd, 1, samplers, threadHeader.Element(3), isa.ImmUD(samplerAddressMask))
-		if m.dynamic {
+		if dynamic {
 			e.unmasked(isa.OpAdd, 1, samplers, samplers, choice.Retype(isa.UW).Plus(2))
 		} else if m.samplerPage != 0 {
 			e.unmasked(isa.OpAdd, 1, samplers, samplers, isa.ImmUD(uint32(m.samplerPage*abi.SamplerPageBytes)))
 		}
 	}
-	*known = samplerHeader{knowsBits: true, bits: m.headerBits, knowsPage: !m.dynamic, page: m.samplerPage}
+	*known = samplerHeader{knowsBits: true, bits: m.headerBits, knowsPage: !dynamic && !m.choosesSampler, page: m.samplerPage}
 }
 
 const targetHeaderRegs = 2

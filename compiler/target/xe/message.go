@@ -68,6 +68,9 @@ func (s *selector) sendEach(r *request, choice operand) mach.Ref {
 // resourceBits builds what a dynamic [message] takes as Src[2].
 func (s *selector) resourceBits(r *request) operand {
 	s.scalars = s.options.scalars
+	if r.bindless {
+		return s.bindlessBits(r)
+	}
 	surface := s.op2(isa.OpAdd, isa.D, s.addend(r.surface), number(r.firstSurface))
 	choice := s.field(surface, 0, 8)
 	if r.sampler != ir.None {
@@ -77,6 +80,20 @@ func (s *selector) resourceBits(r *request) operand {
 			page := s.op2(isa.OpShl, isa.D, s.field(sampler, 4, 4), number(16+bits.TrailingZeros(abi.SamplerPageBytes)))
 			choice = s.op2(isa.OpOr, isa.D, choice, page)
 		}
+	}
+	return choice
+}
+
+func (s *selector) bindlessBits(r *request) operand {
+	choice := s.op2(isa.OpShl, isa.D, s.plain(r.surface), number(abi.HandleShift+1))
+	if r.firstSurface != 0 {
+		choice = s.op2(isa.OpOr, isa.D, choice, number(r.firstSurface<<abi.HandleShift))
+	}
+	if r.choosesSampler {
+		if len(s.state.Samplers) > 2<<abi.HandleShift {
+			s.unsupported("more than 4,096 samplers that are chosen at run time")
+		}
+		choice = s.op2(isa.OpOr, isa.D, choice, s.field(s.plain(r.sampler), 0, abi.HandleShift))
 	}
 	return choice
 }
@@ -96,6 +113,9 @@ func (s *selector) sendTo(r *request, choice operand) mach.Ref {
 	var response mach.Ref
 	if r.responses > 0 {
 		response = s.NewTuple(laneFile, r.responses)
+	}
+	if r.Kind.HasAddresses() {
+		s.need(inStaging, 2)
 	}
 	if r.narrow {
 		s.stagesMessages = max(s.stagesMessages, r.count+r.responses)

@@ -8,18 +8,34 @@ import (
 )
 
 // bindResources starts the tables of surfaces and samplers, which get entries as resources are met.
-// If the shader computes an index, each sampler has the entry of its resource's number.
+// If the shader computes an index, each sampler has the entry of its resource's number, or
+// twice that in a bindless kernel.
 func (s *selector) bindResources() {
 	if s.state.Stage == ir.Fragment {
 		s.bindTargets()
 	}
 	s.arrays = s.arrays[:0]
+	s.state.Bindless = len(s.program.Resources) > maxTabledResources
+	if !s.dynamicResources {
+		return
+	}
+	spacing := 1
+	if s.state.Bindless {
+		spacing = abi.SamplerAlign / (abi.SamplerPageBytes / 16)
+	}
 	for i, r := range s.program.Resources {
-		if s.dynamicResources && r.Kind <= ir.Sampler {
-			s.state.Samplers = append(s.state.Samplers, uint32(i))
+		for r.Kind <= ir.Sampler && len(s.state.Samplers) < (i+1)*spacing {
+			s.state.Samplers = append(s.state.Samplers, uint32(len(s.state.Samplers)/spacing))
 		}
 	}
 }
+
+const (
+	// maxTabledResources is the most for which the binding table has room for a run of each kind of surface.
+	maxTabledResources = 56
+	// maxBoundSurfaces leaves room in the table for what is never bindless.
+	maxBoundSurfaces = 160
+)
 
 func (s *selector) surfaceIndex(surface abi.Surface) uint8 {
 	i := indexOrAppend(&s.state.Surfaces, surface)
@@ -41,10 +57,23 @@ func indexOrAppend[T comparable](list *[]T, item T) int {
 func (s *selector) address(r *request, in *ir.Inst, kind abi.SurfaceKind, resource ir.Value) {
 	r.surface, r.nonUniform = resource, in.Flags&ir.NonUniform != 0
 	if index, ok := s.f.Const(resource); ok && !r.dynamic && index < uint64(len(s.program.Resources)) {
-		r.Surface = s.surfaceIndex(abi.Surface{Kind: kind, Index: uint32(index)})
+		if surface := (abi.Surface{Kind: kind, Index: uint32(index)}); s.hasRoomFor(surface) {
+			r.Surface = s.surfaceIndex(surface)
+			return
+		}
+	}
+	if s.state.Bindless {
+		r.dynamic, r.bindless, r.Surface, r.firstSurface = true, true, abi.SurfaceBindless, abi.BindlessHandle(0, kind)
+		if abi.BindlessHandle(len(s.program.Resources), kind) >= 1<<(32-abi.HandleShift) {
+			s.unsupported("more resources than the bindless heap holds")
+		}
 		return
 	}
 	r.dynamic, r.firstSurface = true, s.bindAll(kind)
+}
+
+func (s *selector) hasRoomFor(surface abi.Surface) bool {
+	return !s.state.Bindless || len(s.state.Surfaces) < maxBoundSurfaces || slices.Contains(s.state.Surfaces, surface)
 }
 
 // A surfaceArray is a run of the binding table that has an entry for each resource of the program.

@@ -117,7 +117,7 @@ func (s *scoreboard) noteUse(insts []isa.Inst, i int) *use {
 	if in.Op.IsSend() {
 		n := isa.MessageLengths(insts, i)
 		reads, writes = regRange(in.Src[0].Reg(), n.Src0).union(regRange(in.Src[1].Reg(), n.Src1)), regRange(in.Dst.Reg(), n.Dst)
-		if in.DescInA0 {
+		if in.DescInA0 || in.ExDescInA0 {
 			reads.low |= 1
 		}
 	} else {

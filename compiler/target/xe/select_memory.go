@@ -30,6 +30,15 @@ func (s *selector) loadMemory(v ir.Value, in *ir.Inst) {
 		})
 		return
 	}
+	if bytes := in.Imm.Access().Bytes; bytes != 0 {
+		r := s.bufferRequest(abi.ByteRead, in)
+		r.responses, r.traits = 1, traits
+		// The rest of the response's dword is undefined.
+		if s.values[v] = s.responded(s.send(&r), 0, isa.D); !s.notes[v].onlyLowBits {
+			s.values[v] = s.field(s.values[v], 0, 8*int(bytes))
+		}
+		return
+	}
 	r := s.bufferRequest(abi.UntypedRead, in)
 	r.Components = s.usedLanes(v)
 	r.responses, r.traits = bits.OnesCount8(r.Components), traits
@@ -47,7 +56,7 @@ func (s *selector) defineComponents(v ir.Value, response mach.Ref) {
 func (s *selector) loadConstants(v ir.Value, buffer abi.Surface, offset int, t isa.Type) bool {
 	_, firstPushed := pushed(s.state.Push, buffer, offset, t)
 	_, lastPushed := pushed(s.state.Push, buffer, offset+(s.f.Type(v).Lanes()-1)*t.Size(), t)
-	if s.options.thrifty && (!firstPushed || !lastPushed) {
+	if (s.options.thrifty || !s.hasRoomFor(buffer)) && (!firstPushed || !lastPushed) {
 		return false
 	}
 	s.defineLanes(v, func(i int) operand {
@@ -72,8 +81,12 @@ func (s *selector) loadConstants(v ir.Value, buffer abi.Surface, offset int, t i
 
 // bufferRequest starts a message to the memory that an access names, with its offsets.
 func (s *selector) bufferRequest(kind abi.Kind, in *ir.Inst) (r request) {
-	r.Kind = kind
+	r.Kind, r.Bytes = kind, uint16(in.Imm.Access().Bytes)
 	switch in.Imm.Access().Mode {
+	case ir.Global:
+		r.Kind, r.narrow, r.split = addressed[kind], true, 2
+		r.add(s.value(in.Arg(1)), s.value(in.Arg(0)))
+		return r
 	case ir.Shared:
 		r.Surface = abi.SurfaceShared
 	case ir.Constant:
@@ -83,6 +96,12 @@ func (s *selector) bufferRequest(kind abi.Kind, in *ir.Inst) (r request) {
 	}
 	r.add(s.value(in.Arg(1)))
 	return r
+}
+
+// addressed gives the messages that take 64-bit addresses in place of a surface and offsets.
+var addressed = [...]abi.Kind{
+	abi.UntypedRead: abi.A64Read, abi.UntypedWrite: abi.A64Write, abi.UntypedAtomic: abi.A64Atomic,
+	abi.FloatAtomic: abi.A64FloatAtomic, abi.ByteRead: abi.A64ByteRead, abi.ByteWrite: abi.A64ByteWrite,
 }
 
 // scratchAddress returns the dword of a thread's scratch at which each channel keeps a byte
@@ -115,7 +134,11 @@ func (s *selector) storeMemory(in *ir.Inst) {
 		}
 		return
 	}
-	r := s.bufferRequest(abi.UntypedWrite, in)
+	kind := abi.UntypedWrite
+	if in.Imm.Access().Bytes != 0 {
+		kind = abi.ByteWrite
+	}
+	r := s.bufferRequest(kind, in)
 	r.Components, r.traits = 1<<lanes-1, mach.Writes
 	s.addLanes(&r, value)
 	s.send(&r)
@@ -128,12 +151,13 @@ func (s *selector) addLanes(r *request, v ir.Value) {
 }
 
 func (s *selector) atomicMemory(v ir.Value, in *ir.Inst) {
-	r := s.bufferRequest(abi.UntypedAtomic, in)
+	kind := abi.UntypedAtomic
+	if atomics[in.Imm.Access().Atomic] >= abi.AtomicFMax {
+		kind = abi.FloatAtomic
+	}
+	r := s.bufferRequest(kind, in)
 	r.traits = mach.Writes
 	s.addAtomic(&r, v, in.Imm.Access().Atomic, in.Arg(2), in.Arg(3))
-	if r.Atomic >= abi.AtomicFMax {
-		r.Kind = abi.FloatAtomic
-	}
 	if response := s.send(&r); r.Returns {
 		s.values[v] = s.responded(response, 0, typeOf(in.Type))
 	}

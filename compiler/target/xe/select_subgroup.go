@@ -30,7 +30,7 @@ func (s *selector) subgroup(in *ir.Inst) operand {
 		value = value.as(unsigned(t))
 	}
 	dst := s.newLanes(value.Type())
-	identity := isa.Imm(value.Type(), identityOf(in.Imm.Reduction().Op, in.Type))
+	identity := isa.Imm(value.Type(), identityOf(in))
 	d := s.append(isa.OpMov, dst, value, fixed(identity))
 	d.form, d.operand = formReduce, packReduction(in.Imm.Reduction())
 	s.need(inStaging, 1+subgroupRegs)
@@ -40,29 +40,9 @@ func (s *selector) subgroup(in *ir.Inst) operand {
 
 func packReduction(r ir.Reduction) uint32 { return uint32(ir.ImmOf(r)) }
 
-func identityOf(op ir.Op, t ir.Type) uint32 {
-	sign := uint32(1) << (8*t.Bytes() - 1)
-	one, infinity := uint32(0x3f800000), uint32(0x7f800000)
-	if t == ir.F16 {
-		one, infinity = 0x3c00, 0x7c00
-	}
-	switch op {
-	case ir.OpIMul:
-		return 1
-	case ir.OpFMul:
-		return one
-	case ir.OpFMin:
-		return infinity
-	case ir.OpFMax:
-		return sign | infinity
-	case ir.OpIMin:
-		return sign - 1
-	case ir.OpIMax:
-		return sign
-	case ir.OpUMin, ir.OpAnd:
-		return ^uint32(0)
-	}
-	return 0
+// identityOf returns the identity of a reduce, as a register holds it.
+func identityOf(in *ir.Inst) uint32 {
+	return uint32(ir.SignExtend(ir.Identity(in.Imm.Reduction().Op, in.Type), in.Type.Bits()))
 }
 
 func (s *selector) ballot(cond operand) operand {

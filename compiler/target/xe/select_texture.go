@@ -106,11 +106,13 @@ func (s *selector) sample(v ir.Value, function abi.Function, params *samplerPara
 		kind = abi.Image
 	}
 	s.address(&r, in, kind, args[ir.TexTexture])
-	if filters && !r.dynamic {
+	r.choosesSampler = r.bindless && filters && !known
+	if filters && (!r.dynamic || r.bindless && known) {
 		index := indexOrAppend(&s.state.Samplers, uint32(sampler))
 		r.Sampler, r.samplerPage = uint8(index%16), index/16
 	}
-	r.Header = r.headerBits != 0 || r.samplerPage != 0 || r.dynamic && len(s.state.Samplers) > 16 ||
+	r.Header = r.headerBits != 0 || r.samplerPage != 0 || r.choosesSampler ||
+		r.dynamic && !r.bindless && len(s.state.Samplers) > 16 ||
 		in.Op == ir.OpTexGather || function == abi.SampleInfo
 	if r.Header {
 		r.header = inSamplerHeader

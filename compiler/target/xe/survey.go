@@ -28,6 +28,8 @@ type note struct {
 	wantsLanes bool
 	// fused marks an instruction that its one user does along with its own work.
 	fused bool
+	// onlyLowBits marks a small load whose one user ignores the bits above it.
+	onlyLowBits bool
 }
 
 type slotSet [ir.NumSlots]bool
@@ -85,6 +87,12 @@ func (s *survey) take(shader *ir.Shader) error {
 
 func (s *survey) noteArithmetic(in *ir.Inst, blockStart ir.Value) {
 	switch x, y := in.Arg(0), in.Arg(1); in.Op {
+	case ir.OpU2U:
+		s.noteLowBits(x, in.Type.Bytes())
+	case ir.OpIBitExtract:
+		if width, ok := s.f.Const(in.Arg(2)); ok && s.isZero(y) {
+			s.noteLowBits(x, int(width+7)/8)
+		}
 	case ir.OpSelect:
 		s.fuseIf(x, blockStart, s.fitsConditionalSelect(in))
 	case ir.OpIAdd:
@@ -110,7 +118,14 @@ func (s *survey) noteOther(v ir.Value, in *ir.Inst, blockStart ir.Value, nested 
 		s.dynamicEmits, s.streams = s.dynamicEmits || nested, s.streams || in.Imm != 0
 	case ir.OpLoop:
 		s.lastCostly = s.f.Next(v)
-	case ir.OpLoadMem, ir.OpStoreMem, ir.OpAtomicMem, ir.OpBufferSize, ir.OpImageLoad, ir.OpImageStore, ir.OpImageAtomic:
+	case ir.OpLoadMem, ir.OpStoreMem, ir.OpAtomicMem:
+		if in.Imm.Access().Mode != ir.Global {
+			resources = 1
+		}
+		if bytes := in.Imm.Access().Bytes; in.Op == ir.OpStoreMem && bytes != 0 {
+			s.noteLowBits(args[2], int(bytes))
+		}
+	case ir.OpBufferSize, ir.OpImageLoad, ir.OpImageStore, ir.OpImageAtomic:
 		resources = 1
 	default:
 		if ir.OpTex <= in.Op && in.Op <= ir.OpTexSamples {
@@ -129,6 +144,13 @@ func (s *survey) noteOther(v ir.Value, in *ir.Inst, blockStart ir.Value, nested 
 			s.notes[arg].wantsLanes = true
 		}
 		s.notes[arg].wantsLanes = true
+	}
+}
+
+// noteLowBits notes a use that sees only so many bytes of a value.
+func (s *survey) noteLowBits(v ir.Value, bytes int) {
+	if in := s.f.Inst(v); in.Op == ir.OpLoadMem && s.uses.Count(v) == 1 {
+		s.notes[v].onlyLowBits = bytes <= int(in.Imm.Access().Bytes)
 	}
 }
 

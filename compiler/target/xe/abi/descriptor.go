@@ -71,7 +71,7 @@ func (m *Message) transfer(t *transfer) {
 	case Sample:
 		number(t, "", 16, 12, &m.Function)
 		choice(t, "simd", 18, 17, &m.SIMD, 0, 8, 16)
-		number(t, "surface", 7, 0, &m.Surface)
+		m.surface(t)
 		number(t, "sampler", 11, 8, &m.Sampler)
 		t.flag("header", headerBit, &m.Header)
 		t.require(m.Function.Params() != nil || m.Function == SampleInfo)
@@ -98,6 +98,12 @@ func (m *Message) transfer(t *transfer) {
 		t.fixed(headerBit, headerBit, 1)
 	default:
 		m.dataPort(t)
+	}
+}
+
+func (m *Message) surface(t *transfer) {
+	if number(t, "surface", 7, 0, &m.Surface); m.Surface == SurfaceBindless {
+		number(t, "handle", ex+31, ex+HandleShift, &m.Handle)
 	}
 }
 
@@ -141,7 +147,7 @@ func (m *Message) dataPort(t *transfer) {
 	if m.Kind >= A64Read {
 		t.fixed(7, 0, SurfaceStateless)
 	} else {
-		number(t, "surface", 7, 0, &m.Surface)
+		m.surface(t)
 	}
 	switch m.Kind {
 	case ConstantRead, BlockRead, AlignedRead, AlignedWrite, A64BlockRead:
@@ -228,7 +234,7 @@ func (t *transfer) flag(name string, at uint, p *bool) {
 	}
 }
 
-func number[T ~uint8 | ~uint16 | ~int8](t *transfer, name string, high, low uint, p *T) {
+func number[T ~uint8 | ~uint16 | ~uint32 | ~int8](t *transfer, name string, high, low uint, p *T) {
 	v := t.move(high, low, uint64(*p))
 	if *p = T(v); ^T(0) < 0 {
 		*p = T(int64(v) << (63 - high + low) >> (63 - high + low))

@@ -14,9 +14,10 @@ import "github.com/shaderdb/shaderdb/compiler/target/xe/isa"
 // register. A message acts only for the channels that the send enables, and writes only theirs.
 type Message struct {
 	Kind    Kind
-	SIMD    uint8 // 8 or 16, which is the execution size of the send
-	Surface uint8 // an index into the binding table, or one of the special surfaces
-	Header  bool  // where it is optional
+	SIMD    uint8  // 8 or 16, which is the execution size of the send
+	Surface uint8  // an index into the binding table, or one of the special surfaces
+	Handle  uint32 // of SurfaceBindless: the place of the surface's state in the heap; see BindlessHandle
+	Header  bool   // where it is optional
 
 	Function Function // of Sample
 	Sampler  uint8    // of Sample: the index modulo 16
@@ -48,6 +49,9 @@ const (
 	// MaxSurfaces is the greatest size of a binding table.
 	MaxSurfaces = 240
 
+	// SurfaceBindless stands for the surface that the extended descriptor names by its handle.
+	SurfaceBindless = 252
+
 	// SurfaceStateless reaches scratch, with a header, and all memory for the A64 messages. That
 	// header is zero but for dword 3, which is g0.3 & 15, and dword 5, which is g0.5 &^ 1023.
 	// All of a thread's channels share its scratch, so their addresses must be interleaved.
@@ -56,6 +60,15 @@ const (
 	// SurfaceShared is the workgroup's shared memory.
 	SurfaceShared = 254
 )
+
+// HandleShift is where the extended descriptor has a bindless surface's handle.
+const HandleShift = 12
+
+// BindlessHandle returns the handle of a resource. For a kernel whose state has Bindless, the driver
+// fills the heap with two surface states for each resource: its own, and that of it as a RawImage.
+func BindlessHandle(resource int, kind SurfaceKind) int {
+	return 2*resource + int(bit(kind == RawImage))
+}
 
 // A Kind is a kind of message. Outside a buffer or an image, reads give zero and writes are dropped.
 type Kind uint8
@@ -172,6 +185,9 @@ const (
 
 	numKinds
 )
+
+// HasAddresses reports whether a message of the kind has a 64-bit address for each channel.
+func (k Kind) HasAddresses() bool { return k >= A64Read && k <= A64ByteWrite }
 
 // BarrierIDMask is the part of g0.2 that names the thread's barrier.
 const BarrierIDMask = 0x7f000000

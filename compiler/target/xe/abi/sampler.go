@@ -117,8 +117,11 @@ type SamplerHeader struct {
 	Gather uint8   // the component that a gather reads
 }
 
-// SamplerPageBytes is the size of the state of 16 samplers.
-const SamplerPageBytes = 256
+// SamplerPageBytes is the size of the state of 16 samplers. A header may skip to any multiple of SamplerAlign.
+const (
+	SamplerPageBytes = 256
+	SamplerAlign     = 32
+)
 
 func (h *SamplerHeader) transfer(t *transfer) {
 	number(t, "r", 3, 0, &h.Offset[2])

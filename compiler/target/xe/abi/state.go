@@ -35,6 +35,7 @@ type State struct {
 	Push     []PushRange
 	Surfaces []Surface // the binding table
 	Samplers []uint32  // the resource whose sampler state is at each index
+	Bindless bool      // the kernel also reaches resources by their handles
 	Params   []Value   // the dwords of the buffer ParamBuffer
 
 	ConstantData []byte // the buffer ConstantBuffer
@@ -230,6 +231,7 @@ func (s *State) String() string {
 		line(true, "push g%d: %v bytes %d-%d", p.Push[i], r.Buffer, 32*r.Start, 32*(r.Start+r.Regs)-1)
 	}
 	line(len(s.Surfaces) > 0, "surfaces: %v", s.Surfaces)
+	line(s.Bindless, "bindless")
 	line(len(s.Samplers) > 0, "samplers: %v", s.Samplers)
 	line(len(s.Params) > 0, "params: %v", s.Params)
 	line(len(s.ConstantData) > 0, "constant data: %d bytes", len(s.ConstantData))

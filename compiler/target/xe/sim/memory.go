@@ -2,6 +2,7 @@ package sim
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/shaderdb/shaderdb/compiler/gpu"
 	"github.com/shaderdb/shaderdb/compiler/ir"
@@ -82,10 +83,10 @@ func (r *request) accessScattered() {
 			r.failf("the header has a global offset")
 		}
 	}
-	memory, offsets := r.memory(header), r.vector()
+	memory, offsets := r.places(header)
 	size, scale, components := 4, uint32(1), mask(1)
 	switch r.Kind {
-	case abi.ByteRead, abi.ByteWrite:
+	case abi.ByteRead, abi.ByteWrite, abi.A64ByteRead, abi.A64ByteWrite:
 		size = int(r.Bytes)
 	case abi.DwordRead, abi.DwordWrite:
 		scale = 4
@@ -93,27 +94,50 @@ func (r *request) accessScattered() {
 		components = mask(r.Components)
 		r.requireAligned(offsets)
 	}
-	if r.Kind == abi.UntypedWrite && components&(components+1) != 0 {
+	writes := slices.Contains([]abi.Kind{abi.UntypedWrite, abi.ByteWrite, abi.DwordWrite, abi.A64Write, abi.A64ByteWrite}, r.Kind)
+	if writes && components&(components+1) != 0 {
 		r.failf("a write's components must be consecutive from x")
 	}
 
 	for component := range components.all() {
 		at := func(c int) uint32 { return offsets[c]*scale + 4*uint32(component) }
-		if r.Kind == abi.UntypedWrite || r.Kind == abi.ByteWrite || r.Kind == abi.DwordWrite {
+		if writes {
 			data := r.vector()
 			for c := range r.enabled.all() {
-				memory.Store(at(c), size, uint64(data[c]))
+				memory[c].Store(at(c), size, uint64(data[c]))
 			}
 			continue
 		}
 		for c := range r.enabled.all() {
-			r.result[c] = uint32(memory.Load(at(c), size)) | junk(c)&^uint32(firstChannels(8*size))
+			r.result[c] = uint32(memory[c].Load(at(c), size)) | junk(c)&^uint32(firstChannels(8*size))
 		}
 		r.respond(&r.result)
 	}
 }
 
-func (r *request) requireAligned(offsets []uint32) {
+// places takes the offsets or the addresses, and returns each channel's memory and its offset in that.
+func (r *request) places(header []uint32) (memory [16]gpu.Buffer, offsets [16]uint32) {
+	if !r.Kind.HasAddresses() {
+		buffer := r.memory(header)
+		for c, offset := range r.vector() {
+			memory[c], offsets[c] = buffer, offset
+		}
+		return memory, offsets
+	}
+	for first := 0; first < int(r.SIMD); first += 8 {
+		var needed mask
+		for c := range 8 {
+			needed |= maskIf(r.enabled.has(first+c), 2*c) * 3
+		}
+		words := r.takeWritten(2, needed)
+		for c := range 8 {
+			memory[first+c], offsets[first+c] = r.env.Resources.AtAddress(words[2*c+1]), words[2*c]
+		}
+	}
+	return memory, offsets
+}
+
+func (r *request) requireAligned(offsets [16]uint32) {
 	for c := range r.enabled.all() {
 		if offsets[c]%4 != 0 {
 			r.failf("channel %d has offset %d, which is not aligned", c, offsets[c])
@@ -122,10 +146,10 @@ func (r *request) requireAligned(offsets []uint32) {
 }
 
 func (r *request) bufferAtomic() {
-	memory, offsets := r.memory(nil), r.vector()
+	memory, offsets := r.places(nil)
 	r.requireAligned(offsets)
 	r.atomic(func(c int, op ir.AtomicOp, data, comparand uint32) uint32 {
-		return uint32(memory.Atomic(op, offsets[c], 4, uint64(data), uint64(comparand)))
+		return uint32(memory[c].Atomic(op, offsets[c], 4, uint64(data), uint64(comparand)))
 	})
 }
 

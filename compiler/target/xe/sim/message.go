@@ -103,9 +103,10 @@ func (r *request) serve() {
 		r.interpolate()
 	case abi.ConstantRead, abi.BlockRead, abi.AlignedRead, abi.AlignedWrite, abi.ScratchRead, abi.ScratchWrite:
 		r.accessBlock()
-	case abi.UntypedRead, abi.UntypedWrite, abi.ByteRead, abi.ByteWrite, abi.DwordRead, abi.DwordWrite:
+	case abi.UntypedRead, abi.UntypedWrite, abi.ByteRead, abi.ByteWrite, abi.DwordRead, abi.DwordWrite,
+		abi.A64Read, abi.A64Write, abi.A64ByteRead, abi.A64ByteWrite:
 		r.accessScattered()
-	case abi.UntypedAtomic, abi.FloatAtomic:
+	case abi.UntypedAtomic, abi.FloatAtomic, abi.A64Atomic, abi.A64FloatAtomic:
 		r.bufferAtomic()
 	case abi.TypedRead, abi.TypedWrite, abi.TypedAtomic:
 		r.accessImage()
@@ -186,6 +187,15 @@ func (r *request) respond(v *lanes) { r.give(r.vectorRegs(), v, r.enabled, 0) }
 // surface returns the message's entry of the binding table. An index that was computed may lie
 // outside the table, as a shader's own index may lie outside its array, and then nothing is bound.
 func (r *request) surface() (s abi.Surface, ok bool) {
+	if r.Surface == abi.SurfaceBindless && r.Bindless {
+		switch s.Index = r.Handle / 2; {
+		case r.Handle%2 == 1:
+			s.Kind = abi.RawImage
+		case r.Kind >= abi.TypedRead && r.Kind <= abi.TypedAtomic:
+			s.Kind = abi.Image
+		}
+		return s, true
+	}
 	if int(r.Surface) < len(r.Surfaces) {
 		return r.Surfaces[r.Surface], true
 	}

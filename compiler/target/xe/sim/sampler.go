@@ -29,7 +29,7 @@ func (r *request) sample() {
 	}
 	if sampler < len(r.Samplers) {
 		l.sampler = r.env.Resources.At(r.Samplers[sampler]).Sampler
-	} else if filters(r.Function) && !r.step.DescInA0 {
+	} else if filters(r.Function) && !r.step.DescInA0 && !r.step.ExDescInA0 {
 		r.failf("the state has no sampler %d", sampler)
 	}
 	if l.surface, _ = r.surface(); l.surface.Kind <= abi.RawImage {
@@ -60,10 +60,10 @@ func (l *lookup) takeHeader() int {
 	var ok bool
 	l.options, ok = abi.DecodeSamplerHeader(header[2])
 	skipped := header[3] - samplerState
-	if !ok || skipped%abi.SamplerPageBytes != 0 {
+	if !ok || skipped%abi.SamplerAlign != 0 {
 		l.failf("the header has stray bits: %#x", header[2:4])
 	}
-	return int(skipped / abi.SamplerPageBytes * 16)
+	return int(skipped / (abi.SamplerPageBytes / 16))
 }
 
 // filters reports whether a function uses a sampler's state.
