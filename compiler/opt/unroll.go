@@ -97,7 +97,6 @@ func (p *Unroller) countTrips(n ir.Loop) int {
 		lane, ok := p.f.Const(init)
 		p.next = append(p.next, knownLane{lane, ok})
 	}
-	defer clear(p.known[n.Start:n.EndMarker()])
 	for done := 0; ; done++ {
 		tripLimit, costLimit := maxTrips, maxUnrolledCost
 		if p.indexing {
