@@ -22,6 +22,7 @@ type Unit struct {
 	Layout       types.Layout
 	XfbStrides   [lang.MaxXfbBuffers]int // -1 where none is declared
 	InvariantAll bool
+	UsesPrecise  bool
 	UsesXfb      bool // some xfb_ qualifier appears
 	UsesStreams  bool // it emits to a stream other than 0
 	NonUniform   bool // some index into descriptors may differ between invocations

@@ -1,6 +1,8 @@
 package lower
 
 import (
+	"slices"
+
 	"github.com/shaderdb/shaderdb/compiler/front/glsl/internal/ast"
 	"github.com/shaderdb/shaderdb/compiler/front/glsl/internal/builtin"
 	"github.com/shaderdb/shaderdb/compiler/front/glsl/internal/pp"
@@ -49,7 +51,27 @@ func (l *Lowerer) unary(e *ast.Expr) value {
 	return x
 }
 
+func isMatrixProduct(e *ast.Expr) bool {
+	return e.Op == ast.Binary && e.Operator == pp.Star && e.X.Type.IsMatrix() && e.Y.Type.IsMatrix()
+}
+
+// mayRegroup reports whether no expression can be precise. A constant must fold as it is written.
+func (l *Lowerer) mayRegroup() bool {
+	return l.stage != nil && !slices.ContainsFunc(l.stage.Units, func(u *ast.Unit) bool { return u.UsesPrecise })
+}
+
+// transformBy builds A * B * v as A * (B * v), which is a third of the work. Its operands are evaluated in order.
+func (l *Lowerer) transformBy(m *ast.Expr, vector func() ir.Value) ir.Value {
+	if isMatrixProduct(m) {
+		return l.transformBy(m.X, func() ir.Value { return l.transformBy(m.Y, vector) })
+	}
+	return l.Transform(l.value(m), vector())
+}
+
 func (l *Lowerer) binary(e *ast.Expr) value {
+	if e.Operator == pp.Star && isMatrixProduct(e.X) && e.Y.Type.IsVector() && !e.X.Const && l.mayRegroup() {
+		return value{l.transformBy(e.X, func() ir.Value { return l.single(e.Y) })}
+	}
 	x := l.value(e.X)
 	switch e.Operator {
 	case pp.AndAnd, pp.OrOr:

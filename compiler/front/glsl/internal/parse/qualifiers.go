@@ -67,6 +67,7 @@ func (p *Parser) qualifiers() (q qualifiers) {
 			q.implements = p.subroutineTypes()
 		}
 		q.Qual |= w.qual
+		p.UsesPrecise = p.UsesPrecise || w.qual == types.Precise
 	}
 	if q.Qual&(types.Varying|types.Out) == types.Varying|types.Out {
 		q.Qual &^= types.Varying
