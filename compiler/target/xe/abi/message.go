@@ -249,5 +249,5 @@ func (m *Message) Send(dst, src0, src1 isa.Operand, n isa.Lengths) isa.Inst {
 	return in
 }
 
-// TargetPresenceBits, in dword 0 of a render-target message's header, announce a write's optional parts.
+// TargetPresenceBits announce a write's optional parts, in dword 0 of a render-target message's header.
 const TargetPresenceBits = 0xf << 11
