@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/shaderdb/shaderdb/compiler/gpu"
+	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/target"
 	"github.com/shaderdb/shaderdb/compiler/target/spirv"
 	"github.com/shaderdb/shaderdb/compiler/target/xe"
@@ -23,6 +24,14 @@ func Targets() []target.Info {
 		infos[i] = t.Info
 	}
 	return infos
+}
+
+// Capabilities says what the shared passes may leave to a target. It is empty for an unknown name.
+func Capabilities(targetName string) ir.Capabilities {
+	if i, err := findTarget(targetName); err == nil {
+		return targets[i].Capabilities
+	}
+	return ir.Capabilities{}
 }
 
 // Passes describes the passes in running order: those that targets share, then each back end's.

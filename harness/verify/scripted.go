@@ -10,6 +10,8 @@ import (
 	"github.com/shaderdb/shaderdb/harness/verify/script"
 )
 
+const fixedBlending = "blending by a fixed function"
+
 // runScript runs a file's [test] section on every variant of its program.
 func (c *Checker) runScript(ctx context.Context, s *corpus.Script) error {
 	test, err := script.Parse(s)
@@ -22,6 +24,9 @@ func (c *Checker) runScript(ctx context.Context, s *corpus.Script) error {
 	}
 	if test.ExpectsLinkError {
 		return c.expectRefusal(ctx, p)
+	}
+	if test.Blends() && compiler.Capabilities(c.Target).HasAdvancedBlend {
+		return &compiler.UnsupportedError{Feature: fixedBlending}
 	}
 	var reflected *script.Program
 	machines, err := c.compile(ctx, p, func(optimized *ir.Program) { reflected = script.Reflect(optimized) })

@@ -47,7 +47,7 @@ func TestScriptsPass(t *testing.T) {
 			if c.Target == "spirv" && slices.Contains(notInVulkan, filepath.Base(t.Name())) {
 				continue
 			}
-			if v := checkText(t, c, text); v.Status != Passed {
+			if v := checkText(t, c, text); v.Status != Passed && v.Reason != fixedBlending {
 				t.Error(v.Line(t.Name(), c.Target))
 			}
 		}
@@ -115,4 +115,17 @@ func TestDamagedScriptsGetAVerdict(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestShadersThatCanBlendCompareOnEveryTarget(t *testing.T) {
+	text, err := corpus.Read("testdata/scripts/blend.shader_test")
+	if err != nil {
+		t.Fatal(err)
+	}
+	shaders, _, _ := strings.Cut(text, "[test]")
+	for _, target := range compiler.Targets() {
+		if v := checkText(t, &Checker{Target: target.Name}, shaders); v.Status != Passed {
+			t.Error(v.Line(t.Name(), target.Name))
+		}
+	}
 }

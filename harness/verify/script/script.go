@@ -88,6 +88,11 @@ func (t *Test) Probes() bool {
 	return slices.ContainsFunc(t.steps, func(s step) bool { return s.probe != nil || s.probesMemory })
 }
 
+// Blends reports whether the test sets a blend equation.
+func (t *Test) Blends() bool {
+	return slices.ContainsFunc(t.steps, func(s step) bool { return s.name == "blend equation" })
+}
+
 // split cuts a line into words. Punctuation is only there for the reader.
 func split(line string) []string {
 	line, _, _ = strings.Cut(line, "#")
