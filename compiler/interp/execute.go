@@ -94,7 +94,12 @@ func (g *group) compute(v ir.Value, in *ir.Inst, active []int) {
 		g.image(v, in, active)
 	case ir.OpSystemValue:
 		for _, i := range active {
-			g.setVec4(v, i, g.systemValue(ir.SystemValue(in.Imm), i), [4]Bound{})
+			value, bounds := g.systemValue(ir.SystemValue(in.Imm), i), [4]Bound{}
+			if g.tracker != nil && ir.SystemValue(in.Imm) == ir.SysFragCoord {
+				unit, _ := precision(32)
+				bounds[3] = 2 * unit * math.Abs(float64(value.Float(3))) // hardware may be given its reciprocal
+			}
+			g.setVec4(v, i, value, bounds)
 		}
 	case ir.OpLoadTarget:
 		for _, i := range active {
@@ -111,6 +116,7 @@ func (g *group) compute(v ir.Value, in *ir.Inst, active []int) {
 	case ir.OpBarrier:
 		if g.tracker != nil && in.Imm.Barrier().Wait {
 			g.tracker.now.phase++
+			g.tracker.Spoiled = g.tracker.Spoiled || g.shader.Stage == ir.Compute && leavesThreadOut(active, len(g.invocations))
 		}
 	case ir.OpBallot, ir.OpVoteAny, ir.OpVoteAll, ir.OpReadFirst, ir.OpShuffle, ir.OpReduce:
 		g.acrossSubgroups(v, in, active)
@@ -164,4 +170,17 @@ func (g *group) dot(v ir.Value, in *ir.Inst, active []int) {
 			}
 		}
 	}
+}
+
+// leavesThreadOut reports whether a whole thread of the narrowest hardware has no active invocation,
+// so that the others would wait for it at a barrier in vain.
+func leavesThreadOut(active []int, invocations int) bool {
+	const width = 8
+	threads, last := 0, -1
+	for _, i := range active {
+		if i/width != last {
+			threads, last = threads+1, i/width
+		}
+	}
+	return threads*width < invocations
 }

@@ -134,7 +134,9 @@ func (g *group) buffer(i int, at *place, scalar ir.Type) (b gpu.Buffer, inside b
 	case ir.Constant:
 		b = g.shader.constants
 	case ir.Global:
-		b = g.env.Resources.AtAddress(at.outer)
+		if int(at.offset)%min(scalar.Bytes(), 4) == 0 {
+			b = g.env.Resources.AtAddress(at.outer)
+		}
 	default:
 		b = g.env.Resources.At(at.outer).Buffer
 	}
@@ -147,7 +149,7 @@ func (g *group) privateWord(i int, offset uint32) *Tolerance {
 
 func (g *group) communalWord(mode ir.Mode, b gpu.Buffer, offset uint32) *word {
 	initial := Tolerance{}
-	if mode == ir.Shared {
+	if mode == ir.Shared || mode == ir.Private {
 		initial = unwritten
 	}
 	return wordAt(g.tracker.memory, &b[offset&^3], initial)
@@ -162,14 +164,17 @@ func (g *group) loadBytes(i int, at *place, scalar ir.Type) cell {
 	if g.tracker == nil || at.mode.IsReadOnly() {
 		return c
 	}
+	if scalar.Bytes() < 4 {
+		return cell{c.bits, g.tracker.readBytes(g.bytesOf(at.mode, b, at.offset, scalar), i, scalar)}
+	}
 	for k := range wordsOf(scalar) {
-		var known Tolerance
-		if offset := at.offset + 4*k; at.mode == ir.Private {
-			known = *g.privateWord(i, offset)
+		if offset, part := at.offset+4*k, partOf(scalar, k); at.mode == ir.Private {
+			c.bound = max(c.bound, g.privateWord(i, offset).as(part))
+		} else if w := g.communalWord(at.mode, b, offset); w.bytes != nil {
+			c.bound = max(c.bound, g.tracker.readBytes(w.bytes[:], i, part))
 		} else {
-			known = g.tracker.read(g.communalWord(at.mode, b, offset), i)
+			c.bound = max(c.bound, g.tracker.read(w, i).as(part))
 		}
-		c.bound = max(c.bound, known.as(partOf(scalar, k)))
 	}
 	return c
 }
@@ -197,26 +202,22 @@ func (g *group) storeBytes(i int, at *place, scalar ir.Type, c cell) {
 	if g.tracker == nil {
 		return
 	}
+	if scalar.Bytes() < 4 {
+		bytes := g.bytesOf(at.mode, b, at.offset, scalar)
+		for k := range bytes {
+			g.tracker.write(&bytes[k], i, Tolerance{c.bound, scalar}, ir.AtomicNone, changes)
+		}
+		return
+	}
 	for k := range wordsOf(scalar) {
-		if offset := at.offset + 4*k; at.mode == ir.Private {
-			known := g.privateWord(i, offset)
-			*known = known.after(scalar, k, c.bound)
+		if offset, known := at.offset+4*k, (Tolerance{c.bound, partOf(scalar, k)}); at.mode == ir.Private {
+			*g.privateWord(i, offset) = known
 		} else {
 			w := g.communalWord(at.mode, b, offset)
-			g.tracker.write(w, i, w.after(scalar, k, c.bound), ir.AtomicNone, changes)
+			w.join()
+			g.tracker.write(w, i, known, ir.AtomicNone, changes)
 		}
 	}
-}
-
-// after returns what is known of a word once it holds word k of a scalar.
-func (t Tolerance) after(scalar ir.Type, k uint32, bound Bound) Tolerance {
-	switch {
-	case scalar.Bytes() >= 4:
-		return Tolerance{bound, partOf(scalar, k)}
-	case bound == 0 && t.Bound == 0:
-		return Tolerance{Type: ir.I32}
-	}
-	return unwritten // it shares the word with others
 }
 
 func (g *group) atomic(v ir.Value, i int, at *place, data, comparand ir.Value) {
@@ -248,6 +249,7 @@ func (g *group) update(v ir.Value, i int, mode ir.Mode, b gpu.Buffer, offset uin
 	}
 	for k := range wordsOf(in.Type) {
 		w, part := g.communalWord(mode, b, offset+4*k), partOf(in.Type, k)
+		w.join()
 		if g.f.registers[v].used {
 			out.bound = max(out.bound, g.tracker.read(w, i).as(part))
 		}

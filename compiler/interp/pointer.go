@@ -1,6 +1,10 @@
 package interp
 
-import "github.com/shaderdb/shaderdb/compiler/ir"
+import (
+	"slices"
+
+	"github.com/shaderdb/shaderdb/compiler/ir"
+)
 
 // A pointer is a place in a variable. It fits a cell.
 type pointer struct {
@@ -81,8 +85,15 @@ func (g *group) throughPointer(v ir.Value, in *ir.Inst, active []int) {
 		g.accessOwnCopies(v, in, g.locate(&at, pointers.at(0), t), t.Value, active) {
 		return
 	}
+	var doubt Bound
+	if g.tracker != nil && in.Op >= ir.OpLoad && in.Flags&ir.NonUniform == 0 && t.Kind == ir.Vector && !isInterface(g.f.Type(in.Arg(0)).Mode()) {
+		// An access that is not marked may take its buffer from any invocation.
+		if first := unpack(pointers.at(active[0]).bits); slices.ContainsFunc(active, func(i int) bool { return unpack(pointers.at(i).bits).outer != first.outer }) {
+			doubt = Undefined
+		}
+	}
 	for _, i := range active {
-		p := pointers.at(i)
+		p := pointers.at(i).under(doubt)
 		switch {
 		case in.Op == ir.OpMember:
 			g.write(v, 0)[i] = g.step(p, t, cell{bits: uint64(in.Imm)})

@@ -25,6 +25,7 @@ type Tracker struct {
 	memory         map[*byte]*word
 	contrasts      map[*gpu.Texture]Bound
 	private        []Tolerance
+	smallPrivate   []*byte // the words of private memory that are split, and so are in memory
 	lostFragments  map[*gpu.Fragment]bool
 	lostPrimitives map[*gpu.Primitive]bool
 	emitted        []emittedWord
@@ -147,6 +148,7 @@ type word struct {
 	Tolerance
 	writer, reader moment
 	atomic         ir.AtomicOp // of the last writer
+	bytes          *[4]word    // if it is split
 }
 
 func wordAt[K comparable](words map[K]*word, key K, initial Tolerance) *word {
@@ -218,6 +220,10 @@ func (t *Tracker) beginGroup(g *group) {
 	for i := range t.private {
 		t.private[i] = unwritten
 	}
+	for _, first := range t.smallPrivate {
+		delete(t.memory, first)
+	}
+	t.smallPrivate = t.smallPrivate[:0]
 	for i := 0; i < len(g.shared); i += 4 {
 		delete(t.memory, &g.shared[i])
 	}

@@ -265,6 +265,10 @@ func (c *comparison) fragment(want, got *gpu.Fragment, owner place) {
 
 func (c *comparison) memory(name string, want, got gpu.Buffer) {
 	for offset := uint32(0); int(offset) < len(want); offset += 4 {
+		if tolerances, written, split := c.want.tracker.Bytes(&want[offset]); split {
+			c.bytes(name, offset, want, got, tolerances, written)
+			continue
+		}
 		t, written := c.want.tracker.Memory(&want[offset])
 		where := func() string { return fmt.Sprintf("byte %d of %s", offset, name) }
 		size := max(t.Type.Bytes(), 4)
@@ -272,6 +276,26 @@ func (c *comparison) memory(name string, want, got gpu.Buffer) {
 			c.scalar(t, a, b, where)
 		} else if a != b {
 			c.fail(where, fmt.Sprintf("%#x, as it was", a), fmt.Sprintf("%#x", b))
+		}
+	}
+}
+
+// bytes compares a word that holds small scalars.
+func (c *comparison) bytes(name string, first uint32, want, got gpu.Buffer, tolerances [4]interp.Tolerance, written [4]bool) {
+	for k := 0; k < len(tolerances); k++ {
+		t, offset := tolerances[k], first+uint32(k)
+		where := func() string { return fmt.Sprintf("byte %d of %s", offset, name) }
+		switch a, b := want.Load(offset, 1), got.Load(offset, 1); {
+		case !written[k] && a != b:
+			c.fail(where, fmt.Sprintf("%#x, as it was", a), fmt.Sprintf("%#x", b))
+		case !written[k]:
+		case t.Type == ir.F16 && k%2 == 0 && tolerances[k+1] == t:
+			c.scalar(t, want.Load(offset, 2), got.Load(offset, 2), where)
+			k++
+		case t.Bound == 0:
+			c.scalar(interp.Tolerance{Type: ir.I8}, a, b, where)
+		default:
+			c.count(false)
 		}
 	}
 }

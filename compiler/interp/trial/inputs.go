@@ -19,6 +19,8 @@ type plan struct {
 	buffers   []buffer // by resource
 	// seesSubgroups says that results may depend on how many invocations form a subgroup.
 	seesSubgroups bool
+	// hasResults says that some instruction writes what can be seen from outside.
+	hasResults bool
 	// heap is the address of the buffer that 64-bit integers point into, or 0 if the program follows no address.
 	heap uint64
 
@@ -70,6 +72,7 @@ func newPlan(p *ir.Program) *plan {
 }
 
 func (pl *plan) study(s *ir.Shader, f *ir.Func, in *ir.Inst) {
+	pl.hasResults = pl.hasResults || givesResult(f, in)
 	switch {
 	case in.Op == ir.OpVar:
 		pl.addVariable(s, &s.Vars[in.Imm])
@@ -104,6 +107,17 @@ func (pl *plan) study(s *ir.Shader, f *ir.Func, in *ir.Inst) {
 			}
 		}
 	}
+}
+
+func givesResult(f *ir.Func, in *ir.Inst) bool {
+	inner := ir.Modes(ir.Private, ir.Shared)
+	switch in.Op {
+	case ir.OpStore, ir.OpCopy, ir.OpAtomic:
+		return !inner.Has(f.Type(in.Arg(0)).Mode())
+	case ir.OpStoreMem, ir.OpAtomicMem:
+		return !inner.Has(in.Imm.Access().Mode)
+	}
+	return in.Op.Is(ir.Effect) && in.Op != ir.OpReturn && in.Op != ir.OpCall && in.Op != ir.OpBarrier
 }
 
 // retype makes a uniform or an input an integer if it is read for its bits. Assembly languages declare only floats.
@@ -238,6 +252,8 @@ type source struct {
 	style
 	// faint textures have so little contrast that errors die away along a chain of dependent lookups.
 	faint bool
+	// extents, if not nil, is what the integers that the source makes are drawn from.
+	extents []uint64
 }
 
 type style struct {
@@ -256,6 +272,11 @@ var styles = [...]style{
 	{0, 6, 0.25, 3, true},
 	{-0.3, 1.2, 0.7, 256, true},
 }
+
+// extents are sets from which all the integers in uniform buffers are drawn, when the styles have
+// shown nothing. A kernel takes its sizes and strides from there, and does nothing or divides by
+// zero unless they are positive and agree with one another.
+var extents = [...][]uint64{{1}, {2}, {1}, {4}, {0, 1, 1, 1}, {8}, {1, 2}, {32}, {1, 64}, {0, 32, 32}, {1, 1, 1, 256}}
 
 var (
 	roundFloats = [...]float64{0, 0, 1, 1, -1, 0.5, 2, 0.25}
@@ -280,6 +301,8 @@ func (s *source) scalar(t ir.Type) uint64 {
 		return ir.EncodeFloat(pick(s, roundFloats[:]), t.Bits())
 	case t.IsFloat():
 		return ir.EncodeFloat(s.between(s.low, s.high), t.Bits())
+	case s.extents != nil:
+		return pick(s, s.extents) & t.Mask()
 	case fromProgram && len(s.plan.ints) > 0:
 		return pick(s, s.plan.ints) & t.Mask()
 	case s.ints != 0:
@@ -296,6 +319,9 @@ func (s *source) resources(model gpu.Resources) gpu.Resources {
 	for i, r := range s.plan.resources {
 		own := *s // so that skipping a resource changes no other input
 		own.Rand = rand.New(rand.NewPCG(s.Uint64(), 0))
+		if isWritable(r.Kind) && s.extents != nil {
+			own.extents = [][]uint64{{0, 1}, nil, {1}, {0}}[own.IntN(4)] // indices and counts
+		}
 		switch {
 		case model != nil && !isWritable(r.Kind):
 			all[i] = model[i]

@@ -25,6 +25,7 @@ type recipe struct {
 	number    uint64 // the seed
 	triangles int
 	faint     bool // see source
+	sized     bool // whether the source has extents
 }
 
 // A run is one side of a trial: its inputs, and what each stage made of them.
@@ -44,7 +45,10 @@ type run struct {
 }
 
 func (pl *plan) newRun(how recipe) *run {
-	r := &run{recipe: how, source: source{rand.New(rand.NewPCG(0, how.number)), pl, styles[how.number%uint64(len(styles))], how.faint}}
+	r := &run{recipe: how, source: source{rand.New(rand.NewPCG(0, how.number)), pl, styles[how.number%uint64(len(styles))], how.faint, nil}}
+	if how.sized {
+		r.extents = extents[how.number/2%uint64(len(extents))]
+	}
 	r.env = gpu.Env{FramebufferSize: [2]uint32{160, 120}}
 	// Half the trials leave the colour unblended, where its bounds are tightest.
 	if s := pl.program.Shader(ir.Fragment); s != nil && s.BlendModes != 0 && r.IntN(2) == 0 {

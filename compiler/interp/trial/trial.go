@@ -67,7 +67,8 @@ func (pl *plan) search(subgroupSizes [ir.NumStages]int) *Reference {
 			break
 		}
 		faint := n >= 2 && n%4 != 1 && !wasConclusive
-		t := &trial{run: pl.newRun(recipe{n, triangles, faint}), tracker: interp.NewTracker()}
+		sized := n%2 == 1 && (n >= 2 && !wasConclusive || pl.first.Stage == ir.Compute && pl.program.Vulkan)
+		t := &trial{run: pl.newRun(recipe{n, triangles, faint, sized}), tracker: interp.NewTracker()}
 		machine.Tracker = t.tracker
 		err := t.execute(machine, trialBudget, t)
 		t.spent = trialBudget - t.env.Budget
@@ -96,9 +97,10 @@ func (pl *plan) search(subgroupSizes [ir.NumStages]int) *Reference {
 
 // Inconclusive says why agreeing with the reference would prove too little, or returns nil.
 // Every stage that has results must have given some that are known to about a hundredth.
+// A program without any instruction that could give a result is checked in full by leaving all as it was.
 func (r *Reference) Inconclusive() error {
 	switch {
-	case r.tally.isConclusive():
+	case r.tally.isConclusive(), len(r.trials) > 0 && !r.plan.hasResults:
 		return nil
 	case len(r.trials) == 0:
 		return r.obstacle

@@ -72,7 +72,8 @@ func (s *selector) resourceBits(r *request) operand {
 		return s.bindlessBits(r)
 	}
 	surface := s.op2(isa.OpAdd, isa.D, s.addend(r.surface), number(r.firstSurface))
-	choice := s.field(surface, 0, 8)
+	// An index that is out of range must not name one of the special surfaces.
+	choice := s.extreme(isa.CondLT, surface.as(isa.UD), number(abi.MaxSurfaces-1).as(isa.UD)).as(isa.D)
 	if r.sampler != ir.None {
 		sampler := s.plain(r.sampler)
 		choice = s.mad(s.field(sampler, 0, 4), word(1<<8), choice)

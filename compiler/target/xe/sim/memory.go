@@ -92,7 +92,7 @@ func (r *request) accessScattered() {
 		scale = 4
 	default:
 		components = mask(r.Components)
-		r.requireAligned(offsets)
+		r.requireAligned(&memory, offsets)
 	}
 	writes := slices.Contains([]abi.Kind{abi.UntypedWrite, abi.ByteWrite, abi.DwordWrite, abi.A64Write, abi.A64ByteWrite}, r.Kind)
 	if writes && components&(components+1) != 0 {
@@ -137,9 +137,10 @@ func (r *request) places(header []uint32) (memory [16]gpu.Buffer, offsets [16]ui
 	return memory, offsets
 }
 
-func (r *request) requireAligned(offsets [16]uint32) {
+// requireAligned spares the accesses that lead nowhere, as a shader's wild pointer does.
+func (r *request) requireAligned(memory *[16]gpu.Buffer, offsets [16]uint32) {
 	for c := range r.enabled.all() {
-		if offsets[c]%4 != 0 {
+		if offsets[c]%4 != 0 && int(offsets[c]) < len(memory[c]) {
 			r.failf("channel %d has offset %d, which is not aligned", c, offsets[c])
 		}
 	}
@@ -147,7 +148,7 @@ func (r *request) requireAligned(offsets [16]uint32) {
 
 func (r *request) bufferAtomic() {
 	memory, offsets := r.places(nil)
-	r.requireAligned(offsets)
+	r.requireAligned(&memory, offsets)
 	r.atomic(func(c int, op ir.AtomicOp, data, comparand uint32) uint32 {
 		return uint32(memory[c].Atomic(op, offsets[c], 4, uint64(data), uint64(comparand)))
 	})
