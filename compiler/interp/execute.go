@@ -1,6 +1,10 @@
 package interp
 
-import "github.com/shaderdb/shaderdb/compiler/ir"
+import (
+	"math"
+
+	"github.com/shaderdb/shaderdb/compiler/ir"
+)
 
 // firstOnly is the list for an instruction whose result all invocations share.
 var firstOnly = []int{0}
