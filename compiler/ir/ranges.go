@@ -127,7 +127,7 @@ func (r *Ranges) work(v Value, in *Inst, depth int) Range {
 	var args [3]Range
 	for i := range min(int(in.nargs), len(args)) {
 		args[i] = r.of(in.args[i], depth)
-		if (in.Op == OpFAdd || in.Op == OpFMul && in.args[0] != in.args[1]) && args[i].Least == unbounded.Least && args[i].Most == unbounded.Most {
+		if (in.Op == OpFAdd || in.Op == OpFMul && in.args[0] != in.args[1]) && args[i] == unbounded {
 			return unbounded // by far the commonest answer, and the other operand cannot change it
 		}
 	}

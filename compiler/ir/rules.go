@@ -89,6 +89,14 @@ func (b *Builder) isPowerOfTwo(constant Value) bool {
 	return bits.OnesCount64(b.possibleBits(constant)) == 1
 }
 
+func (b *Builder) highestBit(constant Value) uint64 { return highestBit(b.possibleBits(constant)) }
+
+// isRunFrom reports whether an i32's bits from a place on are some ones and then only zeros.
+func (b *Builder) isRunFrom(constant Value, first uint64) bool {
+	run := b.possibleBits(constant) >> first
+	return b.Type(constant) == I32 && run != 0 && run&(run+1) == 0
+}
+
 // isNormalProduct reports whether two constants may be multiplied without overflow or underflow.
 func (b *Builder) isNormalProduct(x, y Value) bool {
 	limit := 0x1p100

@@ -152,154 +152,154 @@ func (b *Builder) matchSelect(in *Inst) Value {
 	_ = op2
 	// selectUndef: select(c, x, y) => x  if isUndef(y) || isUndef(c)
 	if b.isUndef(x2) || b.isUndef(x0) {
-		return b.applied(120, x1)
+		return b.applied(126, x1)
 	}
 	// undefSelect: select(c, x, y) => y  if isUndef(x)
 	if b.isUndef(x1) {
-		return b.applied(121, x2)
+		return b.applied(127, x2)
 	}
 	// selectNot: select(not(c), x, y) => select(c, y, x)
 	if op0 == OpNot {
 		b.inheritExact(x0)
-		return b.applied(122, b.Emit(OpSelect, in.Type, 0, b.arg(x0, 0), x2, x1))
+		return b.applied(128, b.Emit(OpSelect, in.Type, 0, b.arg(x0, 0), x2, x1))
 	}
 	// selectInThen: select(c, select(c, x, y), z) => select(c, x, z)
 	if op1 == OpSelect && b.arg(x1, 0) == x0 {
 		b.inheritExact(x1)
-		return b.applied(123, b.Emit(OpSelect, in.Type, 0, x0, b.arg(x1, 1), x2))
+		return b.applied(129, b.Emit(OpSelect, in.Type, 0, x0, b.arg(x1, 1), x2))
 	}
 	// selectInElse: select(c, x, select(c, y, z)) => select(c, x, z)
 	if op2 == OpSelect && b.arg(x2, 0) == x0 {
 		b.inheritExact(x2)
-		return b.applied(124, b.Emit(OpSelect, in.Type, 0, x0, x1, b.arg(x2, 2)))
+		return b.applied(130, b.Emit(OpSelect, in.Type, 0, x0, x1, b.arg(x2, 2)))
 	}
 	// selectOr: select(c, true, d) => or(c, d)
 	if op1 == OpConst && b.isTruth(x1, true) && !b.Lacks.Has(OpOr) {
-		return b.applied(125, b.Emit(OpOr, in.Type, 0, x0, x2))
+		return b.applied(131, b.Emit(OpOr, in.Type, 0, x0, x2))
 	}
 	// selectAnd: select(c, d, false) => and(c, d)
 	if op2 == OpConst && b.isTruth(x2, false) && !b.Lacks.Has(OpAnd) {
-		return b.applied(126, b.Emit(OpAnd, in.Type, 0, x0, x1))
+		return b.applied(132, b.Emit(OpAnd, in.Type, 0, x0, x1))
 	}
 	// selectNotAnd: select(c, false, d) => and(not(c), d)
 	if op1 == OpConst && b.isTruth(x1, false) && !b.Lacks.Has(OpNot) && !b.Lacks.Has(OpAnd) {
-		return b.applied(127, b.Emit(OpAnd, in.Type, 0, b.Emit(OpNot, in.Type, 0, x0), x2))
+		return b.applied(133, b.Emit(OpAnd, in.Type, 0, b.Emit(OpNot, in.Type, 0, x0), x2))
 	}
 	// selectNotOr: select(c, d, true) => or(not(c), d)
 	if op2 == OpConst && b.isTruth(x2, true) && !b.Lacks.Has(OpNot) && !b.Lacks.Has(OpOr) {
-		return b.applied(128, b.Emit(OpOr, in.Type, 0, b.Emit(OpNot, in.Type, 0, x0), x1))
+		return b.applied(134, b.Emit(OpOr, in.Type, 0, b.Emit(OpNot, in.Type, 0, x0), x1))
 	}
 	// selectSelfOr: select(c, c, d) => or(c, d)
 	if x1 == x0 && !b.Lacks.Has(OpOr) {
-		return b.applied(129, b.Emit(OpOr, in.Type, 0, x0, x2))
+		return b.applied(135, b.Emit(OpOr, in.Type, 0, x0, x2))
 	}
 	// selectSelfAnd: select(c, d, c) => and(c, d)
 	if x2 == x0 && !b.Lacks.Has(OpAnd) {
-		return b.applied(130, b.Emit(OpAnd, in.Type, 0, x0, x1))
+		return b.applied(136, b.Emit(OpAnd, in.Type, 0, x0, x1))
 	}
 	// selectOne: select(c, 1.0, 0.0) => b2f(c)
 	if op1 == OpConst && b.isFloat(x1, 1.0) && op2 == OpConst && b.isFloat(x2, 0.0) && !b.Lacks.Has(OpB2F) {
-		return b.applied(131, b.Emit(OpB2F, in.Type, 0, x0))
+		return b.applied(137, b.Emit(OpB2F, in.Type, 0, x0))
 	}
 	// selectNotOne: select(c, 0.0, 1.0) => b2f(not(c))
 	if op1 == OpConst && b.isFloat(x1, 0.0) && op2 == OpConst && b.isFloat(x2, 1.0) && !b.Lacks.Has(OpNot) && !b.Lacks.Has(OpB2F) {
-		return b.applied(132, b.Emit(OpB2F, in.Type, 0, b.Emit(OpNot, Bool.WithLanes(in.Type.Lanes()), 0, x0)))
+		return b.applied(138, b.Emit(OpB2F, in.Type, 0, b.Emit(OpNot, Bool.WithLanes(in.Type.Lanes()), 0, x0)))
 	}
 	// iselectOne: select(c, 1, 0) => b2i(c)
 	if op1 == OpConst && b.isInteger(x1, 1) && op2 == OpConst && b.isInteger(x2, 0) && !b.Lacks.Has(OpB2I) {
-		return b.applied(133, b.Emit(OpB2I, in.Type, 0, x0))
+		return b.applied(139, b.Emit(OpB2I, in.Type, 0, x0))
 	}
 	// iselectNotOne: select(c, 0, 1) => b2i(not(c))
 	if op1 == OpConst && b.isInteger(x1, 0) && op2 == OpConst && b.isInteger(x2, 1) && !b.Lacks.Has(OpNot) && !b.Lacks.Has(OpB2I) {
-		return b.applied(134, b.Emit(OpB2I, in.Type, 0, b.Emit(OpNot, Bool.WithLanes(in.Type.Lanes()), 0, x0)))
+		return b.applied(140, b.Emit(OpB2I, in.Type, 0, b.Emit(OpNot, Bool.WithLanes(in.Type.Lanes()), 0, x0)))
 	}
 	// selectNegs: select(c, fneg(x), fneg(y)) => fneg(select(c, x, y))
 	if op1 == OpFNeg && op2 == OpFNeg {
 		b.inheritExact(x1)
 		b.inheritExact(x2)
-		return b.applied(135, b.Emit(OpFNeg, in.Type, 0, b.Emit(OpSelect, in.Type, 0, x0, b.arg(x1, 0), b.arg(x2, 0))))
+		return b.applied(141, b.Emit(OpFNeg, in.Type, 0, b.Emit(OpSelect, in.Type, 0, x0, b.arg(x1, 0), b.arg(x2, 0))))
 	}
 	// selectLesser/flt/fmin: select(flt(x, y), x, y) => fmin(x, y)  if fp.NoNaN && fp.NoSignedZero
 	if op0 == OpFLt && x1 == b.arg(x0, 0) && x2 == b.arg(x0, 1) && in.Flags&Exact == 0 && !b.isExact(x0) && !b.Lacks.Has(OpFMin) {
-		return b.applied(136, b.Emit(OpFMin, in.Type, 0, b.arg(x0, 0), b.arg(x0, 1)))
+		return b.applied(142, b.Emit(OpFMin, in.Type, 0, b.arg(x0, 0), b.arg(x0, 1)))
 	}
 	// selectLesser/fge/fmax: select(fge(x, y), x, y) => fmax(x, y)  if fp.NoNaN && fp.NoSignedZero
 	if op0 == OpFGe && x1 == b.arg(x0, 0) && x2 == b.arg(x0, 1) && in.Flags&Exact == 0 && !b.isExact(x0) && !b.Lacks.Has(OpFMax) {
-		return b.applied(137, b.Emit(OpFMax, in.Type, 0, b.arg(x0, 0), b.arg(x0, 1)))
+		return b.applied(143, b.Emit(OpFMax, in.Type, 0, b.arg(x0, 0), b.arg(x0, 1)))
 	}
 	// selectGreater/flt/fmax: select(flt(x, y), y, x) => fmax(x, y)  if fp.NoNaN && fp.NoSignedZero
 	if op0 == OpFLt && x1 == b.arg(x0, 1) && x2 == b.arg(x0, 0) && in.Flags&Exact == 0 && !b.isExact(x0) && !b.Lacks.Has(OpFMax) {
-		return b.applied(138, b.Emit(OpFMax, in.Type, 0, b.arg(x0, 0), b.arg(x0, 1)))
+		return b.applied(144, b.Emit(OpFMax, in.Type, 0, b.arg(x0, 0), b.arg(x0, 1)))
 	}
 	// selectGreater/fge/fmin: select(fge(x, y), y, x) => fmin(x, y)  if fp.NoNaN && fp.NoSignedZero
 	if op0 == OpFGe && x1 == b.arg(x0, 1) && x2 == b.arg(x0, 0) && in.Flags&Exact == 0 && !b.isExact(x0) && !b.Lacks.Has(OpFMin) {
-		return b.applied(139, b.Emit(OpFMin, in.Type, 0, b.arg(x0, 0), b.arg(x0, 1)))
+		return b.applied(145, b.Emit(OpFMin, in.Type, 0, b.arg(x0, 0), b.arg(x0, 1)))
 	}
 	// iselectLesser/ilt/imin: select(ilt(x, y), x, y) => imin(x, y)
 	if op0 == OpILt && x1 == b.arg(x0, 0) && x2 == b.arg(x0, 1) && !b.Lacks.Has(OpIMin) {
 		b.inheritExact(x0)
-		return b.applied(140, b.Emit(OpIMin, in.Type, 0, b.arg(x0, 0), b.arg(x0, 1)))
+		return b.applied(146, b.Emit(OpIMin, in.Type, 0, b.arg(x0, 0), b.arg(x0, 1)))
 	}
 	// iselectLesser/ige/imax: select(ige(x, y), x, y) => imax(x, y)
 	if op0 == OpIGe && x1 == b.arg(x0, 0) && x2 == b.arg(x0, 1) && !b.Lacks.Has(OpIMax) {
 		b.inheritExact(x0)
-		return b.applied(141, b.Emit(OpIMax, in.Type, 0, b.arg(x0, 0), b.arg(x0, 1)))
+		return b.applied(147, b.Emit(OpIMax, in.Type, 0, b.arg(x0, 0), b.arg(x0, 1)))
 	}
 	// iselectLesser/ult/umin: select(ult(x, y), x, y) => umin(x, y)
 	if op0 == OpULt && x1 == b.arg(x0, 0) && x2 == b.arg(x0, 1) && !b.Lacks.Has(OpUMin) {
 		b.inheritExact(x0)
-		return b.applied(142, b.Emit(OpUMin, in.Type, 0, b.arg(x0, 0), b.arg(x0, 1)))
+		return b.applied(148, b.Emit(OpUMin, in.Type, 0, b.arg(x0, 0), b.arg(x0, 1)))
 	}
 	// iselectLesser/uge/umax: select(uge(x, y), x, y) => umax(x, y)
 	if op0 == OpUGe && x1 == b.arg(x0, 0) && x2 == b.arg(x0, 1) && !b.Lacks.Has(OpUMax) {
 		b.inheritExact(x0)
-		return b.applied(143, b.Emit(OpUMax, in.Type, 0, b.arg(x0, 0), b.arg(x0, 1)))
+		return b.applied(149, b.Emit(OpUMax, in.Type, 0, b.arg(x0, 0), b.arg(x0, 1)))
 	}
 	// iselectGreater/ilt/imax: select(ilt(x, y), y, x) => imax(x, y)
 	if op0 == OpILt && x1 == b.arg(x0, 1) && x2 == b.arg(x0, 0) && !b.Lacks.Has(OpIMax) {
 		b.inheritExact(x0)
-		return b.applied(144, b.Emit(OpIMax, in.Type, 0, b.arg(x0, 0), b.arg(x0, 1)))
+		return b.applied(150, b.Emit(OpIMax, in.Type, 0, b.arg(x0, 0), b.arg(x0, 1)))
 	}
 	// iselectGreater/ige/imin: select(ige(x, y), y, x) => imin(x, y)
 	if op0 == OpIGe && x1 == b.arg(x0, 1) && x2 == b.arg(x0, 0) && !b.Lacks.Has(OpIMin) {
 		b.inheritExact(x0)
-		return b.applied(145, b.Emit(OpIMin, in.Type, 0, b.arg(x0, 0), b.arg(x0, 1)))
+		return b.applied(151, b.Emit(OpIMin, in.Type, 0, b.arg(x0, 0), b.arg(x0, 1)))
 	}
 	// iselectGreater/ult/umax: select(ult(x, y), y, x) => umax(x, y)
 	if op0 == OpULt && x1 == b.arg(x0, 1) && x2 == b.arg(x0, 0) && !b.Lacks.Has(OpUMax) {
 		b.inheritExact(x0)
-		return b.applied(146, b.Emit(OpUMax, in.Type, 0, b.arg(x0, 0), b.arg(x0, 1)))
+		return b.applied(152, b.Emit(OpUMax, in.Type, 0, b.arg(x0, 0), b.arg(x0, 1)))
 	}
 	// iselectGreater/uge/umin: select(uge(x, y), y, x) => umin(x, y)
 	if op0 == OpUGe && x1 == b.arg(x0, 1) && x2 == b.arg(x0, 0) && !b.Lacks.Has(OpUMin) {
 		b.inheritExact(x0)
-		return b.applied(147, b.Emit(OpUMin, in.Type, 0, b.arg(x0, 0), b.arg(x0, 1)))
+		return b.applied(153, b.Emit(OpUMin, in.Type, 0, b.arg(x0, 0), b.arg(x0, 1)))
 	}
 	// selectAbs: select(flt(x, 0.0), fneg(x), x) => fabs(x)  if fp.NoSignedZero
 	if op0 == OpFLt && b.Func.Op(b.arg(x0, 1)) == OpConst && b.isFloat(b.arg(x0, 1), 0.0) && op1 == OpFNeg && b.arg(x1, 0) == b.arg(x0, 0) && x2 == b.arg(x0, 0) && in.Flags&Exact == 0 && !b.isExact(x0) && !b.isExact(x1) && !b.Lacks.Has(OpFAbs) {
-		return b.applied(148, b.Emit(OpFAbs, in.Type, 0, b.arg(x0, 0)))
+		return b.applied(154, b.Emit(OpFAbs, in.Type, 0, b.arg(x0, 0)))
 	}
 	// selectAbsElse: select(fge(x, 0.0), x, fneg(x)) => fabs(x)  if fp.NoSignedZero
 	if op0 == OpFGe && b.Func.Op(b.arg(x0, 1)) == OpConst && b.isFloat(b.arg(x0, 1), 0.0) && x1 == b.arg(x0, 0) && op2 == OpFNeg && b.arg(x2, 0) == b.arg(x0, 0) && in.Flags&Exact == 0 && !b.isExact(x0) && !b.isExact(x2) && !b.Lacks.Has(OpFAbs) {
-		return b.applied(149, b.Emit(OpFAbs, in.Type, 0, b.arg(x0, 0)))
+		return b.applied(155, b.Emit(OpFAbs, in.Type, 0, b.arg(x0, 0)))
 	}
 	// selectEqual: select(ieq(x, y), x, y) => y
 	if op0 == OpIEq && x1 == b.arg(x0, 0) && x2 == b.arg(x0, 1) {
 		b.inheritExact(x0)
-		return b.applied(150, b.arg(x0, 1))
+		return b.applied(156, b.arg(x0, 1))
 	}
 	if op0 == OpIEq && x1 == b.arg(x0, 1) && x2 == b.arg(x0, 0) {
 		b.inheritExact(x0)
-		return b.applied(150, b.arg(x0, 0))
+		return b.applied(156, b.arg(x0, 0))
 	}
 	// selectUnequal: select(ine(x, y), x, y) => x
 	if op0 == OpINe && x1 == b.arg(x0, 0) && x2 == b.arg(x0, 1) {
 		b.inheritExact(x0)
-		return b.applied(151, b.arg(x0, 0))
+		return b.applied(157, b.arg(x0, 0))
 	}
 	if op0 == OpINe && x1 == b.arg(x0, 1) && x2 == b.arg(x0, 0) {
 		b.inheritExact(x0)
-		return b.applied(151, b.arg(x0, 1))
+		return b.applied(157, b.arg(x0, 1))
 	}
 	return None
 }
@@ -311,7 +311,7 @@ func (b *Builder) matchFNeg(in *Inst) Value {
 	// negNeg: fneg(fneg(x)) => x
 	if op0 == OpFNeg {
 		b.inheritExact(x0)
-		return b.applied(152, b.arg(x0, 0))
+		return b.applied(158, b.arg(x0, 0))
 	}
 	return None
 }
@@ -323,20 +323,20 @@ func (b *Builder) matchFAbs(in *Inst) Value {
 	// absNeg: fabs(fneg(x)) => fabs(x)
 	if op0 == OpFNeg {
 		b.inheritExact(x0)
-		return b.applied(153, b.Emit(OpFAbs, in.Type, 0, b.arg(x0, 0)))
+		return b.applied(159, b.Emit(OpFAbs, in.Type, 0, b.arg(x0, 0)))
 	}
 	// absAbs: fabs(fabs(x)) => fabs(x)
 	if op0 == OpFAbs {
 		b.inheritExact(x0)
-		return b.applied(154, x0)
+		return b.applied(160, x0)
 	}
 	// absPositive: fabs(x) => x  if fp.NoNaN && fp.NoSignedZero && least(x) >= 0
 	if in.Flags&Exact == 0 && (b.least(x0) >= 0) {
-		return b.applied(155, x0)
+		return b.applied(161, x0)
 	}
 	// absNegative: fabs(x) => fneg(x)  if fp.NoNaN && fp.NoSignedZero && most(x) <= 0
 	if in.Flags&Exact == 0 && (b.most(x0) <= 0) && !b.Lacks.Has(OpFNeg) {
-		return b.applied(156, b.Emit(OpFNeg, in.Type, 0, x0))
+		return b.applied(162, b.Emit(OpFNeg, in.Type, 0, x0))
 	}
 	return None
 }
@@ -348,51 +348,51 @@ func (b *Builder) matchFSat(in *Inst) Value {
 	// satSat: fsat(fsat(x)) => fsat(x)
 	if op0 == OpFSat {
 		b.inheritExact(x0)
-		return b.applied(247, x0)
+		return b.applied(255, x0)
 	}
 	// satKnown: fsat(x) => x  if fp.NoNaN && fp.NoSignedZero && isNumber(x) && least(x) >= 0 && most(x) <= 1
 	if in.Flags&Exact == 0 && (b.isNumber(x0)) && (b.least(x0) >= 0) && (b.most(x0) <= 1) {
-		return b.applied(248, x0)
+		return b.applied(256, x0)
 	}
 	// satNegative: fsat(x) => 0.0  if most(x) <= 0
 	if b.most(x0) <= 0 {
-		return b.applied(249, b.Float(in.Type, 0.0))
+		return b.applied(257, b.Float(in.Type, 0.0))
 	}
 	// satLarge: fsat(x) => 1.0  if isNumber(x) && least(x) >= 1
 	if (b.isNumber(x0)) && (b.least(x0) >= 1) {
-		return b.applied(250, b.Float(in.Type, 1.0))
+		return b.applied(258, b.Float(in.Type, 1.0))
 	}
 	// satMax: fsat(fmax(x, y)) => fsat(x)  if fp.NoNaN && most(y) <= 0
 	if op0 == OpFMax && in.Flags&Exact == 0 && !b.isExact(x0) && (b.most(b.arg(x0, 1)) <= 0) {
-		return b.applied(251, b.Emit(OpFSat, in.Type, 0, b.arg(x0, 0)))
+		return b.applied(259, b.Emit(OpFSat, in.Type, 0, b.arg(x0, 0)))
 	}
 	if op0 == OpFMax && in.Flags&Exact == 0 && !b.isExact(x0) && (b.most(b.arg(x0, 0)) <= 0) {
-		return b.applied(251, b.Emit(OpFSat, in.Type, 0, b.arg(x0, 1)))
+		return b.applied(259, b.Emit(OpFSat, in.Type, 0, b.arg(x0, 1)))
 	}
 	// satMin: fsat(fmin(x, y)) => fsat(x)  if fp.NoNaN && least(y) >= 1
 	if op0 == OpFMin && in.Flags&Exact == 0 && !b.isExact(x0) && (b.least(b.arg(x0, 1)) >= 1) {
-		return b.applied(252, b.Emit(OpFSat, in.Type, 0, b.arg(x0, 0)))
+		return b.applied(260, b.Emit(OpFSat, in.Type, 0, b.arg(x0, 0)))
 	}
 	if op0 == OpFMin && in.Flags&Exact == 0 && !b.isExact(x0) && (b.least(b.arg(x0, 0)) >= 1) {
-		return b.applied(252, b.Emit(OpFSat, in.Type, 0, b.arg(x0, 1)))
+		return b.applied(260, b.Emit(OpFSat, in.Type, 0, b.arg(x0, 1)))
 	}
 	// satSign: fsat(fsign(x)) => b2f(flt(0.0, x))
 	if op0 == OpFSign && !b.Lacks.Has(OpFLt) && !b.Lacks.Has(OpB2F) {
 		b.inheritExact(x0)
-		return b.applied(253, b.Emit(OpB2F, in.Type, 0, b.Emit(OpFLt, Bool.WithLanes(in.Type.Lanes()), 0, b.Float(b.Type(b.arg(x0, 0)), 0.0), b.arg(x0, 0))))
+		return b.applied(261, b.Emit(OpB2F, in.Type, 0, b.Emit(OpFLt, Bool.WithLanes(in.Type.Lanes()), 0, b.Float(b.Type(b.arg(x0, 0)), 0.0), b.arg(x0, 0))))
 	}
 	// satTruths: fsat(fadd(b2f(c), b2f(d))) => b2f(or(c, d))
 	if op0 == OpFAdd && b.Func.Op(b.arg(x0, 0)) == OpB2F && b.Func.Op(b.arg(x0, 1)) == OpB2F && !b.Lacks.Has(OpOr) {
 		b.inheritExact(x0)
 		b.inheritExact(b.arg(x0, 0))
 		b.inheritExact(b.arg(x0, 1))
-		return b.applied(256, b.Emit(OpB2F, in.Type, 0, b.Emit(OpOr, Bool.WithLanes(in.Type.Lanes()), 0, b.arg(b.arg(x0, 0), 0), b.arg(b.arg(x0, 1), 0))))
+		return b.applied(264, b.Emit(OpB2F, in.Type, 0, b.Emit(OpOr, Bool.WithLanes(in.Type.Lanes()), 0, b.arg(b.arg(x0, 0), 0), b.arg(b.arg(x0, 1), 0))))
 	}
 	if op0 == OpFAdd && b.Func.Op(b.arg(x0, 0)) == OpB2F && b.Func.Op(b.arg(x0, 1)) == OpB2F && !b.Lacks.Has(OpOr) {
 		b.inheritExact(x0)
 		b.inheritExact(b.arg(x0, 0))
 		b.inheritExact(b.arg(x0, 1))
-		return b.applied(256, b.Emit(OpB2F, in.Type, 0, b.Emit(OpOr, Bool.WithLanes(in.Type.Lanes()), 0, b.arg(b.arg(x0, 1), 0), b.arg(b.arg(x0, 0), 0))))
+		return b.applied(264, b.Emit(OpB2F, in.Type, 0, b.Emit(OpOr, Bool.WithLanes(in.Type.Lanes()), 0, b.arg(b.arg(x0, 1), 0), b.arg(b.arg(x0, 0), 0))))
 	}
 	return None
 }
@@ -404,12 +404,12 @@ func (b *Builder) matchFSign(in *Inst) Value {
 	// signTruth: fsign(b2f(c)) => b2f(c)
 	if op0 == OpB2F {
 		b.inheritExact(x0)
-		return b.applied(227, x0)
+		return b.applied(235, x0)
 	}
 	// signSign: fsign(fsign(x)) => fsign(x)
 	if op0 == OpFSign {
 		b.inheritExact(x0)
-		return b.applied(228, x0)
+		return b.applied(236, x0)
 	}
 	return None
 }
@@ -420,7 +420,7 @@ func (b *Builder) matchFFloor(in *Inst) Value {
 	_ = op0
 	// roundWhole/ffloor: ffloor(x) => x  if isWhole(x)
 	if b.isWhole(x0) {
-		return b.applied(222, x0)
+		return b.applied(230, x0)
 	}
 	return None
 }
@@ -431,7 +431,7 @@ func (b *Builder) matchFCeil(in *Inst) Value {
 	_ = op0
 	// roundWhole/fceil: fceil(x) => x  if isWhole(x)
 	if b.isWhole(x0) {
-		return b.applied(223, x0)
+		return b.applied(231, x0)
 	}
 	return None
 }
@@ -442,7 +442,7 @@ func (b *Builder) matchFTrunc(in *Inst) Value {
 	_ = op0
 	// roundWhole/ftrunc: ftrunc(x) => x  if isWhole(x)
 	if b.isWhole(x0) {
-		return b.applied(224, x0)
+		return b.applied(232, x0)
 	}
 	return None
 }
@@ -453,7 +453,7 @@ func (b *Builder) matchFRoundEven(in *Inst) Value {
 	_ = op0
 	// roundWhole/fround_even: fround_even(x) => x  if isWhole(x)
 	if b.isWhole(x0) {
-		return b.applied(225, x0)
+		return b.applied(233, x0)
 	}
 	return None
 }
@@ -464,7 +464,7 @@ func (b *Builder) matchFFract(in *Inst) Value {
 	_ = op0
 	// fractWhole: ffract(x) => 0.0  if fp.NoNaN && isWhole(x)
 	if in.Flags&Exact == 0 && (b.isWhole(x0)) {
-		return b.applied(226, b.Float(in.Type, 0.0))
+		return b.applied(234, b.Float(in.Type, 0.0))
 	}
 	return None
 }
@@ -476,23 +476,23 @@ func (b *Builder) matchFRcp(in *Inst) Value {
 	// odd/frcp: frcp(fneg(x)) => fneg(frcp(x))
 	if op0 == OpFNeg {
 		b.inheritExact(x0)
-		return b.applied(160, b.Emit(OpFNeg, in.Type, 0, b.Emit(OpFRcp, in.Type, 0, b.arg(x0, 0))))
+		return b.applied(166, b.Emit(OpFNeg, in.Type, 0, b.Emit(OpFRcp, in.Type, 0, b.arg(x0, 0))))
 	}
 	// rcpRcp: frcp(frcp(x)) => x  if fp.Rounding
 	if op0 == OpFRcp && in.Flags&Exact == 0 && !b.isExact(x0) {
-		return b.applied(202, b.arg(x0, 0))
+		return b.applied(210, b.arg(x0, 0))
 	}
 	// rcpSqrt: frcp(fsqrt(x)) => frsq(x)  if fp.Rounding
 	if op0 == OpFSqrt && in.Flags&Exact == 0 && !b.isExact(x0) && !b.Lacks.Has(OpFRsq) {
-		return b.applied(203, b.Emit(OpFRsq, in.Type, 0, b.arg(x0, 0)))
+		return b.applied(211, b.Emit(OpFRsq, in.Type, 0, b.arg(x0, 0)))
 	}
 	// rcpRsq: frcp(frsq(x)) => fsqrt(x)  if fp.Rounding
 	if op0 == OpFRsq && in.Flags&Exact == 0 && !b.isExact(x0) && !b.Lacks.Has(OpFSqrt) {
-		return b.applied(204, b.Emit(OpFSqrt, in.Type, 0, b.arg(x0, 0)))
+		return b.applied(212, b.Emit(OpFSqrt, in.Type, 0, b.arg(x0, 0)))
 	}
 	// rcpExp: frcp(fexp2(x)) => fexp2(fneg(x))  if fp.Rounding
 	if op0 == OpFExp2 && in.Flags&Exact == 0 && !b.isExact(x0) && !b.Lacks.Has(OpFNeg) {
-		return b.applied(205, b.Emit(OpFExp2, in.Type, 0, b.Emit(OpFNeg, in.Type, 0, b.arg(x0, 0))))
+		return b.applied(213, b.Emit(OpFExp2, in.Type, 0, b.Emit(OpFNeg, in.Type, 0, b.arg(x0, 0))))
 	}
 	return None
 }
@@ -503,7 +503,7 @@ func (b *Builder) matchFSqrt(in *Inst) Value {
 	_ = op0
 	// sqrtSquare: fsqrt(fmul(x, x)) => fabs(x)  if fp.Rounding
 	if op0 == OpFMul && b.arg(x0, 1) == b.arg(x0, 0) && in.Flags&Exact == 0 && !b.isExact(x0) && !b.Lacks.Has(OpFAbs) {
-		return b.applied(206, b.Emit(OpFAbs, in.Type, 0, b.arg(x0, 0)))
+		return b.applied(214, b.Emit(OpFAbs, in.Type, 0, b.arg(x0, 0)))
 	}
 	return None
 }
@@ -514,7 +514,7 @@ func (b *Builder) matchFExp2(in *Inst) Value {
 	_ = op0
 	// expLog: fexp2(flog2(x)) => x  if fp.Rounding
 	if op0 == OpFLog2 && in.Flags&Exact == 0 && !b.isExact(x0) {
-		return b.applied(207, b.arg(x0, 0))
+		return b.applied(215, b.arg(x0, 0))
 	}
 	return None
 }
@@ -525,15 +525,15 @@ func (b *Builder) matchFLog2(in *Inst) Value {
 	_ = op0
 	// logExp: flog2(fexp2(x)) => x  if fp.Rounding
 	if op0 == OpFExp2 && in.Flags&Exact == 0 && !b.isExact(x0) {
-		return b.applied(208, b.arg(x0, 0))
+		return b.applied(216, b.arg(x0, 0))
 	}
 	// logRcp: flog2(frcp(x)) => fneg(flog2(x))  if fp.Rounding
 	if op0 == OpFRcp && in.Flags&Exact == 0 && !b.isExact(x0) && !b.Lacks.Has(OpFNeg) {
-		return b.applied(209, b.Emit(OpFNeg, in.Type, 0, b.Emit(OpFLog2, in.Type, 0, b.arg(x0, 0))))
+		return b.applied(217, b.Emit(OpFNeg, in.Type, 0, b.Emit(OpFLog2, in.Type, 0, b.arg(x0, 0))))
 	}
 	// logSqrt: flog2(fsqrt(x)) => fmul(flog2(x), 0.5)  if fp.Rounding
 	if op0 == OpFSqrt && in.Flags&Exact == 0 && !b.isExact(x0) && !b.Lacks.Has(OpFMul) {
-		return b.applied(210, b.Emit(OpFMul, in.Type, 0, b.Emit(OpFLog2, in.Type, 0, b.arg(x0, 0)), b.Float(in.Type, 0.5)))
+		return b.applied(218, b.Emit(OpFMul, in.Type, 0, b.Emit(OpFLog2, in.Type, 0, b.arg(x0, 0)), b.Float(in.Type, 0.5)))
 	}
 	return None
 }
@@ -545,7 +545,7 @@ func (b *Builder) matchFSin(in *Inst) Value {
 	// odd/fsin: fsin(fneg(x)) => fneg(fsin(x))
 	if op0 == OpFNeg {
 		b.inheritExact(x0)
-		return b.applied(161, b.Emit(OpFNeg, in.Type, 0, b.Emit(OpFSin, in.Type, 0, b.arg(x0, 0))))
+		return b.applied(167, b.Emit(OpFNeg, in.Type, 0, b.Emit(OpFSin, in.Type, 0, b.arg(x0, 0))))
 	}
 	return None
 }
@@ -557,12 +557,12 @@ func (b *Builder) matchFCos(in *Inst) Value {
 	// even/fneg: fcos(fneg(x)) => fcos(x)
 	if op0 == OpFNeg {
 		b.inheritExact(x0)
-		return b.applied(162, b.Emit(OpFCos, in.Type, 0, b.arg(x0, 0)))
+		return b.applied(168, b.Emit(OpFCos, in.Type, 0, b.arg(x0, 0)))
 	}
 	// even/fabs: fcos(fabs(x)) => fcos(x)
 	if op0 == OpFAbs {
 		b.inheritExact(x0)
-		return b.applied(163, b.Emit(OpFCos, in.Type, 0, b.arg(x0, 0)))
+		return b.applied(169, b.Emit(OpFCos, in.Type, 0, b.arg(x0, 0)))
 	}
 	return None
 }
@@ -576,117 +576,130 @@ func (b *Builder) matchFAdd(in *Inst) Value {
 	_ = op1
 	// addNegs: fadd(fneg(x), fneg(y)) => fneg(fadd(x, y))  if fp.NoSignedZero
 	if op0 == OpFNeg && op1 == OpFNeg && in.Flags&Exact == 0 && !b.isExact(x0) && !b.isExact(x1) {
-		return b.applied(159, b.Emit(OpFNeg, in.Type, 0, b.Emit(OpFAdd, in.Type, 0, b.arg(x0, 0), b.arg(x1, 0))))
+		return b.applied(165, b.Emit(OpFNeg, in.Type, 0, b.Emit(OpFAdd, in.Type, 0, b.arg(x0, 0), b.arg(x1, 0))))
 	}
 	if op0 == OpFNeg && op1 == OpFNeg && in.Flags&Exact == 0 && !b.isExact(x0) && !b.isExact(x1) {
-		return b.applied(159, b.Emit(OpFNeg, in.Type, 0, b.Emit(OpFAdd, in.Type, 0, b.arg(x1, 0), b.arg(x0, 0))))
+		return b.applied(165, b.Emit(OpFNeg, in.Type, 0, b.Emit(OpFAdd, in.Type, 0, b.arg(x1, 0), b.arg(x0, 0))))
 	}
 	// addNegZero: fadd(x, -0.0) => x
 	if op1 == OpConst && b.isFloat(x1, negativeZero) {
-		return b.applied(165, x0)
+		return b.applied(171, x0)
 	}
 	// addZero: fadd(x, 0.0) => x  if fp.NoSignedZero
 	if op1 == OpConst && b.isFloat(x1, 0.0) && in.Flags&Exact == 0 {
-		return b.applied(166, x0)
+		return b.applied(172, x0)
 	}
 	// subtractSelf: fadd(x, fneg(x)) => 0.0  if fp.NoNaN
 	if op1 == OpFNeg && b.arg(x1, 0) == x0 && in.Flags&Exact == 0 && !b.isExact(x1) {
-		return b.applied(167, b.Float(in.Type, 0.0))
+		return b.applied(173, b.Float(in.Type, 0.0))
 	}
 	if op0 == OpFNeg && x1 == b.arg(x0, 0) && in.Flags&Exact == 0 && !b.isExact(x0) {
-		return b.applied(167, b.Float(in.Type, 0.0))
+		return b.applied(173, b.Float(in.Type, 0.0))
 	}
 	// addConstants: fadd(fadd(x, A), B) => fadd(x, fadd(A, B))  if fp.Rounding
 	if op0 == OpFAdd && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst && in.Flags&Exact == 0 && !b.isExact(x0) {
-		return b.applied(168, b.Emit(OpFAdd, in.Type, 0, b.arg(x0, 0), b.Emit(OpFAdd, in.Type, 0, b.arg(x0, 1), x1)))
+		return b.applied(174, b.Emit(OpFAdd, in.Type, 0, b.arg(x0, 0), b.Emit(OpFAdd, in.Type, 0, b.arg(x0, 1), x1)))
 	}
 	// addBack: fadd(fadd(x, fneg(y)), y) => x  if fp.Rounding
 	if op0 == OpFAdd && b.Func.Op(b.arg(x0, 1)) == OpFNeg && x1 == b.arg(b.arg(x0, 1), 0) && in.Flags&Exact == 0 && !b.isExact(x0) && !b.isExact(b.arg(x0, 1)) {
-		return b.applied(169, b.arg(x0, 0))
+		return b.applied(175, b.arg(x0, 0))
 	}
 	if op0 == OpFAdd && b.Func.Op(b.arg(x0, 0)) == OpFNeg && x1 == b.arg(b.arg(x0, 0), 0) && in.Flags&Exact == 0 && !b.isExact(x0) && !b.isExact(b.arg(x0, 0)) {
-		return b.applied(169, b.arg(x0, 1))
+		return b.applied(175, b.arg(x0, 1))
 	}
 	if op1 == OpFAdd && b.Func.Op(b.arg(x1, 1)) == OpFNeg && b.arg(b.arg(x1, 1), 0) == x0 && in.Flags&Exact == 0 && !b.isExact(x1) && !b.isExact(b.arg(x1, 1)) {
-		return b.applied(169, b.arg(x1, 0))
+		return b.applied(175, b.arg(x1, 0))
 	}
 	if op1 == OpFAdd && b.Func.Op(b.arg(x1, 0)) == OpFNeg && b.arg(b.arg(x1, 0), 0) == x0 && in.Flags&Exact == 0 && !b.isExact(x1) && !b.isExact(b.arg(x1, 0)) {
-		return b.applied(169, b.arg(x1, 1))
+		return b.applied(175, b.arg(x1, 1))
 	}
 	// subtractBack: fadd(fadd(x, y), fneg(y)) => x  if fp.Rounding
 	if op0 == OpFAdd && op1 == OpFNeg && b.arg(x1, 0) == b.arg(x0, 1) && in.Flags&Exact == 0 && !b.isExact(x0) && !b.isExact(x1) {
-		return b.applied(170, b.arg(x0, 0))
+		return b.applied(176, b.arg(x0, 0))
 	}
 	if op0 == OpFAdd && op1 == OpFNeg && b.arg(x1, 0) == b.arg(x0, 0) && in.Flags&Exact == 0 && !b.isExact(x0) && !b.isExact(x1) {
-		return b.applied(170, b.arg(x0, 1))
+		return b.applied(176, b.arg(x0, 1))
 	}
 	if op0 == OpFNeg && op1 == OpFAdd && b.arg(x1, 1) == b.arg(x0, 0) && in.Flags&Exact == 0 && !b.isExact(x0) && !b.isExact(x1) {
-		return b.applied(170, b.arg(x1, 0))
+		return b.applied(176, b.arg(x1, 0))
 	}
 	if op0 == OpFNeg && op1 == OpFAdd && b.arg(x1, 0) == b.arg(x0, 0) && in.Flags&Exact == 0 && !b.isExact(x0) && !b.isExact(x1) {
-		return b.applied(170, b.arg(x1, 1))
+		return b.applied(176, b.arg(x1, 1))
 	}
 	// subtractSum: fadd(fneg(fadd(x, y)), y) => fneg(x)  if fp.Rounding
 	if op0 == OpFNeg && b.Func.Op(b.arg(x0, 0)) == OpFAdd && x1 == b.arg(b.arg(x0, 0), 1) && in.Flags&Exact == 0 && !b.isExact(x0) && !b.isExact(b.arg(x0, 0)) {
-		return b.applied(171, b.Emit(OpFNeg, in.Type, 0, b.arg(b.arg(x0, 0), 0)))
+		return b.applied(177, b.Emit(OpFNeg, in.Type, 0, b.arg(b.arg(x0, 0), 0)))
 	}
 	if op0 == OpFNeg && b.Func.Op(b.arg(x0, 0)) == OpFAdd && x1 == b.arg(b.arg(x0, 0), 0) && in.Flags&Exact == 0 && !b.isExact(x0) && !b.isExact(b.arg(x0, 0)) {
-		return b.applied(171, b.Emit(OpFNeg, in.Type, 0, b.arg(b.arg(x0, 0), 1)))
+		return b.applied(177, b.Emit(OpFNeg, in.Type, 0, b.arg(b.arg(x0, 0), 1)))
 	}
 	if op1 == OpFNeg && b.Func.Op(b.arg(x1, 0)) == OpFAdd && b.arg(b.arg(x1, 0), 1) == x0 && in.Flags&Exact == 0 && !b.isExact(x1) && !b.isExact(b.arg(x1, 0)) {
-		return b.applied(171, b.Emit(OpFNeg, in.Type, 0, b.arg(b.arg(x1, 0), 0)))
+		return b.applied(177, b.Emit(OpFNeg, in.Type, 0, b.arg(b.arg(x1, 0), 0)))
 	}
 	if op1 == OpFNeg && b.Func.Op(b.arg(x1, 0)) == OpFAdd && b.arg(b.arg(x1, 0), 0) == x0 && in.Flags&Exact == 0 && !b.isExact(x1) && !b.isExact(b.arg(x1, 0)) {
-		return b.applied(171, b.Emit(OpFNeg, in.Type, 0, b.arg(b.arg(x1, 0), 1)))
+		return b.applied(177, b.Emit(OpFNeg, in.Type, 0, b.arg(b.arg(x1, 0), 1)))
 	}
 	// addMultiples: fadd(fmul(x, A), fmul(x, B)) => fmul(x, fadd(A, B))  if fp.Rounding
 	if op0 == OpFMul && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpFMul && b.arg(x1, 0) == b.arg(x0, 0) && b.Func.Op(b.arg(x1, 1)) == OpConst && in.Flags&Exact == 0 && !b.isExact(x0) && !b.isExact(x1) {
-		return b.applied(172, b.Emit(OpFMul, in.Type, 0, b.arg(x0, 0), b.Emit(OpFAdd, in.Type, 0, b.arg(x0, 1), b.arg(x1, 1))))
+		return b.applied(178, b.Emit(OpFMul, in.Type, 0, b.arg(x0, 0), b.Emit(OpFAdd, in.Type, 0, b.arg(x0, 1), b.arg(x1, 1))))
 	}
 	if op0 == OpFMul && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpFMul && b.arg(x1, 0) == b.arg(x0, 0) && b.Func.Op(b.arg(x1, 1)) == OpConst && in.Flags&Exact == 0 && !b.isExact(x0) && !b.isExact(x1) {
-		return b.applied(172, b.Emit(OpFMul, in.Type, 0, b.arg(x0, 0), b.Emit(OpFAdd, in.Type, 0, b.arg(x1, 1), b.arg(x0, 1))))
+		return b.applied(178, b.Emit(OpFMul, in.Type, 0, b.arg(x0, 0), b.Emit(OpFAdd, in.Type, 0, b.arg(x1, 1), b.arg(x0, 1))))
 	}
 	// addOneMore: fadd(fmul(x, A), x) => fmul(x, fadd(A, 1.0))  if fp.Rounding
 	if op0 == OpFMul && b.Func.Op(b.arg(x0, 1)) == OpConst && x1 == b.arg(x0, 0) && in.Flags&Exact == 0 && !b.isExact(x0) {
-		return b.applied(173, b.Emit(OpFMul, in.Type, 0, b.arg(x0, 0), b.Emit(OpFAdd, in.Type, 0, b.arg(x0, 1), b.Float(in.Type, 1.0))))
+		return b.applied(179, b.Emit(OpFMul, in.Type, 0, b.arg(x0, 0), b.Emit(OpFAdd, in.Type, 0, b.arg(x0, 1), b.Float(in.Type, 1.0))))
 	}
 	if op1 == OpFMul && b.arg(x1, 0) == x0 && b.Func.Op(b.arg(x1, 1)) == OpConst && in.Flags&Exact == 0 && !b.isExact(x1) {
-		return b.applied(173, b.Emit(OpFMul, in.Type, 0, x0, b.Emit(OpFAdd, in.Type, 0, b.arg(x1, 1), b.Float(in.Type, 1.0))))
+		return b.applied(179, b.Emit(OpFMul, in.Type, 0, x0, b.Emit(OpFAdd, in.Type, 0, b.arg(x1, 1), b.Float(in.Type, 1.0))))
 	}
 	// subtractFloor: fadd(x, fneg(ffloor(x))) => ffract(x)
 	if op1 == OpFNeg && b.Func.Op(b.arg(x1, 0)) == OpFFloor && b.arg(b.arg(x1, 0), 0) == x0 && !b.Lacks.Has(OpFFract) {
 		b.inheritExact(x1)
 		b.inheritExact(b.arg(x1, 0))
-		return b.applied(174, b.Emit(OpFFract, in.Type, 0, x0))
+		return b.applied(180, b.Emit(OpFFract, in.Type, 0, x0))
 	}
 	if op0 == OpFNeg && b.Func.Op(b.arg(x0, 0)) == OpFFloor && x1 == b.arg(b.arg(x0, 0), 0) && !b.Lacks.Has(OpFFract) {
 		b.inheritExact(x0)
 		b.inheritExact(b.arg(x0, 0))
-		return b.applied(174, b.Emit(OpFFract, in.Type, 0, b.arg(b.arg(x0, 0), 0)))
+		return b.applied(180, b.Emit(OpFFract, in.Type, 0, b.arg(b.arg(x0, 0), 0)))
 	}
 	// subtractFract: fadd(x, fneg(ffract(x))) => ffloor(x)  if fp.Rounding
 	if op1 == OpFNeg && b.Func.Op(b.arg(x1, 0)) == OpFFract && b.arg(b.arg(x1, 0), 0) == x0 && in.Flags&Exact == 0 && !b.isExact(x1) && !b.isExact(b.arg(x1, 0)) && !b.Lacks.Has(OpFFloor) {
-		return b.applied(175, b.Emit(OpFFloor, in.Type, 0, x0))
+		return b.applied(181, b.Emit(OpFFloor, in.Type, 0, x0))
 	}
 	if op0 == OpFNeg && b.Func.Op(b.arg(x0, 0)) == OpFFract && x1 == b.arg(b.arg(x0, 0), 0) && in.Flags&Exact == 0 && !b.isExact(x0) && !b.isExact(b.arg(x0, 0)) && !b.Lacks.Has(OpFFloor) {
-		return b.applied(175, b.Emit(OpFFloor, in.Type, 0, b.arg(b.arg(x0, 0), 0)))
+		return b.applied(181, b.Emit(OpFFloor, in.Type, 0, b.arg(b.arg(x0, 0), 0)))
 	}
 	// oneMinusTruth: fadd(fneg(b2f(c)), 1.0) => b2f(not(c))
 	if op0 == OpFNeg && b.Func.Op(b.arg(x0, 0)) == OpB2F && op1 == OpConst && b.isFloat(x1, 1.0) && !b.Lacks.Has(OpNot) {
 		b.inheritExact(x0)
 		b.inheritExact(b.arg(x0, 0))
-		return b.applied(176, b.Emit(OpB2F, in.Type, 0, b.Emit(OpNot, Bool.WithLanes(in.Type.Lanes()), 0, b.arg(b.arg(x0, 0), 0))))
+		return b.applied(182, b.Emit(OpB2F, in.Type, 0, b.Emit(OpNot, Bool.WithLanes(in.Type.Lanes()), 0, b.arg(b.arg(x0, 0), 0))))
 	}
 	// truthMinusOne: fadd(b2f(c), -1.0) => fneg(b2f(not(c)))  if fp.NoSignedZero
 	if op0 == OpB2F && op1 == OpConst && b.isFloat(x1, -1.0) && in.Flags&Exact == 0 && !b.isExact(x0) && !b.Lacks.Has(OpNot) && !b.Lacks.Has(OpFNeg) {
-		return b.applied(177, b.Emit(OpFNeg, in.Type, 0, b.Emit(OpB2F, in.Type, 0, b.Emit(OpNot, Bool.WithLanes(in.Type.Lanes()), 0, b.arg(x0, 0)))))
+		return b.applied(183, b.Emit(OpFNeg, in.Type, 0, b.Emit(OpB2F, in.Type, 0, b.Emit(OpNot, Bool.WithLanes(in.Type.Lanes()), 0, b.arg(x0, 0)))))
+	}
+	// addToTruth: fadd(b2f(c), A) => select(c, fadd(A, 1.0), A)  if fp.NoSignedZero
+	if op0 == OpB2F && op1 == OpConst && in.Flags&Exact == 0 && !b.isExact(x0) && !b.Lacks.Has(OpSelect) {
+		return b.applied(184, b.Emit(OpSelect, in.Type, 0, b.arg(x0, 0), b.Emit(OpFAdd, in.Type, 0, x1, b.Float(in.Type, 1.0)), x1))
+	}
+	// addToScaled: fadd(fmul(b2f(c), A), B) => select(c, fadd(A, B), B)  if fp.NoNaN && fp.NoSignedZero
+	if op0 == OpFMul && b.Func.Op(b.arg(x0, 0)) == OpB2F && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst && in.Flags&Exact == 0 && !b.isExact(x0) && !b.isExact(b.arg(x0, 0)) && !b.Lacks.Has(OpSelect) {
+		return b.applied(185, b.Emit(OpSelect, in.Type, 0, b.arg(b.arg(x0, 0), 0), b.Emit(OpFAdd, in.Type, 0, b.arg(x0, 1), x1), x1))
+	}
+	// addToChoice: fadd(select(c, A, B), C) => select(c, fadd(A, C), fadd(B, C))
+	if op0 == OpSelect && b.Func.Op(b.arg(x0, 1)) == OpConst && b.Func.Op(b.arg(x0, 2)) == OpConst && op1 == OpConst {
+		b.inheritExact(x0)
+		return b.applied(186, b.Emit(OpSelect, in.Type, 0, b.arg(x0, 0), b.Emit(OpFAdd, in.Type, 0, b.arg(x0, 1), x1), b.Emit(OpFAdd, in.Type, 0, b.arg(x0, 2), x1)))
 	}
 	// subtractOrder: fadd(fneg(x), y) => fneg(fadd(x, fneg(y)))  if fp.NoSignedZero && precedes(x, y)
 	if op0 == OpFNeg && in.Flags&Exact == 0 && !b.isExact(x0) && (b.precedes(b.arg(x0, 0), x1)) {
-		return b.applied(178, b.Emit(OpFNeg, in.Type, 0, b.Emit(OpFAdd, in.Type, 0, b.arg(x0, 0), b.Emit(OpFNeg, in.Type, 0, x1))))
+		return b.applied(187, b.Emit(OpFNeg, in.Type, 0, b.Emit(OpFAdd, in.Type, 0, b.arg(x0, 0), b.Emit(OpFNeg, in.Type, 0, x1))))
 	}
 	if op1 == OpFNeg && in.Flags&Exact == 0 && !b.isExact(x1) && (b.precedes(b.arg(x1, 0), x0)) {
-		return b.applied(178, b.Emit(OpFNeg, in.Type, 0, b.Emit(OpFAdd, in.Type, 0, b.arg(x1, 0), b.Emit(OpFNeg, in.Type, 0, x0))))
+		return b.applied(187, b.Emit(OpFNeg, in.Type, 0, b.Emit(OpFAdd, in.Type, 0, b.arg(x1, 0), b.Emit(OpFNeg, in.Type, 0, x0))))
 	}
 	return None
 }
@@ -701,106 +714,99 @@ func (b *Builder) matchFMul(in *Inst) Value {
 	// mulNeg: fmul(fneg(x), y) => fneg(fmul(x, y))
 	if op0 == OpFNeg {
 		b.inheritExact(x0)
-		return b.applied(157, b.Emit(OpFNeg, in.Type, 0, b.Emit(OpFMul, in.Type, 0, b.arg(x0, 0), x1)))
+		return b.applied(163, b.Emit(OpFNeg, in.Type, 0, b.Emit(OpFMul, in.Type, 0, b.arg(x0, 0), x1)))
 	}
 	if op1 == OpFNeg {
 		b.inheritExact(x1)
-		return b.applied(157, b.Emit(OpFNeg, in.Type, 0, b.Emit(OpFMul, in.Type, 0, b.arg(x1, 0), x0)))
+		return b.applied(163, b.Emit(OpFNeg, in.Type, 0, b.Emit(OpFMul, in.Type, 0, b.arg(x1, 0), x0)))
 	}
 	// mulNegative: fmul(x, A) => fneg(fmul(x, fneg(A)))  if most(A) < 0
 	if op1 == OpConst && (b.most(x1) < 0) && !b.Lacks.Has(OpFNeg) {
-		return b.applied(158, b.Emit(OpFNeg, in.Type, 0, b.Emit(OpFMul, in.Type, 0, x0, b.Emit(OpFNeg, in.Type, 0, x1))))
+		return b.applied(164, b.Emit(OpFNeg, in.Type, 0, b.Emit(OpFMul, in.Type, 0, x0, b.Emit(OpFNeg, in.Type, 0, x1))))
 	}
 	// squareAbs: fmul(fabs(x), fabs(x)) => fmul(x, x)
 	if op0 == OpFAbs && op1 == OpFAbs && b.arg(x1, 0) == b.arg(x0, 0) {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(164, b.Emit(OpFMul, in.Type, 0, b.arg(x0, 0), b.arg(x0, 0)))
+		return b.applied(170, b.Emit(OpFMul, in.Type, 0, b.arg(x0, 0), b.arg(x0, 0)))
 	}
 	// mulOne: fmul(x, 1.0) => x
 	if op1 == OpConst && b.isFloat(x1, 1.0) {
-		return b.applied(179, x0)
+		return b.applied(188, x0)
 	}
 	// mulZero: fmul(x, 0.0) => 0.0  if fp.NoNaN && fp.NoSignedZero
 	if op1 == OpConst && b.isFloat(x1, 0.0) && in.Flags&Exact == 0 {
-		return b.applied(180, b.Float(in.Type, 0.0))
+		return b.applied(189, b.Float(in.Type, 0.0))
 	}
 	// mulNegZero: fmul(x, -0.0) => 0.0  if fp.NoNaN && fp.NoSignedZero
 	if op1 == OpConst && b.isFloat(x1, negativeZero) && in.Flags&Exact == 0 {
-		return b.applied(181, b.Float(in.Type, 0.0))
+		return b.applied(190, b.Float(in.Type, 0.0))
 	}
 	// mulConstants: fmul(fmul(x, A), B) => fmul(x, fmul(A, B))  if fp.Rounding && isNormalProduct(A, B)
 	if op0 == OpFMul && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst && in.Flags&Exact == 0 && !b.isExact(x0) && (b.isNormalProduct(b.arg(x0, 1), x1)) {
-		return b.applied(182, b.Emit(OpFMul, in.Type, 0, b.arg(x0, 0), b.Emit(OpFMul, in.Type, 0, b.arg(x0, 1), x1)))
+		return b.applied(191, b.Emit(OpFMul, in.Type, 0, b.arg(x0, 0), b.Emit(OpFMul, in.Type, 0, b.arg(x0, 1), x1)))
 	}
 	// mulTruths: fmul(b2f(c), b2f(d)) => b2f(and(c, d))
 	if op0 == OpB2F && op1 == OpB2F && !b.Lacks.Has(OpAnd) {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(183, b.Emit(OpB2F, in.Type, 0, b.Emit(OpAnd, Bool.WithLanes(in.Type.Lanes()), 0, b.arg(x0, 0), b.arg(x1, 0))))
+		return b.applied(192, b.Emit(OpB2F, in.Type, 0, b.Emit(OpAnd, Bool.WithLanes(in.Type.Lanes()), 0, b.arg(x0, 0), b.arg(x1, 0))))
 	}
 	if op0 == OpB2F && op1 == OpB2F && !b.Lacks.Has(OpAnd) {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(183, b.Emit(OpB2F, in.Type, 0, b.Emit(OpAnd, Bool.WithLanes(in.Type.Lanes()), 0, b.arg(x1, 0), b.arg(x0, 0))))
-	}
-	// mulTruth: fmul(x, b2f(c)) => select(c, x, 0.0)  if fp.NoNaN && fp.NoSignedZero
-	if op1 == OpB2F && in.Flags&Exact == 0 && !b.isExact(x1) && !b.Lacks.Has(OpSelect) {
-		return b.applied(184, b.Emit(OpSelect, in.Type, 0, b.arg(x1, 0), x0, b.Float(in.Type, 0.0)))
-	}
-	if op0 == OpB2F && in.Flags&Exact == 0 && !b.isExact(x0) && !b.Lacks.Has(OpSelect) {
-		return b.applied(184, b.Emit(OpSelect, in.Type, 0, b.arg(x0, 0), x1, b.Float(in.Type, 0.0)))
+		return b.applied(192, b.Emit(OpB2F, in.Type, 0, b.Emit(OpAnd, Bool.WithLanes(in.Type.Lanes()), 0, b.arg(x1, 0), b.arg(x0, 0))))
 	}
 	// mulRcp: fmul(x, frcp(x)) => 1.0  if fp.Rounding
 	if op1 == OpFRcp && b.arg(x1, 0) == x0 && in.Flags&Exact == 0 && !b.isExact(x1) {
-		return b.applied(185, b.Float(in.Type, 1.0))
+		return b.applied(193, b.Float(in.Type, 1.0))
 	}
 	if op0 == OpFRcp && x1 == b.arg(x0, 0) && in.Flags&Exact == 0 && !b.isExact(x0) {
-		return b.applied(185, b.Float(in.Type, 1.0))
+		return b.applied(193, b.Float(in.Type, 1.0))
 	}
 	// mulDivided: fmul(fmul(x, frcp(y)), y) => x  if fp.Rounding
 	if op0 == OpFMul && b.Func.Op(b.arg(x0, 1)) == OpFRcp && x1 == b.arg(b.arg(x0, 1), 0) && in.Flags&Exact == 0 && !b.isExact(x0) && !b.isExact(b.arg(x0, 1)) {
-		return b.applied(186, b.arg(x0, 0))
+		return b.applied(194, b.arg(x0, 0))
 	}
 	if op0 == OpFMul && b.Func.Op(b.arg(x0, 0)) == OpFRcp && x1 == b.arg(b.arg(x0, 0), 0) && in.Flags&Exact == 0 && !b.isExact(x0) && !b.isExact(b.arg(x0, 0)) {
-		return b.applied(186, b.arg(x0, 1))
+		return b.applied(194, b.arg(x0, 1))
 	}
 	if op1 == OpFMul && b.Func.Op(b.arg(x1, 1)) == OpFRcp && b.arg(b.arg(x1, 1), 0) == x0 && in.Flags&Exact == 0 && !b.isExact(x1) && !b.isExact(b.arg(x1, 1)) {
-		return b.applied(186, b.arg(x1, 0))
+		return b.applied(194, b.arg(x1, 0))
 	}
 	if op1 == OpFMul && b.Func.Op(b.arg(x1, 0)) == OpFRcp && b.arg(b.arg(x1, 0), 0) == x0 && in.Flags&Exact == 0 && !b.isExact(x1) && !b.isExact(b.arg(x1, 0)) {
-		return b.applied(186, b.arg(x1, 1))
+		return b.applied(194, b.arg(x1, 1))
 	}
 	// divideProduct: fmul(fmul(x, y), frcp(y)) => x  if fp.Rounding
 	if op0 == OpFMul && op1 == OpFRcp && b.arg(x1, 0) == b.arg(x0, 1) && in.Flags&Exact == 0 && !b.isExact(x0) && !b.isExact(x1) {
-		return b.applied(187, b.arg(x0, 0))
+		return b.applied(195, b.arg(x0, 0))
 	}
 	if op0 == OpFMul && op1 == OpFRcp && b.arg(x1, 0) == b.arg(x0, 0) && in.Flags&Exact == 0 && !b.isExact(x0) && !b.isExact(x1) {
-		return b.applied(187, b.arg(x0, 1))
+		return b.applied(195, b.arg(x0, 1))
 	}
 	if op0 == OpFRcp && op1 == OpFMul && b.arg(x1, 1) == b.arg(x0, 0) && in.Flags&Exact == 0 && !b.isExact(x0) && !b.isExact(x1) {
-		return b.applied(187, b.arg(x1, 0))
+		return b.applied(195, b.arg(x1, 0))
 	}
 	if op0 == OpFRcp && op1 == OpFMul && b.arg(x1, 0) == b.arg(x0, 0) && in.Flags&Exact == 0 && !b.isExact(x0) && !b.isExact(x1) {
-		return b.applied(187, b.arg(x1, 1))
+		return b.applied(195, b.arg(x1, 1))
 	}
 	// squareSqrt: fmul(fsqrt(x), fsqrt(x)) => x  if fp.Rounding
 	if op0 == OpFSqrt && op1 == OpFSqrt && b.arg(x1, 0) == b.arg(x0, 0) && in.Flags&Exact == 0 && !b.isExact(x0) && !b.isExact(x1) {
-		return b.applied(188, b.arg(x0, 0))
+		return b.applied(196, b.arg(x0, 0))
 	}
 	// mulSignAbs: fmul(fsign(x), fabs(x)) => x  if fp.NoSignedZero
 	if op0 == OpFSign && op1 == OpFAbs && b.arg(x1, 0) == b.arg(x0, 0) && in.Flags&Exact == 0 && !b.isExact(x0) && !b.isExact(x1) {
-		return b.applied(189, b.arg(x0, 0))
+		return b.applied(197, b.arg(x0, 0))
 	}
 	if op0 == OpFAbs && op1 == OpFSign && b.arg(x1, 0) == b.arg(x0, 0) && in.Flags&Exact == 0 && !b.isExact(x0) && !b.isExact(x1) {
-		return b.applied(189, b.arg(x0, 0))
+		return b.applied(197, b.arg(x0, 0))
 	}
 	// mulSignSelf: fmul(fsign(x), x) => fabs(x)  if fp.NoSignedZero
 	if op0 == OpFSign && x1 == b.arg(x0, 0) && in.Flags&Exact == 0 && !b.isExact(x0) && !b.Lacks.Has(OpFAbs) {
-		return b.applied(190, b.Emit(OpFAbs, in.Type, 0, b.arg(x0, 0)))
+		return b.applied(198, b.Emit(OpFAbs, in.Type, 0, b.arg(x0, 0)))
 	}
 	if op1 == OpFSign && b.arg(x1, 0) == x0 && in.Flags&Exact == 0 && !b.isExact(x1) && !b.Lacks.Has(OpFAbs) {
-		return b.applied(190, b.Emit(OpFAbs, in.Type, 0, x0))
+		return b.applied(198, b.Emit(OpFAbs, in.Type, 0, x0))
 	}
 	return None
 }
@@ -814,7 +820,7 @@ func (b *Builder) matchFDiv(in *Inst) Value {
 	_ = op1
 	// divideOne: fdiv(x, 1.0) => x
 	if op1 == OpConst && b.isFloat(x1, 1.0) {
-		return b.applied(201, x0)
+		return b.applied(209, x0)
 	}
 	return None
 }
@@ -828,47 +834,47 @@ func (b *Builder) matchFPow(in *Inst) Value {
 	_ = op1
 	// powZero: fpow(x, 0.0) => 1.0
 	if op1 == OpConst && b.isFloat(x1, 0.0) {
-		return b.applied(211, b.Float(in.Type, 1.0))
+		return b.applied(219, b.Float(in.Type, 1.0))
 	}
 	// powOne: fpow(x, 1.0) => x
 	if op1 == OpConst && b.isFloat(x1, 1.0) {
-		return b.applied(212, x0)
+		return b.applied(220, x0)
 	}
 	// powSquare: fpow(x, 2.0) => fmul(x, x)
 	if op1 == OpConst && b.isFloat(x1, 2.0) && !b.Lacks.Has(OpFMul) {
-		return b.applied(213, b.Emit(OpFMul, in.Type, 0, x0, x0))
+		return b.applied(221, b.Emit(OpFMul, in.Type, 0, x0, x0))
 	}
 	// powCube: fpow(x, 3.0) => fmul(fmul(x, x), x)  if fp.Rounding
 	if op1 == OpConst && b.isFloat(x1, 3.0) && in.Flags&Exact == 0 && !b.Lacks.Has(OpFMul) {
-		return b.applied(214, b.Emit(OpFMul, in.Type, 0, b.Emit(OpFMul, in.Type, 0, x0, x0), x0))
+		return b.applied(222, b.Emit(OpFMul, in.Type, 0, b.Emit(OpFMul, in.Type, 0, x0, x0), x0))
 	}
 	// powFourth: fpow(x, 4.0) => fmul(fmul(x, x), fmul(x, x))  if fp.Rounding
 	if op1 == OpConst && b.isFloat(x1, 4.0) && in.Flags&Exact == 0 && !b.Lacks.Has(OpFMul) {
-		return b.applied(215, b.Emit(OpFMul, in.Type, 0, b.Emit(OpFMul, in.Type, 0, x0, x0), b.Emit(OpFMul, in.Type, 0, x0, x0)))
+		return b.applied(223, b.Emit(OpFMul, in.Type, 0, b.Emit(OpFMul, in.Type, 0, x0, x0), b.Emit(OpFMul, in.Type, 0, x0, x0)))
 	}
 	// powFifth: fpow(x, 5.0) => fmul(fmul(fmul(x, x), fmul(x, x)), x)  if fp.Rounding
 	if op1 == OpConst && b.isFloat(x1, 5.0) && in.Flags&Exact == 0 && !b.Lacks.Has(OpFMul) {
-		return b.applied(216, b.Emit(OpFMul, in.Type, 0, b.Emit(OpFMul, in.Type, 0, b.Emit(OpFMul, in.Type, 0, x0, x0), b.Emit(OpFMul, in.Type, 0, x0, x0)), x0))
+		return b.applied(224, b.Emit(OpFMul, in.Type, 0, b.Emit(OpFMul, in.Type, 0, b.Emit(OpFMul, in.Type, 0, x0, x0), b.Emit(OpFMul, in.Type, 0, x0, x0)), x0))
 	}
 	// powSixth: fpow(x, 6.0) => fmul(fmul(fmul(x, x), fmul(x, x)), fmul(x, x))  if fp.Rounding
 	if op1 == OpConst && b.isFloat(x1, 6.0) && in.Flags&Exact == 0 && !b.Lacks.Has(OpFMul) {
-		return b.applied(217, b.Emit(OpFMul, in.Type, 0, b.Emit(OpFMul, in.Type, 0, b.Emit(OpFMul, in.Type, 0, x0, x0), b.Emit(OpFMul, in.Type, 0, x0, x0)), b.Emit(OpFMul, in.Type, 0, x0, x0)))
+		return b.applied(225, b.Emit(OpFMul, in.Type, 0, b.Emit(OpFMul, in.Type, 0, b.Emit(OpFMul, in.Type, 0, x0, x0), b.Emit(OpFMul, in.Type, 0, x0, x0)), b.Emit(OpFMul, in.Type, 0, x0, x0)))
 	}
 	// powEighth: fpow(x, 8.0) => fpow(fmul(x, x), 4.0)  if fp.Rounding
 	if op1 == OpConst && b.isFloat(x1, 8.0) && in.Flags&Exact == 0 && !b.Lacks.Has(OpFMul) {
-		return b.applied(218, b.Emit(OpFPow, in.Type, 0, b.Emit(OpFMul, in.Type, 0, x0, x0), b.Float(in.Type, 4.0)))
+		return b.applied(226, b.Emit(OpFPow, in.Type, 0, b.Emit(OpFMul, in.Type, 0, x0, x0), b.Float(in.Type, 4.0)))
 	}
 	// powHalf: fpow(x, 0.5) => fsqrt(x)  if fp.Rounding
 	if op1 == OpConst && b.isFloat(x1, 0.5) && in.Flags&Exact == 0 && !b.Lacks.Has(OpFSqrt) {
-		return b.applied(219, b.Emit(OpFSqrt, in.Type, 0, x0))
+		return b.applied(227, b.Emit(OpFSqrt, in.Type, 0, x0))
 	}
 	// powMinusHalf: fpow(x, -0.5) => frsq(x)  if fp.Rounding
 	if op1 == OpConst && b.isFloat(x1, -0.5) && in.Flags&Exact == 0 && !b.Lacks.Has(OpFRsq) {
-		return b.applied(220, b.Emit(OpFRsq, in.Type, 0, x0))
+		return b.applied(228, b.Emit(OpFRsq, in.Type, 0, x0))
 	}
 	// powMinusOne: fpow(x, -1.0) => frcp(x)  if fp.Rounding
 	if op1 == OpConst && b.isFloat(x1, -1.0) && in.Flags&Exact == 0 && !b.Lacks.Has(OpFRcp) {
-		return b.applied(221, b.Emit(OpFRcp, in.Type, 0, x0))
+		return b.applied(229, b.Emit(OpFRcp, in.Type, 0, x0))
 	}
 	return None
 }
@@ -882,83 +888,83 @@ func (b *Builder) matchFMin(in *Inst) Value {
 	_ = op1
 	// extremeSelf/fmin: fmin(x, x) => x
 	if x1 == x0 {
-		return b.applied(229, x0)
+		return b.applied(237, x0)
 	}
 	// minKnown: fmin(x, y) => x  if fp.NoNaN && fp.NoSignedZero && most(x) <= least(y) && isNumber(x)
 	if in.Flags&Exact == 0 && (b.most(x0) <= b.least(x1)) && (b.isNumber(x0)) {
-		return b.applied(231, x0)
+		return b.applied(239, x0)
 	}
 	if in.Flags&Exact == 0 && (b.most(x1) <= b.least(x0)) && (b.isNumber(x1)) {
-		return b.applied(231, x1)
+		return b.applied(239, x1)
 	}
 	// extremeTwice/fmin: fmin(fmin(x, y), y) => fmin(x, y)
 	if op0 == OpFMin && x1 == b.arg(x0, 1) {
 		b.inheritExact(x0)
-		return b.applied(233, x0)
+		return b.applied(241, x0)
 	}
 	if op0 == OpFMin && x1 == b.arg(x0, 0) {
 		b.inheritExact(x0)
-		return b.applied(233, x0)
+		return b.applied(241, x0)
 	}
 	if op1 == OpFMin && b.arg(x1, 1) == x0 {
 		b.inheritExact(x1)
-		return b.applied(233, x1)
+		return b.applied(241, x1)
 	}
 	if op1 == OpFMin && b.arg(x1, 0) == x0 {
 		b.inheritExact(x1)
-		return b.applied(233, x1)
+		return b.applied(241, x1)
 	}
 	// extremeLimits/fmin: fmin(fmin(x, A), B) => fmin(x, fmin(A, B))
 	if op0 == OpFMin && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst {
 		b.inheritExact(x0)
-		return b.applied(235, b.Emit(OpFMin, in.Type, 0, b.arg(x0, 0), b.Emit(OpFMin, in.Type, 0, b.arg(x0, 1), x1)))
+		return b.applied(243, b.Emit(OpFMin, in.Type, 0, b.arg(x0, 0), b.Emit(OpFMin, in.Type, 0, b.arg(x0, 1), x1)))
 	}
 	// extremeNegs/fmin/fmax: fmin(fneg(x), fneg(y)) => fneg(fmax(x, y))
 	if op0 == OpFNeg && op1 == OpFNeg && !b.Lacks.Has(OpFMax) {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(237, b.Emit(OpFNeg, in.Type, 0, b.Emit(OpFMax, in.Type, 0, b.arg(x0, 0), b.arg(x1, 0))))
+		return b.applied(245, b.Emit(OpFNeg, in.Type, 0, b.Emit(OpFMax, in.Type, 0, b.arg(x0, 0), b.arg(x1, 0))))
 	}
 	if op0 == OpFNeg && op1 == OpFNeg && !b.Lacks.Has(OpFMax) {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(237, b.Emit(OpFNeg, in.Type, 0, b.Emit(OpFMax, in.Type, 0, b.arg(x1, 0), b.arg(x0, 0))))
+		return b.applied(245, b.Emit(OpFNeg, in.Type, 0, b.Emit(OpFMax, in.Type, 0, b.arg(x1, 0), b.arg(x0, 0))))
 	}
 	// minNegSelf: fmin(x, fneg(x)) => fneg(fabs(x))
 	if op1 == OpFNeg && b.arg(x1, 0) == x0 && !b.Lacks.Has(OpFAbs) {
 		b.inheritExact(x1)
-		return b.applied(240, b.Emit(OpFNeg, in.Type, 0, b.Emit(OpFAbs, in.Type, 0, x0)))
+		return b.applied(248, b.Emit(OpFNeg, in.Type, 0, b.Emit(OpFAbs, in.Type, 0, x0)))
 	}
 	if op0 == OpFNeg && x1 == b.arg(x0, 0) && !b.Lacks.Has(OpFAbs) {
 		b.inheritExact(x0)
-		return b.applied(240, b.Emit(OpFNeg, in.Type, 0, b.Emit(OpFAbs, in.Type, 0, b.arg(x0, 0))))
+		return b.applied(248, b.Emit(OpFNeg, in.Type, 0, b.Emit(OpFAbs, in.Type, 0, b.arg(x0, 0))))
 	}
 	// clampMaxFirst: fmin(fmax(x, 0.0), 1.0) => fsat(x)
 	if op0 == OpFMax && b.Func.Op(b.arg(x0, 1)) == OpConst && b.isFloat(b.arg(x0, 1), 0.0) && op1 == OpConst && b.isFloat(x1, 1.0) && !b.Lacks.Has(OpFSat) {
 		b.inheritExact(x0)
-		return b.applied(241, b.Emit(OpFSat, in.Type, 0, b.arg(x0, 0)))
+		return b.applied(249, b.Emit(OpFSat, in.Type, 0, b.arg(x0, 0)))
 	}
 	// clampAbove: fmin(x, 1.0) => fsat(x)  if fp.NoNaN && fp.NoSignedZero && least(x) >= 0
 	if op1 == OpConst && b.isFloat(x1, 1.0) && in.Flags&Exact == 0 && (b.least(x0) >= 0) && !b.Lacks.Has(OpFSat) {
-		return b.applied(243, b.Emit(OpFSat, in.Type, 0, x0))
+		return b.applied(251, b.Emit(OpFSat, in.Type, 0, x0))
 	}
 	// clampShort: fmin(fmax(x, 0.0), y) => fmin(fsat(x), y)  if fp.NoNaN && most(y) <= 1
 	if op0 == OpFMax && b.Func.Op(b.arg(x0, 1)) == OpConst && b.isFloat(b.arg(x0, 1), 0.0) && in.Flags&Exact == 0 && !b.isExact(x0) && (b.most(x1) <= 1) && !b.Lacks.Has(OpFSat) {
-		return b.applied(245, b.Emit(OpFMin, in.Type, 0, b.Emit(OpFSat, in.Type, 0, b.arg(x0, 0)), x1))
+		return b.applied(253, b.Emit(OpFMin, in.Type, 0, b.Emit(OpFSat, in.Type, 0, b.arg(x0, 0)), x1))
 	}
 	if op1 == OpFMax && b.Func.Op(b.arg(x1, 1)) == OpConst && b.isFloat(b.arg(x1, 1), 0.0) && in.Flags&Exact == 0 && !b.isExact(x1) && (b.most(x0) <= 1) && !b.Lacks.Has(OpFSat) {
-		return b.applied(245, b.Emit(OpFMin, in.Type, 0, b.Emit(OpFSat, in.Type, 0, b.arg(x1, 0)), x0))
+		return b.applied(253, b.Emit(OpFMin, in.Type, 0, b.Emit(OpFSat, in.Type, 0, b.arg(x1, 0)), x0))
 	}
 	// minTruths: fmin(b2f(c), b2f(d)) => b2f(and(c, d))
 	if op0 == OpB2F && op1 == OpB2F && !b.Lacks.Has(OpAnd) {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(255, b.Emit(OpB2F, in.Type, 0, b.Emit(OpAnd, Bool.WithLanes(in.Type.Lanes()), 0, b.arg(x0, 0), b.arg(x1, 0))))
+		return b.applied(263, b.Emit(OpB2F, in.Type, 0, b.Emit(OpAnd, Bool.WithLanes(in.Type.Lanes()), 0, b.arg(x0, 0), b.arg(x1, 0))))
 	}
 	if op0 == OpB2F && op1 == OpB2F && !b.Lacks.Has(OpAnd) {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(255, b.Emit(OpB2F, in.Type, 0, b.Emit(OpAnd, Bool.WithLanes(in.Type.Lanes()), 0, b.arg(x1, 0), b.arg(x0, 0))))
+		return b.applied(263, b.Emit(OpB2F, in.Type, 0, b.Emit(OpAnd, Bool.WithLanes(in.Type.Lanes()), 0, b.arg(x1, 0), b.arg(x0, 0))))
 	}
 	return None
 }
@@ -972,82 +978,82 @@ func (b *Builder) matchFMax(in *Inst) Value {
 	_ = op1
 	// extremeSelf/fmax: fmax(x, x) => x
 	if x1 == x0 {
-		return b.applied(230, x0)
+		return b.applied(238, x0)
 	}
 	// maxKnown: fmax(x, y) => x  if fp.NoNaN && fp.NoSignedZero && least(x) >= most(y) && isNumber(x)
 	if in.Flags&Exact == 0 && (b.least(x0) >= b.most(x1)) && (b.isNumber(x0)) {
-		return b.applied(232, x0)
+		return b.applied(240, x0)
 	}
 	if in.Flags&Exact == 0 && (b.least(x1) >= b.most(x0)) && (b.isNumber(x1)) {
-		return b.applied(232, x1)
+		return b.applied(240, x1)
 	}
 	// extremeTwice/fmax: fmax(fmax(x, y), y) => fmax(x, y)
 	if op0 == OpFMax && x1 == b.arg(x0, 1) {
 		b.inheritExact(x0)
-		return b.applied(234, x0)
+		return b.applied(242, x0)
 	}
 	if op0 == OpFMax && x1 == b.arg(x0, 0) {
 		b.inheritExact(x0)
-		return b.applied(234, x0)
+		return b.applied(242, x0)
 	}
 	if op1 == OpFMax && b.arg(x1, 1) == x0 {
 		b.inheritExact(x1)
-		return b.applied(234, x1)
+		return b.applied(242, x1)
 	}
 	if op1 == OpFMax && b.arg(x1, 0) == x0 {
 		b.inheritExact(x1)
-		return b.applied(234, x1)
+		return b.applied(242, x1)
 	}
 	// extremeLimits/fmax: fmax(fmax(x, A), B) => fmax(x, fmax(A, B))
 	if op0 == OpFMax && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst {
 		b.inheritExact(x0)
-		return b.applied(236, b.Emit(OpFMax, in.Type, 0, b.arg(x0, 0), b.Emit(OpFMax, in.Type, 0, b.arg(x0, 1), x1)))
+		return b.applied(244, b.Emit(OpFMax, in.Type, 0, b.arg(x0, 0), b.Emit(OpFMax, in.Type, 0, b.arg(x0, 1), x1)))
 	}
 	// extremeNegs/fmax/fmin: fmax(fneg(x), fneg(y)) => fneg(fmin(x, y))
 	if op0 == OpFNeg && op1 == OpFNeg && !b.Lacks.Has(OpFMin) {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(238, b.Emit(OpFNeg, in.Type, 0, b.Emit(OpFMin, in.Type, 0, b.arg(x0, 0), b.arg(x1, 0))))
+		return b.applied(246, b.Emit(OpFNeg, in.Type, 0, b.Emit(OpFMin, in.Type, 0, b.arg(x0, 0), b.arg(x1, 0))))
 	}
 	if op0 == OpFNeg && op1 == OpFNeg && !b.Lacks.Has(OpFMin) {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(238, b.Emit(OpFNeg, in.Type, 0, b.Emit(OpFMin, in.Type, 0, b.arg(x1, 0), b.arg(x0, 0))))
+		return b.applied(246, b.Emit(OpFNeg, in.Type, 0, b.Emit(OpFMin, in.Type, 0, b.arg(x1, 0), b.arg(x0, 0))))
 	}
 	// maxNegSelf: fmax(x, fneg(x)) => fabs(x)
 	if op1 == OpFNeg && b.arg(x1, 0) == x0 && !b.Lacks.Has(OpFAbs) {
 		b.inheritExact(x1)
-		return b.applied(239, b.Emit(OpFAbs, in.Type, 0, x0))
+		return b.applied(247, b.Emit(OpFAbs, in.Type, 0, x0))
 	}
 	if op0 == OpFNeg && x1 == b.arg(x0, 0) && !b.Lacks.Has(OpFAbs) {
 		b.inheritExact(x0)
-		return b.applied(239, b.Emit(OpFAbs, in.Type, 0, b.arg(x0, 0)))
+		return b.applied(247, b.Emit(OpFAbs, in.Type, 0, b.arg(x0, 0)))
 	}
 	// clampMinFirst: fmax(fmin(x, 1.0), 0.0) => fsat(x)  if fp.NoNaN
 	if op0 == OpFMin && b.Func.Op(b.arg(x0, 1)) == OpConst && b.isFloat(b.arg(x0, 1), 1.0) && op1 == OpConst && b.isFloat(x1, 0.0) && in.Flags&Exact == 0 && !b.isExact(x0) && !b.Lacks.Has(OpFSat) {
-		return b.applied(242, b.Emit(OpFSat, in.Type, 0, b.arg(x0, 0)))
+		return b.applied(250, b.Emit(OpFSat, in.Type, 0, b.arg(x0, 0)))
 	}
 	// clampBelow: fmax(x, 0.0) => fsat(x)  if most(x) <= 1
 	if op1 == OpConst && b.isFloat(x1, 0.0) && (b.most(x0) <= 1) && !b.Lacks.Has(OpFSat) {
-		return b.applied(244, b.Emit(OpFSat, in.Type, 0, x0))
+		return b.applied(252, b.Emit(OpFSat, in.Type, 0, x0))
 	}
 	// clampHigh: fmax(fmin(x, 1.0), y) => fmax(fsat(x), y)  if fp.NoNaN && fp.NoSignedZero && least(y) >= 0
 	if op0 == OpFMin && b.Func.Op(b.arg(x0, 1)) == OpConst && b.isFloat(b.arg(x0, 1), 1.0) && in.Flags&Exact == 0 && !b.isExact(x0) && (b.least(x1) >= 0) && !b.Lacks.Has(OpFSat) {
-		return b.applied(246, b.Emit(OpFMax, in.Type, 0, b.Emit(OpFSat, in.Type, 0, b.arg(x0, 0)), x1))
+		return b.applied(254, b.Emit(OpFMax, in.Type, 0, b.Emit(OpFSat, in.Type, 0, b.arg(x0, 0)), x1))
 	}
 	if op1 == OpFMin && b.Func.Op(b.arg(x1, 1)) == OpConst && b.isFloat(b.arg(x1, 1), 1.0) && in.Flags&Exact == 0 && !b.isExact(x1) && (b.least(x0) >= 0) && !b.Lacks.Has(OpFSat) {
-		return b.applied(246, b.Emit(OpFMax, in.Type, 0, b.Emit(OpFSat, in.Type, 0, b.arg(x1, 0)), x0))
+		return b.applied(254, b.Emit(OpFMax, in.Type, 0, b.Emit(OpFSat, in.Type, 0, b.arg(x1, 0)), x0))
 	}
 	// maxTruths: fmax(b2f(c), b2f(d)) => b2f(or(c, d))
 	if op0 == OpB2F && op1 == OpB2F && !b.Lacks.Has(OpOr) {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(254, b.Emit(OpB2F, in.Type, 0, b.Emit(OpOr, Bool.WithLanes(in.Type.Lanes()), 0, b.arg(x0, 0), b.arg(x1, 0))))
+		return b.applied(262, b.Emit(OpB2F, in.Type, 0, b.Emit(OpOr, Bool.WithLanes(in.Type.Lanes()), 0, b.arg(x0, 0), b.arg(x1, 0))))
 	}
 	if op0 == OpB2F && op1 == OpB2F && !b.Lacks.Has(OpOr) {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(254, b.Emit(OpB2F, in.Type, 0, b.Emit(OpOr, Bool.WithLanes(in.Type.Lanes()), 0, b.arg(x1, 0), b.arg(x0, 0))))
+		return b.applied(262, b.Emit(OpB2F, in.Type, 0, b.Emit(OpOr, Bool.WithLanes(in.Type.Lanes()), 0, b.arg(x1, 0), b.arg(x0, 0))))
 	}
 	return None
 }
@@ -1064,18 +1070,18 @@ func (b *Builder) matchFFma(in *Inst) Value {
 	_ = op2
 	// fmaZero: ffma(x, 0.0, z) => z  if fp.NoNaN && fp.NoSignedZero
 	if op1 == OpConst && b.isFloat(x1, 0.0) && in.Flags&Exact == 0 {
-		return b.applied(191, x2)
+		return b.applied(199, x2)
 	}
 	// fmaOne: ffma(x, 1.0, z) => fadd(x, z)
 	if op1 == OpConst && b.isFloat(x1, 1.0) && !b.Lacks.Has(OpFAdd) {
-		return b.applied(192, b.Emit(OpFAdd, in.Type, 0, x0, x2))
+		return b.applied(200, b.Emit(OpFAdd, in.Type, 0, x0, x2))
 	}
 	// fmaApart: ffma(x, y, z) => fadd(fmul(x, y), z)  if fp.Rounding
 	if in.Flags&Exact == 0 && !b.Lacks.Has(OpFMul) && !b.Lacks.Has(OpFAdd) {
-		return b.applied(193, b.Emit(OpFAdd, in.Type, 0, b.Emit(OpFMul, in.Type, 0, x0, x1), x2))
+		return b.applied(201, b.Emit(OpFAdd, in.Type, 0, b.Emit(OpFMul, in.Type, 0, x0, x1), x2))
 	}
 	if in.Flags&Exact == 0 && !b.Lacks.Has(OpFMul) && !b.Lacks.Has(OpFAdd) {
-		return b.applied(193, b.Emit(OpFAdd, in.Type, 0, b.Emit(OpFMul, in.Type, 0, x1, x0), x2))
+		return b.applied(201, b.Emit(OpFAdd, in.Type, 0, b.Emit(OpFMul, in.Type, 0, x1, x0), x2))
 	}
 	return None
 }
@@ -1092,31 +1098,31 @@ func (b *Builder) matchFLerp(in *Inst) Value {
 	_ = op2
 	// lerpStart: flerp(x, y, 0.0) => x  if fp.NoNaN && fp.NoSignedZero
 	if op2 == OpConst && b.isFloat(x2, 0.0) && in.Flags&Exact == 0 {
-		return b.applied(194, x0)
+		return b.applied(202, x0)
 	}
 	// lerpEnd: flerp(x, y, 1.0) => y  if fp.NoNaN && fp.NoSignedZero
 	if op2 == OpConst && b.isFloat(x2, 1.0) && in.Flags&Exact == 0 {
-		return b.applied(195, x1)
+		return b.applied(203, x1)
 	}
 	// lerpSame: flerp(x, x, t) => x  if fp.Rounding
 	if x1 == x0 && in.Flags&Exact == 0 {
-		return b.applied(196, x0)
+		return b.applied(204, x0)
 	}
 	// lerpTruth: flerp(x, y, b2f(c)) => select(c, y, x)  if fp.NoNaN && fp.NoSignedZero
 	if op2 == OpB2F && in.Flags&Exact == 0 && !b.isExact(x2) && !b.Lacks.Has(OpSelect) {
-		return b.applied(197, b.Emit(OpSelect, in.Type, 0, b.arg(x2, 0), x1, x0))
+		return b.applied(205, b.Emit(OpSelect, in.Type, 0, b.arg(x2, 0), x1, x0))
 	}
 	// lerpFromZero: flerp(0.0, y, t) => fmul(y, t)  if fp.NoNaN && fp.NoSignedZero
 	if op0 == OpConst && b.isFloat(x0, 0.0) && in.Flags&Exact == 0 && !b.Lacks.Has(OpFMul) {
-		return b.applied(198, b.Emit(OpFMul, in.Type, 0, x1, x2))
+		return b.applied(206, b.Emit(OpFMul, in.Type, 0, x1, x2))
 	}
 	// lerpToZero: flerp(x, 0.0, t) => fmul(x, fadd(fneg(t), 1.0))  if fp.NoNaN && fp.NoSignedZero
 	if op1 == OpConst && b.isFloat(x1, 0.0) && in.Flags&Exact == 0 && !b.Lacks.Has(OpFNeg) && !b.Lacks.Has(OpFAdd) && !b.Lacks.Has(OpFMul) {
-		return b.applied(199, b.Emit(OpFMul, in.Type, 0, x0, b.Emit(OpFAdd, in.Type, 0, b.Emit(OpFNeg, in.Type, 0, x2), b.Float(in.Type, 1.0))))
+		return b.applied(207, b.Emit(OpFMul, in.Type, 0, x0, b.Emit(OpFAdd, in.Type, 0, b.Emit(OpFNeg, in.Type, 0, x2), b.Float(in.Type, 1.0))))
 	}
 	// lerpBackwards: flerp(x, y, fadd(fneg(t), 1.0)) => flerp(y, x, t)  if fp.Rounding
 	if op2 == OpFAdd && b.Func.Op(b.arg(x2, 0)) == OpFNeg && b.Func.Op(b.arg(x2, 1)) == OpConst && b.isFloat(b.arg(x2, 1), 1.0) && in.Flags&Exact == 0 && !b.isExact(x2) && !b.isExact(b.arg(x2, 0)) {
-		return b.applied(200, b.Emit(OpFLerp, in.Type, 0, x1, x0, b.arg(b.arg(x2, 0), 0)))
+		return b.applied(208, b.Emit(OpFLerp, in.Type, 0, x1, x0, b.arg(b.arg(x2, 0), 0)))
 	}
 	return None
 }
@@ -1132,69 +1138,73 @@ func (b *Builder) matchFEq(in *Inst) Value {
 	if x1 == x0 && in.Flags&Exact == 0 {
 		return b.applied(17, b.Const(in.Type, truth(true)))
 	}
+	// negZeroRight/feq: feq(x, -0.0) => feq(x, 0.0)
+	if op1 == OpConst && b.isFloat(x1, negativeZero) {
+		return b.applied(20, b.Emit(OpFEq, in.Type, 0, x0, b.Float(b.Type(x0), 0.0)))
+	}
 	// surelyApart/feq/false: feq(x, y) => false  if most(x) < least(y)
 	if b.most(x0) < b.least(x1) {
-		return b.applied(22, b.Const(in.Type, truth(false)))
+		return b.applied(28, b.Const(in.Type, truth(false)))
 	}
 	if b.most(x1) < b.least(x0) {
-		return b.applied(22, b.Const(in.Type, truth(false)))
+		return b.applied(28, b.Const(in.Type, truth(false)))
 	}
 	// compareChoice/feq: feq(select(c, A, B), C) => select(c, feq(A, C), feq(B, C))
 	if op0 == OpSelect && b.Func.Op(b.arg(x0, 1)) == OpConst && b.Func.Op(b.arg(x0, 2)) == OpConst && op1 == OpConst {
 		b.inheritExact(x0)
-		return b.applied(38, b.Emit(OpSelect, in.Type, 0, b.arg(x0, 0), b.Emit(OpFEq, in.Type, 0, b.arg(x0, 1), x1), b.Emit(OpFEq, in.Type, 0, b.arg(x0, 2), x1)))
+		return b.applied(44, b.Emit(OpSelect, in.Type, 0, b.arg(x0, 0), b.Emit(OpFEq, in.Type, 0, b.arg(x0, 1), x1), b.Emit(OpFEq, in.Type, 0, b.arg(x0, 2), x1)))
 	}
 	// compareTruth/feq/b2f: feq(b2f(c), C) => select(c, feq(b2f(true), C), feq(b2f(false), C))
 	if op0 == OpB2F && op1 == OpConst && !b.Lacks.Has(OpSelect) {
 		b.inheritExact(x0)
-		return b.applied(54, b.Emit(OpSelect, in.Type, 0, b.arg(x0, 0), b.Emit(OpFEq, in.Type, 0, b.Emit(OpB2F, b.Type(x1), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), truth(true))), x1), b.Emit(OpFEq, in.Type, 0, b.Emit(OpB2F, b.Type(x1), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), truth(false))), x1)))
+		return b.applied(60, b.Emit(OpSelect, in.Type, 0, b.arg(x0, 0), b.Emit(OpFEq, in.Type, 0, b.Emit(OpB2F, b.Type(x1), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), truth(true))), x1), b.Emit(OpFEq, in.Type, 0, b.Emit(OpB2F, b.Type(x1), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), truth(false))), x1)))
 	}
 	// compareTruths/feq/b2f/ieq: feq(b2f(c), b2f(d)) => ieq(c, d)
 	if op0 == OpB2F && op1 == OpB2F && !b.Lacks.Has(OpIEq) {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(66, b.Emit(OpIEq, in.Type, 0, b.arg(x0, 0), b.arg(x1, 0)))
+		return b.applied(72, b.Emit(OpIEq, in.Type, 0, b.arg(x0, 0), b.arg(x1, 0)))
 	}
 	if op0 == OpB2F && op1 == OpB2F && !b.Lacks.Has(OpIEq) {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(66, b.Emit(OpIEq, in.Type, 0, b.arg(x1, 0), b.arg(x0, 0)))
+		return b.applied(72, b.Emit(OpIEq, in.Type, 0, b.arg(x1, 0), b.arg(x0, 0)))
 	}
 	// compareNegs/feq: feq(fneg(x), fneg(y)) => feq(y, x)
 	if op0 == OpFNeg && op1 == OpFNeg {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(72, b.Emit(OpFEq, in.Type, 0, b.arg(x1, 0), b.arg(x0, 0)))
+		return b.applied(78, b.Emit(OpFEq, in.Type, 0, b.arg(x1, 0), b.arg(x0, 0)))
 	}
 	if op0 == OpFNeg && op1 == OpFNeg {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(72, b.Emit(OpFEq, in.Type, 0, b.arg(x0, 0), b.arg(x1, 0)))
+		return b.applied(78, b.Emit(OpFEq, in.Type, 0, b.arg(x0, 0), b.arg(x1, 0)))
 	}
 	// negCompare/feq: feq(fneg(x), A) => feq(fneg(A), x)
 	if op0 == OpFNeg && op1 == OpConst {
 		b.inheritExact(x0)
-		return b.applied(76, b.Emit(OpFEq, in.Type, 0, b.Emit(OpFNeg, b.Type(x1), 0, x1), b.arg(x0, 0)))
+		return b.applied(82, b.Emit(OpFEq, in.Type, 0, b.Emit(OpFNeg, b.Type(x1), 0, x1), b.arg(x0, 0)))
 	}
 	// sumIsZero/feq: feq(fadd(x, y), 0.0) => feq(x, fneg(y))  if fp.NoNaN
 	if op0 == OpFAdd && op1 == OpConst && b.isFloat(x1, 0.0) && in.Flags&Exact == 0 && !b.isExact(x0) && !b.Lacks.Has(OpFNeg) {
-		return b.applied(86, b.Emit(OpFEq, in.Type, 0, b.arg(x0, 0), b.Emit(OpFNeg, b.Type(b.arg(x0, 0)), 0, b.arg(x0, 1))))
+		return b.applied(92, b.Emit(OpFEq, in.Type, 0, b.arg(x0, 0), b.Emit(OpFNeg, b.Type(b.arg(x0, 0)), 0, b.arg(x0, 1))))
 	}
 	if op0 == OpFAdd && op1 == OpConst && b.isFloat(x1, 0.0) && in.Flags&Exact == 0 && !b.isExact(x0) && !b.Lacks.Has(OpFNeg) {
-		return b.applied(86, b.Emit(OpFEq, in.Type, 0, b.arg(x0, 1), b.Emit(OpFNeg, b.Type(b.arg(x0, 1)), 0, b.arg(x0, 0))))
+		return b.applied(92, b.Emit(OpFEq, in.Type, 0, b.arg(x0, 1), b.Emit(OpFNeg, b.Type(b.arg(x0, 1)), 0, b.arg(x0, 0))))
 	}
 	// scaleCompare/feq: feq(fmul(x, A), 0.0) => feq(x, 0.0)  if fp.Rounding && least(A) >= 1
 	if op0 == OpFMul && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst && b.isFloat(x1, 0.0) && in.Flags&Exact == 0 && !b.isExact(x0) && (b.least(b.arg(x0, 1)) >= 1) {
-		return b.applied(88, b.Emit(OpFEq, in.Type, 0, b.arg(x0, 0), b.Float(b.Type(b.arg(x0, 0)), 0.0)))
+		return b.applied(94, b.Emit(OpFEq, in.Type, 0, b.arg(x0, 0), b.Float(b.Type(b.arg(x0, 0)), 0.0)))
 	}
 	// absIsZero/feq: feq(fabs(x), 0.0) => feq(x, 0.0)
 	if op0 == OpFAbs && op1 == OpConst && b.isFloat(x1, 0.0) {
 		b.inheritExact(x0)
-		return b.applied(94, b.Emit(OpFEq, in.Type, 0, b.arg(x0, 0), b.Float(b.Type(b.arg(x0, 0)), 0.0)))
+		return b.applied(100, b.Emit(OpFEq, in.Type, 0, b.arg(x0, 0), b.Float(b.Type(b.arg(x0, 0)), 0.0)))
 	}
 	// signCompare/feq: feq(fsign(x), 0.0) => feq(x, 0.0)  if fp.NoNaN
 	if op0 == OpFSign && op1 == OpConst && b.isFloat(x1, 0.0) && in.Flags&Exact == 0 && !b.isExact(x0) {
-		return b.applied(98, b.Emit(OpFEq, in.Type, 0, b.arg(x0, 0), b.Float(b.Type(b.arg(x0, 0)), 0.0)))
+		return b.applied(104, b.Emit(OpFEq, in.Type, 0, b.arg(x0, 0), b.Float(b.Type(b.arg(x0, 0)), 0.0)))
 	}
 	return None
 }
@@ -1210,69 +1220,73 @@ func (b *Builder) matchFNe(in *Inst) Value {
 	if x1 == x0 && in.Flags&Exact == 0 {
 		return b.applied(19, b.Const(in.Type, truth(false)))
 	}
+	// negZeroRight/fne: fne(x, -0.0) => fne(x, 0.0)
+	if op1 == OpConst && b.isFloat(x1, negativeZero) {
+		return b.applied(21, b.Emit(OpFNe, in.Type, 0, x0, b.Float(b.Type(x0), 0.0)))
+	}
 	// surelyApart/fne/true: fne(x, y) => true  if most(x) < least(y)
 	if b.most(x0) < b.least(x1) {
-		return b.applied(23, b.Const(in.Type, truth(true)))
+		return b.applied(29, b.Const(in.Type, truth(true)))
 	}
 	if b.most(x1) < b.least(x0) {
-		return b.applied(23, b.Const(in.Type, truth(true)))
+		return b.applied(29, b.Const(in.Type, truth(true)))
 	}
 	// compareChoice/fne: fne(select(c, A, B), C) => select(c, fne(A, C), fne(B, C))
 	if op0 == OpSelect && b.Func.Op(b.arg(x0, 1)) == OpConst && b.Func.Op(b.arg(x0, 2)) == OpConst && op1 == OpConst {
 		b.inheritExact(x0)
-		return b.applied(39, b.Emit(OpSelect, in.Type, 0, b.arg(x0, 0), b.Emit(OpFNe, in.Type, 0, b.arg(x0, 1), x1), b.Emit(OpFNe, in.Type, 0, b.arg(x0, 2), x1)))
+		return b.applied(45, b.Emit(OpSelect, in.Type, 0, b.arg(x0, 0), b.Emit(OpFNe, in.Type, 0, b.arg(x0, 1), x1), b.Emit(OpFNe, in.Type, 0, b.arg(x0, 2), x1)))
 	}
 	// compareTruth/fne/b2f: fne(b2f(c), C) => select(c, fne(b2f(true), C), fne(b2f(false), C))
 	if op0 == OpB2F && op1 == OpConst && !b.Lacks.Has(OpSelect) {
 		b.inheritExact(x0)
-		return b.applied(55, b.Emit(OpSelect, in.Type, 0, b.arg(x0, 0), b.Emit(OpFNe, in.Type, 0, b.Emit(OpB2F, b.Type(x1), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), truth(true))), x1), b.Emit(OpFNe, in.Type, 0, b.Emit(OpB2F, b.Type(x1), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), truth(false))), x1)))
+		return b.applied(61, b.Emit(OpSelect, in.Type, 0, b.arg(x0, 0), b.Emit(OpFNe, in.Type, 0, b.Emit(OpB2F, b.Type(x1), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), truth(true))), x1), b.Emit(OpFNe, in.Type, 0, b.Emit(OpB2F, b.Type(x1), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), truth(false))), x1)))
 	}
 	// compareTruths/fne/b2f/ine: fne(b2f(c), b2f(d)) => ine(c, d)
 	if op0 == OpB2F && op1 == OpB2F && !b.Lacks.Has(OpINe) {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(67, b.Emit(OpINe, in.Type, 0, b.arg(x0, 0), b.arg(x1, 0)))
+		return b.applied(73, b.Emit(OpINe, in.Type, 0, b.arg(x0, 0), b.arg(x1, 0)))
 	}
 	if op0 == OpB2F && op1 == OpB2F && !b.Lacks.Has(OpINe) {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(67, b.Emit(OpINe, in.Type, 0, b.arg(x1, 0), b.arg(x0, 0)))
+		return b.applied(73, b.Emit(OpINe, in.Type, 0, b.arg(x1, 0), b.arg(x0, 0)))
 	}
 	// compareNegs/fne: fne(fneg(x), fneg(y)) => fne(y, x)
 	if op0 == OpFNeg && op1 == OpFNeg {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(73, b.Emit(OpFNe, in.Type, 0, b.arg(x1, 0), b.arg(x0, 0)))
+		return b.applied(79, b.Emit(OpFNe, in.Type, 0, b.arg(x1, 0), b.arg(x0, 0)))
 	}
 	if op0 == OpFNeg && op1 == OpFNeg {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(73, b.Emit(OpFNe, in.Type, 0, b.arg(x0, 0), b.arg(x1, 0)))
+		return b.applied(79, b.Emit(OpFNe, in.Type, 0, b.arg(x0, 0), b.arg(x1, 0)))
 	}
 	// negCompare/fne: fne(fneg(x), A) => fne(fneg(A), x)
 	if op0 == OpFNeg && op1 == OpConst {
 		b.inheritExact(x0)
-		return b.applied(77, b.Emit(OpFNe, in.Type, 0, b.Emit(OpFNeg, b.Type(x1), 0, x1), b.arg(x0, 0)))
+		return b.applied(83, b.Emit(OpFNe, in.Type, 0, b.Emit(OpFNeg, b.Type(x1), 0, x1), b.arg(x0, 0)))
 	}
 	// sumIsZero/fne: fne(fadd(x, y), 0.0) => fne(x, fneg(y))  if fp.NoNaN
 	if op0 == OpFAdd && op1 == OpConst && b.isFloat(x1, 0.0) && in.Flags&Exact == 0 && !b.isExact(x0) && !b.Lacks.Has(OpFNeg) {
-		return b.applied(87, b.Emit(OpFNe, in.Type, 0, b.arg(x0, 0), b.Emit(OpFNeg, b.Type(b.arg(x0, 0)), 0, b.arg(x0, 1))))
+		return b.applied(93, b.Emit(OpFNe, in.Type, 0, b.arg(x0, 0), b.Emit(OpFNeg, b.Type(b.arg(x0, 0)), 0, b.arg(x0, 1))))
 	}
 	if op0 == OpFAdd && op1 == OpConst && b.isFloat(x1, 0.0) && in.Flags&Exact == 0 && !b.isExact(x0) && !b.Lacks.Has(OpFNeg) {
-		return b.applied(87, b.Emit(OpFNe, in.Type, 0, b.arg(x0, 1), b.Emit(OpFNeg, b.Type(b.arg(x0, 1)), 0, b.arg(x0, 0))))
+		return b.applied(93, b.Emit(OpFNe, in.Type, 0, b.arg(x0, 1), b.Emit(OpFNeg, b.Type(b.arg(x0, 1)), 0, b.arg(x0, 0))))
 	}
 	// scaleCompare/fne: fne(fmul(x, A), 0.0) => fne(x, 0.0)  if fp.Rounding && least(A) >= 1
 	if op0 == OpFMul && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst && b.isFloat(x1, 0.0) && in.Flags&Exact == 0 && !b.isExact(x0) && (b.least(b.arg(x0, 1)) >= 1) {
-		return b.applied(89, b.Emit(OpFNe, in.Type, 0, b.arg(x0, 0), b.Float(b.Type(b.arg(x0, 0)), 0.0)))
+		return b.applied(95, b.Emit(OpFNe, in.Type, 0, b.arg(x0, 0), b.Float(b.Type(b.arg(x0, 0)), 0.0)))
 	}
 	// absIsZero/fne: fne(fabs(x), 0.0) => fne(x, 0.0)
 	if op0 == OpFAbs && op1 == OpConst && b.isFloat(x1, 0.0) {
 		b.inheritExact(x0)
-		return b.applied(95, b.Emit(OpFNe, in.Type, 0, b.arg(x0, 0), b.Float(b.Type(b.arg(x0, 0)), 0.0)))
+		return b.applied(101, b.Emit(OpFNe, in.Type, 0, b.arg(x0, 0), b.Float(b.Type(b.arg(x0, 0)), 0.0)))
 	}
 	// signCompare/fne: fne(fsign(x), 0.0) => fne(x, 0.0)  if fp.NoNaN
 	if op0 == OpFSign && op1 == OpConst && b.isFloat(x1, 0.0) && in.Flags&Exact == 0 && !b.isExact(x0) {
-		return b.applied(99, b.Emit(OpFNe, in.Type, 0, b.arg(x0, 0), b.Float(b.Type(b.arg(x0, 0)), 0.0)))
+		return b.applied(105, b.Emit(OpFNe, in.Type, 0, b.arg(x0, 0), b.Float(b.Type(b.arg(x0, 0)), 0.0)))
 	}
 	return None
 }
@@ -1288,77 +1302,85 @@ func (b *Builder) matchFLt(in *Inst) Value {
 	if x1 == x0 {
 		return b.applied(16, b.Const(in.Type, truth(false)))
 	}
+	// negZeroRight/flt: flt(x, -0.0) => flt(x, 0.0)
+	if op1 == OpConst && b.isFloat(x1, negativeZero) {
+		return b.applied(22, b.Emit(OpFLt, in.Type, 0, x0, b.Float(b.Type(x0), 0.0)))
+	}
+	// negZeroLeft/flt: flt(-0.0, x) => flt(0.0, x)
+	if op0 == OpConst && b.isFloat(x0, negativeZero) {
+		return b.applied(24, b.Emit(OpFLt, in.Type, 0, b.Float(b.Type(x1), 0.0), x1))
+	}
 	// surelyLess: flt(x, y) => true  if most(x) < least(y) && isNumber(x) && isNumber(y)
 	if (b.most(x0) < b.least(x1)) && (b.isNumber(x0)) && (b.isNumber(x1)) {
-		return b.applied(20, b.Const(in.Type, truth(true)))
+		return b.applied(26, b.Const(in.Type, truth(true)))
 	}
 	// surelyNotLess: flt(x, y) => false  if least(x) >= most(y)
 	if b.least(x0) >= b.most(x1) {
-		return b.applied(24, b.Const(in.Type, truth(false)))
+		return b.applied(30, b.Const(in.Type, truth(false)))
 	}
 	// compareChoice/flt: flt(select(c, A, B), C) => select(c, flt(A, C), flt(B, C))
 	if op0 == OpSelect && b.Func.Op(b.arg(x0, 1)) == OpConst && b.Func.Op(b.arg(x0, 2)) == OpConst && op1 == OpConst {
 		b.inheritExact(x0)
-		return b.applied(40, b.Emit(OpSelect, in.Type, 0, b.arg(x0, 0), b.Emit(OpFLt, in.Type, 0, b.arg(x0, 1), x1), b.Emit(OpFLt, in.Type, 0, b.arg(x0, 2), x1)))
+		return b.applied(46, b.Emit(OpSelect, in.Type, 0, b.arg(x0, 0), b.Emit(OpFLt, in.Type, 0, b.arg(x0, 1), x1), b.Emit(OpFLt, in.Type, 0, b.arg(x0, 2), x1)))
 	}
 	// choiceCompare/flt: flt(C, select(c, A, B)) => select(c, flt(C, A), flt(C, B))
 	if op0 == OpConst && op1 == OpSelect && b.Func.Op(b.arg(x1, 1)) == OpConst && b.Func.Op(b.arg(x1, 2)) == OpConst {
 		b.inheritExact(x1)
-		return b.applied(48, b.Emit(OpSelect, in.Type, 0, b.arg(x1, 0), b.Emit(OpFLt, in.Type, 0, x0, b.arg(x1, 1)), b.Emit(OpFLt, in.Type, 0, x0, b.arg(x1, 2))))
+		return b.applied(54, b.Emit(OpSelect, in.Type, 0, b.arg(x1, 0), b.Emit(OpFLt, in.Type, 0, x0, b.arg(x1, 1)), b.Emit(OpFLt, in.Type, 0, x0, b.arg(x1, 2))))
 	}
 	// compareTruth/flt/b2f: flt(b2f(c), C) => select(c, flt(b2f(true), C), flt(b2f(false), C))
 	if op0 == OpB2F && op1 == OpConst && !b.Lacks.Has(OpSelect) {
 		b.inheritExact(x0)
-		return b.applied(56, b.Emit(OpSelect, in.Type, 0, b.arg(x0, 0), b.Emit(OpFLt, in.Type, 0, b.Emit(OpB2F, b.Type(x1), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), truth(true))), x1), b.Emit(OpFLt, in.Type, 0, b.Emit(OpB2F, b.Type(x1), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), truth(false))), x1)))
+		return b.applied(62, b.Emit(OpSelect, in.Type, 0, b.arg(x0, 0), b.Emit(OpFLt, in.Type, 0, b.Emit(OpB2F, b.Type(x1), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), truth(true))), x1), b.Emit(OpFLt, in.Type, 0, b.Emit(OpB2F, b.Type(x1), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), truth(false))), x1)))
 	}
 	// truthCompare/flt/b2f: flt(C, b2f(c)) => select(c, flt(C, b2f(true)), flt(C, b2f(false)))
 	if op0 == OpConst && op1 == OpB2F && !b.Lacks.Has(OpSelect) {
 		b.inheritExact(x1)
-		return b.applied(62, b.Emit(OpSelect, in.Type, 0, b.arg(x1, 0), b.Emit(OpFLt, in.Type, 0, x0, b.Emit(OpB2F, b.Type(x0), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), truth(true)))), b.Emit(OpFLt, in.Type, 0, x0, b.Emit(OpB2F, b.Type(x0), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), truth(false))))))
+		return b.applied(68, b.Emit(OpSelect, in.Type, 0, b.arg(x1, 0), b.Emit(OpFLt, in.Type, 0, x0, b.Emit(OpB2F, b.Type(x0), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), truth(true)))), b.Emit(OpFLt, in.Type, 0, x0, b.Emit(OpB2F, b.Type(x0), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), truth(false))))))
 	}
 	// compareNegs/flt: flt(fneg(x), fneg(y)) => flt(y, x)
 	if op0 == OpFNeg && op1 == OpFNeg {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(74, b.Emit(OpFLt, in.Type, 0, b.arg(x1, 0), b.arg(x0, 0)))
+		return b.applied(80, b.Emit(OpFLt, in.Type, 0, b.arg(x1, 0), b.arg(x0, 0)))
 	}
 	// negCompare/flt: flt(fneg(x), A) => flt(fneg(A), x)
 	if op0 == OpFNeg && op1 == OpConst {
 		b.inheritExact(x0)
-		return b.applied(78, b.Emit(OpFLt, in.Type, 0, b.Emit(OpFNeg, b.Type(x1), 0, x1), b.arg(x0, 0)))
+		return b.applied(84, b.Emit(OpFLt, in.Type, 0, b.Emit(OpFNeg, b.Type(x1), 0, x1), b.arg(x0, 0)))
 	}
 	// compareNeg/flt: flt(A, fneg(x)) => flt(x, fneg(A))
 	if op0 == OpConst && op1 == OpFNeg {
 		b.inheritExact(x1)
-		return b.applied(80, b.Emit(OpFLt, in.Type, 0, b.arg(x1, 0), b.Emit(OpFNeg, b.Type(b.arg(x1, 0)), 0, x0)))
+		return b.applied(86, b.Emit(OpFLt, in.Type, 0, b.arg(x1, 0), b.Emit(OpFNeg, b.Type(b.arg(x1, 0)), 0, x0)))
 	}
 	// offsetCompare/flt: flt(fadd(x, A), B) => flt(x, fadd(B, fneg(A)))  if fp.Rounding
 	if op0 == OpFAdd && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst && in.Flags&Exact == 0 && !b.isExact(x0) {
-		return b.applied(82, b.Emit(OpFLt, in.Type, 0, b.arg(x0, 0), b.Emit(OpFAdd, b.Type(b.arg(x0, 0)), 0, x1, b.Emit(OpFNeg, b.Type(b.arg(x0, 0)), 0, b.arg(x0, 1)))))
+		return b.applied(88, b.Emit(OpFLt, in.Type, 0, b.arg(x0, 0), b.Emit(OpFAdd, b.Type(b.arg(x0, 0)), 0, x1, b.Emit(OpFNeg, b.Type(b.arg(x0, 0)), 0, b.arg(x0, 1)))))
 	}
 	// compareOffset/flt: flt(B, fadd(x, A)) => flt(fadd(B, fneg(A)), x)  if fp.Rounding
 	if op0 == OpConst && op1 == OpFAdd && b.Func.Op(b.arg(x1, 1)) == OpConst && in.Flags&Exact == 0 && !b.isExact(x1) {
-		return b.applied(84, b.Emit(OpFLt, in.Type, 0, b.Emit(OpFAdd, b.Type(x0), 0, x0, b.Emit(OpFNeg, b.Type(x0), 0, b.arg(x1, 1))), b.arg(x1, 0)))
+		return b.applied(90, b.Emit(OpFLt, in.Type, 0, b.Emit(OpFAdd, b.Type(x0), 0, x0, b.Emit(OpFNeg, b.Type(x0), 0, b.arg(x1, 1))), b.arg(x1, 0)))
 	}
 	// scaleCompare/flt: flt(fmul(x, A), 0.0) => flt(x, 0.0)  if fp.Rounding && least(A) >= 1
 	if op0 == OpFMul && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst && b.isFloat(x1, 0.0) && in.Flags&Exact == 0 && !b.isExact(x0) && (b.least(b.arg(x0, 1)) >= 1) {
-		return b.applied(90, b.Emit(OpFLt, in.Type, 0, b.arg(x0, 0), b.Float(b.Type(b.arg(x0, 0)), 0.0)))
+		return b.applied(96, b.Emit(OpFLt, in.Type, 0, b.arg(x0, 0), b.Float(b.Type(b.arg(x0, 0)), 0.0)))
 	}
 	// compareScale/flt: flt(0.0, fmul(x, A)) => flt(0.0, x)  if fp.Rounding && least(A) >= 1
 	if op0 == OpConst && b.isFloat(x0, 0.0) && op1 == OpFMul && b.Func.Op(b.arg(x1, 1)) == OpConst && in.Flags&Exact == 0 && !b.isExact(x1) && (b.least(b.arg(x1, 1)) >= 1) {
-		return b.applied(92, b.Emit(OpFLt, in.Type, 0, b.Float(b.Type(b.arg(x1, 0)), 0.0), b.arg(x1, 0)))
+		return b.applied(98, b.Emit(OpFLt, in.Type, 0, b.Float(b.Type(b.arg(x1, 0)), 0.0), b.arg(x1, 0)))
 	}
 	// absAboveZero/flt/fne: flt(0.0, fabs(x)) => fne(x, 0.0)  if fp.NoNaN
 	if op0 == OpConst && b.isFloat(x0, 0.0) && op1 == OpFAbs && in.Flags&Exact == 0 && !b.isExact(x1) && !b.Lacks.Has(OpFNe) {
-		return b.applied(96, b.Emit(OpFNe, in.Type, 0, b.arg(x1, 0), b.Float(b.Type(b.arg(x1, 0)), 0.0)))
+		return b.applied(102, b.Emit(OpFNe, in.Type, 0, b.arg(x1, 0), b.Float(b.Type(b.arg(x1, 0)), 0.0)))
 	}
 	// signCompare/flt: flt(fsign(x), 0.0) => flt(x, 0.0)  if fp.NoNaN
 	if op0 == OpFSign && op1 == OpConst && b.isFloat(x1, 0.0) && in.Flags&Exact == 0 && !b.isExact(x0) {
-		return b.applied(100, b.Emit(OpFLt, in.Type, 0, b.arg(x0, 0), b.Float(b.Type(b.arg(x0, 0)), 0.0)))
+		return b.applied(106, b.Emit(OpFLt, in.Type, 0, b.arg(x0, 0), b.Float(b.Type(b.arg(x0, 0)), 0.0)))
 	}
 	// compareSign/flt: flt(0.0, fsign(x)) => flt(0.0, x)  if fp.NoNaN
 	if op0 == OpConst && b.isFloat(x0, 0.0) && op1 == OpFSign && in.Flags&Exact == 0 && !b.isExact(x1) {
-		return b.applied(102, b.Emit(OpFLt, in.Type, 0, b.Float(b.Type(b.arg(x1, 0)), 0.0), b.arg(x1, 0)))
+		return b.applied(108, b.Emit(OpFLt, in.Type, 0, b.Float(b.Type(b.arg(x1, 0)), 0.0), b.arg(x1, 0)))
 	}
 	return None
 }
@@ -1374,77 +1396,85 @@ func (b *Builder) matchFGe(in *Inst) Value {
 	if x1 == x0 && in.Flags&Exact == 0 {
 		return b.applied(18, b.Const(in.Type, truth(true)))
 	}
+	// negZeroRight/fge: fge(x, -0.0) => fge(x, 0.0)
+	if op1 == OpConst && b.isFloat(x1, negativeZero) {
+		return b.applied(23, b.Emit(OpFGe, in.Type, 0, x0, b.Float(b.Type(x0), 0.0)))
+	}
+	// negZeroLeft/fge: fge(-0.0, x) => fge(0.0, x)
+	if op0 == OpConst && b.isFloat(x0, negativeZero) {
+		return b.applied(25, b.Emit(OpFGe, in.Type, 0, b.Float(b.Type(x1), 0.0), x1))
+	}
 	// surelyApart/fge/false: fge(x, y) => false  if most(x) < least(y)
 	if b.most(x0) < b.least(x1) {
-		return b.applied(21, b.Const(in.Type, truth(false)))
+		return b.applied(27, b.Const(in.Type, truth(false)))
 	}
 	// surelyAtLeast: fge(x, y) => true  if least(x) >= most(y) && isNumber(x) && isNumber(y)
 	if (b.least(x0) >= b.most(x1)) && (b.isNumber(x0)) && (b.isNumber(x1)) {
-		return b.applied(25, b.Const(in.Type, truth(true)))
+		return b.applied(31, b.Const(in.Type, truth(true)))
 	}
 	// compareChoice/fge: fge(select(c, A, B), C) => select(c, fge(A, C), fge(B, C))
 	if op0 == OpSelect && b.Func.Op(b.arg(x0, 1)) == OpConst && b.Func.Op(b.arg(x0, 2)) == OpConst && op1 == OpConst {
 		b.inheritExact(x0)
-		return b.applied(41, b.Emit(OpSelect, in.Type, 0, b.arg(x0, 0), b.Emit(OpFGe, in.Type, 0, b.arg(x0, 1), x1), b.Emit(OpFGe, in.Type, 0, b.arg(x0, 2), x1)))
+		return b.applied(47, b.Emit(OpSelect, in.Type, 0, b.arg(x0, 0), b.Emit(OpFGe, in.Type, 0, b.arg(x0, 1), x1), b.Emit(OpFGe, in.Type, 0, b.arg(x0, 2), x1)))
 	}
 	// choiceCompare/fge: fge(C, select(c, A, B)) => select(c, fge(C, A), fge(C, B))
 	if op0 == OpConst && op1 == OpSelect && b.Func.Op(b.arg(x1, 1)) == OpConst && b.Func.Op(b.arg(x1, 2)) == OpConst {
 		b.inheritExact(x1)
-		return b.applied(49, b.Emit(OpSelect, in.Type, 0, b.arg(x1, 0), b.Emit(OpFGe, in.Type, 0, x0, b.arg(x1, 1)), b.Emit(OpFGe, in.Type, 0, x0, b.arg(x1, 2))))
+		return b.applied(55, b.Emit(OpSelect, in.Type, 0, b.arg(x1, 0), b.Emit(OpFGe, in.Type, 0, x0, b.arg(x1, 1)), b.Emit(OpFGe, in.Type, 0, x0, b.arg(x1, 2))))
 	}
 	// compareTruth/fge/b2f: fge(b2f(c), C) => select(c, fge(b2f(true), C), fge(b2f(false), C))
 	if op0 == OpB2F && op1 == OpConst && !b.Lacks.Has(OpSelect) {
 		b.inheritExact(x0)
-		return b.applied(57, b.Emit(OpSelect, in.Type, 0, b.arg(x0, 0), b.Emit(OpFGe, in.Type, 0, b.Emit(OpB2F, b.Type(x1), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), truth(true))), x1), b.Emit(OpFGe, in.Type, 0, b.Emit(OpB2F, b.Type(x1), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), truth(false))), x1)))
+		return b.applied(63, b.Emit(OpSelect, in.Type, 0, b.arg(x0, 0), b.Emit(OpFGe, in.Type, 0, b.Emit(OpB2F, b.Type(x1), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), truth(true))), x1), b.Emit(OpFGe, in.Type, 0, b.Emit(OpB2F, b.Type(x1), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), truth(false))), x1)))
 	}
 	// truthCompare/fge/b2f: fge(C, b2f(c)) => select(c, fge(C, b2f(true)), fge(C, b2f(false)))
 	if op0 == OpConst && op1 == OpB2F && !b.Lacks.Has(OpSelect) {
 		b.inheritExact(x1)
-		return b.applied(63, b.Emit(OpSelect, in.Type, 0, b.arg(x1, 0), b.Emit(OpFGe, in.Type, 0, x0, b.Emit(OpB2F, b.Type(x0), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), truth(true)))), b.Emit(OpFGe, in.Type, 0, x0, b.Emit(OpB2F, b.Type(x0), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), truth(false))))))
+		return b.applied(69, b.Emit(OpSelect, in.Type, 0, b.arg(x1, 0), b.Emit(OpFGe, in.Type, 0, x0, b.Emit(OpB2F, b.Type(x0), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), truth(true)))), b.Emit(OpFGe, in.Type, 0, x0, b.Emit(OpB2F, b.Type(x0), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), truth(false))))))
 	}
 	// compareNegs/fge: fge(fneg(x), fneg(y)) => fge(y, x)
 	if op0 == OpFNeg && op1 == OpFNeg {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(75, b.Emit(OpFGe, in.Type, 0, b.arg(x1, 0), b.arg(x0, 0)))
+		return b.applied(81, b.Emit(OpFGe, in.Type, 0, b.arg(x1, 0), b.arg(x0, 0)))
 	}
 	// negCompare/fge: fge(fneg(x), A) => fge(fneg(A), x)
 	if op0 == OpFNeg && op1 == OpConst {
 		b.inheritExact(x0)
-		return b.applied(79, b.Emit(OpFGe, in.Type, 0, b.Emit(OpFNeg, b.Type(x1), 0, x1), b.arg(x0, 0)))
+		return b.applied(85, b.Emit(OpFGe, in.Type, 0, b.Emit(OpFNeg, b.Type(x1), 0, x1), b.arg(x0, 0)))
 	}
 	// compareNeg/fge: fge(A, fneg(x)) => fge(x, fneg(A))
 	if op0 == OpConst && op1 == OpFNeg {
 		b.inheritExact(x1)
-		return b.applied(81, b.Emit(OpFGe, in.Type, 0, b.arg(x1, 0), b.Emit(OpFNeg, b.Type(b.arg(x1, 0)), 0, x0)))
+		return b.applied(87, b.Emit(OpFGe, in.Type, 0, b.arg(x1, 0), b.Emit(OpFNeg, b.Type(b.arg(x1, 0)), 0, x0)))
 	}
 	// offsetCompare/fge: fge(fadd(x, A), B) => fge(x, fadd(B, fneg(A)))  if fp.Rounding
 	if op0 == OpFAdd && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst && in.Flags&Exact == 0 && !b.isExact(x0) {
-		return b.applied(83, b.Emit(OpFGe, in.Type, 0, b.arg(x0, 0), b.Emit(OpFAdd, b.Type(b.arg(x0, 0)), 0, x1, b.Emit(OpFNeg, b.Type(b.arg(x0, 0)), 0, b.arg(x0, 1)))))
+		return b.applied(89, b.Emit(OpFGe, in.Type, 0, b.arg(x0, 0), b.Emit(OpFAdd, b.Type(b.arg(x0, 0)), 0, x1, b.Emit(OpFNeg, b.Type(b.arg(x0, 0)), 0, b.arg(x0, 1)))))
 	}
 	// compareOffset/fge: fge(B, fadd(x, A)) => fge(fadd(B, fneg(A)), x)  if fp.Rounding
 	if op0 == OpConst && op1 == OpFAdd && b.Func.Op(b.arg(x1, 1)) == OpConst && in.Flags&Exact == 0 && !b.isExact(x1) {
-		return b.applied(85, b.Emit(OpFGe, in.Type, 0, b.Emit(OpFAdd, b.Type(x0), 0, x0, b.Emit(OpFNeg, b.Type(x0), 0, b.arg(x1, 1))), b.arg(x1, 0)))
+		return b.applied(91, b.Emit(OpFGe, in.Type, 0, b.Emit(OpFAdd, b.Type(x0), 0, x0, b.Emit(OpFNeg, b.Type(x0), 0, b.arg(x1, 1))), b.arg(x1, 0)))
 	}
 	// scaleCompare/fge: fge(fmul(x, A), 0.0) => fge(x, 0.0)  if fp.Rounding && least(A) >= 1
 	if op0 == OpFMul && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst && b.isFloat(x1, 0.0) && in.Flags&Exact == 0 && !b.isExact(x0) && (b.least(b.arg(x0, 1)) >= 1) {
-		return b.applied(91, b.Emit(OpFGe, in.Type, 0, b.arg(x0, 0), b.Float(b.Type(b.arg(x0, 0)), 0.0)))
+		return b.applied(97, b.Emit(OpFGe, in.Type, 0, b.arg(x0, 0), b.Float(b.Type(b.arg(x0, 0)), 0.0)))
 	}
 	// compareScale/fge: fge(0.0, fmul(x, A)) => fge(0.0, x)  if fp.Rounding && least(A) >= 1
 	if op0 == OpConst && b.isFloat(x0, 0.0) && op1 == OpFMul && b.Func.Op(b.arg(x1, 1)) == OpConst && in.Flags&Exact == 0 && !b.isExact(x1) && (b.least(b.arg(x1, 1)) >= 1) {
-		return b.applied(93, b.Emit(OpFGe, in.Type, 0, b.Float(b.Type(b.arg(x1, 0)), 0.0), b.arg(x1, 0)))
+		return b.applied(99, b.Emit(OpFGe, in.Type, 0, b.Float(b.Type(b.arg(x1, 0)), 0.0), b.arg(x1, 0)))
 	}
 	// absAboveZero/fge/feq: fge(0.0, fabs(x)) => feq(x, 0.0)  if fp.NoNaN
 	if op0 == OpConst && b.isFloat(x0, 0.0) && op1 == OpFAbs && in.Flags&Exact == 0 && !b.isExact(x1) && !b.Lacks.Has(OpFEq) {
-		return b.applied(97, b.Emit(OpFEq, in.Type, 0, b.arg(x1, 0), b.Float(b.Type(b.arg(x1, 0)), 0.0)))
+		return b.applied(103, b.Emit(OpFEq, in.Type, 0, b.arg(x1, 0), b.Float(b.Type(b.arg(x1, 0)), 0.0)))
 	}
 	// signCompare/fge: fge(fsign(x), 0.0) => fge(x, 0.0)  if fp.NoNaN
 	if op0 == OpFSign && op1 == OpConst && b.isFloat(x1, 0.0) && in.Flags&Exact == 0 && !b.isExact(x0) {
-		return b.applied(101, b.Emit(OpFGe, in.Type, 0, b.arg(x0, 0), b.Float(b.Type(b.arg(x0, 0)), 0.0)))
+		return b.applied(107, b.Emit(OpFGe, in.Type, 0, b.arg(x0, 0), b.Float(b.Type(b.arg(x0, 0)), 0.0)))
 	}
 	// compareSign/fge: fge(0.0, fsign(x)) => fge(0.0, x)  if fp.NoNaN
 	if op0 == OpConst && b.isFloat(x0, 0.0) && op1 == OpFSign && in.Flags&Exact == 0 && !b.isExact(x1) {
-		return b.applied(103, b.Emit(OpFGe, in.Type, 0, b.Float(b.Type(b.arg(x1, 0)), 0.0), b.arg(x1, 0)))
+		return b.applied(109, b.Emit(OpFGe, in.Type, 0, b.Float(b.Type(b.arg(x1, 0)), 0.0), b.arg(x1, 0)))
 	}
 	return None
 }
@@ -1462,63 +1492,63 @@ func (b *Builder) matchIEq(in *Inst) Value {
 	}
 	// isurelyLess/ieq/false: ieq(x, y) => false  if most(x) < least(y)
 	if b.most(x0) < b.least(x1) {
-		return b.applied(28, b.Const(in.Type, truth(false)))
+		return b.applied(34, b.Const(in.Type, truth(false)))
 	}
 	if b.most(x1) < b.least(x0) {
-		return b.applied(28, b.Const(in.Type, truth(false)))
+		return b.applied(34, b.Const(in.Type, truth(false)))
 	}
 	// compareChoice/ieq: ieq(select(c, A, B), C) => select(c, ieq(A, C), ieq(B, C))
 	if op0 == OpSelect && b.Func.Op(b.arg(x0, 1)) == OpConst && b.Func.Op(b.arg(x0, 2)) == OpConst && op1 == OpConst {
 		b.inheritExact(x0)
-		return b.applied(42, b.Emit(OpSelect, in.Type, 0, b.arg(x0, 0), b.Emit(OpIEq, in.Type, 0, b.arg(x0, 1), x1), b.Emit(OpIEq, in.Type, 0, b.arg(x0, 2), x1)))
+		return b.applied(48, b.Emit(OpSelect, in.Type, 0, b.arg(x0, 0), b.Emit(OpIEq, in.Type, 0, b.arg(x0, 1), x1), b.Emit(OpIEq, in.Type, 0, b.arg(x0, 2), x1)))
 	}
 	// compareTruth/ieq/b2i: ieq(b2i(c), C) => select(c, ieq(b2i(true), C), ieq(b2i(false), C))
 	if op0 == OpB2I && op1 == OpConst && !b.Lacks.Has(OpSelect) {
 		b.inheritExact(x0)
-		return b.applied(58, b.Emit(OpSelect, in.Type, 0, b.arg(x0, 0), b.Emit(OpIEq, in.Type, 0, b.Emit(OpB2I, b.Type(x1), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), truth(true))), x1), b.Emit(OpIEq, in.Type, 0, b.Emit(OpB2I, b.Type(x1), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), truth(false))), x1)))
+		return b.applied(64, b.Emit(OpSelect, in.Type, 0, b.arg(x0, 0), b.Emit(OpIEq, in.Type, 0, b.Emit(OpB2I, b.Type(x1), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), truth(true))), x1), b.Emit(OpIEq, in.Type, 0, b.Emit(OpB2I, b.Type(x1), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), truth(false))), x1)))
 	}
 	// compareTruths/ieq/b2i/ieq: ieq(b2i(c), b2i(d)) => ieq(c, d)
 	if op0 == OpB2I && op1 == OpB2I {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(68, b.Emit(OpIEq, in.Type, 0, b.arg(x0, 0), b.arg(x1, 0)))
+		return b.applied(74, b.Emit(OpIEq, in.Type, 0, b.arg(x0, 0), b.arg(x1, 0)))
 	}
 	if op0 == OpB2I && op1 == OpB2I {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(68, b.Emit(OpIEq, in.Type, 0, b.arg(x1, 0), b.arg(x0, 0)))
+		return b.applied(74, b.Emit(OpIEq, in.Type, 0, b.arg(x1, 0), b.arg(x0, 0)))
 	}
 	// equalBools: ieq(c, d) => not(xor(c, d))  if isBool(c)
 	if (b.isBool(x0)) && !b.Lacks.Has(OpXor) && !b.Lacks.Has(OpNot) {
-		return b.applied(71, b.Emit(OpNot, in.Type, 0, b.Emit(OpXor, in.Type, 0, x0, x1)))
+		return b.applied(77, b.Emit(OpNot, in.Type, 0, b.Emit(OpXor, in.Type, 0, x0, x1)))
 	}
 	if (b.isBool(x1)) && !b.Lacks.Has(OpXor) && !b.Lacks.Has(OpNot) {
-		return b.applied(71, b.Emit(OpNot, in.Type, 0, b.Emit(OpXor, in.Type, 0, x1, x0)))
+		return b.applied(77, b.Emit(OpNot, in.Type, 0, b.Emit(OpXor, in.Type, 0, x1, x0)))
 	}
 	// ioffsetEqual/ieq: ieq(iadd(x, A), B) => ieq(x, iadd(B, ineg(A)))
 	if op0 == OpIAdd && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst {
 		b.inheritExact(x0)
-		return b.applied(104, b.Emit(OpIEq, in.Type, 0, b.arg(x0, 0), b.Emit(OpIAdd, b.Type(b.arg(x0, 0)), 0, x1, b.Emit(OpINeg, b.Type(b.arg(x0, 0)), 0, b.arg(x0, 1)))))
+		return b.applied(110, b.Emit(OpIEq, in.Type, 0, b.arg(x0, 0), b.Emit(OpIAdd, b.Type(b.arg(x0, 0)), 0, x1, b.Emit(OpINeg, b.Type(b.arg(x0, 0)), 0, b.arg(x0, 1)))))
 	}
 	// differenceZero/ieq: ieq(iadd(x, ineg(y)), 0) => ieq(x, y)
 	if op0 == OpIAdd && b.Func.Op(b.arg(x0, 1)) == OpINeg && op1 == OpConst && b.isInteger(x1, 0) {
 		b.inheritExact(x0)
 		b.inheritExact(b.arg(x0, 1))
-		return b.applied(106, b.Emit(OpIEq, in.Type, 0, b.arg(x0, 0), b.arg(b.arg(x0, 1), 0)))
+		return b.applied(112, b.Emit(OpIEq, in.Type, 0, b.arg(x0, 0), b.arg(b.arg(x0, 1), 0)))
 	}
 	if op0 == OpIAdd && b.Func.Op(b.arg(x0, 0)) == OpINeg && op1 == OpConst && b.isInteger(x1, 0) {
 		b.inheritExact(x0)
 		b.inheritExact(b.arg(x0, 0))
-		return b.applied(106, b.Emit(OpIEq, in.Type, 0, b.arg(x0, 1), b.arg(b.arg(x0, 0), 0)))
+		return b.applied(112, b.Emit(OpIEq, in.Type, 0, b.arg(x0, 1), b.arg(b.arg(x0, 0), 0)))
 	}
 	// xorZero/ieq: ieq(xor(x, y), 0) => ieq(x, y)  if !isBool(x)
 	if op0 == OpXor && op1 == OpConst && b.isInteger(x1, 0) && (!b.isBool(b.arg(x0, 0))) {
 		b.inheritExact(x0)
-		return b.applied(108, b.Emit(OpIEq, in.Type, 0, b.arg(x0, 0), b.arg(x0, 1)))
+		return b.applied(114, b.Emit(OpIEq, in.Type, 0, b.arg(x0, 0), b.arg(x0, 1)))
 	}
 	if op0 == OpXor && op1 == OpConst && b.isInteger(x1, 0) && (!b.isBool(b.arg(x0, 1))) {
 		b.inheritExact(x0)
-		return b.applied(108, b.Emit(OpIEq, in.Type, 0, b.arg(x0, 1), b.arg(x0, 0)))
+		return b.applied(114, b.Emit(OpIEq, in.Type, 0, b.arg(x0, 1), b.arg(x0, 0)))
 	}
 	return None
 }
@@ -1536,63 +1566,63 @@ func (b *Builder) matchINe(in *Inst) Value {
 	}
 	// isurelyLess/ine/true: ine(x, y) => true  if most(x) < least(y)
 	if b.most(x0) < b.least(x1) {
-		return b.applied(29, b.Const(in.Type, truth(true)))
+		return b.applied(35, b.Const(in.Type, truth(true)))
 	}
 	if b.most(x1) < b.least(x0) {
-		return b.applied(29, b.Const(in.Type, truth(true)))
+		return b.applied(35, b.Const(in.Type, truth(true)))
 	}
 	// compareChoice/ine: ine(select(c, A, B), C) => select(c, ine(A, C), ine(B, C))
 	if op0 == OpSelect && b.Func.Op(b.arg(x0, 1)) == OpConst && b.Func.Op(b.arg(x0, 2)) == OpConst && op1 == OpConst {
 		b.inheritExact(x0)
-		return b.applied(43, b.Emit(OpSelect, in.Type, 0, b.arg(x0, 0), b.Emit(OpINe, in.Type, 0, b.arg(x0, 1), x1), b.Emit(OpINe, in.Type, 0, b.arg(x0, 2), x1)))
+		return b.applied(49, b.Emit(OpSelect, in.Type, 0, b.arg(x0, 0), b.Emit(OpINe, in.Type, 0, b.arg(x0, 1), x1), b.Emit(OpINe, in.Type, 0, b.arg(x0, 2), x1)))
 	}
 	// compareTruth/ine/b2i: ine(b2i(c), C) => select(c, ine(b2i(true), C), ine(b2i(false), C))
 	if op0 == OpB2I && op1 == OpConst && !b.Lacks.Has(OpSelect) {
 		b.inheritExact(x0)
-		return b.applied(59, b.Emit(OpSelect, in.Type, 0, b.arg(x0, 0), b.Emit(OpINe, in.Type, 0, b.Emit(OpB2I, b.Type(x1), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), truth(true))), x1), b.Emit(OpINe, in.Type, 0, b.Emit(OpB2I, b.Type(x1), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), truth(false))), x1)))
+		return b.applied(65, b.Emit(OpSelect, in.Type, 0, b.arg(x0, 0), b.Emit(OpINe, in.Type, 0, b.Emit(OpB2I, b.Type(x1), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), truth(true))), x1), b.Emit(OpINe, in.Type, 0, b.Emit(OpB2I, b.Type(x1), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), truth(false))), x1)))
 	}
 	// compareTruths/ine/b2i/ine: ine(b2i(c), b2i(d)) => ine(c, d)
 	if op0 == OpB2I && op1 == OpB2I {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(69, b.Emit(OpINe, in.Type, 0, b.arg(x0, 0), b.arg(x1, 0)))
+		return b.applied(75, b.Emit(OpINe, in.Type, 0, b.arg(x0, 0), b.arg(x1, 0)))
 	}
 	if op0 == OpB2I && op1 == OpB2I {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(69, b.Emit(OpINe, in.Type, 0, b.arg(x1, 0), b.arg(x0, 0)))
+		return b.applied(75, b.Emit(OpINe, in.Type, 0, b.arg(x1, 0), b.arg(x0, 0)))
 	}
 	// unequalBools: ine(c, d) => xor(c, d)  if isBool(c)
 	if (b.isBool(x0)) && !b.Lacks.Has(OpXor) {
-		return b.applied(70, b.Emit(OpXor, in.Type, 0, x0, x1))
+		return b.applied(76, b.Emit(OpXor, in.Type, 0, x0, x1))
 	}
 	if (b.isBool(x1)) && !b.Lacks.Has(OpXor) {
-		return b.applied(70, b.Emit(OpXor, in.Type, 0, x1, x0))
+		return b.applied(76, b.Emit(OpXor, in.Type, 0, x1, x0))
 	}
 	// ioffsetEqual/ine: ine(iadd(x, A), B) => ine(x, iadd(B, ineg(A)))
 	if op0 == OpIAdd && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst {
 		b.inheritExact(x0)
-		return b.applied(105, b.Emit(OpINe, in.Type, 0, b.arg(x0, 0), b.Emit(OpIAdd, b.Type(b.arg(x0, 0)), 0, x1, b.Emit(OpINeg, b.Type(b.arg(x0, 0)), 0, b.arg(x0, 1)))))
+		return b.applied(111, b.Emit(OpINe, in.Type, 0, b.arg(x0, 0), b.Emit(OpIAdd, b.Type(b.arg(x0, 0)), 0, x1, b.Emit(OpINeg, b.Type(b.arg(x0, 0)), 0, b.arg(x0, 1)))))
 	}
 	// differenceZero/ine: ine(iadd(x, ineg(y)), 0) => ine(x, y)
 	if op0 == OpIAdd && b.Func.Op(b.arg(x0, 1)) == OpINeg && op1 == OpConst && b.isInteger(x1, 0) {
 		b.inheritExact(x0)
 		b.inheritExact(b.arg(x0, 1))
-		return b.applied(107, b.Emit(OpINe, in.Type, 0, b.arg(x0, 0), b.arg(b.arg(x0, 1), 0)))
+		return b.applied(113, b.Emit(OpINe, in.Type, 0, b.arg(x0, 0), b.arg(b.arg(x0, 1), 0)))
 	}
 	if op0 == OpIAdd && b.Func.Op(b.arg(x0, 0)) == OpINeg && op1 == OpConst && b.isInteger(x1, 0) {
 		b.inheritExact(x0)
 		b.inheritExact(b.arg(x0, 0))
-		return b.applied(107, b.Emit(OpINe, in.Type, 0, b.arg(x0, 1), b.arg(b.arg(x0, 0), 0)))
+		return b.applied(113, b.Emit(OpINe, in.Type, 0, b.arg(x0, 1), b.arg(b.arg(x0, 0), 0)))
 	}
 	// xorZero/ine: ine(xor(x, y), 0) => ine(x, y)  if !isBool(x)
 	if op0 == OpXor && op1 == OpConst && b.isInteger(x1, 0) && (!b.isBool(b.arg(x0, 0))) {
 		b.inheritExact(x0)
-		return b.applied(109, b.Emit(OpINe, in.Type, 0, b.arg(x0, 0), b.arg(x0, 1)))
+		return b.applied(115, b.Emit(OpINe, in.Type, 0, b.arg(x0, 0), b.arg(x0, 1)))
 	}
 	if op0 == OpXor && op1 == OpConst && b.isInteger(x1, 0) && (!b.isBool(b.arg(x0, 1))) {
 		b.inheritExact(x0)
-		return b.applied(109, b.Emit(OpINe, in.Type, 0, b.arg(x0, 1), b.arg(x0, 0)))
+		return b.applied(115, b.Emit(OpINe, in.Type, 0, b.arg(x0, 1), b.arg(x0, 0)))
 	}
 	return None
 }
@@ -1610,31 +1640,31 @@ func (b *Builder) matchILt(in *Inst) Value {
 	}
 	// isurelyLess/ilt/true: ilt(x, y) => true  if most(x) < least(y)
 	if b.most(x0) < b.least(x1) {
-		return b.applied(26, b.Const(in.Type, truth(true)))
+		return b.applied(32, b.Const(in.Type, truth(true)))
 	}
 	// isurelyNotLess/ilt/false: ilt(x, y) => false  if least(x) >= most(y)
 	if b.least(x0) >= b.most(x1) {
-		return b.applied(30, b.Const(in.Type, truth(false)))
+		return b.applied(36, b.Const(in.Type, truth(false)))
 	}
 	// compareChoice/ilt: ilt(select(c, A, B), C) => select(c, ilt(A, C), ilt(B, C))
 	if op0 == OpSelect && b.Func.Op(b.arg(x0, 1)) == OpConst && b.Func.Op(b.arg(x0, 2)) == OpConst && op1 == OpConst {
 		b.inheritExact(x0)
-		return b.applied(44, b.Emit(OpSelect, in.Type, 0, b.arg(x0, 0), b.Emit(OpILt, in.Type, 0, b.arg(x0, 1), x1), b.Emit(OpILt, in.Type, 0, b.arg(x0, 2), x1)))
+		return b.applied(50, b.Emit(OpSelect, in.Type, 0, b.arg(x0, 0), b.Emit(OpILt, in.Type, 0, b.arg(x0, 1), x1), b.Emit(OpILt, in.Type, 0, b.arg(x0, 2), x1)))
 	}
 	// choiceCompare/ilt: ilt(C, select(c, A, B)) => select(c, ilt(C, A), ilt(C, B))
 	if op0 == OpConst && op1 == OpSelect && b.Func.Op(b.arg(x1, 1)) == OpConst && b.Func.Op(b.arg(x1, 2)) == OpConst {
 		b.inheritExact(x1)
-		return b.applied(50, b.Emit(OpSelect, in.Type, 0, b.arg(x1, 0), b.Emit(OpILt, in.Type, 0, x0, b.arg(x1, 1)), b.Emit(OpILt, in.Type, 0, x0, b.arg(x1, 2))))
+		return b.applied(56, b.Emit(OpSelect, in.Type, 0, b.arg(x1, 0), b.Emit(OpILt, in.Type, 0, x0, b.arg(x1, 1)), b.Emit(OpILt, in.Type, 0, x0, b.arg(x1, 2))))
 	}
 	// compareTruth/ilt/b2i: ilt(b2i(c), C) => select(c, ilt(b2i(true), C), ilt(b2i(false), C))
 	if op0 == OpB2I && op1 == OpConst && !b.Lacks.Has(OpSelect) {
 		b.inheritExact(x0)
-		return b.applied(60, b.Emit(OpSelect, in.Type, 0, b.arg(x0, 0), b.Emit(OpILt, in.Type, 0, b.Emit(OpB2I, b.Type(x1), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), truth(true))), x1), b.Emit(OpILt, in.Type, 0, b.Emit(OpB2I, b.Type(x1), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), truth(false))), x1)))
+		return b.applied(66, b.Emit(OpSelect, in.Type, 0, b.arg(x0, 0), b.Emit(OpILt, in.Type, 0, b.Emit(OpB2I, b.Type(x1), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), truth(true))), x1), b.Emit(OpILt, in.Type, 0, b.Emit(OpB2I, b.Type(x1), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), truth(false))), x1)))
 	}
 	// truthCompare/ilt/b2i: ilt(C, b2i(c)) => select(c, ilt(C, b2i(true)), ilt(C, b2i(false)))
 	if op0 == OpConst && op1 == OpB2I && !b.Lacks.Has(OpSelect) {
 		b.inheritExact(x1)
-		return b.applied(64, b.Emit(OpSelect, in.Type, 0, b.arg(x1, 0), b.Emit(OpILt, in.Type, 0, x0, b.Emit(OpB2I, b.Type(x0), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), truth(true)))), b.Emit(OpILt, in.Type, 0, x0, b.Emit(OpB2I, b.Type(x0), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), truth(false))))))
+		return b.applied(70, b.Emit(OpSelect, in.Type, 0, b.arg(x1, 0), b.Emit(OpILt, in.Type, 0, x0, b.Emit(OpB2I, b.Type(x0), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), truth(true)))), b.Emit(OpILt, in.Type, 0, x0, b.Emit(OpB2I, b.Type(x0), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), truth(false))))))
 	}
 	return None
 }
@@ -1652,31 +1682,31 @@ func (b *Builder) matchIGe(in *Inst) Value {
 	}
 	// isurelyLess/ige/false: ige(x, y) => false  if most(x) < least(y)
 	if b.most(x0) < b.least(x1) {
-		return b.applied(27, b.Const(in.Type, truth(false)))
+		return b.applied(33, b.Const(in.Type, truth(false)))
 	}
 	// isurelyNotLess/ige/true: ige(x, y) => true  if least(x) >= most(y)
 	if b.least(x0) >= b.most(x1) {
-		return b.applied(31, b.Const(in.Type, truth(true)))
+		return b.applied(37, b.Const(in.Type, truth(true)))
 	}
 	// compareChoice/ige: ige(select(c, A, B), C) => select(c, ige(A, C), ige(B, C))
 	if op0 == OpSelect && b.Func.Op(b.arg(x0, 1)) == OpConst && b.Func.Op(b.arg(x0, 2)) == OpConst && op1 == OpConst {
 		b.inheritExact(x0)
-		return b.applied(45, b.Emit(OpSelect, in.Type, 0, b.arg(x0, 0), b.Emit(OpIGe, in.Type, 0, b.arg(x0, 1), x1), b.Emit(OpIGe, in.Type, 0, b.arg(x0, 2), x1)))
+		return b.applied(51, b.Emit(OpSelect, in.Type, 0, b.arg(x0, 0), b.Emit(OpIGe, in.Type, 0, b.arg(x0, 1), x1), b.Emit(OpIGe, in.Type, 0, b.arg(x0, 2), x1)))
 	}
 	// choiceCompare/ige: ige(C, select(c, A, B)) => select(c, ige(C, A), ige(C, B))
 	if op0 == OpConst && op1 == OpSelect && b.Func.Op(b.arg(x1, 1)) == OpConst && b.Func.Op(b.arg(x1, 2)) == OpConst {
 		b.inheritExact(x1)
-		return b.applied(51, b.Emit(OpSelect, in.Type, 0, b.arg(x1, 0), b.Emit(OpIGe, in.Type, 0, x0, b.arg(x1, 1)), b.Emit(OpIGe, in.Type, 0, x0, b.arg(x1, 2))))
+		return b.applied(57, b.Emit(OpSelect, in.Type, 0, b.arg(x1, 0), b.Emit(OpIGe, in.Type, 0, x0, b.arg(x1, 1)), b.Emit(OpIGe, in.Type, 0, x0, b.arg(x1, 2))))
 	}
 	// compareTruth/ige/b2i: ige(b2i(c), C) => select(c, ige(b2i(true), C), ige(b2i(false), C))
 	if op0 == OpB2I && op1 == OpConst && !b.Lacks.Has(OpSelect) {
 		b.inheritExact(x0)
-		return b.applied(61, b.Emit(OpSelect, in.Type, 0, b.arg(x0, 0), b.Emit(OpIGe, in.Type, 0, b.Emit(OpB2I, b.Type(x1), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), truth(true))), x1), b.Emit(OpIGe, in.Type, 0, b.Emit(OpB2I, b.Type(x1), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), truth(false))), x1)))
+		return b.applied(67, b.Emit(OpSelect, in.Type, 0, b.arg(x0, 0), b.Emit(OpIGe, in.Type, 0, b.Emit(OpB2I, b.Type(x1), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), truth(true))), x1), b.Emit(OpIGe, in.Type, 0, b.Emit(OpB2I, b.Type(x1), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), truth(false))), x1)))
 	}
 	// truthCompare/ige/b2i: ige(C, b2i(c)) => select(c, ige(C, b2i(true)), ige(C, b2i(false)))
 	if op0 == OpConst && op1 == OpB2I && !b.Lacks.Has(OpSelect) {
 		b.inheritExact(x1)
-		return b.applied(65, b.Emit(OpSelect, in.Type, 0, b.arg(x1, 0), b.Emit(OpIGe, in.Type, 0, x0, b.Emit(OpB2I, b.Type(x0), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), truth(true)))), b.Emit(OpIGe, in.Type, 0, x0, b.Emit(OpB2I, b.Type(x0), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), truth(false))))))
+		return b.applied(71, b.Emit(OpSelect, in.Type, 0, b.arg(x1, 0), b.Emit(OpIGe, in.Type, 0, x0, b.Emit(OpB2I, b.Type(x0), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), truth(true)))), b.Emit(OpIGe, in.Type, 0, x0, b.Emit(OpB2I, b.Type(x0), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), truth(false))))))
 	}
 	return None
 }
@@ -1694,25 +1724,25 @@ func (b *Builder) matchULt(in *Inst) Value {
 	}
 	// usurelyLess/ult/true: ult(x, y) => true  if least(x) >= 0 && most(x) < least(y)
 	if (b.least(x0) >= 0) && (b.most(x0) < b.least(x1)) {
-		return b.applied(32, b.Const(in.Type, truth(true)))
+		return b.applied(38, b.Const(in.Type, truth(true)))
 	}
 	// belowZero/ult/false: ult(x, 0) => false
 	if op1 == OpConst && b.isInteger(x1, 0) {
-		return b.applied(34, b.Const(in.Type, truth(false)))
+		return b.applied(40, b.Const(in.Type, truth(false)))
 	}
 	// aboveZero/ult/ine: ult(0, x) => ine(x, 0)
 	if op0 == OpConst && b.isInteger(x0, 0) && !b.Lacks.Has(OpINe) {
-		return b.applied(36, b.Emit(OpINe, in.Type, 0, x1, b.integer(b.Type(x1), 0)))
+		return b.applied(42, b.Emit(OpINe, in.Type, 0, x1, b.integer(b.Type(x1), 0)))
 	}
 	// compareChoice/ult: ult(select(c, A, B), C) => select(c, ult(A, C), ult(B, C))
 	if op0 == OpSelect && b.Func.Op(b.arg(x0, 1)) == OpConst && b.Func.Op(b.arg(x0, 2)) == OpConst && op1 == OpConst {
 		b.inheritExact(x0)
-		return b.applied(46, b.Emit(OpSelect, in.Type, 0, b.arg(x0, 0), b.Emit(OpULt, in.Type, 0, b.arg(x0, 1), x1), b.Emit(OpULt, in.Type, 0, b.arg(x0, 2), x1)))
+		return b.applied(52, b.Emit(OpSelect, in.Type, 0, b.arg(x0, 0), b.Emit(OpULt, in.Type, 0, b.arg(x0, 1), x1), b.Emit(OpULt, in.Type, 0, b.arg(x0, 2), x1)))
 	}
 	// choiceCompare/ult: ult(C, select(c, A, B)) => select(c, ult(C, A), ult(C, B))
 	if op0 == OpConst && op1 == OpSelect && b.Func.Op(b.arg(x1, 1)) == OpConst && b.Func.Op(b.arg(x1, 2)) == OpConst {
 		b.inheritExact(x1)
-		return b.applied(52, b.Emit(OpSelect, in.Type, 0, b.arg(x1, 0), b.Emit(OpULt, in.Type, 0, x0, b.arg(x1, 1)), b.Emit(OpULt, in.Type, 0, x0, b.arg(x1, 2))))
+		return b.applied(58, b.Emit(OpSelect, in.Type, 0, b.arg(x1, 0), b.Emit(OpULt, in.Type, 0, x0, b.arg(x1, 1)), b.Emit(OpULt, in.Type, 0, x0, b.arg(x1, 2))))
 	}
 	return None
 }
@@ -1730,25 +1760,25 @@ func (b *Builder) matchUGe(in *Inst) Value {
 	}
 	// usurelyLess/uge/false: uge(x, y) => false  if least(x) >= 0 && most(x) < least(y)
 	if (b.least(x0) >= 0) && (b.most(x0) < b.least(x1)) {
-		return b.applied(33, b.Const(in.Type, truth(false)))
+		return b.applied(39, b.Const(in.Type, truth(false)))
 	}
 	// belowZero/uge/true: uge(x, 0) => true
 	if op1 == OpConst && b.isInteger(x1, 0) {
-		return b.applied(35, b.Const(in.Type, truth(true)))
+		return b.applied(41, b.Const(in.Type, truth(true)))
 	}
 	// aboveZero/uge/ieq: uge(0, x) => ieq(x, 0)
 	if op0 == OpConst && b.isInteger(x0, 0) && !b.Lacks.Has(OpIEq) {
-		return b.applied(37, b.Emit(OpIEq, in.Type, 0, x1, b.integer(b.Type(x1), 0)))
+		return b.applied(43, b.Emit(OpIEq, in.Type, 0, x1, b.integer(b.Type(x1), 0)))
 	}
 	// compareChoice/uge: uge(select(c, A, B), C) => select(c, uge(A, C), uge(B, C))
 	if op0 == OpSelect && b.Func.Op(b.arg(x0, 1)) == OpConst && b.Func.Op(b.arg(x0, 2)) == OpConst && op1 == OpConst {
 		b.inheritExact(x0)
-		return b.applied(47, b.Emit(OpSelect, in.Type, 0, b.arg(x0, 0), b.Emit(OpUGe, in.Type, 0, b.arg(x0, 1), x1), b.Emit(OpUGe, in.Type, 0, b.arg(x0, 2), x1)))
+		return b.applied(53, b.Emit(OpSelect, in.Type, 0, b.arg(x0, 0), b.Emit(OpUGe, in.Type, 0, b.arg(x0, 1), x1), b.Emit(OpUGe, in.Type, 0, b.arg(x0, 2), x1)))
 	}
 	// choiceCompare/uge: uge(C, select(c, A, B)) => select(c, uge(C, A), uge(C, B))
 	if op0 == OpConst && op1 == OpSelect && b.Func.Op(b.arg(x1, 1)) == OpConst && b.Func.Op(b.arg(x1, 2)) == OpConst {
 		b.inheritExact(x1)
-		return b.applied(53, b.Emit(OpSelect, in.Type, 0, b.arg(x1, 0), b.Emit(OpUGe, in.Type, 0, x0, b.arg(x1, 1)), b.Emit(OpUGe, in.Type, 0, x0, b.arg(x1, 2))))
+		return b.applied(59, b.Emit(OpSelect, in.Type, 0, b.arg(x1, 0), b.Emit(OpUGe, in.Type, 0, x0, b.arg(x1, 1)), b.Emit(OpUGe, in.Type, 0, x0, b.arg(x1, 2))))
 	}
 	return None
 }
@@ -1760,7 +1790,7 @@ func (b *Builder) matchINeg(in *Inst) Value {
 	// inegNeg: ineg(ineg(x)) => x
 	if op0 == OpINeg {
 		b.inheritExact(x0)
-		return b.applied(271, b.arg(x0, 0))
+		return b.applied(279, b.arg(x0, 0))
 	}
 	return None
 }
@@ -1772,11 +1802,11 @@ func (b *Builder) matchIAbs(in *Inst) Value {
 	// iabsNeg: iabs(ineg(x)) => iabs(x)
 	if op0 == OpINeg {
 		b.inheritExact(x0)
-		return b.applied(272, b.Emit(OpIAbs, in.Type, 0, b.arg(x0, 0)))
+		return b.applied(280, b.Emit(OpIAbs, in.Type, 0, b.arg(x0, 0)))
 	}
 	// iabsPositive: iabs(x) => x  if least(x) >= 0
 	if b.least(x0) >= 0 {
-		return b.applied(273, x0)
+		return b.applied(281, x0)
 	}
 	return None
 }
@@ -1790,112 +1820,112 @@ func (b *Builder) matchIAdd(in *Inst) Value {
 	_ = op1
 	// iaddZero: iadd(x, 0) => x
 	if op1 == OpConst && b.isInteger(x1, 0) {
-		return b.applied(274, x0)
+		return b.applied(282, x0)
 	}
 	// isubtractSelf: iadd(x, ineg(x)) => 0
 	if op1 == OpINeg && b.arg(x1, 0) == x0 {
 		b.inheritExact(x1)
-		return b.applied(275, b.integer(in.Type, 0))
+		return b.applied(283, b.integer(in.Type, 0))
 	}
 	if op0 == OpINeg && x1 == b.arg(x0, 0) {
 		b.inheritExact(x0)
-		return b.applied(275, b.integer(in.Type, 0))
+		return b.applied(283, b.integer(in.Type, 0))
 	}
 	// iaddConstants: iadd(iadd(x, A), B) => iadd(x, iadd(A, B))
 	if op0 == OpIAdd && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst {
 		b.inheritExact(x0)
-		return b.applied(276, b.Emit(OpIAdd, in.Type, 0, b.arg(x0, 0), b.Emit(OpIAdd, in.Type, 0, b.arg(x0, 1), x1)))
+		return b.applied(284, b.Emit(OpIAdd, in.Type, 0, b.arg(x0, 0), b.Emit(OpIAdd, in.Type, 0, b.arg(x0, 1), x1)))
 	}
 	// iaddBack: iadd(iadd(x, ineg(y)), y) => x
 	if op0 == OpIAdd && b.Func.Op(b.arg(x0, 1)) == OpINeg && x1 == b.arg(b.arg(x0, 1), 0) {
 		b.inheritExact(x0)
 		b.inheritExact(b.arg(x0, 1))
-		return b.applied(277, b.arg(x0, 0))
+		return b.applied(285, b.arg(x0, 0))
 	}
 	if op0 == OpIAdd && b.Func.Op(b.arg(x0, 0)) == OpINeg && x1 == b.arg(b.arg(x0, 0), 0) {
 		b.inheritExact(x0)
 		b.inheritExact(b.arg(x0, 0))
-		return b.applied(277, b.arg(x0, 1))
+		return b.applied(285, b.arg(x0, 1))
 	}
 	if op1 == OpIAdd && b.Func.Op(b.arg(x1, 1)) == OpINeg && b.arg(b.arg(x1, 1), 0) == x0 {
 		b.inheritExact(x1)
 		b.inheritExact(b.arg(x1, 1))
-		return b.applied(277, b.arg(x1, 0))
+		return b.applied(285, b.arg(x1, 0))
 	}
 	if op1 == OpIAdd && b.Func.Op(b.arg(x1, 0)) == OpINeg && b.arg(b.arg(x1, 0), 0) == x0 {
 		b.inheritExact(x1)
 		b.inheritExact(b.arg(x1, 0))
-		return b.applied(277, b.arg(x1, 1))
+		return b.applied(285, b.arg(x1, 1))
 	}
 	// isubtractBack: iadd(iadd(x, y), ineg(y)) => x
 	if op0 == OpIAdd && op1 == OpINeg && b.arg(x1, 0) == b.arg(x0, 1) {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(278, b.arg(x0, 0))
+		return b.applied(286, b.arg(x0, 0))
 	}
 	if op0 == OpIAdd && op1 == OpINeg && b.arg(x1, 0) == b.arg(x0, 0) {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(278, b.arg(x0, 1))
+		return b.applied(286, b.arg(x0, 1))
 	}
 	if op0 == OpINeg && op1 == OpIAdd && b.arg(x1, 1) == b.arg(x0, 0) {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(278, b.arg(x1, 0))
+		return b.applied(286, b.arg(x1, 0))
 	}
 	if op0 == OpINeg && op1 == OpIAdd && b.arg(x1, 0) == b.arg(x0, 0) {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(278, b.arg(x1, 1))
+		return b.applied(286, b.arg(x1, 1))
 	}
 	// isubtractSum: iadd(ineg(iadd(x, y)), y) => ineg(x)
 	if op0 == OpINeg && b.Func.Op(b.arg(x0, 0)) == OpIAdd && x1 == b.arg(b.arg(x0, 0), 1) {
 		b.inheritExact(x0)
 		b.inheritExact(b.arg(x0, 0))
-		return b.applied(279, b.Emit(OpINeg, in.Type, 0, b.arg(b.arg(x0, 0), 0)))
+		return b.applied(287, b.Emit(OpINeg, in.Type, 0, b.arg(b.arg(x0, 0), 0)))
 	}
 	if op0 == OpINeg && b.Func.Op(b.arg(x0, 0)) == OpIAdd && x1 == b.arg(b.arg(x0, 0), 0) {
 		b.inheritExact(x0)
 		b.inheritExact(b.arg(x0, 0))
-		return b.applied(279, b.Emit(OpINeg, in.Type, 0, b.arg(b.arg(x0, 0), 1)))
+		return b.applied(287, b.Emit(OpINeg, in.Type, 0, b.arg(b.arg(x0, 0), 1)))
 	}
 	if op1 == OpINeg && b.Func.Op(b.arg(x1, 0)) == OpIAdd && b.arg(b.arg(x1, 0), 1) == x0 {
 		b.inheritExact(x1)
 		b.inheritExact(b.arg(x1, 0))
-		return b.applied(279, b.Emit(OpINeg, in.Type, 0, b.arg(b.arg(x1, 0), 0)))
+		return b.applied(287, b.Emit(OpINeg, in.Type, 0, b.arg(b.arg(x1, 0), 0)))
 	}
 	if op1 == OpINeg && b.Func.Op(b.arg(x1, 0)) == OpIAdd && b.arg(b.arg(x1, 0), 0) == x0 {
 		b.inheritExact(x1)
 		b.inheritExact(b.arg(x1, 0))
-		return b.applied(279, b.Emit(OpINeg, in.Type, 0, b.arg(b.arg(x1, 0), 1)))
+		return b.applied(287, b.Emit(OpINeg, in.Type, 0, b.arg(b.arg(x1, 0), 1)))
 	}
 	// iaddBothOuter: iadd(iadd(x, A), iadd(y, B)) => iadd(iadd(x, y), iadd(A, B))
 	if op0 == OpIAdd && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpIAdd && b.Func.Op(b.arg(x1, 1)) == OpConst {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(280, b.Emit(OpIAdd, in.Type, 0, b.Emit(OpIAdd, in.Type, 0, b.arg(x0, 0), b.arg(x1, 0)), b.Emit(OpIAdd, in.Type, 0, b.arg(x0, 1), b.arg(x1, 1))))
+		return b.applied(288, b.Emit(OpIAdd, in.Type, 0, b.Emit(OpIAdd, in.Type, 0, b.arg(x0, 0), b.arg(x1, 0)), b.Emit(OpIAdd, in.Type, 0, b.arg(x0, 1), b.arg(x1, 1))))
 	}
 	if op0 == OpIAdd && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpIAdd && b.Func.Op(b.arg(x1, 1)) == OpConst {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(280, b.Emit(OpIAdd, in.Type, 0, b.Emit(OpIAdd, in.Type, 0, b.arg(x1, 0), b.arg(x0, 0)), b.Emit(OpIAdd, in.Type, 0, b.arg(x1, 1), b.arg(x0, 1))))
+		return b.applied(288, b.Emit(OpIAdd, in.Type, 0, b.Emit(OpIAdd, in.Type, 0, b.arg(x1, 0), b.arg(x0, 0)), b.Emit(OpIAdd, in.Type, 0, b.arg(x1, 1), b.arg(x0, 1))))
 	}
 	// iaddNegated: iadd(ineg(iadd(x, A)), B) => iadd(ineg(x), iadd(ineg(A), B))
 	if op0 == OpINeg && b.Func.Op(b.arg(x0, 0)) == OpIAdd && b.Func.Op(b.arg(b.arg(x0, 0), 1)) == OpConst && op1 == OpConst {
 		b.inheritExact(x0)
 		b.inheritExact(b.arg(x0, 0))
-		return b.applied(281, b.Emit(OpIAdd, in.Type, 0, b.Emit(OpINeg, in.Type, 0, b.arg(b.arg(x0, 0), 0)), b.Emit(OpIAdd, in.Type, 0, b.Emit(OpINeg, in.Type, 0, b.arg(b.arg(x0, 0), 1)), x1)))
+		return b.applied(289, b.Emit(OpIAdd, in.Type, 0, b.Emit(OpINeg, in.Type, 0, b.arg(b.arg(x0, 0), 0)), b.Emit(OpIAdd, in.Type, 0, b.Emit(OpINeg, in.Type, 0, b.arg(b.arg(x0, 0), 1)), x1)))
 	}
 	// iaddMultiples: iadd(imul(x, A), imul(x, B)) => imul(x, iadd(A, B))
 	if op0 == OpIMul && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpIMul && b.arg(x1, 0) == b.arg(x0, 0) && b.Func.Op(b.arg(x1, 1)) == OpConst {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(282, b.Emit(OpIMul, in.Type, 0, b.arg(x0, 0), b.Emit(OpIAdd, in.Type, 0, b.arg(x0, 1), b.arg(x1, 1))))
+		return b.applied(290, b.Emit(OpIMul, in.Type, 0, b.arg(x0, 0), b.Emit(OpIAdd, in.Type, 0, b.arg(x0, 1), b.arg(x1, 1))))
 	}
 	if op0 == OpIMul && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpIMul && b.arg(x1, 0) == b.arg(x0, 0) && b.Func.Op(b.arg(x1, 1)) == OpConst {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(282, b.Emit(OpIMul, in.Type, 0, b.arg(x0, 0), b.Emit(OpIAdd, in.Type, 0, b.arg(x1, 1), b.arg(x0, 1))))
+		return b.applied(290, b.Emit(OpIMul, in.Type, 0, b.arg(x0, 0), b.Emit(OpIAdd, in.Type, 0, b.arg(x1, 1), b.arg(x0, 1))))
 	}
 	return None
 }
@@ -1909,38 +1939,38 @@ func (b *Builder) matchIMul(in *Inst) Value {
 	_ = op1
 	// imulZero: imul(x, 0) => 0
 	if op1 == OpConst && b.isInteger(x1, 0) {
-		return b.applied(283, b.integer(in.Type, 0))
+		return b.applied(291, b.integer(in.Type, 0))
 	}
 	// imulOne: imul(x, 1) => x
 	if op1 == OpConst && b.isInteger(x1, 1) {
-		return b.applied(284, x0)
+		return b.applied(292, x0)
 	}
 	// imulMinusOne: imul(x, -1) => ineg(x)
 	if op1 == OpConst && b.isInteger(x1, -1) && !b.Lacks.Has(OpINeg) {
-		return b.applied(285, b.Emit(OpINeg, in.Type, 0, x0))
+		return b.applied(293, b.Emit(OpINeg, in.Type, 0, x0))
 	}
 	// imulConstants: imul(imul(x, A), B) => imul(x, imul(A, B))
 	if op0 == OpIMul && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst {
 		b.inheritExact(x0)
-		return b.applied(286, b.Emit(OpIMul, in.Type, 0, b.arg(x0, 0), b.Emit(OpIMul, in.Type, 0, b.arg(x0, 1), x1)))
+		return b.applied(294, b.Emit(OpIMul, in.Type, 0, b.arg(x0, 0), b.Emit(OpIMul, in.Type, 0, b.arg(x0, 1), x1)))
 	}
 	// imulShifted: imul(shl(x, A), B) => imul(x, shl(B, A))
 	if op0 == OpShl && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst {
 		b.inheritExact(x0)
-		return b.applied(287, b.Emit(OpIMul, in.Type, 0, b.arg(x0, 0), b.Emit(OpShl, in.Type, 0, x1, b.arg(x0, 1))))
+		return b.applied(295, b.Emit(OpIMul, in.Type, 0, b.arg(x0, 0), b.Emit(OpShl, in.Type, 0, x1, b.arg(x0, 1))))
 	}
 	// imulPowerOfTwo: imul(x, A) => shl(x, ufind_msb(A))  if isPowerOfTwo(A)
 	if op1 == OpConst && (b.isPowerOfTwo(x1)) && !b.Lacks.Has(OpShl) {
-		return b.applied(288, b.Emit(OpShl, in.Type, 0, x0, b.Emit(OpUFindMSB, I32.WithLanes(in.Type.Lanes()), 0, x1)))
+		return b.applied(296, b.Emit(OpShl, in.Type, 0, x0, b.Emit(OpUFindMSB, I32.WithLanes(in.Type.Lanes()), 0, x1)))
 	}
 	// imulTruth: imul(x, b2i(c)) => select(c, x, 0)
 	if op1 == OpB2I && !b.Lacks.Has(OpSelect) {
 		b.inheritExact(x1)
-		return b.applied(289, b.Emit(OpSelect, in.Type, 0, b.arg(x1, 0), x0, b.integer(in.Type, 0)))
+		return b.applied(297, b.Emit(OpSelect, in.Type, 0, b.arg(x1, 0), x0, b.integer(in.Type, 0)))
 	}
 	if op0 == OpB2I && !b.Lacks.Has(OpSelect) {
 		b.inheritExact(x0)
-		return b.applied(289, b.Emit(OpSelect, in.Type, 0, b.arg(x0, 0), x1, b.integer(in.Type, 0)))
+		return b.applied(297, b.Emit(OpSelect, in.Type, 0, b.arg(x0, 0), x1, b.integer(in.Type, 0)))
 	}
 	return None
 }
@@ -1954,7 +1984,7 @@ func (b *Builder) matchIMulHigh(in *Inst) Value {
 	_ = op1
 	// mulHighZero/imul_high: imul_high(x, 0) => 0
 	if op1 == OpConst && b.isInteger(x1, 0) {
-		return b.applied(290, b.integer(in.Type, 0))
+		return b.applied(298, b.integer(in.Type, 0))
 	}
 	return None
 }
@@ -1968,7 +1998,7 @@ func (b *Builder) matchUMulHigh(in *Inst) Value {
 	_ = op1
 	// mulHighZero/umul_high: umul_high(x, 0) => 0
 	if op1 == OpConst && b.isInteger(x1, 0) {
-		return b.applied(291, b.integer(in.Type, 0))
+		return b.applied(299, b.integer(in.Type, 0))
 	}
 	return None
 }
@@ -1982,15 +2012,15 @@ func (b *Builder) matchIDiv(in *Inst) Value {
 	_ = op1
 	// divideByOne/idiv: idiv(x, 1) => x
 	if op1 == OpConst && b.isInteger(x1, 1) {
-		return b.applied(292, x0)
+		return b.applied(300, x0)
 	}
 	// divideUnsigned/idiv/udiv: idiv(x, y) => udiv(x, y)  if least(x) >= 0 && least(y) >= 0
 	if (b.least(x0) >= 0) && (b.least(x1) >= 0) && !b.Lacks.Has(OpUDiv) {
-		return b.applied(294, b.Emit(OpUDiv, in.Type, 0, x0, x1))
+		return b.applied(302, b.Emit(OpUDiv, in.Type, 0, x0, x1))
 	}
 	// idivConstant: idiv(x, A) => signedQuotient(x, A)  if canDivideBy(A)
 	if op1 == OpConst && (b.canDivideBy(x1)) {
-		return b.applied(299, b.signedQuotient(x0, x1))
+		return b.applied(307, b.signedQuotient(x0, x1))
 	}
 	return None
 }
@@ -2004,15 +2034,15 @@ func (b *Builder) matchUDiv(in *Inst) Value {
 	_ = op1
 	// divideByOne/udiv: udiv(x, 1) => x
 	if op1 == OpConst && b.isInteger(x1, 1) {
-		return b.applied(293, x0)
+		return b.applied(301, x0)
 	}
 	// udivPowerOfTwo: udiv(x, A) => ushr(x, ufind_msb(A))  if isPowerOfTwo(A)
 	if op1 == OpConst && (b.isPowerOfTwo(x1)) && !b.Lacks.Has(OpUShr) {
-		return b.applied(296, b.Emit(OpUShr, in.Type, 0, x0, b.Emit(OpUFindMSB, I32.WithLanes(in.Type.Lanes()), 0, x1)))
+		return b.applied(304, b.Emit(OpUShr, in.Type, 0, x0, b.Emit(OpUFindMSB, I32.WithLanes(in.Type.Lanes()), 0, x1)))
 	}
 	// udivConstant: udiv(x, A) => unsignedQuotient(x, A)  if canDivideBy(A)
 	if op1 == OpConst && (b.canDivideBy(x1)) {
-		return b.applied(298, b.unsignedQuotient(x0, x1))
+		return b.applied(306, b.unsignedQuotient(x0, x1))
 	}
 	return None
 }
@@ -2026,11 +2056,11 @@ func (b *Builder) matchIRem(in *Inst) Value {
 	_ = op1
 	// divideUnsigned/irem/urem: irem(x, y) => urem(x, y)  if least(x) >= 0 && least(y) >= 0
 	if (b.least(x0) >= 0) && (b.least(x1) >= 0) && !b.Lacks.Has(OpURem) {
-		return b.applied(295, b.Emit(OpURem, in.Type, 0, x0, x1))
+		return b.applied(303, b.Emit(OpURem, in.Type, 0, x0, x1))
 	}
 	// remConstant/irem/idiv: irem(x, A) => iadd(x, ineg(imul(idiv(x, A), A)))  if canDivideBy(A)
 	if op1 == OpConst && (b.canDivideBy(x1)) && !b.Lacks.Has(OpIDiv) && !b.Lacks.Has(OpIMul) && !b.Lacks.Has(OpINeg) && !b.Lacks.Has(OpIAdd) {
-		return b.applied(301, b.Emit(OpIAdd, in.Type, 0, x0, b.Emit(OpINeg, in.Type, 0, b.Emit(OpIMul, in.Type, 0, b.Emit(OpIDiv, in.Type, 0, x0, x1), x1))))
+		return b.applied(309, b.Emit(OpIAdd, in.Type, 0, x0, b.Emit(OpINeg, in.Type, 0, b.Emit(OpIMul, in.Type, 0, b.Emit(OpIDiv, in.Type, 0, x0, x1), x1))))
 	}
 	return None
 }
@@ -2044,11 +2074,11 @@ func (b *Builder) matchURem(in *Inst) Value {
 	_ = op1
 	// uremPowerOfTwo: urem(x, A) => and(x, iadd(A, -1))  if isPowerOfTwo(A)
 	if op1 == OpConst && (b.isPowerOfTwo(x1)) && !b.Lacks.Has(OpAnd) {
-		return b.applied(297, b.Emit(OpAnd, in.Type, 0, x0, b.Emit(OpIAdd, in.Type, 0, x1, b.integer(in.Type, -1))))
+		return b.applied(305, b.Emit(OpAnd, in.Type, 0, x0, b.Emit(OpIAdd, in.Type, 0, x1, b.integer(in.Type, -1))))
 	}
 	// remConstant/urem/udiv: urem(x, A) => iadd(x, ineg(imul(udiv(x, A), A)))  if canDivideBy(A)
 	if op1 == OpConst && (b.canDivideBy(x1)) && !b.Lacks.Has(OpUDiv) && !b.Lacks.Has(OpIMul) && !b.Lacks.Has(OpINeg) && !b.Lacks.Has(OpIAdd) {
-		return b.applied(300, b.Emit(OpIAdd, in.Type, 0, x0, b.Emit(OpINeg, in.Type, 0, b.Emit(OpIMul, in.Type, 0, b.Emit(OpUDiv, in.Type, 0, x0, x1), x1))))
+		return b.applied(308, b.Emit(OpIAdd, in.Type, 0, x0, b.Emit(OpINeg, in.Type, 0, b.Emit(OpIMul, in.Type, 0, b.Emit(OpUDiv, in.Type, 0, x0, x1), x1))))
 	}
 	return None
 }
@@ -2062,19 +2092,19 @@ func (b *Builder) matchIMin(in *Inst) Value {
 	_ = op1
 	// iextremeSelf/imin: imin(x, x) => x
 	if x1 == x0 {
-		return b.applied(302, x0)
+		return b.applied(310, x0)
 	}
 	// iextremeLimits/imin: imin(imin(x, A), B) => imin(x, imin(A, B))
 	if op0 == OpIMin && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst {
 		b.inheritExact(x0)
-		return b.applied(306, b.Emit(OpIMin, in.Type, 0, b.arg(x0, 0), b.Emit(OpIMin, in.Type, 0, b.arg(x0, 1), x1)))
+		return b.applied(314, b.Emit(OpIMin, in.Type, 0, b.arg(x0, 0), b.Emit(OpIMin, in.Type, 0, b.arg(x0, 1), x1)))
 	}
 	// iminKnown: imin(x, y) => x  if most(x) <= least(y)
 	if b.most(x0) <= b.least(x1) {
-		return b.applied(310, x0)
+		return b.applied(318, x0)
 	}
 	if b.most(x1) <= b.least(x0) {
-		return b.applied(310, x1)
+		return b.applied(318, x1)
 	}
 	return None
 }
@@ -2088,28 +2118,28 @@ func (b *Builder) matchIMax(in *Inst) Value {
 	_ = op1
 	// iextremeSelf/imax: imax(x, x) => x
 	if x1 == x0 {
-		return b.applied(303, x0)
+		return b.applied(311, x0)
 	}
 	// iextremeLimits/imax: imax(imax(x, A), B) => imax(x, imax(A, B))
 	if op0 == OpIMax && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst {
 		b.inheritExact(x0)
-		return b.applied(307, b.Emit(OpIMax, in.Type, 0, b.arg(x0, 0), b.Emit(OpIMax, in.Type, 0, b.arg(x0, 1), x1)))
+		return b.applied(315, b.Emit(OpIMax, in.Type, 0, b.arg(x0, 0), b.Emit(OpIMax, in.Type, 0, b.arg(x0, 1), x1)))
 	}
 	// imaxKnown: imax(x, y) => x  if least(x) >= most(y)
 	if b.least(x0) >= b.most(x1) {
-		return b.applied(311, x0)
+		return b.applied(319, x0)
 	}
 	if b.least(x1) >= b.most(x0) {
-		return b.applied(311, x1)
+		return b.applied(319, x1)
 	}
 	// imaxNegSelf: imax(x, ineg(x)) => iabs(x)
 	if op1 == OpINeg && b.arg(x1, 0) == x0 && !b.Lacks.Has(OpIAbs) {
 		b.inheritExact(x1)
-		return b.applied(314, b.Emit(OpIAbs, in.Type, 0, x0))
+		return b.applied(322, b.Emit(OpIAbs, in.Type, 0, x0))
 	}
 	if op0 == OpINeg && x1 == b.arg(x0, 0) && !b.Lacks.Has(OpIAbs) {
 		b.inheritExact(x0)
-		return b.applied(314, b.Emit(OpIAbs, in.Type, 0, b.arg(x0, 0)))
+		return b.applied(322, b.Emit(OpIAbs, in.Type, 0, b.arg(x0, 0)))
 	}
 	return None
 }
@@ -2123,19 +2153,19 @@ func (b *Builder) matchUMin(in *Inst) Value {
 	_ = op1
 	// iextremeSelf/umin: umin(x, x) => x
 	if x1 == x0 {
-		return b.applied(304, x0)
+		return b.applied(312, x0)
 	}
 	// iextremeLimits/umin: umin(umin(x, A), B) => umin(x, umin(A, B))
 	if op0 == OpUMin && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst {
 		b.inheritExact(x0)
-		return b.applied(308, b.Emit(OpUMin, in.Type, 0, b.arg(x0, 0), b.Emit(OpUMin, in.Type, 0, b.arg(x0, 1), x1)))
+		return b.applied(316, b.Emit(OpUMin, in.Type, 0, b.arg(x0, 0), b.Emit(OpUMin, in.Type, 0, b.arg(x0, 1), x1)))
 	}
 	// uminKnown: umin(x, y) => x  if least(x) >= 0 && most(x) <= least(y)
 	if (b.least(x0) >= 0) && (b.most(x0) <= b.least(x1)) {
-		return b.applied(312, x0)
+		return b.applied(320, x0)
 	}
 	if (b.least(x1) >= 0) && (b.most(x1) <= b.least(x0)) {
-		return b.applied(312, x1)
+		return b.applied(320, x1)
 	}
 	return None
 }
@@ -2149,19 +2179,19 @@ func (b *Builder) matchUMax(in *Inst) Value {
 	_ = op1
 	// iextremeSelf/umax: umax(x, x) => x
 	if x1 == x0 {
-		return b.applied(305, x0)
+		return b.applied(313, x0)
 	}
 	// iextremeLimits/umax: umax(umax(x, A), B) => umax(x, umax(A, B))
 	if op0 == OpUMax && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst {
 		b.inheritExact(x0)
-		return b.applied(309, b.Emit(OpUMax, in.Type, 0, b.arg(x0, 0), b.Emit(OpUMax, in.Type, 0, b.arg(x0, 1), x1)))
+		return b.applied(317, b.Emit(OpUMax, in.Type, 0, b.arg(x0, 0), b.Emit(OpUMax, in.Type, 0, b.arg(x0, 1), x1)))
 	}
 	// umaxKnown: umax(x, y) => x  if least(y) >= 0 && least(x) >= most(y)
 	if (b.least(x1) >= 0) && (b.least(x0) >= b.most(x1)) {
-		return b.applied(313, x0)
+		return b.applied(321, x0)
 	}
 	if (b.least(x0) >= 0) && (b.least(x1) >= b.most(x0)) {
-		return b.applied(313, x1)
+		return b.applied(321, x1)
 	}
 	return None
 }
@@ -2237,7 +2267,7 @@ func (b *Builder) matchNot(in *Inst) Value {
 	// notNot: not(not(x)) => x
 	if op0 == OpNot {
 		b.inheritExact(x0)
-		return b.applied(315, b.arg(x0, 0))
+		return b.applied(323, b.arg(x0, 0))
 	}
 	return None
 }
@@ -2251,162 +2281,167 @@ func (b *Builder) matchAnd(in *Inst) Value {
 	_ = op1
 	// bothBelow/and/flt/fmin: and(flt(x, A), flt(x, B)) => flt(x, fmin(A, B))  if fp.NoNaN
 	if op0 == OpFLt && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpFLt && b.arg(x1, 0) == b.arg(x0, 0) && b.Func.Op(b.arg(x1, 1)) == OpConst && in.Flags&Exact == 0 && !b.isExact(x0) && !b.isExact(x1) {
-		return b.applied(110, b.Emit(OpFLt, in.Type, 0, b.arg(x0, 0), b.Emit(OpFMin, b.Type(b.arg(x0, 0)), 0, b.arg(x0, 1), b.arg(x1, 1))))
+		return b.applied(116, b.Emit(OpFLt, in.Type, 0, b.arg(x0, 0), b.Emit(OpFMin, b.Type(b.arg(x0, 0)), 0, b.arg(x0, 1), b.arg(x1, 1))))
 	}
 	if op0 == OpFLt && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpFLt && b.arg(x1, 0) == b.arg(x0, 0) && b.Func.Op(b.arg(x1, 1)) == OpConst && in.Flags&Exact == 0 && !b.isExact(x0) && !b.isExact(x1) {
-		return b.applied(110, b.Emit(OpFLt, in.Type, 0, b.arg(x0, 0), b.Emit(OpFMin, b.Type(b.arg(x0, 0)), 0, b.arg(x1, 1), b.arg(x0, 1))))
+		return b.applied(116, b.Emit(OpFLt, in.Type, 0, b.arg(x0, 0), b.Emit(OpFMin, b.Type(b.arg(x0, 0)), 0, b.arg(x1, 1), b.arg(x0, 1))))
 	}
 	// bothBelow/and/fge/fmax: and(fge(x, A), fge(x, B)) => fge(x, fmax(A, B))  if fp.NoNaN
 	if op0 == OpFGe && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpFGe && b.arg(x1, 0) == b.arg(x0, 0) && b.Func.Op(b.arg(x1, 1)) == OpConst && in.Flags&Exact == 0 && !b.isExact(x0) && !b.isExact(x1) {
-		return b.applied(112, b.Emit(OpFGe, in.Type, 0, b.arg(x0, 0), b.Emit(OpFMax, b.Type(b.arg(x0, 0)), 0, b.arg(x0, 1), b.arg(x1, 1))))
+		return b.applied(118, b.Emit(OpFGe, in.Type, 0, b.arg(x0, 0), b.Emit(OpFMax, b.Type(b.arg(x0, 0)), 0, b.arg(x0, 1), b.arg(x1, 1))))
 	}
 	if op0 == OpFGe && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpFGe && b.arg(x1, 0) == b.arg(x0, 0) && b.Func.Op(b.arg(x1, 1)) == OpConst && in.Flags&Exact == 0 && !b.isExact(x0) && !b.isExact(x1) {
-		return b.applied(112, b.Emit(OpFGe, in.Type, 0, b.arg(x0, 0), b.Emit(OpFMax, b.Type(b.arg(x0, 0)), 0, b.arg(x1, 1), b.arg(x0, 1))))
+		return b.applied(118, b.Emit(OpFGe, in.Type, 0, b.arg(x0, 0), b.Emit(OpFMax, b.Type(b.arg(x0, 0)), 0, b.arg(x1, 1), b.arg(x0, 1))))
 	}
 	// bothAbove/and/flt/fmax: and(flt(A, x), flt(B, x)) => flt(fmax(A, B), x)  if fp.NoNaN
 	if op0 == OpFLt && b.Func.Op(b.arg(x0, 0)) == OpConst && op1 == OpFLt && b.Func.Op(b.arg(x1, 0)) == OpConst && b.arg(x1, 1) == b.arg(x0, 1) && in.Flags&Exact == 0 && !b.isExact(x0) && !b.isExact(x1) {
-		return b.applied(114, b.Emit(OpFLt, in.Type, 0, b.Emit(OpFMax, b.Type(b.arg(x0, 0)), 0, b.arg(x0, 0), b.arg(x1, 0)), b.arg(x0, 1)))
+		return b.applied(120, b.Emit(OpFLt, in.Type, 0, b.Emit(OpFMax, b.Type(b.arg(x0, 0)), 0, b.arg(x0, 0), b.arg(x1, 0)), b.arg(x0, 1)))
 	}
 	if op0 == OpFLt && b.Func.Op(b.arg(x0, 0)) == OpConst && op1 == OpFLt && b.Func.Op(b.arg(x1, 0)) == OpConst && b.arg(x1, 1) == b.arg(x0, 1) && in.Flags&Exact == 0 && !b.isExact(x0) && !b.isExact(x1) {
-		return b.applied(114, b.Emit(OpFLt, in.Type, 0, b.Emit(OpFMax, b.Type(b.arg(x1, 0)), 0, b.arg(x1, 0), b.arg(x0, 0)), b.arg(x0, 1)))
+		return b.applied(120, b.Emit(OpFLt, in.Type, 0, b.Emit(OpFMax, b.Type(b.arg(x1, 0)), 0, b.arg(x1, 0), b.arg(x0, 0)), b.arg(x0, 1)))
 	}
 	// bothAbove/and/fge/fmin: and(fge(A, x), fge(B, x)) => fge(fmin(A, B), x)  if fp.NoNaN
 	if op0 == OpFGe && b.Func.Op(b.arg(x0, 0)) == OpConst && op1 == OpFGe && b.Func.Op(b.arg(x1, 0)) == OpConst && b.arg(x1, 1) == b.arg(x0, 1) && in.Flags&Exact == 0 && !b.isExact(x0) && !b.isExact(x1) {
-		return b.applied(116, b.Emit(OpFGe, in.Type, 0, b.Emit(OpFMin, b.Type(b.arg(x0, 0)), 0, b.arg(x0, 0), b.arg(x1, 0)), b.arg(x0, 1)))
+		return b.applied(122, b.Emit(OpFGe, in.Type, 0, b.Emit(OpFMin, b.Type(b.arg(x0, 0)), 0, b.arg(x0, 0), b.arg(x1, 0)), b.arg(x0, 1)))
 	}
 	if op0 == OpFGe && b.Func.Op(b.arg(x0, 0)) == OpConst && op1 == OpFGe && b.Func.Op(b.arg(x1, 0)) == OpConst && b.arg(x1, 1) == b.arg(x0, 1) && in.Flags&Exact == 0 && !b.isExact(x0) && !b.isExact(x1) {
-		return b.applied(116, b.Emit(OpFGe, in.Type, 0, b.Emit(OpFMin, b.Type(b.arg(x1, 0)), 0, b.arg(x1, 0), b.arg(x0, 0)), b.arg(x0, 1)))
+		return b.applied(122, b.Emit(OpFGe, in.Type, 0, b.Emit(OpFMin, b.Type(b.arg(x1, 0)), 0, b.arg(x1, 0), b.arg(x0, 0)), b.arg(x0, 1)))
 	}
 	// bothZero/and/ieq: and(ieq(x, 0), ieq(y, 0)) => ieq(or(x, y), 0)  if size(x) == size(y)
 	if op0 == OpIEq && b.Func.Op(b.arg(x0, 1)) == OpConst && b.isInteger(b.arg(x0, 1), 0) && op1 == OpIEq && b.Func.Op(b.arg(x1, 1)) == OpConst && b.isInteger(b.arg(x1, 1), 0) && (b.size(b.arg(x0, 0)) == b.size(b.arg(x1, 0))) && !b.Lacks.Has(OpOr) {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(118, b.Emit(OpIEq, in.Type, 0, b.Emit(OpOr, b.Type(b.arg(x0, 0)), 0, b.arg(x0, 0), b.arg(x1, 0)), b.integer(b.Type(b.arg(x0, 0)), 0)))
+		return b.applied(124, b.Emit(OpIEq, in.Type, 0, b.Emit(OpOr, b.Type(b.arg(x0, 0)), 0, b.arg(x0, 0), b.arg(x1, 0)), b.integer(b.Type(b.arg(x0, 0)), 0)))
 	}
 	if op0 == OpIEq && b.Func.Op(b.arg(x0, 1)) == OpConst && b.isInteger(b.arg(x0, 1), 0) && op1 == OpIEq && b.Func.Op(b.arg(x1, 1)) == OpConst && b.isInteger(b.arg(x1, 1), 0) && (b.size(b.arg(x1, 0)) == b.size(b.arg(x0, 0))) && !b.Lacks.Has(OpOr) {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(118, b.Emit(OpIEq, in.Type, 0, b.Emit(OpOr, b.Type(b.arg(x1, 0)), 0, b.arg(x1, 0), b.arg(x0, 0)), b.integer(b.Type(b.arg(x1, 0)), 0)))
+		return b.applied(124, b.Emit(OpIEq, in.Type, 0, b.Emit(OpOr, b.Type(b.arg(x1, 0)), 0, b.arg(x1, 0), b.arg(x0, 0)), b.integer(b.Type(b.arg(x1, 0)), 0)))
 	}
 	// logicSelf/and: and(x, x) => x
 	if x1 == x0 {
-		return b.applied(316, x0)
+		return b.applied(324, x0)
 	}
 	// andZero: and(x, 0) => 0
 	if op1 == OpConst && b.isInteger(x1, 0) {
-		return b.applied(318, b.integer(in.Type, 0))
+		return b.applied(326, b.integer(in.Type, 0))
 	}
 	// andOnes: and(x, -1) => x
 	if op1 == OpConst && b.isInteger(x1, -1) {
-		return b.applied(319, x0)
+		return b.applied(327, x0)
 	}
 	// andOpposite: and(x, not(x)) => 0
 	if op1 == OpNot && b.arg(x1, 0) == x0 {
 		b.inheritExact(x1)
-		return b.applied(326, b.integer(in.Type, 0))
+		return b.applied(334, b.integer(in.Type, 0))
 	}
 	if op0 == OpNot && x1 == b.arg(x0, 0) {
 		b.inheritExact(x0)
-		return b.applied(326, b.integer(in.Type, 0))
+		return b.applied(334, b.integer(in.Type, 0))
 	}
 	// logicTwice/and: and(and(x, y), y) => and(x, y)
 	if op0 == OpAnd && x1 == b.arg(x0, 1) {
 		b.inheritExact(x0)
-		return b.applied(328, x0)
+		return b.applied(336, x0)
 	}
 	if op0 == OpAnd && x1 == b.arg(x0, 0) {
 		b.inheritExact(x0)
-		return b.applied(328, x0)
+		return b.applied(336, x0)
 	}
 	if op1 == OpAnd && b.arg(x1, 1) == x0 {
 		b.inheritExact(x1)
-		return b.applied(328, x1)
+		return b.applied(336, x1)
 	}
 	if op1 == OpAnd && b.arg(x1, 0) == x0 {
 		b.inheritExact(x1)
-		return b.applied(328, x1)
+		return b.applied(336, x1)
 	}
 	// absorb/and/or: and(or(x, y), y) => y
 	if op0 == OpOr && x1 == b.arg(x0, 1) {
 		b.inheritExact(x0)
-		return b.applied(330, b.arg(x0, 1))
+		return b.applied(338, b.arg(x0, 1))
 	}
 	if op0 == OpOr && x1 == b.arg(x0, 0) {
 		b.inheritExact(x0)
-		return b.applied(330, b.arg(x0, 0))
+		return b.applied(338, b.arg(x0, 0))
 	}
 	if op1 == OpOr && b.arg(x1, 1) == x0 {
 		b.inheritExact(x1)
-		return b.applied(330, x0)
+		return b.applied(338, x0)
 	}
 	if op1 == OpOr && b.arg(x1, 0) == x0 {
 		b.inheritExact(x1)
-		return b.applied(330, x0)
+		return b.applied(338, x0)
 	}
 	// absorbOpposite/and/or: and(or(x, not(y)), y) => and(x, y)
 	if op0 == OpOr && b.Func.Op(b.arg(x0, 1)) == OpNot && x1 == b.arg(b.arg(x0, 1), 0) {
 		b.inheritExact(x0)
 		b.inheritExact(b.arg(x0, 1))
-		return b.applied(332, b.Emit(OpAnd, in.Type, 0, b.arg(x0, 0), b.arg(b.arg(x0, 1), 0)))
+		return b.applied(340, b.Emit(OpAnd, in.Type, 0, b.arg(x0, 0), b.arg(b.arg(x0, 1), 0)))
 	}
 	if op0 == OpOr && b.Func.Op(b.arg(x0, 0)) == OpNot && x1 == b.arg(b.arg(x0, 0), 0) {
 		b.inheritExact(x0)
 		b.inheritExact(b.arg(x0, 0))
-		return b.applied(332, b.Emit(OpAnd, in.Type, 0, b.arg(x0, 1), b.arg(b.arg(x0, 0), 0)))
+		return b.applied(340, b.Emit(OpAnd, in.Type, 0, b.arg(x0, 1), b.arg(b.arg(x0, 0), 0)))
 	}
 	if op1 == OpOr && b.Func.Op(b.arg(x1, 1)) == OpNot && b.arg(b.arg(x1, 1), 0) == x0 {
 		b.inheritExact(x1)
 		b.inheritExact(b.arg(x1, 1))
-		return b.applied(332, b.Emit(OpAnd, in.Type, 0, b.arg(x1, 0), x0))
+		return b.applied(340, b.Emit(OpAnd, in.Type, 0, b.arg(x1, 0), x0))
 	}
 	if op1 == OpOr && b.Func.Op(b.arg(x1, 0)) == OpNot && b.arg(b.arg(x1, 0), 0) == x0 {
 		b.inheritExact(x1)
 		b.inheritExact(b.arg(x1, 0))
-		return b.applied(332, b.Emit(OpAnd, in.Type, 0, b.arg(x1, 1), x0))
+		return b.applied(340, b.Emit(OpAnd, in.Type, 0, b.arg(x1, 1), x0))
 	}
 	// logicConstants/and: and(and(x, A), B) => and(x, and(A, B))
 	if op0 == OpAnd && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst {
 		b.inheritExact(x0)
-		return b.applied(334, b.Emit(OpAnd, in.Type, 0, b.arg(x0, 0), b.Emit(OpAnd, in.Type, 0, b.arg(x0, 1), x1)))
+		return b.applied(342, b.Emit(OpAnd, in.Type, 0, b.arg(x0, 0), b.Emit(OpAnd, in.Type, 0, b.arg(x0, 1), x1)))
 	}
 	// deMorgan/and/or: and(not(x), not(y)) => not(or(x, y))
 	if op0 == OpNot && op1 == OpNot && !b.Lacks.Has(OpOr) {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(337, b.Emit(OpNot, in.Type, 0, b.Emit(OpOr, in.Type, 0, b.arg(x0, 0), b.arg(x1, 0))))
+		return b.applied(345, b.Emit(OpNot, in.Type, 0, b.Emit(OpOr, in.Type, 0, b.arg(x0, 0), b.arg(x1, 0))))
 	}
 	if op0 == OpNot && op1 == OpNot && !b.Lacks.Has(OpOr) {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(337, b.Emit(OpNot, in.Type, 0, b.Emit(OpOr, in.Type, 0, b.arg(x1, 0), b.arg(x0, 0))))
+		return b.applied(345, b.Emit(OpNot, in.Type, 0, b.Emit(OpOr, in.Type, 0, b.arg(x1, 0), b.arg(x0, 0))))
 	}
 	// logicTruths/and: and(b2i(c), b2i(d)) => b2i(and(c, d))
 	if op0 == OpB2I && op1 == OpB2I {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(339, b.Emit(OpB2I, in.Type, 0, b.Emit(OpAnd, Bool.WithLanes(in.Type.Lanes()), 0, b.arg(x0, 0), b.arg(x1, 0))))
+		return b.applied(347, b.Emit(OpB2I, in.Type, 0, b.Emit(OpAnd, Bool.WithLanes(in.Type.Lanes()), 0, b.arg(x0, 0), b.arg(x1, 0))))
 	}
 	if op0 == OpB2I && op1 == OpB2I {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(339, b.Emit(OpB2I, in.Type, 0, b.Emit(OpAnd, Bool.WithLanes(in.Type.Lanes()), 0, b.arg(x1, 0), b.arg(x0, 0))))
+		return b.applied(347, b.Emit(OpB2I, in.Type, 0, b.Emit(OpAnd, Bool.WithLanes(in.Type.Lanes()), 0, b.arg(x1, 0), b.arg(x0, 0))))
 	}
 	// andKeepsAll: and(x, A) => x  if possibleBits(x)&^possibleBits(A) == 0
 	if op1 == OpConst && (b.possibleBits(x0)&^b.possibleBits(x1) == 0) {
-		return b.applied(342, x0)
+		return b.applied(350, x0)
 	}
 	// andKeepsNone: and(x, A) => 0  if possibleBits(x)&possibleBits(A) == 0
 	if op1 == OpConst && (b.possibleBits(x0)&b.possibleBits(x1) == 0) {
-		return b.applied(343, b.integer(in.Type, 0))
+		return b.applied(351, b.integer(in.Type, 0))
 	}
 	// andDropsOne: and(or(x, y), A) => and(x, A)  if possibleBits(y)&possibleBits(A) == 0
 	if op0 == OpOr && op1 == OpConst && (b.possibleBits(b.arg(x0, 1))&b.possibleBits(x1) == 0) {
 		b.inheritExact(x0)
-		return b.applied(344, b.Emit(OpAnd, in.Type, 0, b.arg(x0, 0), x1))
+		return b.applied(352, b.Emit(OpAnd, in.Type, 0, b.arg(x0, 0), x1))
 	}
 	if op0 == OpOr && op1 == OpConst && (b.possibleBits(b.arg(x0, 0))&b.possibleBits(x1) == 0) {
 		b.inheritExact(x0)
-		return b.applied(344, b.Emit(OpAnd, in.Type, 0, b.arg(x0, 1), x1))
+		return b.applied(352, b.Emit(OpAnd, in.Type, 0, b.arg(x0, 1), x1))
+	}
+	// shiftThenMask: and(ushr(x, A), B) => ubit_extract(x, A, bit_count(B))  if isRunFrom(B, 0) && possibleBits(A)+highestBit(B) < size(x)
+	if op0 == OpUShr && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst && (b.isRunFrom(x1, 0)) && (b.possibleBits(b.arg(x0, 1))+b.highestBit(x1) < b.size(b.arg(x0, 0))) && !b.Lacks.Has(OpUBitExtract) {
+		b.inheritExact(x0)
+		return b.applied(378, b.Emit(OpUBitExtract, in.Type, 0, b.arg(x0, 0), b.arg(x0, 1), b.Emit(OpBitCount, I32.WithLanes(in.Type.Lanes()), 0, x1)))
 	}
 	return None
 }
@@ -2420,156 +2455,165 @@ func (b *Builder) matchOr(in *Inst) Value {
 	_ = op1
 	// bothBelow/or/flt/fmax: or(flt(x, A), flt(x, B)) => flt(x, fmax(A, B))  if fp.NoNaN
 	if op0 == OpFLt && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpFLt && b.arg(x1, 0) == b.arg(x0, 0) && b.Func.Op(b.arg(x1, 1)) == OpConst && in.Flags&Exact == 0 && !b.isExact(x0) && !b.isExact(x1) {
-		return b.applied(111, b.Emit(OpFLt, in.Type, 0, b.arg(x0, 0), b.Emit(OpFMax, b.Type(b.arg(x0, 0)), 0, b.arg(x0, 1), b.arg(x1, 1))))
+		return b.applied(117, b.Emit(OpFLt, in.Type, 0, b.arg(x0, 0), b.Emit(OpFMax, b.Type(b.arg(x0, 0)), 0, b.arg(x0, 1), b.arg(x1, 1))))
 	}
 	if op0 == OpFLt && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpFLt && b.arg(x1, 0) == b.arg(x0, 0) && b.Func.Op(b.arg(x1, 1)) == OpConst && in.Flags&Exact == 0 && !b.isExact(x0) && !b.isExact(x1) {
-		return b.applied(111, b.Emit(OpFLt, in.Type, 0, b.arg(x0, 0), b.Emit(OpFMax, b.Type(b.arg(x0, 0)), 0, b.arg(x1, 1), b.arg(x0, 1))))
+		return b.applied(117, b.Emit(OpFLt, in.Type, 0, b.arg(x0, 0), b.Emit(OpFMax, b.Type(b.arg(x0, 0)), 0, b.arg(x1, 1), b.arg(x0, 1))))
 	}
 	// bothBelow/or/fge/fmin: or(fge(x, A), fge(x, B)) => fge(x, fmin(A, B))  if fp.NoNaN
 	if op0 == OpFGe && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpFGe && b.arg(x1, 0) == b.arg(x0, 0) && b.Func.Op(b.arg(x1, 1)) == OpConst && in.Flags&Exact == 0 && !b.isExact(x0) && !b.isExact(x1) {
-		return b.applied(113, b.Emit(OpFGe, in.Type, 0, b.arg(x0, 0), b.Emit(OpFMin, b.Type(b.arg(x0, 0)), 0, b.arg(x0, 1), b.arg(x1, 1))))
+		return b.applied(119, b.Emit(OpFGe, in.Type, 0, b.arg(x0, 0), b.Emit(OpFMin, b.Type(b.arg(x0, 0)), 0, b.arg(x0, 1), b.arg(x1, 1))))
 	}
 	if op0 == OpFGe && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpFGe && b.arg(x1, 0) == b.arg(x0, 0) && b.Func.Op(b.arg(x1, 1)) == OpConst && in.Flags&Exact == 0 && !b.isExact(x0) && !b.isExact(x1) {
-		return b.applied(113, b.Emit(OpFGe, in.Type, 0, b.arg(x0, 0), b.Emit(OpFMin, b.Type(b.arg(x0, 0)), 0, b.arg(x1, 1), b.arg(x0, 1))))
+		return b.applied(119, b.Emit(OpFGe, in.Type, 0, b.arg(x0, 0), b.Emit(OpFMin, b.Type(b.arg(x0, 0)), 0, b.arg(x1, 1), b.arg(x0, 1))))
 	}
 	// bothAbove/or/flt/fmin: or(flt(A, x), flt(B, x)) => flt(fmin(A, B), x)  if fp.NoNaN
 	if op0 == OpFLt && b.Func.Op(b.arg(x0, 0)) == OpConst && op1 == OpFLt && b.Func.Op(b.arg(x1, 0)) == OpConst && b.arg(x1, 1) == b.arg(x0, 1) && in.Flags&Exact == 0 && !b.isExact(x0) && !b.isExact(x1) {
-		return b.applied(115, b.Emit(OpFLt, in.Type, 0, b.Emit(OpFMin, b.Type(b.arg(x0, 0)), 0, b.arg(x0, 0), b.arg(x1, 0)), b.arg(x0, 1)))
+		return b.applied(121, b.Emit(OpFLt, in.Type, 0, b.Emit(OpFMin, b.Type(b.arg(x0, 0)), 0, b.arg(x0, 0), b.arg(x1, 0)), b.arg(x0, 1)))
 	}
 	if op0 == OpFLt && b.Func.Op(b.arg(x0, 0)) == OpConst && op1 == OpFLt && b.Func.Op(b.arg(x1, 0)) == OpConst && b.arg(x1, 1) == b.arg(x0, 1) && in.Flags&Exact == 0 && !b.isExact(x0) && !b.isExact(x1) {
-		return b.applied(115, b.Emit(OpFLt, in.Type, 0, b.Emit(OpFMin, b.Type(b.arg(x1, 0)), 0, b.arg(x1, 0), b.arg(x0, 0)), b.arg(x0, 1)))
+		return b.applied(121, b.Emit(OpFLt, in.Type, 0, b.Emit(OpFMin, b.Type(b.arg(x1, 0)), 0, b.arg(x1, 0), b.arg(x0, 0)), b.arg(x0, 1)))
 	}
 	// bothAbove/or/fge/fmax: or(fge(A, x), fge(B, x)) => fge(fmax(A, B), x)  if fp.NoNaN
 	if op0 == OpFGe && b.Func.Op(b.arg(x0, 0)) == OpConst && op1 == OpFGe && b.Func.Op(b.arg(x1, 0)) == OpConst && b.arg(x1, 1) == b.arg(x0, 1) && in.Flags&Exact == 0 && !b.isExact(x0) && !b.isExact(x1) {
-		return b.applied(117, b.Emit(OpFGe, in.Type, 0, b.Emit(OpFMax, b.Type(b.arg(x0, 0)), 0, b.arg(x0, 0), b.arg(x1, 0)), b.arg(x0, 1)))
+		return b.applied(123, b.Emit(OpFGe, in.Type, 0, b.Emit(OpFMax, b.Type(b.arg(x0, 0)), 0, b.arg(x0, 0), b.arg(x1, 0)), b.arg(x0, 1)))
 	}
 	if op0 == OpFGe && b.Func.Op(b.arg(x0, 0)) == OpConst && op1 == OpFGe && b.Func.Op(b.arg(x1, 0)) == OpConst && b.arg(x1, 1) == b.arg(x0, 1) && in.Flags&Exact == 0 && !b.isExact(x0) && !b.isExact(x1) {
-		return b.applied(117, b.Emit(OpFGe, in.Type, 0, b.Emit(OpFMax, b.Type(b.arg(x1, 0)), 0, b.arg(x1, 0), b.arg(x0, 0)), b.arg(x0, 1)))
+		return b.applied(123, b.Emit(OpFGe, in.Type, 0, b.Emit(OpFMax, b.Type(b.arg(x1, 0)), 0, b.arg(x1, 0), b.arg(x0, 0)), b.arg(x0, 1)))
 	}
 	// bothZero/or/ine: or(ine(x, 0), ine(y, 0)) => ine(or(x, y), 0)  if size(x) == size(y)
 	if op0 == OpINe && b.Func.Op(b.arg(x0, 1)) == OpConst && b.isInteger(b.arg(x0, 1), 0) && op1 == OpINe && b.Func.Op(b.arg(x1, 1)) == OpConst && b.isInteger(b.arg(x1, 1), 0) && (b.size(b.arg(x0, 0)) == b.size(b.arg(x1, 0))) {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(119, b.Emit(OpINe, in.Type, 0, b.Emit(OpOr, b.Type(b.arg(x0, 0)), 0, b.arg(x0, 0), b.arg(x1, 0)), b.integer(b.Type(b.arg(x0, 0)), 0)))
+		return b.applied(125, b.Emit(OpINe, in.Type, 0, b.Emit(OpOr, b.Type(b.arg(x0, 0)), 0, b.arg(x0, 0), b.arg(x1, 0)), b.integer(b.Type(b.arg(x0, 0)), 0)))
 	}
 	if op0 == OpINe && b.Func.Op(b.arg(x0, 1)) == OpConst && b.isInteger(b.arg(x0, 1), 0) && op1 == OpINe && b.Func.Op(b.arg(x1, 1)) == OpConst && b.isInteger(b.arg(x1, 1), 0) && (b.size(b.arg(x1, 0)) == b.size(b.arg(x0, 0))) {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(119, b.Emit(OpINe, in.Type, 0, b.Emit(OpOr, b.Type(b.arg(x1, 0)), 0, b.arg(x1, 0), b.arg(x0, 0)), b.integer(b.Type(b.arg(x1, 0)), 0)))
+		return b.applied(125, b.Emit(OpINe, in.Type, 0, b.Emit(OpOr, b.Type(b.arg(x1, 0)), 0, b.arg(x1, 0), b.arg(x0, 0)), b.integer(b.Type(b.arg(x1, 0)), 0)))
 	}
 	// logicSelf/or: or(x, x) => x
 	if x1 == x0 {
-		return b.applied(317, x0)
+		return b.applied(325, x0)
 	}
 	// orZero/or: or(x, 0) => x
 	if op1 == OpConst && b.isInteger(x1, 0) {
-		return b.applied(320, x0)
+		return b.applied(328, x0)
 	}
 	// orOnes: or(x, -1) => -1
 	if op1 == OpConst && b.isInteger(x1, -1) {
-		return b.applied(322, b.integer(in.Type, -1))
+		return b.applied(330, b.integer(in.Type, -1))
 	}
 	// orOpposite: or(x, not(x)) => -1
 	if op1 == OpNot && b.arg(x1, 0) == x0 {
 		b.inheritExact(x1)
-		return b.applied(327, b.integer(in.Type, -1))
+		return b.applied(335, b.integer(in.Type, -1))
 	}
 	if op0 == OpNot && x1 == b.arg(x0, 0) {
 		b.inheritExact(x0)
-		return b.applied(327, b.integer(in.Type, -1))
+		return b.applied(335, b.integer(in.Type, -1))
 	}
 	// logicTwice/or: or(or(x, y), y) => or(x, y)
 	if op0 == OpOr && x1 == b.arg(x0, 1) {
 		b.inheritExact(x0)
-		return b.applied(329, x0)
+		return b.applied(337, x0)
 	}
 	if op0 == OpOr && x1 == b.arg(x0, 0) {
 		b.inheritExact(x0)
-		return b.applied(329, x0)
+		return b.applied(337, x0)
 	}
 	if op1 == OpOr && b.arg(x1, 1) == x0 {
 		b.inheritExact(x1)
-		return b.applied(329, x1)
+		return b.applied(337, x1)
 	}
 	if op1 == OpOr && b.arg(x1, 0) == x0 {
 		b.inheritExact(x1)
-		return b.applied(329, x1)
+		return b.applied(337, x1)
 	}
 	// absorb/or/and: or(and(x, y), y) => y
 	if op0 == OpAnd && x1 == b.arg(x0, 1) {
 		b.inheritExact(x0)
-		return b.applied(331, b.arg(x0, 1))
+		return b.applied(339, b.arg(x0, 1))
 	}
 	if op0 == OpAnd && x1 == b.arg(x0, 0) {
 		b.inheritExact(x0)
-		return b.applied(331, b.arg(x0, 0))
+		return b.applied(339, b.arg(x0, 0))
 	}
 	if op1 == OpAnd && b.arg(x1, 1) == x0 {
 		b.inheritExact(x1)
-		return b.applied(331, x0)
+		return b.applied(339, x0)
 	}
 	if op1 == OpAnd && b.arg(x1, 0) == x0 {
 		b.inheritExact(x1)
-		return b.applied(331, x0)
+		return b.applied(339, x0)
 	}
 	// absorbOpposite/or/and: or(and(x, not(y)), y) => or(x, y)
 	if op0 == OpAnd && b.Func.Op(b.arg(x0, 1)) == OpNot && x1 == b.arg(b.arg(x0, 1), 0) {
 		b.inheritExact(x0)
 		b.inheritExact(b.arg(x0, 1))
-		return b.applied(333, b.Emit(OpOr, in.Type, 0, b.arg(x0, 0), b.arg(b.arg(x0, 1), 0)))
+		return b.applied(341, b.Emit(OpOr, in.Type, 0, b.arg(x0, 0), b.arg(b.arg(x0, 1), 0)))
 	}
 	if op0 == OpAnd && b.Func.Op(b.arg(x0, 0)) == OpNot && x1 == b.arg(b.arg(x0, 0), 0) {
 		b.inheritExact(x0)
 		b.inheritExact(b.arg(x0, 0))
-		return b.applied(333, b.Emit(OpOr, in.Type, 0, b.arg(x0, 1), b.arg(b.arg(x0, 0), 0)))
+		return b.applied(341, b.Emit(OpOr, in.Type, 0, b.arg(x0, 1), b.arg(b.arg(x0, 0), 0)))
 	}
 	if op1 == OpAnd && b.Func.Op(b.arg(x1, 1)) == OpNot && b.arg(b.arg(x1, 1), 0) == x0 {
 		b.inheritExact(x1)
 		b.inheritExact(b.arg(x1, 1))
-		return b.applied(333, b.Emit(OpOr, in.Type, 0, b.arg(x1, 0), x0))
+		return b.applied(341, b.Emit(OpOr, in.Type, 0, b.arg(x1, 0), x0))
 	}
 	if op1 == OpAnd && b.Func.Op(b.arg(x1, 0)) == OpNot && b.arg(b.arg(x1, 0), 0) == x0 {
 		b.inheritExact(x1)
 		b.inheritExact(b.arg(x1, 0))
-		return b.applied(333, b.Emit(OpOr, in.Type, 0, b.arg(x1, 1), x0))
+		return b.applied(341, b.Emit(OpOr, in.Type, 0, b.arg(x1, 1), x0))
 	}
 	// logicConstants/or: or(or(x, A), B) => or(x, or(A, B))
 	if op0 == OpOr && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst {
 		b.inheritExact(x0)
-		return b.applied(335, b.Emit(OpOr, in.Type, 0, b.arg(x0, 0), b.Emit(OpOr, in.Type, 0, b.arg(x0, 1), x1)))
+		return b.applied(343, b.Emit(OpOr, in.Type, 0, b.arg(x0, 0), b.Emit(OpOr, in.Type, 0, b.arg(x0, 1), x1)))
 	}
 	// deMorgan/or/and: or(not(x), not(y)) => not(and(x, y))
 	if op0 == OpNot && op1 == OpNot && !b.Lacks.Has(OpAnd) {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(338, b.Emit(OpNot, in.Type, 0, b.Emit(OpAnd, in.Type, 0, b.arg(x0, 0), b.arg(x1, 0))))
+		return b.applied(346, b.Emit(OpNot, in.Type, 0, b.Emit(OpAnd, in.Type, 0, b.arg(x0, 0), b.arg(x1, 0))))
 	}
 	if op0 == OpNot && op1 == OpNot && !b.Lacks.Has(OpAnd) {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(338, b.Emit(OpNot, in.Type, 0, b.Emit(OpAnd, in.Type, 0, b.arg(x1, 0), b.arg(x0, 0))))
+		return b.applied(346, b.Emit(OpNot, in.Type, 0, b.Emit(OpAnd, in.Type, 0, b.arg(x1, 0), b.arg(x0, 0))))
 	}
 	// logicTruths/or: or(b2i(c), b2i(d)) => b2i(or(c, d))
 	if op0 == OpB2I && op1 == OpB2I {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(340, b.Emit(OpB2I, in.Type, 0, b.Emit(OpOr, Bool.WithLanes(in.Type.Lanes()), 0, b.arg(x0, 0), b.arg(x1, 0))))
+		return b.applied(348, b.Emit(OpB2I, in.Type, 0, b.Emit(OpOr, Bool.WithLanes(in.Type.Lanes()), 0, b.arg(x0, 0), b.arg(x1, 0))))
 	}
 	if op0 == OpB2I && op1 == OpB2I {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(340, b.Emit(OpB2I, in.Type, 0, b.Emit(OpOr, Bool.WithLanes(in.Type.Lanes()), 0, b.arg(x1, 0), b.arg(x0, 0))))
+		return b.applied(348, b.Emit(OpB2I, in.Type, 0, b.Emit(OpOr, Bool.WithLanes(in.Type.Lanes()), 0, b.arg(x1, 0), b.arg(x0, 0))))
 	}
 	// orMasks: or(and(x, A), and(x, B)) => and(x, or(A, B))
 	if op0 == OpAnd && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpAnd && b.arg(x1, 0) == b.arg(x0, 0) && b.Func.Op(b.arg(x1, 1)) == OpConst {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(345, b.Emit(OpAnd, in.Type, 0, b.arg(x0, 0), b.Emit(OpOr, in.Type, 0, b.arg(x0, 1), b.arg(x1, 1))))
+		return b.applied(353, b.Emit(OpAnd, in.Type, 0, b.arg(x0, 0), b.Emit(OpOr, in.Type, 0, b.arg(x0, 1), b.arg(x1, 1))))
 	}
 	if op0 == OpAnd && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpAnd && b.arg(x1, 0) == b.arg(x0, 0) && b.Func.Op(b.arg(x1, 1)) == OpConst {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(345, b.Emit(OpAnd, in.Type, 0, b.arg(x0, 0), b.Emit(OpOr, in.Type, 0, b.arg(x1, 1), b.arg(x0, 1))))
+		return b.applied(353, b.Emit(OpAnd, in.Type, 0, b.arg(x0, 0), b.Emit(OpOr, in.Type, 0, b.arg(x1, 1), b.arg(x0, 1))))
+	}
+	// orShifted: or(shl(x, A), y) => iadd(shl(x, A), y)  if possibleBits(shl(x, A))&possibleBits(y) == 0
+	if op0 == OpShl && b.Func.Op(b.arg(x0, 1)) == OpConst && (b.possibleBits(x0)&b.possibleBits(x1) == 0) && !b.Lacks.Has(OpIAdd) {
+		b.inheritExact(x0)
+		return b.applied(354, b.Emit(OpIAdd, in.Type, 0, x0, x1))
+	}
+	if op1 == OpShl && b.Func.Op(b.arg(x1, 1)) == OpConst && (b.possibleBits(x1)&b.possibleBits(x0) == 0) && !b.Lacks.Has(OpIAdd) {
+		b.inheritExact(x1)
+		return b.applied(354, b.Emit(OpIAdd, in.Type, 0, x1, x0))
 	}
 	return None
 }
@@ -2583,48 +2627,48 @@ func (b *Builder) matchXor(in *Inst) Value {
 	_ = op1
 	// orZero/xor: xor(x, 0) => x
 	if op1 == OpConst && b.isInteger(x1, 0) {
-		return b.applied(321, x0)
+		return b.applied(329, x0)
 	}
 	// xorOnes: xor(x, -1) => not(x)
 	if op1 == OpConst && b.isInteger(x1, -1) && !b.Lacks.Has(OpNot) {
-		return b.applied(323, b.Emit(OpNot, in.Type, 0, x0))
+		return b.applied(331, b.Emit(OpNot, in.Type, 0, x0))
 	}
 	// xorSelf: xor(x, x) => 0
 	if x1 == x0 {
-		return b.applied(324, b.integer(in.Type, 0))
+		return b.applied(332, b.integer(in.Type, 0))
 	}
 	// xorBack: xor(xor(x, y), y) => x
 	if op0 == OpXor && x1 == b.arg(x0, 1) {
 		b.inheritExact(x0)
-		return b.applied(325, b.arg(x0, 0))
+		return b.applied(333, b.arg(x0, 0))
 	}
 	if op0 == OpXor && x1 == b.arg(x0, 0) {
 		b.inheritExact(x0)
-		return b.applied(325, b.arg(x0, 1))
+		return b.applied(333, b.arg(x0, 1))
 	}
 	if op1 == OpXor && b.arg(x1, 1) == x0 {
 		b.inheritExact(x1)
-		return b.applied(325, b.arg(x1, 0))
+		return b.applied(333, b.arg(x1, 0))
 	}
 	if op1 == OpXor && b.arg(x1, 0) == x0 {
 		b.inheritExact(x1)
-		return b.applied(325, b.arg(x1, 1))
+		return b.applied(333, b.arg(x1, 1))
 	}
 	// logicConstants/xor: xor(xor(x, A), B) => xor(x, xor(A, B))
 	if op0 == OpXor && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst {
 		b.inheritExact(x0)
-		return b.applied(336, b.Emit(OpXor, in.Type, 0, b.arg(x0, 0), b.Emit(OpXor, in.Type, 0, b.arg(x0, 1), x1)))
+		return b.applied(344, b.Emit(OpXor, in.Type, 0, b.arg(x0, 0), b.Emit(OpXor, in.Type, 0, b.arg(x0, 1), x1)))
 	}
 	// logicTruths/xor: xor(b2i(c), b2i(d)) => b2i(xor(c, d))
 	if op0 == OpB2I && op1 == OpB2I {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(341, b.Emit(OpB2I, in.Type, 0, b.Emit(OpXor, Bool.WithLanes(in.Type.Lanes()), 0, b.arg(x0, 0), b.arg(x1, 0))))
+		return b.applied(349, b.Emit(OpB2I, in.Type, 0, b.Emit(OpXor, Bool.WithLanes(in.Type.Lanes()), 0, b.arg(x0, 0), b.arg(x1, 0))))
 	}
 	if op0 == OpB2I && op1 == OpB2I {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(341, b.Emit(OpB2I, in.Type, 0, b.Emit(OpXor, Bool.WithLanes(in.Type.Lanes()), 0, b.arg(x1, 0), b.arg(x0, 0))))
+		return b.applied(349, b.Emit(OpB2I, in.Type, 0, b.Emit(OpXor, Bool.WithLanes(in.Type.Lanes()), 0, b.arg(x1, 0), b.arg(x0, 0))))
 	}
 	return None
 }
@@ -2638,36 +2682,36 @@ func (b *Builder) matchShl(in *Inst) Value {
 	_ = op1
 	// shiftByZero/shl: shl(x, 0) => x
 	if op1 == OpConst && b.isInteger(x1, 0) {
-		return b.applied(346, x0)
+		return b.applied(355, x0)
 	}
 	// shiftZero/shl: shl(0, n) => 0
 	if op0 == OpConst && b.isInteger(x0, 0) {
-		return b.applied(349, b.integer(in.Type, 0))
+		return b.applied(358, b.integer(in.Type, 0))
 	}
 	// shiftMasked/shl: shl(x, and(n, 31)) => shl(x, n)  if size(x) == 32 && wrapsShifts()
 	if op1 == OpAnd && b.Func.Op(b.arg(x1, 1)) == OpConst && b.isInteger(b.arg(x1, 1), 31) && (b.size(x0) == 32) && (b.wrapsShifts()) {
 		b.inheritExact(x1)
-		return b.applied(352, b.Emit(OpShl, in.Type, 0, x0, b.arg(x1, 0)))
+		return b.applied(361, b.Emit(OpShl, in.Type, 0, x0, b.arg(x1, 0)))
 	}
 	// shiftTwice/shl: shl(shl(x, A), B) => shl(x, iadd(A, B))  if possibleBits(A)+possibleBits(B) < size(x)
 	if op0 == OpShl && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst && (b.possibleBits(b.arg(x0, 1))+b.possibleBits(x1) < b.size(b.arg(x0, 0))) {
 		b.inheritExact(x0)
-		return b.applied(355, b.Emit(OpShl, in.Type, 0, b.arg(x0, 0), b.Emit(OpIAdd, I32.WithLanes(in.Type.Lanes()), 0, b.arg(x0, 1), x1)))
+		return b.applied(364, b.Emit(OpShl, in.Type, 0, b.arg(x0, 0), b.Emit(OpIAdd, I32.WithLanes(in.Type.Lanes()), 0, b.arg(x0, 1), x1)))
 	}
 	// shiftProduct: shl(imul(x, A), B) => imul(x, shl(A, B))
 	if op0 == OpIMul && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst {
 		b.inheritExact(x0)
-		return b.applied(358, b.Emit(OpIMul, in.Type, 0, b.arg(x0, 0), b.Emit(OpShl, in.Type, 0, b.arg(x0, 1), x1)))
+		return b.applied(367, b.Emit(OpIMul, in.Type, 0, b.arg(x0, 0), b.Emit(OpShl, in.Type, 0, b.arg(x0, 1), x1)))
 	}
 	// shiftDownUp/ishr: shl(ishr(x, A), A) => and(x, shl(-1, A))
 	if op0 == OpIShr && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst && x1 == b.arg(x0, 1) && !b.Lacks.Has(OpAnd) {
 		b.inheritExact(x0)
-		return b.applied(361, b.Emit(OpAnd, in.Type, 0, b.arg(x0, 0), b.Emit(OpShl, in.Type, 0, b.integer(in.Type, -1), b.arg(x0, 1))))
+		return b.applied(370, b.Emit(OpAnd, in.Type, 0, b.arg(x0, 0), b.Emit(OpShl, in.Type, 0, b.integer(in.Type, -1), b.arg(x0, 1))))
 	}
 	// shiftDownUp/ushr: shl(ushr(x, A), A) => and(x, shl(-1, A))
 	if op0 == OpUShr && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst && x1 == b.arg(x0, 1) && !b.Lacks.Has(OpAnd) {
 		b.inheritExact(x0)
-		return b.applied(362, b.Emit(OpAnd, in.Type, 0, b.arg(x0, 0), b.Emit(OpShl, in.Type, 0, b.integer(in.Type, -1), b.arg(x0, 1))))
+		return b.applied(371, b.Emit(OpAnd, in.Type, 0, b.arg(x0, 0), b.Emit(OpShl, in.Type, 0, b.integer(in.Type, -1), b.arg(x0, 1))))
 	}
 	return None
 }
@@ -2681,25 +2725,25 @@ func (b *Builder) matchIShr(in *Inst) Value {
 	_ = op1
 	// shiftByZero/ishr: ishr(x, 0) => x
 	if op1 == OpConst && b.isInteger(x1, 0) {
-		return b.applied(347, x0)
+		return b.applied(356, x0)
 	}
 	// shiftZero/ishr: ishr(0, n) => 0
 	if op0 == OpConst && b.isInteger(x0, 0) {
-		return b.applied(350, b.integer(in.Type, 0))
+		return b.applied(359, b.integer(in.Type, 0))
 	}
 	// shiftMasked/ishr: ishr(x, and(n, 31)) => ishr(x, n)  if size(x) == 32 && wrapsShifts()
 	if op1 == OpAnd && b.Func.Op(b.arg(x1, 1)) == OpConst && b.isInteger(b.arg(x1, 1), 31) && (b.size(x0) == 32) && (b.wrapsShifts()) {
 		b.inheritExact(x1)
-		return b.applied(353, b.Emit(OpIShr, in.Type, 0, x0, b.arg(x1, 0)))
+		return b.applied(362, b.Emit(OpIShr, in.Type, 0, x0, b.arg(x1, 0)))
 	}
 	// shiftTwice/ishr: ishr(ishr(x, A), B) => ishr(x, iadd(A, B))  if possibleBits(A)+possibleBits(B) < size(x)
 	if op0 == OpIShr && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst && (b.possibleBits(b.arg(x0, 1))+b.possibleBits(x1) < b.size(b.arg(x0, 0))) {
 		b.inheritExact(x0)
-		return b.applied(356, b.Emit(OpIShr, in.Type, 0, b.arg(x0, 0), b.Emit(OpIAdd, I32.WithLanes(in.Type.Lanes()), 0, b.arg(x0, 1), x1)))
+		return b.applied(365, b.Emit(OpIShr, in.Type, 0, b.arg(x0, 0), b.Emit(OpIAdd, I32.WithLanes(in.Type.Lanes()), 0, b.arg(x0, 1), x1)))
 	}
 	// shiftPositive: ishr(x, n) => ushr(x, n)  if least(x) >= 0
 	if (b.least(x0) >= 0) && !b.Lacks.Has(OpUShr) {
-		return b.applied(359, b.Emit(OpUShr, in.Type, 0, x0, x1))
+		return b.applied(368, b.Emit(OpUShr, in.Type, 0, x0, x1))
 	}
 	return None
 }
@@ -2713,30 +2757,35 @@ func (b *Builder) matchUShr(in *Inst) Value {
 	_ = op1
 	// shiftByZero/ushr: ushr(x, 0) => x
 	if op1 == OpConst && b.isInteger(x1, 0) {
-		return b.applied(348, x0)
+		return b.applied(357, x0)
 	}
 	// shiftZero/ushr: ushr(0, n) => 0
 	if op0 == OpConst && b.isInteger(x0, 0) {
-		return b.applied(351, b.integer(in.Type, 0))
+		return b.applied(360, b.integer(in.Type, 0))
 	}
 	// shiftMasked/ushr: ushr(x, and(n, 31)) => ushr(x, n)  if size(x) == 32 && wrapsShifts()
 	if op1 == OpAnd && b.Func.Op(b.arg(x1, 1)) == OpConst && b.isInteger(b.arg(x1, 1), 31) && (b.size(x0) == 32) && (b.wrapsShifts()) {
 		b.inheritExact(x1)
-		return b.applied(354, b.Emit(OpUShr, in.Type, 0, x0, b.arg(x1, 0)))
+		return b.applied(363, b.Emit(OpUShr, in.Type, 0, x0, b.arg(x1, 0)))
 	}
 	// shiftTwice/ushr: ushr(ushr(x, A), B) => ushr(x, iadd(A, B))  if possibleBits(A)+possibleBits(B) < size(x)
 	if op0 == OpUShr && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst && (b.possibleBits(b.arg(x0, 1))+b.possibleBits(x1) < b.size(b.arg(x0, 0))) {
 		b.inheritExact(x0)
-		return b.applied(357, b.Emit(OpUShr, in.Type, 0, b.arg(x0, 0), b.Emit(OpIAdd, I32.WithLanes(in.Type.Lanes()), 0, b.arg(x0, 1), x1)))
+		return b.applied(366, b.Emit(OpUShr, in.Type, 0, b.arg(x0, 0), b.Emit(OpIAdd, I32.WithLanes(in.Type.Lanes()), 0, b.arg(x0, 1), x1)))
 	}
 	// shiftAllOut: ushr(x, A) => 0  if possibleBits(x)>>(possibleBits(A)%size(x)) == 0
 	if op1 == OpConst && (b.possibleBits(x0)>>(b.possibleBits(x1)%b.size(x0)) == 0) {
-		return b.applied(360, b.integer(in.Type, 0))
+		return b.applied(369, b.integer(in.Type, 0))
 	}
 	// shiftUpDown: ushr(shl(x, A), A) => and(x, ushr(-1, A))
 	if op0 == OpShl && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst && x1 == b.arg(x0, 1) && !b.Lacks.Has(OpAnd) {
 		b.inheritExact(x0)
-		return b.applied(363, b.Emit(OpAnd, in.Type, 0, b.arg(x0, 0), b.Emit(OpUShr, in.Type, 0, b.integer(in.Type, -1), b.arg(x0, 1))))
+		return b.applied(372, b.Emit(OpAnd, in.Type, 0, b.arg(x0, 0), b.Emit(OpUShr, in.Type, 0, b.integer(in.Type, -1), b.arg(x0, 1))))
+	}
+	// maskThenShift: ushr(and(x, B), A) => ubit_extract(x, A, bit_count(ushr(B, A)))  if isRunFrom(B, possibleBits(A)) && possibleBits(A) > 0
+	if op0 == OpAnd && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst && (b.isRunFrom(b.arg(x0, 1), b.possibleBits(x1))) && (b.possibleBits(x1) > 0) && !b.Lacks.Has(OpUBitExtract) {
+		b.inheritExact(x0)
+		return b.applied(379, b.Emit(OpUBitExtract, in.Type, 0, b.arg(x0, 0), x1, b.Emit(OpBitCount, I32.WithLanes(in.Type.Lanes()), 0, b.Emit(OpUShr, b.Type(b.arg(x0, 1)), 0, b.arg(x0, 1), x1))))
 	}
 	return None
 }
@@ -2753,11 +2802,11 @@ func (b *Builder) matchIBitExtract(in *Inst) Value {
 	_ = op2
 	// extractNothing/ibit_extract: ibit_extract(x, n, 0) => 0
 	if op2 == OpConst && b.isInteger(x2, 0) {
-		return b.applied(364, b.integer(in.Type, 0))
+		return b.applied(373, b.integer(in.Type, 0))
 	}
 	// extractTop/ibit_extract/ishr: ibit_extract(x, A, B) => ishr(x, A)  if possibleBits(A)+possibleBits(B) == size(x)
 	if op1 == OpConst && op2 == OpConst && (b.possibleBits(x1)+b.possibleBits(x2) == b.size(x0)) && !b.Lacks.Has(OpIShr) {
-		return b.applied(366, b.Emit(OpIShr, in.Type, 0, x0, x1))
+		return b.applied(375, b.Emit(OpIShr, in.Type, 0, x0, x1))
 	}
 	return None
 }
@@ -2774,15 +2823,15 @@ func (b *Builder) matchUBitExtract(in *Inst) Value {
 	_ = op2
 	// extractNothing/ubit_extract: ubit_extract(x, n, 0) => 0
 	if op2 == OpConst && b.isInteger(x2, 0) {
-		return b.applied(365, b.integer(in.Type, 0))
+		return b.applied(374, b.integer(in.Type, 0))
 	}
 	// extractTop/ubit_extract/ushr: ubit_extract(x, A, B) => ushr(x, A)  if possibleBits(A)+possibleBits(B) == size(x)
 	if op1 == OpConst && op2 == OpConst && (b.possibleBits(x1)+b.possibleBits(x2) == b.size(x0)) && !b.Lacks.Has(OpUShr) {
-		return b.applied(367, b.Emit(OpUShr, in.Type, 0, x0, x1))
+		return b.applied(376, b.Emit(OpUShr, in.Type, 0, x0, x1))
 	}
 	// extractBottom: ubit_extract(x, 0, A) => and(x, not(shl(-1, A)))  if possibleBits(A) < size(x)
 	if op1 == OpConst && b.isInteger(x1, 0) && op2 == OpConst && (b.possibleBits(x2) < b.size(x0)) && !b.Lacks.Has(OpAnd) {
-		return b.applied(368, b.Emit(OpAnd, in.Type, 0, x0, b.Emit(OpNot, in.Type, 0, b.Emit(OpShl, in.Type, 0, b.integer(in.Type, -1), x2))))
+		return b.applied(377, b.Emit(OpAnd, in.Type, 0, x0, b.Emit(OpNot, in.Type, 0, b.Emit(OpShl, in.Type, 0, b.integer(in.Type, -1), x2))))
 	}
 	return None
 }
@@ -2802,7 +2851,7 @@ func (b *Builder) matchBitInsert(in *Inst) Value {
 	_ = op3
 	// insertNothing: bit_insert(x, y, n, 0) => x
 	if op3 == OpConst && b.isInteger(x3, 0) {
-		return b.applied(369, x0)
+		return b.applied(380, x0)
 	}
 	return None
 }
@@ -2814,26 +2863,26 @@ func (b *Builder) matchF2I(in *Inst) Value {
 	// truthToInt/f2i: f2i(b2f(c)) => b2i(c)
 	if op0 == OpB2F && !b.Lacks.Has(OpB2I) {
 		b.inheritExact(x0)
-		return b.applied(259, b.Emit(OpB2I, in.Type, 0, b.arg(x0, 0)))
+		return b.applied(267, b.Emit(OpB2I, in.Type, 0, b.arg(x0, 0)))
 	}
 	// truncFirst/f2i: f2i(ftrunc(x)) => f2i(x)
 	if op0 == OpFTrunc {
 		b.inheritExact(x0)
-		return b.applied(261, b.Emit(OpF2I, in.Type, 0, b.arg(x0, 0)))
+		return b.applied(269, b.Emit(OpF2I, in.Type, 0, b.arg(x0, 0)))
 	}
 	// floorPositive: f2i(ffloor(x)) => f2i(x)  if fp.NoNaN && least(x) >= 0
 	if op0 == OpFFloor && in.Flags&Exact == 0 && !b.isExact(x0) && (b.least(b.arg(x0, 0)) >= 0) {
-		return b.applied(264, b.Emit(OpF2I, in.Type, 0, b.arg(x0, 0)))
+		return b.applied(272, b.Emit(OpF2I, in.Type, 0, b.arg(x0, 0)))
 	}
 	// throughFloat/f2i/i2f: f2i(i2f(x)) => x  if hasType(x, t) && fitsFloat(x)
 	if op0 == OpI2F && (b.hasType(b.arg(x0, 0), in.Type)) && (b.fitsFloat(b.arg(x0, 0))) {
 		b.inheritExact(x0)
-		return b.applied(265, b.arg(x0, 0))
+		return b.applied(273, b.arg(x0, 0))
 	}
 	// throughFloat/f2i/u2f: f2i(u2f(x)) => x  if hasType(x, t) && fitsFloat(x)
 	if op0 == OpU2F && (b.hasType(b.arg(x0, 0), in.Type)) && (b.fitsFloat(b.arg(x0, 0))) {
 		b.inheritExact(x0)
-		return b.applied(266, b.arg(x0, 0))
+		return b.applied(274, b.arg(x0, 0))
 	}
 	return None
 }
@@ -2845,27 +2894,27 @@ func (b *Builder) matchF2U(in *Inst) Value {
 	// truthToInt/f2u: f2u(b2f(c)) => b2i(c)
 	if op0 == OpB2F && !b.Lacks.Has(OpB2I) {
 		b.inheritExact(x0)
-		return b.applied(260, b.Emit(OpB2I, in.Type, 0, b.arg(x0, 0)))
+		return b.applied(268, b.Emit(OpB2I, in.Type, 0, b.arg(x0, 0)))
 	}
 	// truncFirst/f2u: f2u(ftrunc(x)) => f2u(x)
 	if op0 == OpFTrunc {
 		b.inheritExact(x0)
-		return b.applied(262, b.Emit(OpF2U, in.Type, 0, b.arg(x0, 0)))
+		return b.applied(270, b.Emit(OpF2U, in.Type, 0, b.arg(x0, 0)))
 	}
 	// floorUnsigned: f2u(ffloor(x)) => f2u(x)
 	if op0 == OpFFloor {
 		b.inheritExact(x0)
-		return b.applied(263, b.Emit(OpF2U, in.Type, 0, b.arg(x0, 0)))
+		return b.applied(271, b.Emit(OpF2U, in.Type, 0, b.arg(x0, 0)))
 	}
 	// throughFloat/f2u/i2f: f2u(i2f(x)) => x  if hasType(x, t) && fitsFloat(x)
 	if op0 == OpI2F && (b.hasType(b.arg(x0, 0), in.Type)) && (b.fitsFloat(b.arg(x0, 0))) {
 		b.inheritExact(x0)
-		return b.applied(267, b.arg(x0, 0))
+		return b.applied(275, b.arg(x0, 0))
 	}
 	// throughFloat/f2u/u2f: f2u(u2f(x)) => x  if hasType(x, t) && fitsFloat(x)
 	if op0 == OpU2F && (b.hasType(b.arg(x0, 0), in.Type)) && (b.fitsFloat(b.arg(x0, 0))) {
 		b.inheritExact(x0)
-		return b.applied(268, b.arg(x0, 0))
+		return b.applied(276, b.arg(x0, 0))
 	}
 	return None
 }
@@ -2877,11 +2926,11 @@ func (b *Builder) matchI2F(in *Inst) Value {
 	// truthToFloat/i2f: i2f(b2i(c)) => b2f(c)
 	if op0 == OpB2I && !b.Lacks.Has(OpB2F) {
 		b.inheritExact(x0)
-		return b.applied(257, b.Emit(OpB2F, in.Type, 0, b.arg(x0, 0)))
+		return b.applied(265, b.Emit(OpB2F, in.Type, 0, b.arg(x0, 0)))
 	}
 	// throughInt: i2f(f2i(x)) => ftrunc(x)  if fp.Defined && fp.NoSignedZero && hasType(x, t)
 	if op0 == OpF2I && in.Flags&Exact == 0 && !b.isExact(x0) && (b.hasType(b.arg(x0, 0), in.Type)) && !b.Lacks.Has(OpFTrunc) {
-		return b.applied(269, b.Emit(OpFTrunc, in.Type, 0, b.arg(x0, 0)))
+		return b.applied(277, b.Emit(OpFTrunc, in.Type, 0, b.arg(x0, 0)))
 	}
 	return None
 }
@@ -2893,7 +2942,7 @@ func (b *Builder) matchU2F(in *Inst) Value {
 	// truthToFloat/u2f: u2f(b2i(c)) => b2f(c)
 	if op0 == OpB2I && !b.Lacks.Has(OpB2F) {
 		b.inheritExact(x0)
-		return b.applied(258, b.Emit(OpB2F, in.Type, 0, b.arg(x0, 0)))
+		return b.applied(266, b.Emit(OpB2F, in.Type, 0, b.arg(x0, 0)))
 	}
 	return None
 }
@@ -2905,17 +2954,17 @@ func (b *Builder) matchU2U(in *Inst) Value {
 	// lowOfPack: u2u(pack(x, y)) => x  if hasType(x, t)
 	if op0 == OpPack && (b.hasType(b.arg(x0, 0), in.Type)) {
 		b.inheritExact(x0)
-		return b.applied(370, b.arg(x0, 0))
+		return b.applied(381, b.arg(x0, 0))
 	}
 	// narrowBack/i2i: u2u(i2i(x)) => x  if hasType(x, t) && size(x) <= size(i2i(x))
 	if op0 == OpI2I && (b.hasType(b.arg(x0, 0), in.Type)) && (b.size(b.arg(x0, 0)) <= b.size(x0)) {
 		b.inheritExact(x0)
-		return b.applied(373, b.arg(x0, 0))
+		return b.applied(384, b.arg(x0, 0))
 	}
 	// narrowBack/u2u: u2u(u2u(x)) => x  if hasType(x, t) && size(x) <= size(u2u(x))
 	if op0 == OpU2U && (b.hasType(b.arg(x0, 0), in.Type)) && (b.size(b.arg(x0, 0)) <= b.size(x0)) {
 		b.inheritExact(x0)
-		return b.applied(374, b.arg(x0, 0))
+		return b.applied(385, b.arg(x0, 0))
 	}
 	return None
 }
@@ -2927,7 +2976,7 @@ func (b *Builder) matchBitcast(in *Inst) Value {
 	// castBack: bitcast(bitcast(x)) => x  if hasType(x, t)
 	if op0 == OpBitcast && (b.hasType(b.arg(x0, 0), in.Type)) {
 		b.inheritExact(x0)
-		return b.applied(270, b.arg(x0, 0))
+		return b.applied(278, b.arg(x0, 0))
 	}
 	return None
 }
@@ -2943,7 +2992,7 @@ func (b *Builder) matchPack(in *Inst) Value {
 	if op0 == OpU2U && op1 == OpHighHalf && b.arg(x1, 0) == b.arg(x0, 0) {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(372, b.arg(x0, 0))
+		return b.applied(383, b.arg(x0, 0))
 	}
 	return None
 }
@@ -2955,7 +3004,7 @@ func (b *Builder) matchHighHalf(in *Inst) Value {
 	// highOfPack: high_half(pack(x, y)) => y
 	if op0 == OpPack {
 		b.inheritExact(x0)
-		return b.applied(371, b.arg(x0, 1))
+		return b.applied(382, b.arg(x0, 1))
 	}
 	return None
 }

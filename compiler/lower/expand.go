@@ -42,14 +42,6 @@ func expandButDivision(b *ir.Builder, in ir.Inst) ir.Value {
 	return quotient
 }
 
-// lerp picks the form that its operands make cheapest, once multiplies and adds are fused.
-func lerp(b *ir.Builder, x, y, t ir.Value) ir.Value {
-	if b.Flags&ir.Exact != 0 || b.Func.Op(t) == ir.OpConst {
-		return b.Binary(ir.OpFAdd, b.Binary(ir.OpFMul, x, b.FSub(b.Float(b.Type(t), 1), t)), b.Binary(ir.OpFMul, y, t))
-	}
-	return b.Binary(ir.OpFAdd, x, b.Binary(ir.OpFMul, b.FSub(y, x), t))
-}
-
 // floatFormat returns the bits in a float type's fraction, and the bias of its exponent.
 func floatFormat(t ir.Type) (fractionBits, bias uint64) {
 	switch t.Bits() {

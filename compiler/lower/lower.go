@@ -15,7 +15,7 @@ type Lowerer struct {
 
 var (
 	textureOps  = ir.OpRange(ir.OpTex, ir.OpTexSize)
-	portableOps = textureOps.Union(ir.Ops(ir.OpSystemValue))
+	portableOps = textureOps.Union(ir.Ops(ir.OpFLerp, ir.OpSystemValue))
 	loweredOps  = portableOps.Union(ir.OpRange(ir.OpMember, ir.OpInterpolate))
 )
 
@@ -43,6 +43,13 @@ func (p *Lowerer) Visit(c *ir.Copier, v ir.Value) bool {
 	in := c.Src.Inst(v)
 	switch in.Op {
 	case ir.OpMember, ir.OpIndex:
+		return true
+	case ir.OpFLerp:
+		x, y, t := c.Mapped(in.Arg(0)), c.Mapped(in.Arg(1)), c.Mapped(in.Arg(2))
+		if !c.Lacks.Has(in.Op) || !sharesWeights(c.Builder, x, y, t) {
+			return false
+		}
+		c.Map(v, weightedSum(c.Builder, x, y, t))
 		return true
 	case ir.OpSystemValue:
 		c.Map(v, withLanes(c.Builder, systemValue(c.Builder, ir.SystemValue(in.Imm), p.target)))

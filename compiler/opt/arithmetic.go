@@ -14,9 +14,9 @@ type floatUses struct {
 type floatUse struct {
 	all, sums, products int32 // the last two count the adds and the multiplies that are not exact
 	// plain is how many more uses want the value in a register as it is than want it negated there.
-	plain int32
-	user  ir.Value // the last
-	block ir.Value // the marker that starts the value's block
+	plain              int32
+	user, previousUser ir.Value // the last two
+	block              ir.Value // the marker that starts the value's block
 }
 
 // A signed is a value that may be negated.
@@ -72,7 +72,7 @@ func (u *floatUses) count(c *ir.Copier) {
 		for _, arg := range f.Args(v) {
 			s := withoutSign(f, arg)
 			use := &u.of[s.Value]
-			use.all, use.user = use.all+1, v
+			use.all, use.user, use.previousUser = use.all+1, v, use.user
 			switch {
 			case isLoose(in, ir.OpFAdd):
 				use.sums++

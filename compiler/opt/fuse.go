@@ -14,7 +14,8 @@ const maxWaitingProducts = 4
 //	(a*b + c*d) + e  =>  ffma(c, d, ffma(a, b, e))
 //
 // It also moves a negation back into the op that made the value, where the users cannot apply
-// it for nothing. It runs once the algebraic rules have stopped, since they would undo both.
+// it for nothing, and makes a select of a multiply by a boolean that has nothing to fuse with.
+// It runs once the algebraic rules have stopped, since they would undo its work.
 type Fuser struct {
 	floatUses
 	// products counts, for a value that its users will compute, the products that it is the sum of.
@@ -27,7 +28,7 @@ var fusedOps = ir.Ops(ir.OpFAdd, ir.OpFMul, ir.OpFNeg, ir.OpFRcp, ir.OpFSin, ir.
 // Run fuses, if the target can.
 func (p *Fuser) Run(r *ir.Rewriter, s *ir.Shader) {
 	f := s.Entry()
-	if r.Builder.Lacks.Has(ir.OpFFma) || !f.Has(ir.OpFNeg) && (!f.Has(ir.OpFMul) || !f.Has(ir.OpFAdd)) {
+	if r.Builder.Lacks.Has(ir.OpFFma) || !f.HasAny(ir.Ops(ir.OpFNeg, ir.OpFMul)) {
 		return
 	}
 	c := r.Begin(s, f)
@@ -48,6 +49,12 @@ func (p *Fuser) Visit(c *ir.Copier, v ir.Value) bool {
 		return true
 	case isLoose(in, ir.OpFMul) && use.sums == use.all:
 		p.products[v] = 1
+		return use.all == 1 // or else it is kept, in case several sums start from it
+	case isLoose(in, ir.OpFMul) && p.maskedOperand(in) >= 0:
+		i := p.maskedOperand(in)
+		truth := p.f.Inst(p.operand(in, 1-i).Value)
+		x := p.operand(in, i).times(p.operand(in, 1-i).negated != (use.plain < 0))
+		c.Map(v, negatedIf(c.Builder, c.Select(c.Mapped(truth.Arg(0)), x.mapped(c), c.Float(in.Type, 0)), use.plain < 0))
 		return true
 	case isLoose(in, ir.OpFAdd):
 		x, y := p.products[p.operand(in, 0).Value], p.products[p.operand(in, 1).Value]
@@ -62,6 +69,16 @@ func (p *Fuser) Visit(c *ir.Copier, v ir.Value) bool {
 		return true
 	}
 	return false
+}
+
+// maskedOperand returns which operand of a multiply is times a boolean, or -1.
+func (p *Fuser) maskedOperand(product *ir.Inst) int {
+	for i := range 2 {
+		if truth := p.operand(product, 1-i).Value; p.f.Op(truth) == ir.OpB2F && p.of[truth].products == p.of[truth].all {
+			return i
+		}
+	}
+	return -1
 }
 
 // negative builds the negation of an instruction out of the negations of its operands.
@@ -117,6 +134,9 @@ func (p *Fuser) add(c *ir.Copier, total ir.Value, term signed) ir.Value {
 			return term.mapped(c)
 		}
 		return c.Binary(ir.OpFAdd, total, term.mapped(c))
+	}
+	if total == ir.None && p.of[term.Value].all > 1 {
+		return term.mapped(c)
 	}
 	product := p.f.Inst(term.Value)
 	x, y := p.operand(product, 0).mapped(c), p.operand(product, 1)

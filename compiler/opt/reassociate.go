@@ -34,6 +34,7 @@ type tree struct {
 	leaves  uint8 // 0 for a value that is not a sum or a product
 	inner   bool  // it is a part of a larger tree of the same op
 	uniform bool  // it depends on constants and uniforms alone
+	scaled  bool  // it is a lane of a scaled vector, whose scale the sums that use it may take over
 	pinned  bool  // a user reads its leaves, so they must all be built
 	plan    plan
 }
@@ -119,6 +120,7 @@ func (p *Reassociator) leavesOf(root ir.Value) []signed {
 // makePlans reports whether any tree is to change.
 func (p *Reassociator) makePlans() (changes bool) {
 	p.countPairs()
+	p.findScaledVectors()
 	for _, v := range slices.Backward(p.roots) { // users first, since they may dissolve their operands
 		t := &p.trees[v]
 		switch {

@@ -41,11 +41,56 @@ func (p *Reassociator) termsOf(sum ir.Value) []term {
 		if isLoose(p.f.Inst(leaf.Value), ir.OpFMul) && p.isPartOf(leaf.Value, ir.OpFAdd) {
 			t.product, t.n = leaf.Value, len(p.appendLeaves(t.factors[:0], leaf))
 		}
+		for i := 0; i < t.n && t.n < maxLeaves; i++ {
+			if lane := t.factors[i]; p.trees[lane.Value].scaled {
+				var buffer [2]signed
+				parts := p.appendLeaves(buffer[:0], lane)
+				t.factors[i], t.factors[t.n] = parts[0], parts[1]
+				t.n++
+			}
+		}
 		for i := range t.n {
 			t.negated, t.factors[i].negated = t.negated != t.factors[i].negated, false
 		}
 	}
 	return p.terms
+}
+
+// findScaledVectors finds the vectors, such as normalized ones, whose lanes are multiplied by one
+// scale and then go only into two dot products. Scaling the two results is less work.
+func (p *Reassociator) findScaledVectors() {
+	var lanes [3]ir.Value
+	var sums [3][2]ir.Value
+	for _, v := range p.roots {
+		use := &p.of[v]
+		if p.f.Op(v) != ir.OpFMul || p.trees[v].leaves != 2 || use.all != 2 || use.products != 2 {
+			continue
+		}
+		lanes = [...]ir.Value{lanes[1], lanes[2], v}
+		sums = [...][2]ir.Value{sums[1], sums[2], {p.sumAround(use.previousUser), p.sumAround(use.user)}}
+		if sums[0] == sums[1] && sums[1] == sums[2] && min(sums[0][0], sums[0][1]) != ir.None && p.shareOperand(lanes) {
+			for _, lane := range lanes {
+				p.trees[lane].scaled, p.trees[lane].pinned = true, true
+			}
+		}
+	}
+}
+
+// sumAround returns the sum that a product is a term of, or None.
+func (p *Reassociator) sumAround(product ir.Value) ir.Value {
+	if !p.isPartOf(product, ir.OpFAdd) {
+		return ir.None
+	}
+	sum := p.of[product].user
+	for p.trees[sum].inner {
+		sum = p.of[sum].user
+	}
+	return sum
+}
+
+func (p *Reassociator) shareOperand(products [3]ir.Value) bool {
+	has := func(product, operand ir.Value) bool { return slices.Contains(p.f.Args(product), operand) }
+	return slices.ContainsFunc(p.f.Args(products[0]), func(x ir.Value) bool { return has(products[1], x) && has(products[2], x) })
 }
 
 func (p *Reassociator) dissolveProducts(terms []term) {
