@@ -35,7 +35,7 @@ func (b *Builder) start(s *Shader, f *Func, sizeHint int) {
 	f.reset()
 	f.form = b.form()
 	b.numbering.reset(sizeHint)
-	b.control.reset()
+	b.resetControl()
 	b.ranges.Reset(f)
 	for i, p := range f.Params {
 		b.push(Inst{Op: OpParam, Type: p.Type, Imm: Imm(i)})

@@ -44,7 +44,7 @@ const (
 	neither         // the if cannot be reached
 )
 
-func (c *control) reset() {
+func (c *control) resetControl() {
 	*c = control{regions: c.regions[:0], closed: append(c.closed[:0], false), types: c.types[:0], passed: c.passed[:0],
 		results: c.results, scalars: c.scalars}
 }

@@ -94,9 +94,9 @@ func TestDivergence(t *testing.T) {
 		"%r = loop %i = 0, %k = 0 { if %u { break %i }; continue %k, %n }":                                            false,
 		"%r = loop %i = 0 { %e = ieq %i, 3; if %e { break %i }; if %d { discard_if true };" + count + "continue %j }": true,
 	} {
-		s, f := parseFunc(t, heading+body+"; return %r }")
+		_, f := parseFunc(t, heading+body+"; return %r }")
 		var d Divergence
-		d.Compute(s, f)
+		d.Compute(f)
 		if got := d.IsUniform(f.Args(f.Exit(f.Body()))[0]); got != uniform {
 			t.Errorf("%s: uniform is %v", body, got)
 		}

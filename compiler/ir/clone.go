@@ -13,11 +13,11 @@ func (p *Program) CopyFrom(src *Program) {
 }
 
 func (s *Shader) copyFrom(src *Shader) {
-	empty := *s
+	funcs, vars, data := s.Funcs, s.Vars, s.ConstantData
 	*s = *src
-	s.Funcs = empty.Funcs
-	s.Vars = append(empty.Vars, src.Vars...)
-	s.ConstantData = append(empty.ConstantData, src.ConstantData...)
+	s.Funcs, s.Vars, s.ConstantData = funcs, vars, data
+	s.Vars = append(s.Vars, src.Vars...)
+	s.ConstantData = append(s.ConstantData, src.ConstantData...)
 	for _, from := range src.Funcs {
 		_, f := s.NewFunc(from.Name)
 		f.CopyFrom(from)

@@ -8,11 +8,6 @@ import "github.com/shaderdb/shaderdb/compiler/internal/reuse"
 // A loop's parameter may be uniform although invocations leave at different times, since those
 // that remain agree. The loop's results are then divergent.
 type Divergence struct {
-	// OnePrimitive says that the fragments of a subgroup all come from one primitive, so that
-	// its flat inputs and its facing are uniform.
-	OnePrimitive bool
-
-	s         *Shader
 	f         *Func
 	divergent []bool // of a marker: whether invocations may part ways in the region
 	changed   bool
@@ -29,9 +24,9 @@ func (d *Divergence) IsUniform(v Value) bool { return !d.divergent[v] }
 // those that enter a loop all take the same breaks and continues.
 func (d *Divergence) HasUniformControl(region Value) bool { return !d.divergent[region] }
 
-// Compute analyses a function of a shader.
-func (d *Divergence) Compute(s *Shader, f *Func) {
-	d.s, d.f, d.divergent = s, f, reuse.Zeroed(d.divergent, len(f.insts))
+// Compute analyses a function.
+func (d *Divergence) Compute(f *Func) {
+	d.f, d.divergent = f, reuse.Zeroed(d.divergent, len(f.insts))
 	for i := range f.Params {
 		d.divergent[f.Param(i)] = true
 	}
@@ -97,16 +92,13 @@ func (d *Divergence) carry(values []Value, to Span, all bool) (changed bool) {
 }
 
 func (d *Divergence) diverges(v Value, in *Inst) bool {
-	onePrimitive := d.OnePrimitive && d.s.Stage == Fragment
 	switch in.Op {
-	case OpAtomic, OpAtomicMem, OpImageAtomic, OpLoadOutput, OpInterpolate, OpIsHelper, OpLoadTarget, OpCall:
+	case OpAtomic, OpAtomicMem, OpImageAtomic, OpLoadInput, OpLoadOutput, OpInterpolate, OpIsHelper, OpLoadTarget, OpCall:
 		return true
 	case OpBallot, OpVoteAny, OpVoteAll, OpReadFirst:
 		return false
 	case OpSystemValue:
-		return !SystemValue(in.Imm).IsUniform() && (SystemValue(in.Imm) != SysFrontFacing || !onePrimitive)
-	case OpLoadInput:
-		return in.Imm.IO().Interp != Flat || !onePrimitive
+		return !SystemValue(in.Imm).IsUniform()
 	case OpReduce:
 		return in.Imm.Reduction().Scan != ScanAll || in.Imm.Reduction().Cluster != 0
 	case OpShuffle:

@@ -195,7 +195,7 @@ func (p *parser) immediate(in *Inst) (lanes int) {
 }
 
 func (p *parser) operands() (args []Value) {
-	for more := !strings.Contains("\n}!", p.peek()); more; more = p.accept(",") {
+	for more := !strings.ContainsAny(p.peek(), "\n}!"); more; more = p.accept(",") {
 		if args = append(args, p.operand()); len(args) > MaxArgs {
 			p.fail("more than %d arguments", MaxArgs)
 		}

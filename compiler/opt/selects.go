@@ -7,7 +7,9 @@ import (
 
 const (
 	// maxSpeculated is the most that the arms of an if may cost together, if both are always to run.
-	maxSpeculated = 24
+	maxSpeculated = 32
+	// maxSkippable takes its place where the condition is uniform: one arm really is skipped then.
+	maxSkippable = 16
 	// selectSlack is how many instructions a longer block is taken to win back.
 	selectSlack = 1
 	// maxSecondTest is the most that the condition of an inner if may cost, if it is to join the outer one.
@@ -23,10 +25,12 @@ const (
 // The code on either side becomes one block, which value numbering, fusing and the scheduler
 // then treat as a whole. It runs on scalars, whose costs can be counted.
 type IfConverter struct {
-	convert []bool     // by marker
-	inner   []ir.Value // by marker: the if that joins it, or None
-	changes bool
-	guard   ir.Value // whether the arm being copied is the one taken
+	convert    []bool     // by marker
+	inner      []ir.Value // by marker: the if that joins it, or None
+	divergence ir.Divergence
+	analysed   bool
+	changes    bool
+	guard      ir.Value // whether the arm being copied is the one taken
 }
 
 var convertedOps = ir.Ops(ir.OpIf, ir.OpDiscard, ir.OpDemote)
@@ -39,7 +43,7 @@ func (p *IfConverter) Run(r *ir.Rewriter, s *ir.Shader) {
 	}
 	c := r.Begin(s, f)
 	p.convert, p.guard = reuse.Zeroed(p.convert, int(c.Src.End())), ir.None
-	p.inner, p.changes = reuse.Zeroed(p.inner, int(c.Src.End())), false
+	p.inner, p.changes, p.analysed = reuse.Zeroed(p.inner, int(c.Src.End())), false, false
 	if p.choose(c, c.Src.Body()); !p.changes {
 		r.Cancel()
 		return
@@ -72,7 +76,7 @@ func (p *IfConverter) choose(c *ir.Copier, s ir.Span) (cost int) {
 func (p *IfConverter) chooseIf(c *ir.Copier, n ir.If) (cost int) {
 	f := c.Src
 	thenCost, elseCost := p.choose(c, n.Then()), p.choose(c, n.Else())
-	if thenCost+elseCost > maxSpeculated {
+	if both := thenCost + elseCost; both > maxSpeculated || both > maxSkippable && p.isUniform(c, n) {
 		p.inner[n.Start] = p.findInner(c, n)
 		p.changes = p.changes || p.inner[n.Start] != ir.None
 		return never
@@ -97,6 +101,14 @@ func (p *IfConverter) chooseIf(c *ir.Copier, n ir.If) (cost int) {
 	}
 	p.convert[n.Start], p.changes = true, true
 	return thenCost + elseCost + selects
+}
+
+func (p *IfConverter) isUniform(c *ir.Copier, n ir.If) bool {
+	if !p.analysed {
+		p.divergence.Compute(c.Src)
+		p.analysed = true
+	}
+	return p.divergence.HasUniformControl(n.Start)
 }
 
 // needsMove guesses whether a value that an arm yields cannot share a register with the result.
