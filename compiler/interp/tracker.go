@@ -239,7 +239,8 @@ func (t *Tracker) endGroup(g *group) {
 		if !inv.lost {
 			continue
 		}
-		t.Lost, t.Spoiled = true, t.Spoiled || g.shader.writesMemory
+		uncovered := g.shader.Stage == ir.Fragment && g.quads[i/4].Coverage[i%4] == 0
+		t.Lost, t.Spoiled = true, t.Spoiled || g.shader.writesMemory && !uncovered
 		switch g.shader.Stage {
 		case ir.Fragment:
 			t.lostFragments[g.fragment(i)] = true

@@ -122,17 +122,17 @@ func (e expression) of(t *typ, depth int) string {
 	if !t.isVector() {
 		return e.aggregate(t, min(depth, 1))
 	}
-	switch {
-	case depth <= 0 || e.chance(0.1):
+	switch kind := e.IntN(11); {
+	case depth <= 0 || kind == 0:
 		return e.leaf(t)
-	case e.chance(0.1):
+	case kind == 1:
 		if v, ok := e.choose(e.recent, func(v variable) bool { return v.t.name == t.name }); ok {
 			return v.name
 		}
-	case t.length > 1 && e.chance(0.1):
+	case kind == 2 && t.length > 1:
 		head := 1 + e.IntN(t.length-1)
 		return fmt.Sprintf("%s(%s, %s)", t.name, e.of(vector(t.base, head), depth-1), e.of(vector(t.base, t.length-head), depth-1))
-	case e.chance(0.1):
+	case kind == 3:
 		if f := e.callable(func(f *function) bool { return f.pure && f.result.name == t.name }); f != nil {
 			return e.call(f)
 		}
