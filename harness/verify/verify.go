@@ -137,7 +137,7 @@ func (c *Checker) compile(ctx context.Context, p *compiler.Program, inspect func
 			}
 		}
 		if machines[i].Executor, err = c.simulate(ctx, chosen); err != nil {
-			return nil, machines[i].explain(err)
+			return nil, fmt.Errorf("%w (the code is refused before it runs, so the back end is at fault)", machines[i].explain(err))
 		}
 	}
 	return machines, nil

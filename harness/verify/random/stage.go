@@ -68,7 +68,7 @@ var (
 			t, function := vector(float, 4), pick(g, "texture(picture, %s.xy)", "texture(layers, %s.xyz + 0.317, 1.5)", "texture(sky, %s.xyz + 0.317)",
 				"textureProj(picture, abs(%s) + 1.0)", "texture(shade, %s.xyz + 0.317).xxxx", "fwidthCoarse(%s)",
 				"dFdxFine(%s)", "dFdyFine(%s)", "dFdxCoarse(%s)", "dFdyCoarse(%s)")
-			g.declare(t, fmt.Sprintf(function, g.tame(t)))
+			pick(g, g.declare, g.useInBranch)(t, fmt.Sprintf(function, g.tame(t)))
 		},
 	}
 	computeStage = &stage{
@@ -130,7 +130,7 @@ func exchange(g *generator, own string, invocations int) {
 	t := vector(unsigned, 2)
 	g.line("board[%s] = %s;", own, g.value(t))
 	g.line("barrier();")
-	g.declare(t, fmt.Sprintf("board[%s %% %du]", g.value(scalar(unsigned)), invocations))
+	pick(g, g.declare, g.useInBranch)(t, fmt.Sprintf("board[%s %% %du]", g.value(scalar(unsigned)), invocations))
 	g.line("barrier();")
 }
 
@@ -197,6 +197,9 @@ func (g *generator) declareOutputs() []varying {
 	outputs := []varying{{"flat ", variable{t: vector(unsigned, 4)}}, {"", variable{t: vector(float, 4)}}}
 	for range pick(g, 0, 1, 2, 3, 8) {
 		out := varying{"flat ", variable{t: g.numberType()}}
+		if g.chance(0.2) { // so that it may repeat that one's value
+			out.t = outputs[1].t
+		}
 		if out.t.base == float {
 			out.qualifier = pick(g, "", "", "flat ", "noperspective ", "centroid ")
 		}
@@ -259,6 +262,9 @@ func (g *generator) finish(outputs []varying) {
 	}
 	for i, out := range outputs {
 		value := pick(g, g.tame, g.tame, g.tame, g.constant, func(t *typ) string { return expression{g, g.uniforms}.of(t, 1) })(out.t)
+		if twin := outputs[g.IntN(i+1)]; twin.name != out.name && twin.t.name == out.t.name {
+			value = twin.name + g.stage.outSubscript
+		}
 		if i < 2 {
 			value = [...]string{hash, fmt.Sprintf("clamp(%s * 0.1, -4.0, 4.0)", sum)}[i]
 		}

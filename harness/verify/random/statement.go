@@ -52,7 +52,7 @@ func (g *generator) statement() {
 		g.function.cost += g.trips
 	}
 	if g.depth < maxDepth && g.chance(g.control*(1-float64(g.depth)/(2*maxDepth))) {
-		pick(g, g.ifElse, g.ifElse, g.loop, g.loop, g.switchCases, g.guardedJump)()
+		pick(g, g.ifElse, g.ifElse, g.loop, g.loop, g.switchCases, g.guardedJump, g.computeForBranch)()
 		return
 	}
 	pick(g, g.assign, g.assign, g.assign, g.assign, g.assign, g.update, g.update, g.declareAny, g.callStatement, g.special)()
@@ -134,6 +134,26 @@ func (g *generator) ifElse() {
 	if g.chance(0.5) {
 		g.nest("else ", "", arm)
 	}
+}
+
+func (g *generator) computeForBranch() {
+	t := g.numberType()
+	g.useInBranch(t, g.tame(t))
+}
+
+// useInBranch computes a value that only an arm or a loop needs, which invites the compiler to move it there.
+func (g *generator) useInBranch(t *typ, value string) {
+	name := g.newName("t")
+	g.line("%s %s = %s;", t.name, name, value)
+	g.declare(t, g.constant(t))
+	sum, header := g.scope[len(g.scope)-1].name, fmt.Sprintf("if (%s) ", g.condition())
+	if g.chance(0.3) {
+		header = fmt.Sprintf("for (int %s = %s & 3; %[1]s < 3; %[1]s++) ", g.newName("i"), g.value(scalar(signed)))
+	}
+	g.nest(header, "", func() {
+		g.line("%s += %s;", sum, name)
+		g.update()
+	})
 }
 
 func (g *generator) guardedJump() {
