@@ -58,7 +58,7 @@ func ldexp(b *ir.Builder, x, exponent ir.Value) ir.Value {
 	t, ints := b.Type(x), b.Type(exponent)
 	fractionBits, bias := floatFormat(t)
 	// At the lower limit the factors are zero, so that even the largest number underflows.
-	exponent = b.Binary(ir.OpIMin, b.Binary(ir.OpIMax, exponent, b.Const(ints, -2*bias)), b.Const(ints, 2*bias))
+	exponent = b.Binary(ir.OpIMin, b.Binary(ir.OpIMax, exponent, b.Const(ints, -(2*bias))), b.Const(ints, 2*bias))
 	half := b.Binary(ir.OpIShr, exponent, b.Const(ints, 1))
 	b.Flags |= ir.Exact
 	for _, n := range [...]ir.Value{half, b.ISub(exponent, half)} {
