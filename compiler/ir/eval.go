@@ -170,6 +170,21 @@ func evalBitInsert(s Sizes, base, field, offset, width uint64) uint64 {
 	return s.wrap(base&^mask | field<<offset&mask)
 }
 
+func dotOfBytes(firstSigned, secondSigned bool) Evaluator {
+	part := func(word uint64, i int, signed bool) uint64 {
+		if signed {
+			return uint64(int8(word >> (8 * i)))
+		}
+		return word >> (8 * i) & 0xff
+	}
+	return func(s Sizes, x, y, sum, _ uint64) uint64 {
+		for i := range 4 {
+			sum += part(x, i, firstSigned) * part(y, i, secondSigned)
+		}
+		return s.wrap(sum)
+	}
+}
+
 // Go leaves conversions that are out of range to the platform, so these two saturate by hand.
 
 func evalF2I(s Sizes, x, _, _, _ uint64) uint64 {

@@ -81,6 +81,9 @@ const (
 	OpIBitExtract
 	OpUBitExtract
 	OpBitInsert
+	OpIDot4
+	OpUDot4
+	OpIUDot4
 
 	OpF2F
 	OpF2I

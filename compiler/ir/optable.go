@@ -16,6 +16,7 @@ var (
 	threeFloats = []Operand{Float, Float, Float}
 	oneInt      = []Operand{Int}
 	twoInts     = []Operand{Int, Int}
+	threeWords  = []Operand{Int, Int, Int}
 	twoLogic    = []Operand{Logic, Logic}
 	shiftArgs   = []Operand{Int, Ints}
 	texArgs     = []Operand{
@@ -151,6 +152,12 @@ var ops = [NumOps]OpInfo{
 		Name: "bit_insert", Args: []Operand{Int, Int, Ints, Ints}, Result: Int, Traits: alu,
 		Doc: "The first argument, with the field at an offset and of a width replaced by the second.", Eval: evalBitInsert,
 	},
+	OpIDot4: {
+		Name: "idot4", Args: threeWords, Result: Int, Traits: commutes,
+		Doc: "The dot product of the signed bytes of two i32s, plus a third.", Eval: dotOfBytes(true, true),
+	},
+	OpUDot4:  {Name: "udot4", Args: threeWords, Result: Int, Traits: commutes, Eval: dotOfBytes(false, false)},
+	OpIUDot4: {Name: "iudot4", Args: threeWords, Result: Int, Traits: alu, Doc: "Only the first argument's bytes are signed.", Eval: dotOfBytes(true, false)},
 
 	OpF2F:      {Name: "f2f", Args: oneFloat, Result: Chosen, Traits: alu, Eval: float1(func(x float64) float64 { return x })},
 	OpF2I:      {Name: "f2i", Args: oneFloat, Result: Chosen, Traits: alu, Doc: "Truncates. Undefined out of range, where folding saturates.", Eval: evalF2I},

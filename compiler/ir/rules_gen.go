@@ -1927,6 +1927,49 @@ func (b *Builder) matchIAdd(in *Inst) Value {
 		b.inheritExact(x1)
 		return b.applied(290, b.Emit(OpIMul, in.Type, 0, b.arg(x0, 0), b.Emit(OpIAdd, in.Type, 0, b.arg(x1, 1), b.arg(x0, 1))))
 	}
+	// dotAccumulates/idot4: iadd(idot4(x, y, 0), z) => idot4(x, y, z)
+	if op0 == OpIDot4 && b.Func.Op(b.arg(x0, 2)) == OpConst && b.isInteger(b.arg(x0, 2), 0) {
+		b.inheritExact(x0)
+		return b.applied(386, b.Emit(OpIDot4, in.Type, 0, b.arg(x0, 0), b.arg(x0, 1), x1))
+	}
+	if op0 == OpIDot4 && b.Func.Op(b.arg(x0, 2)) == OpConst && b.isInteger(b.arg(x0, 2), 0) {
+		b.inheritExact(x0)
+		return b.applied(386, b.Emit(OpIDot4, in.Type, 0, b.arg(x0, 1), b.arg(x0, 0), x1))
+	}
+	if op1 == OpIDot4 && b.Func.Op(b.arg(x1, 2)) == OpConst && b.isInteger(b.arg(x1, 2), 0) {
+		b.inheritExact(x1)
+		return b.applied(386, b.Emit(OpIDot4, in.Type, 0, b.arg(x1, 0), b.arg(x1, 1), x0))
+	}
+	if op1 == OpIDot4 && b.Func.Op(b.arg(x1, 2)) == OpConst && b.isInteger(b.arg(x1, 2), 0) {
+		b.inheritExact(x1)
+		return b.applied(386, b.Emit(OpIDot4, in.Type, 0, b.arg(x1, 1), b.arg(x1, 0), x0))
+	}
+	// dotAccumulates/udot4: iadd(udot4(x, y, 0), z) => udot4(x, y, z)
+	if op0 == OpUDot4 && b.Func.Op(b.arg(x0, 2)) == OpConst && b.isInteger(b.arg(x0, 2), 0) {
+		b.inheritExact(x0)
+		return b.applied(387, b.Emit(OpUDot4, in.Type, 0, b.arg(x0, 0), b.arg(x0, 1), x1))
+	}
+	if op0 == OpUDot4 && b.Func.Op(b.arg(x0, 2)) == OpConst && b.isInteger(b.arg(x0, 2), 0) {
+		b.inheritExact(x0)
+		return b.applied(387, b.Emit(OpUDot4, in.Type, 0, b.arg(x0, 1), b.arg(x0, 0), x1))
+	}
+	if op1 == OpUDot4 && b.Func.Op(b.arg(x1, 2)) == OpConst && b.isInteger(b.arg(x1, 2), 0) {
+		b.inheritExact(x1)
+		return b.applied(387, b.Emit(OpUDot4, in.Type, 0, b.arg(x1, 0), b.arg(x1, 1), x0))
+	}
+	if op1 == OpUDot4 && b.Func.Op(b.arg(x1, 2)) == OpConst && b.isInteger(b.arg(x1, 2), 0) {
+		b.inheritExact(x1)
+		return b.applied(387, b.Emit(OpUDot4, in.Type, 0, b.arg(x1, 1), b.arg(x1, 0), x0))
+	}
+	// dotAccumulates/iudot4: iadd(iudot4(x, y, 0), z) => iudot4(x, y, z)
+	if op0 == OpIUDot4 && b.Func.Op(b.arg(x0, 2)) == OpConst && b.isInteger(b.arg(x0, 2), 0) {
+		b.inheritExact(x0)
+		return b.applied(388, b.Emit(OpIUDot4, in.Type, 0, b.arg(x0, 0), b.arg(x0, 1), x1))
+	}
+	if op1 == OpIUDot4 && b.Func.Op(b.arg(x1, 2)) == OpConst && b.isInteger(b.arg(x1, 2), 0) {
+		b.inheritExact(x1)
+		return b.applied(388, b.Emit(OpIUDot4, in.Type, 0, b.arg(x1, 0), b.arg(x1, 1), x0))
+	}
 	return None
 }
 

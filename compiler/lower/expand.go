@@ -21,6 +21,8 @@ func expand(b *ir.Builder, in ir.Inst) ir.Value {
 		return ldexp(b, x, y)
 	case ir.OpFrexpFraction, ir.OpFrexpExponent:
 		return frexp(b, in.Op, x)
+	case ir.OpIDot4, ir.OpUDot4, ir.OpIUDot4:
+		return dotOfBytes(b, in)
 	case ir.OpFindLSB:
 		return b.Unary(ir.OpUFindMSB, b.Binary(ir.OpAnd, x, b.Unary(ir.OpINeg, x)))
 	case ir.OpIFindMSB:
@@ -82,4 +84,19 @@ func frexp(b *ir.Builder, op ir.Op, x ir.Value) ir.Value {
 	}
 	fraction := b.Binary(ir.OpOr, b.Binary(ir.OpAnd, word, b.Const(t, ^exponentMask)), b.Const(t, (bias-1)<<fractionBits))
 	return b.Bitcast(ir.ClassFloat, b.Select(isZero, b.Binary(ir.OpAnd, word, b.Const(t, 1<<(t.Bits()-1))), fraction))
+}
+
+func dotOfBytes(b *ir.Builder, in ir.Inst) ir.Value {
+	part := func(arg, i int, signed bool) ir.Value {
+		extract := ir.OpUBitExtract
+		if signed {
+			extract = ir.OpIBitExtract
+		}
+		return b.Ternary(extract, in.Arg(arg), b.Const(in.Type, uint64(8*i)), b.Const(in.Type, 8))
+	}
+	sum := in.Arg(2)
+	for i := range 4 {
+		sum = b.Binary(ir.OpIAdd, sum, b.Binary(ir.OpIMul, part(0, i, in.Op != ir.OpUDot4), part(1, i, in.Op == ir.OpIDot4)))
+	}
+	return sum
 }

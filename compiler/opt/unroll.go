@@ -29,7 +29,8 @@ type Unroller struct {
 	known    []knownLane // by value, for the trip being run
 	next     []knownLane
 	indexing bool
-	cost     int // of what the trips so far leave unfolded
+	mayLeave bool // some trip so far may break
+	cost     int  // of what the trips so far leave unfolded
 
 	jumps     jumpRemover
 	flattener LoopFlattener
@@ -91,7 +92,7 @@ func vectorCost(f *ir.Func, v ir.Value) int {
 
 // countTrips returns how many times a loop's body is entered, or 0 if that is unknown or too many.
 func (p *Unroller) countTrips(n ir.Loop) int {
-	p.indexing, p.cost = false, 0
+	p.indexing, p.mayLeave, p.cost = false, false, 0
 	p.next = p.next[:0]
 	for _, init := range n.Inits() {
 		lane, ok := p.f.Const(init)
@@ -101,6 +102,10 @@ func (p *Unroller) countTrips(n ir.Loop) int {
 		tripLimit, costLimit := maxTrips, maxUnrolledCost
 		if p.indexing {
 			tripLimit, costLimit = maxIndexingTrips, maxIndexingCost
+		}
+		if p.mayLeave {
+			// The count is only a bound, so the loops that read what this one filled cannot be counted.
+			tripLimit = maxTrips
 		}
 		if done > tripLimit || done > 1 && p.cost > costLimit {
 			return 0
@@ -146,6 +151,9 @@ func (p *Unroller) runArm(s ir.Span, first bool) (yields, continues bool) {
 			}
 			p.merge(p.next, f.Args(v), first)
 			return false, true
+		case ir.OpBreak:
+			p.mayLeave = true
+			p.charge(v)
 		case ir.OpIndex:
 			mode := in.Type.Mode()
 			p.indexing = p.indexing || p.known[in.Arg(1)].ok && (mode == ir.Private || mode == ir.Input || mode == ir.Output)

@@ -246,16 +246,17 @@ func (t *translator) integerDot() ir.Value {
 	x, y := t.pair(ints)
 	signedX, signedY := n%3 != 1, n%3 == 0
 	widen := func(v ir.Value, signed bool) ir.Value {
-		extract, extend := ir.OpUBitExtract, ir.OpU2U
 		if signed {
-			extract, extend = ir.OpIBitExtract, ir.OpI2I
+			return t.Convert(ir.OpI2I, scalar, v)
 		}
-		if t.Type(v) == ir.I32 {
-			v = t.Map(4, func(i int) ir.Value { return t.Ternary(extract, v, t.Int(8*i), t.Int(8)) })
-		}
-		return t.Convert(extend, scalar, v)
+		return t.Convert(ir.OpU2U, scalar, v)
 	}
-	sum := t.Combine(ir.OpIAdd, t.Binary(ir.OpIMul, widen(x, signedX), widen(y, signedY)))
+	var sum ir.Value
+	if t.Type(x) == ir.I32 {
+		sum = t.fit(t.Ternary(ir.OpIDot4+ir.Op(n%3), x, y, t.Int(0)))
+	} else {
+		sum = t.Combine(ir.OpIAdd, t.Binary(ir.OpIMul, widen(x, signedX), widen(y, signedY)))
+	}
 	if t.op < spv.OpSDotAccSat {
 		return sum
 	}

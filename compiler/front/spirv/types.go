@@ -208,11 +208,18 @@ func (t *translator) layOut(y *typ, rule layoutRule, owner decorationList) *ir.D
 	if y.op == spv.OpTypeMatrix {
 		stride := t.number(spv.DecorationMatrixStride, owner)
 		t.checkSize(4 * uint64(stride))
+		t.checkAlignment(stride, uint32(y.elem.leaf.Bytes()))
 		return ir.MatrixOf(y.elem.leaf, int(y.length), stride, t.has(spv.DecorationRowMajor, owner))
 	}
 	a := ir.ArrayOf(t.layOut(y.elem, rule, owner), y.length, t.number(spv.DecorationArrayStride, own))
 	t.checkSize(uint64(max(a.Len, 1)) * uint64(max(a.Stride, a.Elem.Size)))
+	t.checkAlignment(a.Stride, a.Align)
 	return a
+}
+
+// checkAlignment asks no more than any layout gives.
+func (t *translator) checkAlignment(offset, scalarBytes uint32) {
+	t.require(offset%min(scalarBytes, 4) == 0, "needs a type whose scalars are not aligned")
 }
 
 func (t *translator) checkSize(bytes uint64) {
@@ -229,6 +236,7 @@ func (t *translator) fields(y *typ, rule layoutRule) []ir.Field {
 			f.Offset = offset
 		}
 		t.checkSize(uint64(f.Offset) + uint64(f.Type.Size))
+		t.checkAlignment(f.Offset, f.Type.Align)
 		fields[i], end = f, f.Offset+f.Type.Size
 	}
 	return fields

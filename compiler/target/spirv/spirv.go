@@ -35,7 +35,10 @@ var Target = target.Target{
 		Hardware: "Vulkan 1.3",
 		Metrics:  []target.Metric{{Name: "inst"}, {Name: "loops"}, {Name: "code size"}},
 	},
-	Capabilities: ir.Capabilities{Portable: true, HasAdvancedBlend: true, HasInt64: true, HasFloat64: true, SamplerLacks: ir.Rectangles | ir.AnyOffset},
+	Capabilities: ir.Capabilities{
+		Portable: true, HasAdvancedBlend: true, HasInt64: true, HasFloat64: true,
+		Lacks: ir.OpRange(ir.OpIDot4, ir.OpIUDot4), SamplerLacks: ir.Rectangles | ir.AnyOffset,
+	},
 	Passes: []target.PassInfo{
 		{Name: passLegalize, Summary: "Rewrites the bit operations and the choices of textures that Vulkan lacks."},
 		{Name: passWrite, Summary: "Covers the code with instructions, and writes the module."},

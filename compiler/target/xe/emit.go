@@ -132,6 +132,10 @@ var threadHeader = isa.GRF(0, isa.UD)
 // prologue fills the fixtures and the flag of live pixels, and rearranges the barycentrics.
 func (e *emitter) prologue() {
 	c, regs := e.c, e.regs
+	if modes := abi.FloatModes(&e.state.Execution); modes != 0 {
+		control := isa.ARF(isa.RegControl, isa.UD)
+		e.unmasked(isa.OpOr, 1, control, control.Element(0), isa.ImmUD(modes))
+	}
 	for half := range regs.halves() {
 		if c.tracksPixels {
 			e.unmasked(isa.OpMov, 1, (livePixels + isa.Flag(half)).Operand(isa.UW), regs.payload.Halves[half].PixelMask())

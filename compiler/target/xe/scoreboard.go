@@ -103,6 +103,11 @@ func (s *scoreboard) annotate(insts []isa.Inst, indirect regSet) []isa.Inst {
 			s.waitForTokens(&w, u, touched)
 		}
 		s.issue(in, &w)
+		if in.Dst.IsARF(isa.RegControl) {
+			// Only the prologue changes the float modes, before anything else.
+			s.out[len(s.out)-1].SWSB = isa.SWSB{Dist: 1}
+			s.out = append(s.out, isa.Sync(isa.SWSB{Dist: 1}))
+		}
 	}
 	return s.out
 }

@@ -154,6 +154,10 @@ func (s *selector) integer(in *ir.Inst, t isa.Type) operand {
 	case ir.OpBitInsert:
 		mask := s.op2(isa.OpBfi1, t, s.plain(in.Arg(3)), s.plain(in.Arg(2)))
 		return s.unlessWholeWord(in.Arg(3), s.plain(y), s.op3(isa.OpBfi2, t, mask, s.plain(y), s.plain(x)))
+	case ir.OpIDot4, ir.OpUDot4, ir.OpIUDot4:
+		// The type of each operand says whether its bytes are signed.
+		types := [...][2]isa.Type{{isa.D, isa.D}, {isa.UD, isa.UD}, {isa.D, isa.UD}}[in.Op-ir.OpIDot4]
+		return s.op3(isa.OpDp4a, types[0], s.plain(in.Arg(2)).as(types[0]), s.plain(x).as(types[0]), s.plain(y).as(types[1]))
 	case ir.OpB2I:
 		return s.plain(x).as(t).negated()
 	case ir.OpI2I, ir.OpU2U:

@@ -69,6 +69,19 @@ type State struct {
 	SubgroupID bool
 }
 
+// The bits of cr0.0. A thread starts with none: it rounds to even and flushes denormals.
+const (
+	RoundsToZero       = 3 << 4
+	KeepsDenormals     = 1 << 7
+	KeepsHalfDenormals = 1 << 10
+)
+
+// FloatModes returns the bits of cr0.0 that a kernel sets for its float controls. One rounding serves all sizes.
+func FloatModes(x *ir.Execution) uint32 {
+	return uint32(KeepsDenormals*bit(x.KeepDenorms&32 != 0) | KeepsHalfDenormals*bit(x.KeepDenorms&16 != 0) |
+		RoundsToZero*bit(x.RoundToZero&(16|32) != 0))
+}
+
 // A Surface is an entry of the binding table.
 type Surface struct {
 	Kind  SurfaceKind

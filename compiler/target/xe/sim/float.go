@@ -4,16 +4,13 @@ import (
 	"math"
 
 	"github.com/shaderdb/shaderdb/compiler/ir"
+	"github.com/shaderdb/shaderdb/compiler/target/xe/abi"
 	"github.com/shaderdb/shaderdb/compiler/target/xe/isa"
 )
 
 const (
 	signBit      = 1 << 31
 	exponentBits = 0xff << 23
-
-	// Bits of cr0.0.
-	roundingMode   = 3 << 4
-	keepsDenormals = 1 << 7
 )
 
 // flush turns a denormal into a zero of its sign.
@@ -47,10 +44,10 @@ func flushAll(v []uint32) {
 // computeFloats executes an instruction whose sources are floats.
 func (t *thread) computeFloats(s *step, chosen mask) {
 	n, modes := int(s.ExecSize), t.dwords[8*controlReg]
-	if modes&roundingMode != 0 {
+	if modes&abi.RoundsToZero != 0 {
 		t.failf("only rounding to nearest is simulated")
 	}
-	flushes := modes&keepsDenormals == 0 && (!s.moves || s.Op == isa.OpMov)
+	flushes := modes&abi.KeepsDenormals == 0 && (!s.moves || s.Op == isa.OpMov)
 	for i := range s.srcs {
 		o, v := &s.srcs[i], t.sources[i][:n]
 		if o.typ != isa.F || o.HasNeg() || o.HasAbs() {
