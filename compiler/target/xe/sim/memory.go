@@ -52,11 +52,12 @@ func (r *request) accessBlock() {
 	if isScratch {
 		written = r.scratchWritten[(len(r.scratch)-len(memory))/4:]
 	}
+	repeated := r.enabled
+	for n := r.step.ExecSize; n < 32; n *= 2 {
+		repeated |= repeated << n
+	}
 	for done := 0; done < int(r.Bytes)/4; done, offset = done+8, offset+32 {
-		var dwords mask
-		for i := range min(8, int(r.Bytes)/4) {
-			dwords |= maskIf(r.enabled.has((done+i)%int(r.step.ExecSize)), i)
-		}
+		dwords := repeated >> (done % 32) & firstChannels(min(8, int(r.Bytes)/4))
 		if r.Kind == abi.AlignedWrite || r.Kind == abi.ScratchWrite {
 			v, unwritten := r.take(1)
 			for i := range dwords.all() {
