@@ -48,7 +48,8 @@ func (c *Compiler) Compile(ctx context.Context, p *Program, opts Options) (*Resu
 	if err != nil {
 		return nil, err
 	}
-	if err := c.begin(ctx, p, opts); err != nil {
+	anyPortable := slices.ContainsFunc(chosen, func(i int) bool { return targets[i].Capabilities.Portable })
+	if err := c.begin(ctx, p, opts, anyPortable); err != nil {
 		return nil, err
 	}
 	result := &Result{Targets: make([]TargetResult, len(chosen))}
@@ -56,7 +57,7 @@ func (c *Compiler) Compile(ctx context.Context, p *Program, opts Options) (*Resu
 	// Portable targets take the program before it is shaped for hardware.
 	for _, portable := range [...]bool{true, false} {
 		if !portable && left > 0 {
-			if err := c.favorRegisters(); err != nil {
+			if err := c.shapeForHardware(p); err != nil {
 				return nil, err
 			}
 		}
@@ -79,21 +80,27 @@ func (c *Compiler) Compile(ctx context.Context, p *Program, opts Options) (*Resu
 // Optimize stops before any work that is particular to a target, and returns the program's
 // IR, which is valid until the compiler is used again.
 func (c *Compiler) Optimize(ctx context.Context, p *Program, opts Options) (*ir.Program, error) {
-	if err := c.begin(ctx, p, opts); err != nil {
+	if err := c.begin(ctx, p, opts, false); err != nil {
 		return nil, err
 	}
-	return &c.program, c.favorRegisters()
+	return &c.program, c.shapeForHardware(p)
 }
 
-// begin reads a program, and runs the passes that serve every target.
-func (c *Compiler) begin(ctx context.Context, p *Program, opts Options) error {
+// begin starts a compilation. Open says that specialization constants may stay so.
+func (c *Compiler) begin(ctx context.Context, p *Program, opts Options, open bool) error {
 	if err := checkDisabled(opts.Disable); err != nil {
 		return err
 	}
 	c.monitor.Start(ctx, opts.Disable, opts.TimePasses, opts.Observe)
 	c.job = target.Job{Program: &c.program, Validate: opts.Validate, ForceSpill: opts.ForceSpill, Monitor: &c.monitor}
-	c.program.Reset()
 	c.glsl.Vulkan = opts.Vulkan
+	return c.readAndOptimize(p, open)
+}
+
+// readAndOptimize reads a program, and runs the passes that serve every target.
+func (c *Compiler) readAndOptimize(p *Program, open bool) error {
+	c.program.Reset()
+	c.glsl.Open, c.spirv.Open = open, open
 	if err := c.read(p, &c.program); err != nil {
 		return err
 	}
@@ -103,8 +110,19 @@ func (c *Compiler) begin(ctx context.Context, p *Program, opts Options) error {
 	return c.middle.optimize(&c.job)
 }
 
-func (c *Compiler) favorRegisters() error {
+// shapeForHardware runs the passes that serve all hardware. A program that was read with open
+// constants is first read again, as their values may leave much of it unreached.
+func (c *Compiler) shapeForHardware(p *Program) error {
 	c.monitor.Target, c.job.Program = "", &c.program
+	open := false
+	for s := range c.program.Shaders() {
+		open = open || len(s.SpecConstants) > 0
+	}
+	if open {
+		if err := c.readAndOptimize(p, false); err != nil {
+			return err
+		}
+	}
 	return c.middle.favorRegisters(&c.job)
 }
 

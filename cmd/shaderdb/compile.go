@@ -25,6 +25,7 @@ func compileCommand() *cobra.Command {
 		options       optionFlags
 		targets, dump []string
 		output        string
+		constants     specializationFlag
 	)
 	cmd := &cobra.Command{
 		Use:   "compile FILE...",
@@ -38,6 +39,7 @@ The compiler runs in this process, so a debugger or a panic's trace shows it.`,
 	options.add(flags, "")
 	flags.StringSliceVarP(&targets, "target", "t", nil, "compile for these `targets`, or for all")
 	flags.StringVarP(&output, "output", "o", "", "write the code to this `file`, or to FILE.STAGE[.VARIANT].bin if there are several shaders")
+	flags.Var(&constants, "specialize", "give a specialization constant a value, such as 3=16, 4=0.5 or 5=true")
 	flags.StringSliceVar(&dump, "dump", nil, "print `what`: asm, ir (once optimized), times, the program after a named pass, or all")
 
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
@@ -56,6 +58,9 @@ The compiler runs in this process, so a debugger or a panic's trace shows it.`,
 		var compiled *compiler.Result
 		program, err := corpus.Link(paths...)
 		if err == nil {
+			for i := range program.Sources {
+				program.Sources[i].Specializations = slices.Concat(constants, program.Sources[i].Specializations)
+			}
 			compiled, err = compiler.Compile(cmd.Context(), program, opts)
 		}
 		if err != nil {

@@ -109,6 +109,10 @@ func (g *group) compute(v ir.Value, in *ir.Inst, active []int) {
 		for _, i := range active {
 			g.setVec4(v, i, g.quads[i/4].Behind[i%4], [4]Bound{})
 		}
+	case ir.OpSpecConstant:
+		for _, i := range active {
+			g.write(v, 0)[i] = g.read(in.Arg(0), 0).at(i)
+		}
 	case ir.OpIsHelper:
 		for _, i := range active {
 			g.write(v, 0)[i] = cell{bits: truth(g.invocations[i].helper)}

@@ -82,6 +82,8 @@ func (b *Builder) simplifyOther(in *Inst) (Value, bool) {
 		return b.Vec(in.args[:in.nargs]...), true
 	case OpSwizzle:
 		return b.Swizzle(x, Swizzle(in.Imm), in.Type.Lanes()), true
+	case OpSpecConstant:
+		return x, b.Shader.SpecConstant(uint32(in.Imm)).Frozen
 	case OpFDot:
 		if b.Scalarize || b.Type(x).Lanes() == 1 || b.allConstant(in) {
 			return b.expandDot(x, in.args[1]), true

@@ -1,5 +1,7 @@
 package ir
 
+import "slices"
+
 // CopyFrom makes p a copy of src, in the memory that p already has. The two go on
 // sharing what never changes: data types, and the contents of constant variables.
 func (p *Program) CopyFrom(src *Program) {
@@ -18,6 +20,7 @@ func (s *Shader) copyFrom(src *Shader) {
 	s.Funcs, s.Vars, s.ConstantData = funcs, vars, data
 	s.Vars = append(s.Vars, src.Vars...)
 	s.ConstantData = append(s.ConstantData, src.ConstantData...)
+	s.SpecConstants = slices.Clone(src.SpecConstants)
 	for _, from := range src.Funcs {
 		_, f := s.NewFunc(from.Name)
 		f.CopyFrom(from)

@@ -130,6 +130,7 @@ const (
 	OpImageAtomic
 
 	OpSystemValue
+	OpSpecConstant
 	OpIsHelper
 	OpLoadTarget
 	OpDdx

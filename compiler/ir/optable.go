@@ -229,10 +229,14 @@ var ops = [NumOps]OpInfo{
 	OpImageAtomic: {Name: "image_atomic", Args: []Operand{Index, Chosen, Index | Optional, Any, Any | Optional}, Result: Any, Imm: ImmImage, Traits: Effect},
 
 	OpSystemValue: {Name: "system_value", Result: Chosen, Imm: ImmSystemValue, Traits: Pure},
-	OpIsHelper:    {Name: "is_helper", Result: Cond, Doc: "Whether the invocation runs only to give its neighbours derivatives."},
-	OpLoadTarget:  {Name: "load_target", Result: Chosen, Doc: "The colour that the first render target holds behind the fragment."},
-	OpDdx:         {Name: "ddx", Args: oneFloat, Result: Float, Imm: ImmNumber, Traits: Pure | Convergent, Doc: "The immediate is 1 for a fine derivative, 0 for a coarse one."},
-	OpDdy:         {Name: "ddy", Args: oneFloat, Result: Float, Imm: ImmNumber, Traits: Pure | Convergent},
+	OpSpecConstant: {
+		Name: "spec_constant", Args: []Operand{Any}, Result: Any, Imm: ImmNumber, Traits: Pure,
+		Doc: "The value that the pipeline gives the specialization constant of an id, or else the argument, which is a constant.",
+	},
+	OpIsHelper:   {Name: "is_helper", Result: Cond, Doc: "Whether the invocation runs only to give its neighbours derivatives."},
+	OpLoadTarget: {Name: "load_target", Result: Chosen, Doc: "The colour that the first render target holds behind the fragment."},
+	OpDdx:        {Name: "ddx", Args: oneFloat, Result: Float, Imm: ImmNumber, Traits: Pure | Convergent, Doc: "The immediate is 1 for a fine derivative, 0 for a coarse one."},
+	OpDdy:        {Name: "ddy", Args: oneFloat, Result: Float, Imm: ImmNumber, Traits: Pure | Convergent},
 	OpDiscard: {
 		Name: "discard_if", Args: []Operand{Cond}, Traits: Effect,
 		Doc: "Drops the fragment and ends its invocation. The derivatives of its neighbours are undefined from here on.",

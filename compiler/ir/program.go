@@ -96,6 +96,8 @@ type Shader struct {
 	Funcs []*Func    `text:"-"`
 	Vars  []Variable `text:"-"`
 	Execution
+	// SpecConstants describes those that the code may hold, in order of their ids.
+	SpecConstants []SpecConstant `text:"-"`
 	// Subroutines names the functions that a subroutine uniform can choose, by the index that it holds.
 	Subroutines []string
 

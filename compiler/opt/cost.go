@@ -9,7 +9,7 @@ const never = 1 << 20
 // whether or not its result is wanted.
 func speculationCost(s *ir.Shader, f *ir.Func, in *ir.Inst) int {
 	switch in.Op {
-	case ir.OpNop, ir.OpConst, ir.OpUndef, ir.OpVec, ir.OpSwizzle, ir.OpFNeg, ir.OpFAbs, ir.OpINeg, ir.OpNot, ir.OpBitcast, ir.OpFSat:
+	case ir.OpNop, ir.OpConst, ir.OpSpecConstant, ir.OpUndef, ir.OpVec, ir.OpSwizzle, ir.OpFNeg, ir.OpFAbs, ir.OpINeg, ir.OpNot, ir.OpBitcast, ir.OpFSat:
 		return 0
 	case ir.OpFRcp, ir.OpFRsq, ir.OpFSqrt, ir.OpFExp2, ir.OpFLog2, ir.OpFSin, ir.OpFCos:
 		return 2
@@ -33,4 +33,18 @@ func speculationCost(s *ir.Shader, f *ir.Func, in *ir.Inst) int {
 		return 1
 	}
 	return never
+}
+
+// needsItsGuard reports whether an instruction may run only where the source ran it. Our hardware
+// survives a division by zero and an index out of range, but another compiler promises nothing.
+func needsItsGuard(c *ir.Copier, in *ir.Inst) bool {
+	if !c.Portable {
+		return false
+	}
+	for pointer := in.Arg(0); in.Op == ir.OpLoad && c.Src.Op(pointer) != ir.OpVar; pointer = c.Src.Inst(pointer).Arg(0) {
+		if step := c.Src.Inst(pointer); step.Op == ir.OpIndex && c.Src.Op(step.Arg(1)) != ir.OpConst {
+			return true
+		}
+	}
+	return in.Op >= ir.OpIDiv && in.Op <= ir.OpURem || in.Op >= ir.OpArrayLength && in.Op <= ir.OpTexSamples
 }

@@ -86,7 +86,7 @@ func (p *CodeMover) survey(c *ir.Copier, scope int32) {
 			end := f.Region(v).EndMarker()
 			p.surveyInner(c, motionScope{Span: ir.Span{First: v + 1, End: end}, region: v, parent: scope, isLoop: true})
 			v = end
-		case c.Uses.Live(v) && isMovable(in) && speculationCost(c.Shader, f, in) < never:
+		case c.Uses.Live(v) && isMovable(c, in) && speculationCost(c.Shader, f, in) < never:
 			n.floor = ir.None
 			for _, arg := range f.Args(v) {
 				if !f.Op(arg).Is(ir.Floating) {
@@ -98,7 +98,9 @@ func (p *CodeMover) survey(c *ir.Copier, scope int32) {
 	}
 }
 
-func isMovable(in *ir.Inst) bool { return in.IsPure() && !in.Op.Is(ir.Convergent|ir.Floating) }
+func isMovable(c *ir.Copier, in *ir.Inst) bool {
+	return in.IsPure() && !in.Op.Is(ir.Convergent|ir.Floating) && !needsItsGuard(c, in)
+}
 
 // standIn returns the value that is computed in the place of v.
 func (p *CodeMover) standIn(v ir.Value) ir.Value {
@@ -155,7 +157,7 @@ func (p *CodeMover) place(c *ir.Copier) (worthwhile bool) {
 			continue
 		}
 		at := v
-		if isMovable(in) {
+		if isMovable(c, in) {
 			at = p.choose(v, n)
 		}
 		if (at != v || n.nextSame != ir.None) && !worthwhile {

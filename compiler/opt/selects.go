@@ -65,6 +65,8 @@ func (p *IfConverter) choose(c *ir.Copier, s ir.Span) (cost int) {
 			cost = never
 		case in.Op == ir.OpDiscard || in.Op == ir.OpDemote:
 			cost++
+		case needsItsGuard(c, in):
+			cost = never
 		default:
 			cost += speculationCost(c.Shader, f, in)
 		}

@@ -22,6 +22,8 @@ import (
 type Frontend struct {
 	// Vulkan selects the dialect of GL_KHR_vulkan_glsl.
 	Vulkan bool
+	// Open leaves the specialization constants that are given no value to whoever builds the pipeline.
+	Open bool
 
 	parser  parse.Parser
 	folder  lower.Folder
@@ -46,7 +48,7 @@ func (f *Frontend) Compile(p *front.Program, out *ir.Program) (err error) {
 				return err
 			}
 		}
-		f.linker.Add(f.parser.Parse(s, lang.Options{Strict: p.Strict, Vulkan: f.Vulkan}))
+		f.linker.Add(f.parser.Parse(s, lang.Options{Strict: p.Strict, Vulkan: f.Vulkan, Open: f.Open}))
 	}
 	for _, s := range f.linker.Link(p, out) {
 		f.lowerer.Stage(s, &f.linker.Types, &f.folder)

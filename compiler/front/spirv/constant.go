@@ -2,7 +2,10 @@ package spirv
 
 import (
 	"encoding/binary"
+	"math"
+	"slices"
 
+	"github.com/shaderdb/shaderdb/compiler/front"
 	"github.com/shaderdb/shaderdb/compiler/internal/spv"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 )
@@ -47,12 +50,12 @@ func (t *translator) constantValue(d *def) value {
 	leaf := t.result.leaf
 	switch t.op {
 	case spv.OpConstantTrue, spv.OpSpecConstantTrue:
-		return t.give(t.Bool(t.specialized(d, 1) != 0))
+		return t.give(t.specialized(d, ir.Bool, 1))
 	case spv.OpConstantFalse, spv.OpSpecConstantFalse:
-		return t.give(t.Bool(t.specialized(d, 0) != 0))
+		return t.give(t.specialized(d, ir.Bool, 0))
 	case spv.OpConstant, spv.OpSpecConstant:
 		t.require(t.result.op == spv.OpTypeInt || t.result.op == spv.OpTypeFloat, "needs the type of a number")
-		return t.give(t.Const(leaf, t.specialized(d, t.literal(0, leaf))))
+		return t.give(t.specialized(d, leaf, t.literal(0, leaf)))
 	case spv.OpConstantComposite, spv.OpSpecConstantComposite:
 		return t.construct()
 	case spv.OpConstantNull, spv.OpUndef:
@@ -75,16 +78,30 @@ func (t *translator) literal(i int, scalar ir.Type) uint64 {
 	return uint64(t.word(i))
 }
 
-// specialized returns the value that the source gives a constant, or else its default.
-func (t *translator) specialized(d *def, bits uint64) uint64 {
-	if id, ok := t.find(spv.DecorationSpecID, d.decorations); ok {
-		for _, s := range t.source.Specializations {
-			if s.ID == id {
-				return s.Bits
-			}
+// specialized returns the value that the source gives a constant. Failing that it is left open, or has its default.
+func (t *translator) specialized(d *def, scalar ir.Type, bits uint64) ir.Value {
+	id, isSpec := t.find(spv.DecorationSpecID, d.decorations)
+	given := slices.IndexFunc(t.source.Specializations, func(s front.Specialization) bool { return isSpec && s.ID == id })
+	if given >= 0 {
+		if bits = t.source.Specializations[given].Bits; scalar == ir.Bool {
+			bits = min(bits, 1)
 		}
 	}
-	return bits
+	if !isSpec || given >= 0 || !t.open {
+		return t.Const(scalar, bits)
+	}
+	c := t.Shader.SpecConstant(id)
+	c.Name, c.Signed = t.nameIn(d.decorations), scalar.IsInt() && !t.result.unsigned
+	return t.Specializable(id, t.Const(scalar, bits))
+}
+
+// axis returns the size of a workgroup along an axis, which a specialization constant may go on giving.
+func (t *translator) axis(i int, size ir.Value) uint32 {
+	if in := *t.Func.Inst(size); in.Op == ir.OpSpecConstant && in.Type == ir.I32 {
+		t.Shader.SpecConstant(uint32(in.Imm)).Axes |= 1 << i
+		size = in.Arg(0)
+	}
+	return uint32(min(t.laneBits(size, 0), math.MaxUint32))
 }
 
 // filled returns the null value of a type, or the undefined one.
@@ -105,7 +122,7 @@ func (t *translator) filled(y *typ, null bool) value {
 
 // laneBits returns a lane of a constant. One that is undefined reads as 0.
 func (t *translator) laneBits(v ir.Value, lane int) uint64 {
-	if bits, ok := t.Func.Const(t.Extract(v, lane)); ok {
+	if bits, ok := t.Func.Const(t.Freeze(t.Extract(v, lane))); ok {
 		return bits
 	}
 	return 0
@@ -175,6 +192,9 @@ func (t *translator) tableFor(variable *def, y *typ) ir.Value {
 	c := t.def(variable.holds)
 	t.require(c.kind == aValue && sameShape(c.t, y), "holds a constant of another type")
 	if c.table == ir.None {
+		if t.Func.Has(ir.OpSpecConstant) && slices.ContainsFunc(t.leavesOf(c.value), t.isOpen) {
+			return ir.None
+		}
 		v := ir.Variable{Name: t.nameIn(variable.decorations), Mode: ir.Constant, Type: t.layOut(y, packed, 0)}
 		v.Data = make([]byte, v.Type.Size)
 		t.encode(v.Data, v.Type, t.leavesOf(c.value))
@@ -182,6 +202,8 @@ func (t *translator) tableFor(variable *def, y *typ) ir.Value {
 	}
 	return c.table
 }
+
+func (t *translator) isOpen(v ir.Value) bool { return t.Func.Op(v) != ir.OpUndef && !t.isConstant(v) }
 
 // encode writes the first of some constants as a type, and returns the rest.
 func (t *translator) encode(data []byte, d *ir.DataType, leaves []ir.Value) []ir.Value {

@@ -150,7 +150,7 @@ func (t *translator) mode(mode spv.Mode) {
 	case spv.ModeLocalSize:
 		t.setWorkgroupSize(t.word(0), t.word(1), t.word(2))
 	case spv.ModeLocalSizeID:
-		t.setWorkgroupSize(t.constant(0), t.constant(1), t.constant(2))
+		t.setWorkgroupSize(t.axis(0, t.integer(0)), t.axis(1, t.integer(1)), t.axis(2, t.integer(2)))
 	case spv.ModePostDepthCoverage:
 		unsupported("post-depth coverage")
 	case spv.ModeDerivativeGroupQuadsKHR, spv.ModeDerivativeGroupLinearKHR:
@@ -203,7 +203,7 @@ func (t *translator) finishModes(e *entryPoint) {
 	switch s := t.Shader; s.Stage {
 	case ir.Compute:
 		if v := t.fixedSize; v != ir.None {
-			t.setWorkgroupSize(uint32(t.laneBits(v, 0)), uint32(t.laneBits(v, 1)), uint32(t.laneBits(v, 2)))
+			t.setWorkgroupSize(t.axis(0, t.Extract(v, 0)), t.axis(1, t.Extract(v, 1)), t.axis(2, t.Extract(v, 2)))
 		}
 		t.require(s.WorkgroupSize[0] != 0, "has no workgroup size")
 	case ir.Geometry:

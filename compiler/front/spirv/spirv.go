@@ -24,6 +24,9 @@ import (
 // A Frontend compiles one program after another, and keeps its memory between them.
 // The zero value is ready. It serves one goroutine at a time, and must not be copied after use.
 type Frontend struct {
+	// Open leaves the specialization constants that are given no value to whoever builds the pipeline.
+	Open bool
+
 	builder    ir.Builder
 	translator translator
 }
@@ -38,6 +41,7 @@ type translator struct {
 	// bindings gives the first resource of each descriptor that any stage has used.
 	bindings      map[binding]uint32
 	unsizedLength uint32
+	open          bool
 
 	entryState
 	valueState
@@ -51,7 +55,7 @@ func (f *Frontend) Compile(p *front.Program, out *ir.Program) (err error) {
 	out.Reset()
 	out.Vulkan, out.Separable = true, p.Separable || p.Pipeline || len(p.Sources) == 1
 	t := &f.translator
-	t.Builder.Builder, t.out = &f.builder, out
+	t.Builder.Builder, t.out, t.open = &f.builder, out, f.Open
 	t.unsizedLength = uint32(min(cmp.Or(max(p.UnsizedLength, 0), front.DefaultUnsizedLength), maxResources))
 	if clear(t.bindings); t.bindings == nil {
 		t.bindings = map[binding]uint32{}

@@ -239,7 +239,7 @@ func (t *translator) resize(v ir.Value, to ir.Type) ir.Value {
 
 // constant returns operand i, which must be an integer constant.
 func (t *translator) constant(i int) uint32 {
-	n, ok := t.Func.Const(t.argIn(i, ir.ClassInt))
+	n, ok := t.Func.Const(t.Freeze(t.argIn(i, ir.ClassInt)))
 	if !ok || n > math.MaxUint32 {
 		t.fail("needs %%%d to be a constant of at most 32 bits", t.args[i])
 	}

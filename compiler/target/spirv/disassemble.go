@@ -19,7 +19,7 @@ func (l listing) String() string {
 // number, s for a string. The last letter repeats.
 func notation(op spv.Op) string {
 	switch op {
-	case spv.OpCapability, spv.OpMemoryModel, spv.OpTypeInt, spv.OpTypeFloat, spv.OpConstant:
+	case spv.OpCapability, spv.OpMemoryModel, spv.OpTypeInt, spv.OpTypeFloat, spv.OpConstant, spv.OpSpecConstant:
 		return "n"
 	case spv.OpExtension, spv.OpExtInstImport:
 		return "s"

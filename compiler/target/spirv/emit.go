@@ -42,13 +42,14 @@ func (e *emitter) shader(s *ir.Shader) target.Binary {
 
 	e.leave(e.span(e.f.Body()), nil)
 	e.keepInterface()
+	e.listFrozen()
 	e.capture()
 	e.describeStage()
 	e.justifySmallTypes()
 
 	instructions := 1 + e.locals.count() + e.code.count()
 	code := e.assemble(&e.head, models[s.Stage], e.state.Entry)
-	return target.Binary{Stage: s.Stage, Code: code, State: e.state, Stats: []int64{int64(instructions), int64(e.loops), int64(len(code))}}
+	return target.Binary{Stage: s.Stage, Code: code, State: e.state, Stats: []int64{int64(instructions), int64(e.loops), int64(len(code)), int64(len(e.state.Frozen))}}
 }
 
 // define gives a value its id, and passes on what its flags allow and forbid.
@@ -197,6 +198,9 @@ func (e *emitter) special(v ir.Value, in *ir.Inst) {
 		e.imageAtomic(v, in)
 	case ir.OpSystemValue:
 		e.define(v, e.systemValue(ir.SystemValue(in.Imm)), unsigned)
+	case ir.OpSpecConstant:
+		c := e.s.SpecConstant(uint32(in.Imm))
+		e.values[v].id, e.values[v].sign = e.specConstant(c, in.Type, lanesOf(e.f, in.Arg(0))[0]), signOfConstant(c)
 	case ir.OpIsHelper:
 		e.define(v, e.isHelper(), eitherSign)
 	case ir.OpEmitVertex, ir.OpEndPrimitive:

@@ -110,20 +110,36 @@ func (c *selector) integerSum(x, y ir.Value) tile {
 	is := func(v ir.Value, s ir.SystemValue) bool {
 		return c.f.Op(v) == ir.OpSystemValue && ir.SystemValue(c.f.Inst(v).Imm) == s
 	}
-	size := c.s.WorkgroupSize
 	for _, o := range orders(x, y) {
 		if is(o[0], ir.SysInstanceID) && is(o[1], ir.SysBaseInstance) {
 			return tile{op: opBuiltIn, function: uint32(spv.BuiltInInstanceIndex)}
 		}
 		a, b, _ := c.match(o[0], ir.OpIMul)
 		for _, factors := range orders(a, b) {
-			if is(o[1], ir.SysLocalID) && is(factors[0], ir.SysWorkgroupID) && isConstant(c.f, factors[1]) &&
-				lanesOf(c.f, factors[1]) == [4]uint64{uint64(size[0]), uint64(size[1]), uint64(size[2])} {
+			if is(o[1], ir.SysLocalID) && is(factors[0], ir.SysWorkgroupID) && c.isWorkgroupSize(factors[1]) {
 				return tile{op: opBuiltIn, function: uint32(spv.BuiltInGlobalInvocationID)}
 			}
 		}
 	}
 	return c.difference(spv.OpISub, ir.OpINeg, x, y)
+}
+
+func (c *selector) isWorkgroupSize(v ir.Value) bool {
+	if c.f.Op(v) != ir.OpVec {
+		return false
+	}
+	for axis, lane := range c.f.Args(v) {
+		size, known := c.f.Const(lane)
+		if open := c.s.OpenAxis(axis); open != nil {
+			known = c.f.Op(lane) == ir.OpSpecConstant && uint32(size) == open.ID
+		} else {
+			known = known && size == uint64(c.s.WorkgroupSize[axis])
+		}
+		if !known {
+			return false
+		}
+	}
+	return true
 }
 
 // sum finds matrix products, fwidth, mod, reflect and cross.

@@ -130,8 +130,7 @@ func (e *emitter) systemValue(s ir.SystemValue) id {
 	case ir.SysFramebufferSize:
 		return e.framebufferSize()
 	case ir.SysWorkgroupSize:
-		size := e.s.WorkgroupSize
-		return e.constant(s.Type(), unsigned, [4]uint64{uint64(size[0]), uint64(size[1]), uint64(size[2])})
+		return e.workgroupSize()
 	}
 	return e.loadBuiltIn(systemBuiltIns[s], s.Type())
 }
@@ -333,10 +332,7 @@ func (e *emitter) describeStage() {
 			e.builtIn(spv.BuiltInSampleID, ir.I32)
 		}
 	case ir.Compute:
-		if s.WorkgroupSize[0] == 0 {
-			unsupported("a workgroup size that the dispatch chooses")
-		}
-		e.mode(spv.ModeLocalSize, uint32(s.WorkgroupSize[0]), uint32(s.WorkgroupSize[1]), uint32(s.WorkgroupSize[2]))
+		e.describeWorkgroup()
 	}
 	switch e.s.Reconverges {
 	case ir.WhereUniform:

@@ -33,7 +33,7 @@ var Target = target.Target{
 	Info: target.Info{
 		Name:     "spirv",
 		Hardware: "Vulkan 1.3",
-		Metrics:  []target.Metric{{Name: "inst"}, {Name: "loops"}, {Name: "code size"}},
+		Metrics:  []target.Metric{{Name: "inst"}, {Name: "loops"}, {Name: "code size"}, {Name: "frozen constants"}},
 	},
 	Capabilities: ir.Capabilities{
 		Portable: true, HasAdvancedBlend: true, HasInt64: true, HasFloat64: true,
@@ -55,6 +55,9 @@ type State struct {
 	Descriptors []Descriptor
 	// Moved lists the inputs and outputs whose location is not the one that their slot implies.
 	Moved []Moved
+	// Frozen lists the specialization constants that were given no value, and that the module
+	// nevertheless lacks: its shape depends on them, so they have their defaults.
+	Frozen []uint32
 	// FramebufferSize says that the module expects the width and the height as two floats of push constants.
 	FramebufferSize bool
 	// Ballots says that the module is right only for subgroups of at most 32 invocations.
@@ -86,6 +89,9 @@ func (s *State) String() string {
 	}
 	for _, m := range s.Moved {
 		fmt.Fprintf(&text, "; %v %v: location %d\n", m.Mode, m.Slot, m.Location)
+	}
+	for _, id := range s.Frozen {
+		fmt.Fprintf(&text, "; specialization constant %d: frozen at its default\n", id)
 	}
 	if s.FramebufferSize {
 		text.WriteString("; push constants: the size of the framebuffer\n")

@@ -243,20 +243,22 @@ func (m *module) describeMember(record id, member uint32, f *ir.Field) {
 	}
 }
 
+// literal returns the instruction that declares a scalar constant, and its operands.
+func (m *module) literal(t ir.Type, s sign, lane uint64) (op spv.Op, operands [3]uint32, n int) {
+	if t.IsInt() && s == signed {
+		lane = uint64(ir.SignExtend(lane, t.Bits()))
+	}
+	operands = [...]uint32{m.valueType(t, s), uint32(lane), uint32(lane >> 32)}
+	if t.IsBool() {
+		return spv.OpConstantFalse - spv.Op(truth(lane != 0)), operands, 1
+	}
+	return spv.OpConstant, operands, 2 + t.Bits()/64
+}
+
 // scalar returns a constant.
 func (m *module) scalar(t ir.Type, s sign, lane uint64) id {
-	switch tid := m.valueType(t, s); {
-	case t.IsBool() && lane != 0:
-		return m.unique(spv.OpConstantTrue, tid)
-	case t.IsBool():
-		return m.unique(spv.OpConstantFalse, tid)
-	case t.Bits() == 64:
-		return m.unique(spv.OpConstant, tid, uint32(lane), uint32(lane>>32))
-	case t.IsInt() && s == signed:
-		return m.unique(spv.OpConstant, tid, uint32(ir.SignExtend(lane, t.Bits())))
-	default:
-		return m.unique(spv.OpConstant, tid, uint32(lane))
-	}
+	op, operands, n := m.literal(t, s, lane)
+	return m.unique(op, operands[:n]...)
 }
 
 func (m *module) uint(n uint32) id { return m.scalar(ir.I32, unsigned, uint64(n)) }

@@ -95,7 +95,12 @@ func (b Builder) BallotCount(ballot ir.Value, r Relation) ir.Value {
 // WorkgroupSize builds the size of a workgroup, which is a constant if the shader fixes it.
 func (b Builder) WorkgroupSize() ir.Value {
 	if size := b.Shader.WorkgroupSize; size[0] != 0 {
-		return b.Map(len(size), func(i int) ir.Value { return b.Int(int(size[i])) })
+		return b.Map(len(size), func(i int) ir.Value {
+			if c := b.Shader.OpenAxis(i); c != nil {
+				return b.Specializable(c.ID, b.Int(int(size[i])))
+			}
+			return b.Int(int(size[i]))
+		})
 	}
 	return b.SystemValue(ir.SysWorkgroupSize)
 }

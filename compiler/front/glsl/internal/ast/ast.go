@@ -27,6 +27,7 @@ type Unit struct {
 	UsesStreams  bool // it emits to a stream other than 0
 	NonUniform   bool // some index into descriptors may differ between invocations
 	Reconverges  ir.Reconvergence
+	OpenAxes     uint8 // a bit for each local_size_*_id that was given no value
 	// PerVertex holds the gl_PerVertex blocks, in and out, if the source redeclares them.
 	PerVertex [2]*types.Type
 }
@@ -78,7 +79,9 @@ type Var struct {
 
 	Init  *Expr
 	Value []uint64 // the components of a constant, or of a uniform's initializer
-	Unit  *Unit
+	// OpenIDs names the specialization constants whose defaults went into Value: a constant's own, or those in its Init.
+	OpenIDs []uint32
+	Unit    *Unit
 
 	// Linked is the declaration that stands for this one and its namesakes in the stage's other sources.
 	Linked *Var

@@ -51,6 +51,7 @@ func (v Version) AtLeast(desktop, es int) bool {
 type Options struct {
 	Strict bool
 	Vulkan bool // the source follows GL_KHR_vulkan_glsl
+	Open   bool // its specialization constants may stay open
 }
 
 // A Dialect is the language of one source: its version, stage and extensions, as features.

@@ -44,6 +44,11 @@ func (s *Stage) setExecution() {
 	}
 	for _, u := range s.Units {
 		e.Reconverges = max(e.Reconverges, u.Reconverges)
+		for axis := range types.LayoutID(len(e.WorkgroupSize)) {
+			if u.OpenAxes>>axis&1 != 0 {
+				s.Shader.SpecConstant(uint32(u.Layout.Get(types.LocalSizeXID+axis, 0))).Axes |= 1 << axis
+			}
+		}
 	}
 	switch s.Shader.Stage {
 	case ir.TessControl:

@@ -82,6 +82,8 @@ func (l *Lowerer) reference(e *ast.Expr) value {
 	case isAggregate(e.Type):
 	case v.Mode == ast.System:
 		return value{l.system(v)}
+	case v.OpenIDs != nil:
+		return l.openConstant(v)
 	case isKnown(v):
 		return l.constant(e.Type, v.Value)
 	}

@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -23,12 +24,13 @@ type Folder struct {
 	busy       bool
 	file       string
 	work       int
+	frozen     []uint32 // the specialization constants whose defaults have been read
 	components arena.Of[uint64]
 }
 
 // Reset takes back the values of the last program, and starts one whose faults as a whole are reported in a file.
 func (f *Folder) Reset(file string) {
-	f.file, f.work = file, 0
+	f.file, f.work, f.frozen = file, 0, f.frozen[:0]
 	f.scratch.Builder.Builder, f.scratch.folder, f.busy = &f.scratch.builder, f, false
 	f.components.Reset()
 }
@@ -68,7 +70,7 @@ func (f *Folder) Fold(e *ast.Expr) []uint64 {
 	}
 	switch e.Op {
 	case ast.Ref:
-		return e.Var.Value
+		return f.read(e.Var)
 	case ast.Field:
 		start := 0
 		for i := range int(e.Bits) {
@@ -95,6 +97,42 @@ func (f *Folder) Fold(e *ast.Expr) []uint64 {
 		all = append(all, f.Fold(arg)...)
 	}
 	return all
+}
+
+func (f *Folder) read(v *ast.Var) []uint64 {
+	f.spend(len(v.OpenIDs))
+	f.frozen = append(f.frozen, v.OpenIDs...)
+	return v.Value
+}
+
+// Derive is like Fold, but returns the specialization constants in e, and does not freeze them.
+func (f *Folder) Derive(e *ast.Expr) (components []uint64, open []uint32) {
+	before := len(f.frozen)
+	components = f.Fold(e)
+	if len(f.frozen) > before {
+		open, f.frozen = slices.Compact(slices.Sorted(slices.Values(f.frozen[before:]))), f.frozen[:before]
+	}
+	return components, open
+}
+
+// freeze tells a shader which specialization constants must keep their defaults.
+func (f *Folder) freeze(s *ir.Shader) {
+	for _, id := range f.frozen {
+		s.SpecConstant(id).Frozen = true
+	}
+}
+
+// openConstant lowers a specialization constant, or a constant that is computed from some.
+func (l *Lowerer) openConstant(v *ast.Var) value {
+	switch {
+	case l == &l.folder.scratch:
+		return l.constant(v.Type, l.folder.read(v))
+	case !v.Layout.Has(types.ConstantID):
+		return l.value(v.Init)
+	}
+	c := l.Shader.SpecConstant(v.OpenIDs[0])
+	c.Name, c.Signed = cmp.Or(c.Name, v.Name), v.Type.Kind == types.Int || v.Type.Kind == types.Int64
+	return value{l.Specializable(c.ID, l.constant(v.Type, v.Value)[0])}
 }
 
 func equal(t *types.Type, x, y []uint64) bool {

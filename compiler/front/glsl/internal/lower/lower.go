@@ -40,6 +40,8 @@ func (l *Lowerer) Stage(s *link.Stage, t *memory.Types, f *Folder) {
 	l.Builder.Builder, l.folder, l.types, l.stage = &l.builder, f, t, s
 	l.queue, l.targets, l.args, l.outs = append(l.queue[:0], s.Main), l.targets[:0], l.args[:0], l.outs[:0]
 	s.Shader.NewFunc("main")
+	f.freeze(s.Shader)
+	defer f.freeze(s.Shader)
 	done := 0
 	if s.Shader.BlendModes != 0 {
 		l.mainThenBlend()

@@ -262,6 +262,9 @@ func (p *Parser) checkBuiltinCall(e *ast.Expr, name string) {
 		if o.Constants>>i&1 != 0 && !arg.Const {
 			p.Failf(arg.Pos, "argument %d of %s must be constant", i+1, name)
 		}
+		if o.Constants>>i&1 != 0 && p.Open {
+			p.folder.Fold(arg)
+		}
 		if o.Selectors>>i&1 == 0 {
 			continue
 		}

@@ -202,6 +202,9 @@ func (p *Parser) initialize(v *ast.Var) {
 			v.Is(types.Const) && (p.level == 0 || !p.Has(lang.Pack420)) {
 			p.Failf(init.Pos, "the initializer of %s is not constant", v.Name)
 		}
+	case v.Is(types.Const) && v.Type.Kind.IsBasic():
+		v.Mode = ast.Constant
+		v.Value, v.OpenIDs = p.folder.Derive(init)
 	case v.Is(types.Const):
 		v.Mode, v.Value = ast.Constant, p.folder.Fold(init)
 	case v.Mode != ast.Local:

@@ -211,7 +211,7 @@ func (p *Parser) reference(name pp.Token) *ast.Expr {
 		v.Active = v.Active || p.fn == nil
 		p.uses = append(p.uses, v)
 	}
-	if v.Mode == ast.Constant && v.Type.IsScalar() {
+	if v.Mode == ast.Constant && v.Type.IsScalar() && v.OpenIDs == nil {
 		e := p.literal(v.Type, v.Value[0], name.Pos)
 		e.Precision = v.Precision
 		return e

@@ -27,7 +27,10 @@ const (
 // A Folder evaluates constant expressions.
 type Folder interface {
 	// Fold returns the components of e, which last as long as e does.
+	// The specialization constants in e are frozen at their defaults.
 	Fold(e *ast.Expr) []uint64
+	// Derive is like Fold, but returns the ids of those constants instead.
+	Derive(e *ast.Expr) (components []uint64, open []uint32)
 }
 
 // A Parser reads the sources of one program after another. The trees last until the next Reset.

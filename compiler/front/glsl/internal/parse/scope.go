@@ -193,6 +193,9 @@ func (p *Parser) builtinConstant(name pp.Token) *ast.Expr {
 	args := p.exprLists.Make(len(values))
 	for i, n := range values {
 		args[i] = p.literal(types.Scalar(kind), uint64(n), name.Pos)
+		if kind == types.Uint && p.OpenAxes>>i&1 != 0 {
+			args[i] = p.openAxis(i, args[i])
+		}
 	}
 	return p.nodeOf(ast.Construct, types.Vector(kind, len(args)), name.Pos, args)
 }

@@ -68,12 +68,16 @@ func (p *Parser) specialize(v *ast.Var) {
 	if p.constantIDs == nil {
 		p.constantIDs = map[int]bool{}
 	}
-	p.constantIDs[id] = true
+	if p.constantIDs[id] = true; v.OpenIDs != nil {
+		v.Failf("the default of %s cannot depend on another specialization constant", v.Name)
+	}
 	if bits, ok := p.specialization(v.Layout, types.ConstantID); ok {
 		if v.Type.Kind == types.Bool {
 			bits = min(bits, 1)
 		}
 		v.Value = []uint64{bits & builtin.ValueType(v.Type).Mask()}
+	} else if p.Open {
+		v.OpenIDs = []uint32{uint32(id)}
 	}
 }
 
@@ -84,10 +88,22 @@ func (p *Parser) specializeLocalSize(l *types.Layout) {
 		size := l.Get(types.LocalSizeX+i, 1)
 		if bits, ok := p.specialization(l, types.LocalSizeXID+i); ok {
 			size = int(min(uint32(bits), 1<<30))
+		} else if p.Open && l.Has(types.LocalSizeXID+i) {
+			p.OpenAxes |= 1 << i
 		}
 		l.Set(types.LocalSizeX+i, size)
 	}
 	p.Layout.Take(l, localSize)
+}
+
+// openAxis returns a lane of gl_WorkGroupSize that a specialization constant gives.
+func (p *Parser) openAxis(axis int, fallback *ast.Expr) *ast.Expr {
+	id := p.Layout.Get(types.LocalSizeXID+types.LayoutID(axis), 0)
+	v := p.newVar("", fallback.Pos, fallback.Type, types.Qualifiers{Qual: types.Const}, ast.Constant)
+	p.ownLayout(&v.Qualifiers).Set(types.ConstantID, id)
+	v.Value, v.OpenIDs = []uint64{fallback.Bits}, []uint32{uint32(id)}
+	fallback.Op, fallback.Var, fallback.Bits = ast.Ref, v, 0
+	return fallback
 }
 
 // checkDescriptor checks a uniform that is not a block.
