@@ -3,6 +3,7 @@ package ir
 import (
 	"math"
 	"math/bits"
+	"slices"
 )
 
 //go:generate go run ./internal/rulegen
@@ -29,8 +30,30 @@ func (b *Builder) applyRules(in *Inst) Value {
 	flags := b.Flags
 	b.Flags = in.Flags
 	v := b.matchRules(in)
+	if v == None && in.Type.Lanes() > 1 && in.nargs == 2 {
+		v = b.dropNeutral(in)
+	}
 	b.Flags = flags
 	return v
+}
+
+// dropNeutral does for vectors what the rules, whose constants are scalars, do for x*1 and x+0.
+func (b *Builder) dropNeutral(in *Inst) Value {
+	for i := range 2 {
+		other, lanes := in.args[i], b.Func.Args(in.args[1-i])
+		if i == 1 && !in.Op.Is(Commutative) || b.Func.Op(in.args[1-i]) != OpVec || b.Func.Op(lanes[0]) != OpConst ||
+			slices.ContainsFunc(lanes, func(lane Value) bool { return lane != lanes[0] }) {
+			continue
+		}
+		switch op, n := in.Op, lanes[0]; {
+		case (op == OpFMul || op == OpFDiv) && b.isFloat(n, 1),
+			op == OpFAdd && (b.isFloat(n, negativeZero) || b.isFloat(n, 0) && in.Flags&Exact == 0),
+			op == OpIMul && b.isInteger(n, 1),
+			(op == OpIAdd || op >= OpOr && op <= OpUShr) && b.isInteger(n, 0):
+			return other
+		}
+	}
+	return None
 }
 
 // What the generated code calls.

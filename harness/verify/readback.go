@@ -17,8 +17,11 @@ import (
 type readBack struct {
 	gpu.Executor
 	// origins gives, for each resource of the modules, that of the program they came from.
-	origins []uint32
+	origins   []uint32
+	luminance bool // see [spirv.State]
 }
+
+var luminance = [4]gpu.Channel{gpu.Red, gpu.Red, gpu.Red, gpu.One}
 
 // Origins that are no resource.
 const (
@@ -50,7 +53,9 @@ func (c *Checker) readBack(ctx context.Context, binaries []compiler.Binary) (gpu
 		r.origins = append(r.origins, origin)
 	}
 	for _, b := range binaries {
-		restoreSlots(p.Shader(b.Stage), b.State.(*spirv.State).Moved)
+		state := b.State.(*spirv.State)
+		restoreSlots(p.Shader(b.Stage), state.Moved)
+		r.luminance = r.luminance || state.Luminance
 	}
 	r.Executor = interpret(p)
 	return r, nil
@@ -71,12 +76,19 @@ func restoreSlots(s *ir.Shader, moved []spirv.Moved) {
 	}
 }
 
-// rebind gives an environment the resources of the modules, and returns what undoes that.
-func (r *readBack) rebind(env *gpu.Env) (undo func()) {
+// rebound calls run while an environment has the resources of the modules.
+func (r *readBack) rebound(env *gpu.Env, run func() error) error {
+	if env.BlendEquation != ir.BlendNone {
+		return &compiler.UnsupportedError{Feature: "advanced blending, which Vulkan does outside the shader"}
+	}
 	given := env.Resources
+	defer func() { env.Resources = given }()
 	env.Resources = make(gpu.Resources, len(r.origins))
 	for i, origin := range r.origins {
 		bound := given.At(origin)
+		if t := bound.Texture; t != nil && r.luminance && t.Swizzle != [4]gpu.Channel{} && t.Swizzle != luminance {
+			return &compiler.UnsupportedError{Feature: "OpenGL's depth texture modes in SPIR-V"}
+		}
 		if t := bound.Texture; t != nil && t.Dim == ir.DimRect {
 			bound.Texture = new(*t)
 			bound.Texture.Dim = ir.Dim2D
@@ -89,35 +101,29 @@ func (r *readBack) rebind(env *gpu.Env) (undo func()) {
 		}
 		env.Resources[i] = bound
 	}
-	return func() { env.Resources = given }
+	return run()
 }
 
 func (r *readBack) ShadeVertices(env *gpu.Env, vertices []gpu.Vertex) error {
-	defer r.rebind(env)()
-	return r.Executor.ShadeVertices(env, vertices)
+	return r.rebound(env, func() error { return r.Executor.ShadeVertices(env, vertices) })
 }
 
 func (r *readBack) ShadePatches(env *gpu.Env, patches []gpu.Patch) error {
-	defer r.rebind(env)()
-	return r.Executor.ShadePatches(env, patches)
+	return r.rebound(env, func() error { return r.Executor.ShadePatches(env, patches) })
 }
 
 func (r *readBack) ShadeDomain(env *gpu.Env, patch *gpu.Patch, points []gpu.DomainPoint) error {
-	defer r.rebind(env)()
-	return r.Executor.ShadeDomain(env, patch, points)
+	return r.rebound(env, func() error { return r.Executor.ShadeDomain(env, patch, points) })
 }
 
 func (r *readBack) ShadePrimitives(env *gpu.Env, primitives []gpu.Primitive) error {
-	defer r.rebind(env)()
-	return r.Executor.ShadePrimitives(env, primitives)
+	return r.rebound(env, func() error { return r.Executor.ShadePrimitives(env, primitives) })
 }
 
 func (r *readBack) ShadeQuads(env *gpu.Env, setup *gpu.Setup, quads []gpu.Quad) error {
-	defer r.rebind(env)()
-	return r.Executor.ShadeQuads(env, setup, quads)
+	return r.rebound(env, func() error { return r.Executor.ShadeQuads(env, setup, quads) })
 }
 
 func (r *readBack) RunWorkgroup(env *gpu.Env, group *gpu.Workgroup) error {
-	defer r.rebind(env)()
-	return r.Executor.RunWorkgroup(env, group)
+	return r.rebound(env, func() error { return r.Executor.RunWorkgroup(env, group) })
 }

@@ -32,8 +32,8 @@ func eachScript(t *testing.T, test func(t *testing.T, text string)) {
 	}
 }
 
-// notInVulkan lists the scripts that set OpenGL's depth texture mode, or compare and swap floats.
-var notInVulkan = []string{"depth_mode.shader_test", "float_edges.shader_test"}
+// notInVulkan lists the scripts that blend in the shader, set OpenGL's depth texture mode, or compare and swap floats.
+var notInVulkan = []string{"blend.shader_test", "blend_behind.shader_test", "depth_mode.shader_test", "float_edges.shader_test"}
 
 func TestScriptsPass(t *testing.T) {
 	checkers := []*Checker{{Target: Interpreter, Options: compiler.Options{Validate: true}}}

@@ -105,6 +105,9 @@ func (c *selector) scaledColumn(v ir.Value) (column ir.Value, w weight) {
 			return o[0], weight{scalar, wholeVector}
 		}
 	}
+	if pointer := c.arg(c.arg(v, ir.OpLoad), ir.OpIndex); pointer != ir.None && c.s.Pointee(c.f, pointer).Kind == ir.Matrix {
+		return v, weight{one, wholeVector}
+	}
 	return ir.None, weight{}
 }
 
@@ -146,7 +149,7 @@ func (c *selector) columnTransform(v ir.Value) tile {
 		for i+run < n && weights[i+run] == (weight{w.of, uint8(run)}) {
 			run++
 		}
-		if run == c.f.Type(w.of).Lanes() {
+		if w.lane != wholeVector && run == c.f.Type(w.of).Lanes() {
 			w.lane = wholeVector
 		} else {
 			run = 1
@@ -226,8 +229,13 @@ func (e *emitter) transform(t *tile, result ir.Type) id {
 		return e.op(t.op, tid, m, e.op(spv.OpVectorShuffle, vector, parts[:2+t.numArgs]...))
 	}
 	for i, part := range t.operands() {
-		if parts[i] = e.operand(part); t.literals[i] != wholeVector {
-			parts[i] = e.op(spv.OpCompositeExtract, e.valueType(result.Scalar(), eitherSign), parts[i], uint32(t.literals[i]))
+		switch lane := t.literals[i]; {
+		case part == one:
+			parts[i] = e.number(result.Scalar(), eitherSign, 1)
+		case lane == wholeVector:
+			parts[i] = e.operand(part)
+		default:
+			parts[i] = e.op(spv.OpCompositeExtract, e.valueType(result.Scalar(), eitherSign), e.operand(part), uint32(lane))
 		}
 	}
 	return e.op(t.op, tid, m, e.op(spv.OpCompositeConstruct, vector, parts[:t.numArgs]...))

@@ -60,6 +60,8 @@ type State struct {
 	Frozen []uint32
 	// FramebufferSize says that the module expects the width and the height as two floats of push constants.
 	FramebufferSize bool
+	// Luminance says that an old function such as shadow2D gives (r, r, r, 1), whatever the depth texture mode.
+	Luminance bool
 	// Ballots says that the module is right only for subgroups of at most 32 invocations.
 	Ballots bool
 }
@@ -95,6 +97,9 @@ func (s *State) String() string {
 	}
 	if s.FramebufferSize {
 		text.WriteString("; push constants: the size of the framebuffer\n")
+	}
+	if s.Luminance {
+		text.WriteString("; depth textures read as luminance\n")
 	}
 	if s.Ballots {
 		text.WriteString("; needs subgroups of at most 32\n")

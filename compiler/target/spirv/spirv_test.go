@@ -124,11 +124,12 @@ func TestExpressionsBecomeTheirInstructions(t *testing.T) {
 		want          any
 	}{
 		{"vec4", "a - b", "FSub"},
+		{"vec4", "a * vec4(1) + 0", ""},
 		{"vec4", "a * s", "VectorTimesScalar"},
 		{"vec4", "m * a", "MatrixTimesVector"},
 		{"vec4", "a * m", "VectorTimesMatrix"},
 		{"vec4", "m * vec4(p, 1)", "CompositeConstruct MatrixTimesVector"},
-		{"vec4", "m * n * a", "MatrixTimesMatrix MatrixTimesVector"},
+		{"vec4", "transpose(transpose(m * n)) * a", "MatrixTimesMatrix MatrixTimesVector"},
 		{"vec4", "vec4(a.xy, b.wz)", "VectorShuffle"},
 		{"vec4", "vec4(a.x, s, a.zw)", "CompositeInsert"},
 		{"vec4", "mod(a, b)", "FMod"},

@@ -164,7 +164,7 @@ func (e *emitter) defineTexel(v ir.Value, op spv.Op, image ir.ImageType, channel
 	result, t := e.op(op, e.valueType(scalar.WithLanes(channels), s), o.all()...), e.f.Type(v)
 	switch {
 	case t.Lanes() > channels:
-		// The old functions that compare give a luminance, unless the application says otherwise.
+		e.state.Luminance = true
 		lanes := [...]id{result, result, result, e.number(scalar, s, 1)}
 		result = e.op(spv.OpCompositeConstruct, e.valueType(t, s), lanes[:t.Lanes()]...)
 	case t.Lanes() < channels:
