@@ -21,7 +21,7 @@ func (b *Builder) buildPerLane(in *Inst) Value {
 		}
 	}
 	info := &ops[in.Op]
-	if constants == int(in.nargs) {
+	if constants == int(in.nargs) && !b.roundsOtherwise(in) {
 		sizes := Sizes{In: insts[in.args[0]].Type.Bits(), Out: in.Type.Bits()}
 		return b.floating(OpConst, in.Type, Imm(info.Eval(sizes, lanes[0], lanes[1], lanes[2], lanes[3])))
 	}
@@ -35,6 +35,14 @@ func (b *Builder) buildPerLane(in *Inst) Value {
 		return b.Expand(b, *in)
 	}
 	return b.number(in)
+}
+
+var roundingOps = Ops(OpFAdd, OpFMul, OpFDiv, OpFFma, OpFLerp, OpFLdexp, OpFFract, OpF2F, OpI2F, OpU2F)
+
+// roundsOtherwise reports whether the shader's float controls ask for another result than the op
+// table's, which rounds to even and keeps denormals. Such an instruction is left to the hardware.
+func (b *Builder) roundsOtherwise(in *Inst) bool {
+	return int(b.Shader.RoundToZero|b.Shader.FlushDenorms)&in.Type.Bits() != 0 && roundingOps.Has(in.Op)
 }
 
 // orderOperands puts a constant second, and otherwise the older value first, so that

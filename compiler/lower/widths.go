@@ -27,6 +27,9 @@ func (p *Resizer) Run(r *ir.Rewriter, s *ir.Shader, target *ir.Capabilities) err
 	if !target.Scalar || !doubles && !others {
 		return nil
 	}
+	if doubles && (s.RoundToZero|s.FlushDenorms)&64 != 0 {
+		return &ir.UnsupportedError{Feature: "doubles that round towards zero or flush denormals"}
+	}
 	if doubles {
 		r.Rewrite(s, f, everyOp, softDoubles{})
 	}
@@ -107,7 +110,11 @@ func (p *Resizer) Visit(c *ir.Copier, v ir.Value) bool {
 	switch {
 	case p.isPair(in.Type) || p.isPair(operand):
 		c.Map(v, pairs{c.Builder}.instruction(c, v))
-	case in.Op != ir.OpVec && in.Op != ir.OpSwizzle && (isNarrow(in.Type) || isNarrow(operand)):
+	case in.Op == ir.OpVec && isNarrow(in.Type):
+		c.Map(v, c.Vec(c.MappedArgs(v)...))
+	case in.Op == ir.OpSwizzle && isNarrow(in.Type):
+		c.Map(v, c.Swizzle(c.Mapped(in.Arg(0)), ir.Swizzle(in.Imm), in.Type.Lanes()))
+	case isNarrow(in.Type) || isNarrow(operand):
 		c.Map(v, narrow(c, in))
 	default:
 		return false

@@ -166,11 +166,11 @@ func (t *translator) floatControl(mode spv.Mode, x *ir.Execution) {
 	case spv.ModeDenormPreserve:
 		x.KeepDenorms |= size
 	case spv.ModeDenormFlushToZero:
-		x.FlushDenorms |= size
+		x.FlushDenorms, t.everywhere = x.FlushDenorms|size, ir.Exact
 	case spv.ModeRoundingModeRTE:
 		x.RoundToEven |= size
 	case spv.ModeRoundingModeRTZ:
-		x.RoundToZero |= size
+		x.RoundToZero, t.everywhere = x.RoundToZero|size, ir.Exact
 	case spv.ModeSignedZeroInfNanPreserve:
 		t.everywhere = ir.Exact
 	case spv.ModeFPFastMathDefault:

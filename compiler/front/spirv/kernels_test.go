@@ -156,6 +156,14 @@ var kernels = []kernel{
 		want:        func(i uint32) uint32 { return 2 * i },
 	},
 	{
+		name:    "a vector of bytes is loaded and stored whole",
+		globals: `%bytes = TypeVector %u8 4; %bytesPtr = TypePointer StoragePhysicalStorageBuffer %bytes; %base = Constant %u64 64 1`,
+		code: `%k = IMul %uint %i %4; %wide = UConvert %u64 %k; %at = IAdd %u64 %base %wide; %p = ConvertUToPtr %bytesPtr %at
+			%v = Load %bytes %p AccessAligned 4; %w = VectorShuffle %bytes %v %v 1 0 2 0; Store %p %w AccessAligned 4
+			%back = Load %bytes %p AccessAligned 4; %x = Bitcast %uint %back; ReturnValue %x`,
+		want: func(i uint32) uint32 { return 10 * i * 0x01000100 },
+	},
+	{
 		name: "subgroups scan 64 bits",
 		code: `%halves = CompositeConstruct %uint2 %0 %i; %wide = Bitcast %u64 %halves; %scan = GroupNonUniformIAdd %u64 %3 GroupExclusiveScan %wide
 			%both = Bitcast %uint2 %scan; %x = CompositeExtract %uint %both 1; ReturnValue %x`,

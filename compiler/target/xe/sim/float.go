@@ -45,7 +45,7 @@ func flushAll(v []uint32) {
 func (t *thread) computeFloats(s *step, chosen mask) {
 	n, modes := int(s.ExecSize), t.dwords[8*controlReg]
 	if modes&abi.RoundsToZero != 0 {
-		t.failf("only rounding to nearest is simulated")
+		t.fail(&ir.UnsupportedError{Feature: "rounding towards zero in the simulator"})
 	}
 	flushes := modes&abi.KeepsDenormals == 0 && (!s.moves || s.Op == isa.OpMov)
 	for i := range s.srcs {
