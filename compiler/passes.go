@@ -111,8 +111,11 @@ var latePasses = []pass{
 		shader:   func(m *middleEnd, s *ir.Shader) { m.fuser.Run(&m.rewriter, s) },
 	},
 	{
-		PassInfo: optional("vectorize", "Joins loads from neighbouring addresses."),
-		shader:   func(m *middleEnd, s *ir.Shader) { m.vectorizer.Run(&m.rewriter, s, m.target) },
+		PassInfo: optional("vectorize", "Joins loads, and stores, at neighbouring addresses."),
+		shader: func(m *middleEnd, s *ir.Shader) {
+			m.loadVectorizer.Run(&m.rewriter, s, m.target)
+			m.storeVectorizer.Run(&m.rewriter, s, m.target)
+		},
 	},
 	{
 		PassInfo: required("sweep", "Drops dead code, and refuses types that the target lacks."),
@@ -175,7 +178,9 @@ type middleEnd struct {
 	hoister      link.Hoister
 	mover        opt.CodeMover
 	fuser        opt.Fuser
-	vectorizer   opt.LoadVectorizer
+
+	loadVectorizer  opt.LoadVectorizer
+	storeVectorizer opt.StoreVectorizer
 }
 
 // optimize runs the passes that serve every target.

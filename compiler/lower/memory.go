@@ -16,6 +16,7 @@ type memory struct {
 
 type varState struct {
 	placed bool
+	read   bool // a store to a variable of the shader's own is dropped unless this is set
 	// A private variable is a table if each store puts a constant at a known place, and no two
 	// disagree. It goes in the constant data, and its stores vanish.
 	varies bool
@@ -31,6 +32,9 @@ func (m *memory) survey(s *ir.Shader, f *ir.Func) {
 	m.writesStorage = f.HasAny(ir.Ops(ir.OpAtomic, ir.OpStoreMem, ir.OpAtomicMem, ir.OpImageStore, ir.OpImageAtomic))
 	for v := range f.End() {
 		in := f.Inst(v)
+		if in.Op == ir.OpLoad || in.Op == ir.OpAtomic {
+			m.vars[f.Inst(f.Root(in.Arg(0))).Imm].read = true
+		}
 		if in.Op != ir.OpStore {
 			continue
 		}
@@ -181,6 +185,9 @@ func (a *memoryAccess) at(b *ir.Builder, lane int) (ir.Access, ir.Value) {
 // accessMemory lowers a load, a store, an atomic or an array_length.
 func (p *Lowerer) accessMemory(c *ir.Copier, in *ir.Inst, id ir.VarID) ir.Value {
 	b, v := c.Builder, &c.Shader.Vars[id]
+	if !p.vars[id].read && (v.Mode == ir.Private || v.Mode == ir.Shared && v.Flags&ir.Placed == 0) {
+		return ir.None
+	}
 	a := memoryAccess{address: resolve(c, in.Arg(0))}
 	if a.t.Kind == ir.Opaque {
 		return a.resource.plus(b, v.Handle)

@@ -8,18 +8,19 @@ import (
 	"github.com/shaderdb/shaderdb/compiler/ir"
 )
 
-// A LoadVectorizer joins the scalar loads of read-only memory that one block makes from
-// neighbouring addresses, so that they take one message. It leaves alone the uniforms at known
-// places, which targets keep in registers.
+// A LoadVectorizer joins the scalar loads that one block makes from neighbouring addresses, so that
+// they take one message. Any effect parts those of memory that can change. It leaves alone the
+// uniforms at known places, which targets keep in registers.
 type LoadVectorizer struct {
-	loads []scalarLoad
+	loads []placedAccess
 	place []int32 // by value: one more than its index in loads, if it is to be joined
 }
 
-type scalarLoad struct {
+type placedAccess struct {
 	value                 ir.Value
 	block, resource, base ir.Value
 	mode                  ir.Mode
+	flags                 ir.Flags
 	offset                int32 // from base
 
 	first  int32    // the load of its group with the least offset
@@ -27,8 +28,9 @@ type scalarLoad struct {
 	vector ir.Value // likewise
 }
 
-func (l *scalarLoad) compareSource(m *scalarLoad) int {
-	return cmp.Or(cmp.Compare(l.block, m.block), cmp.Compare(l.mode, m.mode), cmp.Compare(l.resource, m.resource), cmp.Compare(l.base, m.base))
+func (l *placedAccess) compareSource(m *placedAccess) int {
+	return cmp.Or(cmp.Compare(l.block, m.block), cmp.Compare(l.mode, m.mode), cmp.Compare(l.flags, m.flags),
+		cmp.Compare(l.resource, m.resource), cmp.Compare(l.base, m.base))
 }
 
 // Run joins loads.
@@ -40,7 +42,7 @@ func (p *LoadVectorizer) Run(r *ir.Rewriter, s *ir.Shader, target *ir.Capabiliti
 	if p.findLoads(f); len(p.loads) < 2 {
 		return
 	}
-	slices.SortFunc(p.loads, func(l, m scalarLoad) int {
+	slices.SortFunc(p.loads, func(l, m placedAccess) int {
 		return cmp.Or(l.compareSource(&m), cmp.Compare(l.offset, m.offset), cmp.Compare(l.value, m.value))
 	})
 	p.place = reuse.Zeroed(p.place, int(f.End()))
@@ -58,23 +60,37 @@ func (p *LoadVectorizer) Run(r *ir.Rewriter, s *ir.Shader, target *ir.Capabiliti
 
 func (p *LoadVectorizer) findLoads(f *ir.Func) {
 	p.loads = p.loads[:0]
-	block := ir.None
+	var block, lastEffect ir.Value
 	for v := range f.End() {
-		in := f.Inst(v)
-		if in.Op.Is(ir.Structural) {
+		switch in := f.Inst(v); {
+		case in.Op.Is(ir.Structural):
 			block = v
+		case in.Op.Is(ir.Effect):
+			lastEffect = v
+		case in.Op != ir.OpLoadMem || f.IsUniformLoad(in) || !isJoinable(in, in.Type):
+		case in.IsPure():
+			p.loads = append(p.loads, placeOf(f, v, block))
+		default:
+			p.loads = append(p.loads, placeOf(f, v, max(block, lastEffect)))
 		}
-		if in.Op != ir.OpLoadMem || !in.IsPure() || in.Type != ir.F32 && in.Type != ir.I32 || in.Imm.Access().Bytes != 0 || f.IsUniformLoad(in) {
-			continue
-		}
-		l := scalarLoad{value: v, block: block, resource: in.Arg(0), base: in.Arg(1), mode: in.Imm.Access().Mode}
-		if offset := f.Inst(l.base); offset.Op == ir.OpConst {
-			l.base, l.offset = ir.None, int32(offset.Imm)
-		} else if n, ok := f.Const(offset.Arg(1)); offset.Op == ir.OpIAdd && ok {
-			l.base, l.offset = offset.Arg(0), int32(n)
-		}
-		p.loads = append(p.loads, l)
 	}
+}
+
+// isJoinable leaves out scratch, which hardware interleaves, and addresses, whose halves may carry.
+func isJoinable(in *ir.Inst, moved ir.Type) bool {
+	access := in.Imm.Access()
+	return (moved == ir.F32 || moved == ir.I32) && access.Bytes == 0 && access.Mode != ir.Private && access.Mode != ir.Global
+}
+
+func placeOf(f *ir.Func, v, block ir.Value) placedAccess {
+	in := f.Inst(v)
+	l := placedAccess{value: v, block: block, resource: in.Arg(0), base: in.Arg(1), mode: in.Imm.Access().Mode, flags: in.Flags & (ir.ReadOnly | ir.NonUniform)}
+	if offset := f.Inst(l.base); offset.Op == ir.OpConst {
+		l.base, l.offset = ir.None, int32(offset.Imm)
+	} else if n, ok := f.Const(offset.Arg(1)); offset.Op == ir.OpIAdd && ok {
+		l.base, l.offset = offset.Arg(0), int32(n)
+	}
+	return l
 }
 
 // Visit implements [ir.Visitor].
@@ -92,7 +108,7 @@ func (p *LoadVectorizer) Visit(c *ir.Copier, v ir.Value) bool {
 		} else if l.base != ir.None {
 			offset = c.Binary(ir.OpIAdd, c.Mapped(l.base), offset)
 		}
-		c.Flags |= ir.ReadOnly
+		c.Flags |= first.flags
 		first.vector = c.Emit(ir.OpLoadMem, in.Type.WithLanes(first.lanes), in.Imm, c.Mapped(l.resource), offset)
 		c.Flags &^= ir.ReadOnly
 	}
