@@ -9,6 +9,7 @@ package compiler
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -56,8 +57,9 @@ func (c *Compiler) Compile(ctx context.Context, p *Program, opts Options) (*Resu
 	left := len(chosen)
 	// Portable targets take the program before it is shaped for hardware.
 	for _, portable := range [...]bool{true, false} {
+		var refusal *UnsupportedError
 		if !portable && left > 0 {
-			if err := c.shapeForHardware(p); err != nil {
+			if err := c.shapeForHardware(p); err != nil && !errors.As(err, &refusal) {
 				return nil, err
 			}
 		}
@@ -66,7 +68,10 @@ func (c *Compiler) Compile(ctx context.Context, p *Program, opts Options) (*Resu
 				continue
 			}
 			r := &result.Targets[i]
-			r.Target, left = targets[index].Name, left-1
+			if r.Target, left = targets[index].Name, left-1; refusal != nil {
+				r.Err = refusal
+				continue
+			}
 			r.Binaries, r.Err = c.generate(index, left > 0)
 			if err := ctx.Err(); err != nil {
 				return nil, err
@@ -111,10 +116,11 @@ func (c *Compiler) readAndOptimize(p *Program, open bool) error {
 }
 
 // shapeForHardware runs the passes that serve all hardware. A program that was read with open
-// constants is first read again, as their values may leave much of it unreached.
+// constants is first read again, as their values may leave much of it unreached; so is one with
+// a feature that hardware may refuse.
 func (c *Compiler) shapeForHardware(p *Program) error {
 	c.monitor.Target, c.job.Program = "", &c.program
-	open := false
+	open := c.program.PortableOnly
 	for s := range c.program.Shaders() {
 		open = open || len(s.SpecConstants) > 0
 	}

@@ -8,7 +8,7 @@ func (p *Program) CopyFrom(src *Program) {
 	p.Reset()
 	p.Resources = append(p.Resources, src.Resources...)
 	p.Captures = append(p.Captures, src.Captures...)
-	p.CaptureStrides, p.Separable, p.Vulkan = src.CaptureStrides, src.Separable, src.Vulkan
+	p.CaptureStrides, p.Separable, p.Vulkan, p.PortableOnly = src.CaptureStrides, src.Separable, src.Vulkan, src.PortableOnly
 	for s := range src.Shaders() {
 		p.NewShader(s.Stage).copyFrom(s)
 	}

@@ -131,6 +131,7 @@ const (
 
 	OpSystemValue
 	OpSpecConstant
+	OpIsResident
 	OpIsHelper
 	OpLoadTarget
 	OpDdx

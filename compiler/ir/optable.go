@@ -233,6 +233,10 @@ var ops = [NumOps]OpInfo{
 		Name: "spec_constant", Args: []Operand{Any}, Result: Any, Imm: ImmNumber, Traits: Pure,
 		Doc: "The value that the pipeline gives the specialization constant of an id, or else the argument, which is a constant.",
 	},
+	OpIsResident: {
+		Name: "is_resident", Args: []Operand{Any}, Result: Cond, Traits: Pure,
+		Doc: "Whether the lookup that gave the argument found all its texels in memory. For portable targets alone.",
+	},
 	OpIsHelper:   {Name: "is_helper", Result: Cond, Doc: "Whether the invocation runs only to give its neighbours derivatives."},
 	OpLoadTarget: {Name: "load_target", Result: Chosen, Doc: "The colour that the first render target holds behind the fragment."},
 	OpDdx:        {Name: "ddx", Args: oneFloat, Result: Float, Imm: ImmNumber, Traits: Pure | Convergent, Doc: "The immediate is 1 for a fine derivative, 0 for a coarse one."},

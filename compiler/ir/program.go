@@ -14,6 +14,8 @@ type Program struct {
 	Separable bool
 	// Vulkan says that the sets and bindings of the resources are those of descriptors.
 	Vulkan bool
+	// PortableOnly says that the program was read for a portable target, and has a feature that only such a target takes.
+	PortableOnly bool
 
 	shaders [NumStages]Shader
 	present [NumStages]bool

@@ -180,6 +180,10 @@ const (
 	SysSampleID
 	SysSamplePosition
 	SysSampleMaskIn
+	SysBarycentric // this and the next three are for portable targets alone
+	SysLinearBarycentric
+	SysFragmentSize
+	SysFragmentInvocations
 	SysFramebufferSize
 	SysBlendEquation // the [BlendEquation] that the shader has to apply itself
 	SysLocalID
@@ -200,33 +204,37 @@ var systemValues = [NumSystemValues]struct {
 	t       Type
 	uniform bool
 }{
-	SysVertexID:           {"vertex_id", I32, false},
-	SysInstanceID:         {"instance_id", I32, false},
-	SysFirstVertex:        {"first_vertex", I32, true},
-	SysBaseVertex:         {"base_vertex", I32, true},
-	SysBaseInstance:       {"base_instance", I32, true},
-	SysDrawID:             {"draw_id", I32, true},
-	SysViewIndex:          {"view_index", I32, true},
-	SysPrimitiveID:        {"primitive_id", I32, false},
-	SysInvocationID:       {"invocation_id", I32, false},
-	SysPatchVertices:      {"patch_vertices", I32, true},
-	SysTessCoord:          {"tess_coord", F32.WithLanes(3), false},
-	SysFragCoord:          {"frag_coord", F32.WithLanes(4), false},
-	SysFrontFacing:        {"front_facing", Bool, false},
-	SysSampleID:           {"sample_id", I32, false},
-	SysSamplePosition:     {"sample_position", F32.WithLanes(2), false},
-	SysSampleMaskIn:       {"sample_mask_in", I32, false},
-	SysBlendEquation:      {"blend_equation", I32, true},
-	SysFramebufferSize:    {"framebuffer_size", F32.WithLanes(2), true},
-	SysLocalID:            {"local_id", I32.WithLanes(3), false},
-	SysLocalIndex:         {"local_index", I32, false},
-	SysWorkgroupID:        {"workgroup_id", I32.WithLanes(3), true},
-	SysNumWorkgroups:      {"num_workgroups", I32.WithLanes(3), true},
-	SysWorkgroupSize:      {"workgroup_size", I32.WithLanes(3), true},
-	SysSubgroupSize:       {"subgroup_size", I32, true},
-	SysSubgroupInvocation: {"subgroup_invocation", I32, false},
-	SysSubgroupID:         {"subgroup_id", I32, true},
-	SysNumSubgroups:       {"num_subgroups", I32, true},
+	SysVertexID:            {"vertex_id", I32, false},
+	SysInstanceID:          {"instance_id", I32, false},
+	SysFirstVertex:         {"first_vertex", I32, true},
+	SysBaseVertex:          {"base_vertex", I32, true},
+	SysBaseInstance:        {"base_instance", I32, true},
+	SysDrawID:              {"draw_id", I32, true},
+	SysViewIndex:           {"view_index", I32, true},
+	SysPrimitiveID:         {"primitive_id", I32, false},
+	SysInvocationID:        {"invocation_id", I32, false},
+	SysPatchVertices:       {"patch_vertices", I32, true},
+	SysTessCoord:           {"tess_coord", F32.WithLanes(3), false},
+	SysFragCoord:           {"frag_coord", F32.WithLanes(4), false},
+	SysFrontFacing:         {"front_facing", Bool, false},
+	SysSampleID:            {"sample_id", I32, false},
+	SysSamplePosition:      {"sample_position", F32.WithLanes(2), false},
+	SysSampleMaskIn:        {"sample_mask_in", I32, false},
+	SysBlendEquation:       {"blend_equation", I32, true},
+	SysBarycentric:         {"barycentric", F32.WithLanes(3), false},
+	SysLinearBarycentric:   {"linear_barycentric", F32.WithLanes(3), false},
+	SysFragmentSize:        {"fragment_size", I32.WithLanes(2), false},
+	SysFragmentInvocations: {"fragment_invocations", I32, false},
+	SysFramebufferSize:     {"framebuffer_size", F32.WithLanes(2), true},
+	SysLocalID:             {"local_id", I32.WithLanes(3), false},
+	SysLocalIndex:          {"local_index", I32, false},
+	SysWorkgroupID:         {"workgroup_id", I32.WithLanes(3), true},
+	SysNumWorkgroups:       {"num_workgroups", I32.WithLanes(3), true},
+	SysWorkgroupSize:       {"workgroup_size", I32.WithLanes(3), true},
+	SysSubgroupSize:        {"subgroup_size", I32, true},
+	SysSubgroupInvocation:  {"subgroup_invocation", I32, false},
+	SysSubgroupID:          {"subgroup_id", I32, true},
+	SysNumSubgroups:        {"num_subgroups", I32, true},
 }
 
 func (s SystemValue) String() string { return systemValues[s].name }

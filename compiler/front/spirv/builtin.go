@@ -150,14 +150,22 @@ func (t *translator) systemValue(builtIn spv.BuiltIn) ir.Value {
 			return t.SystemValue(s.value)
 		}
 	}
-	t.refuse("built-in", uint32(builtIn))
-	return ir.None
+	v := t.portableValue(builtIn)
+	if v == ir.None {
+		t.refuse("built-in", uint32(builtIn))
+	}
+	return v
 }
 
 // pointToSystemValue returns a pointer to a private copy of a system value. It is made afresh at
 // each use, so that the value is not computed before it is needed.
 func (t *translator) pointToSystemValue(decorations decorationList, y *typ) ir.Value {
 	t.require(t.call != globalScope, "is outside any function")
+	if t.has(spv.DecorationCentroid, decorations) || t.has(spv.DecorationSample, decorations) {
+		if b := spv.BuiltIn(t.number(spv.DecorationBuiltIn, decorations)); b == spv.BuiltInBaryCoordKHR || b == spv.BuiltInBaryCoordNoPerspKHR {
+			unsupported("barycentrics away from the pixel's centre")
+		}
+	}
 	flags := t.Flags
 	t.Flags = 0
 	v := t.systemValue(spv.BuiltIn(t.number(spv.DecorationBuiltIn, decorations)))

@@ -120,6 +120,8 @@ func (t *translator) impure() value {
 		return t.comparePointers()
 	case op >= spv.OpSampledImage && op <= spv.OpImageQuerySamples || op == spv.OpImageTexelPointer:
 		return t.imageInstruction()
+	case op >= spv.OpImageSparseSampleImplicitLod && op <= spv.OpImageSparseTexelsResident || op == spv.OpImageSparseRead:
+		return t.sparse()
 	case op >= spv.OpDPdx && op <= spv.OpFwidthCoarse:
 		return t.give(t.derivative())
 	case op >= spv.OpAtomicLoad && op <= spv.OpAtomicXor || op == spv.OpAtomicFMinEXT || op == spv.OpAtomicFMaxEXT || op == spv.OpAtomicFAddEXT:

@@ -30,7 +30,8 @@ func (t *translator) portOf(d *def) port {
 		p.mode = ir.Output
 	}
 	stage := t.Shader.Stage
-	arrayed := stage == ir.TessControl || p.mode == ir.Input && (stage == ir.TessEval || stage == ir.Geometry)
+	arrayed := stage == ir.TessControl || p.mode == ir.Input && (stage == ir.TessEval || stage == ir.Geometry) ||
+		t.has(spv.DecorationPerVertexKHR, d.decorations)
 	if arrayed && !t.isPerPatch(&p) {
 		t.require(p.t.op == spv.OpTypeArray && p.t.length <= maxPatchVertices, "needs to be an array of at most 32 vertices")
 		p.t, p.vertices = p.t.elem, p.t.length
@@ -53,7 +54,8 @@ func (t *translator) interfaceVariable(id spv.ID, d *def) {
 		return
 	}
 	if t.has(spv.DecorationPerVertexKHR, d.decorations) {
-		t.refuse("decoration", uint32(spv.DecorationPerVertexKHR))
+		t.handOn(barycentrics)
+		t.require(t.isIn(fs) && d.t.storage == spv.StorageInput, "is per-vertex, but no input of a fragment shader")
 	}
 	p := t.portOf(d)
 	if (p.t.op != spv.OpTypeStruct || !t.has(spv.DecorationBlock, p.t.decorations)) && !t.hasOwnSettings(p.t) {

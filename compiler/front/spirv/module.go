@@ -280,12 +280,6 @@ func (m *module) noteCapability(c spv.Capability) {
 		feature = "descriptor heaps"
 	case spv.CapUntypedPointersKHR:
 		feature = "untyped pointers"
-	case spv.CapSparseResidency:
-		feature = "sparse residency"
-	case spv.CapFragmentBarycentricKHR:
-		feature = "fragment barycentrics"
-	case spv.CapFragmentDensityEXT:
-		feature = "fragment density maps"
 	case spv.CapFragmentShadingRateKHR:
 		feature = "fragment shading rates"
 	}

@@ -24,7 +24,8 @@ import (
 // A Frontend compiles one program after another, and keeps its memory between them.
 // The zero value is ready. It serves one goroutine at a time, and must not be copied after use.
 type Frontend struct {
-	// Open leaves the specialization constants that are given no value to whoever builds the pipeline.
+	// Open leaves the specialization constants that are given no value to whoever builds the pipeline,
+	// and accepts the features that only a portable target has.
 	Open bool
 
 	builder    ir.Builder

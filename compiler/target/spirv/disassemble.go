@@ -18,6 +18,9 @@ func (l listing) String() string {
 // notation spells an instruction's operands after its type and its result: i for an id, n for a
 // number, s for a string. The last letter repeats.
 func notation(op spv.Op) string {
+	if op >= spv.OpImageSparseSampleImplicitLod && op <= spv.OpImageSparseDrefGather || op == spv.OpImageSparseRead {
+		op = op.Dense()
+	}
 	switch op {
 	case spv.OpCapability, spv.OpMemoryModel, spv.OpTypeInt, spv.OpTypeFloat, spv.OpConstant, spv.OpSpecConstant:
 		return "n"

@@ -201,6 +201,8 @@ func (e *emitter) special(v ir.Value, in *ir.Inst) {
 	case ir.OpSpecConstant:
 		c := e.s.SpecConstant(uint32(in.Imm))
 		e.values[v].id, e.values[v].sign = e.specConstant(c, in.Type, lanesOf(e.f, in.Arg(0))[0]), signOfConstant(c)
+	case ir.OpIsResident:
+		e.define(v, e.isResident(in.Arg(0)), eitherSign)
 	case ir.OpIsHelper:
 		e.define(v, e.isHelper(), eitherSign)
 	case ir.OpEmitVertex, ir.OpEndPrimitive:

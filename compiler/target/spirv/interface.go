@@ -49,6 +49,8 @@ var systemBuiltIns = [ir.NumSystemValues]spv.BuiltIn{
 	ir.SysPatchVertices: spv.BuiltInPatchVertices, ir.SysTessCoord: spv.BuiltInTessCoord,
 	ir.SysFragCoord: spv.BuiltInFragCoord, ir.SysFrontFacing: spv.BuiltInFrontFacing,
 	ir.SysSampleID: spv.BuiltInSampleID, ir.SysSamplePosition: spv.BuiltInSamplePosition, ir.SysSampleMaskIn: spv.BuiltInSampleMask,
+	ir.SysBarycentric: spv.BuiltInBaryCoordKHR, ir.SysLinearBarycentric: spv.BuiltInBaryCoordNoPerspKHR,
+	ir.SysFragmentSize: spv.BuiltInFragSizeEXT, ir.SysFragmentInvocations: spv.BuiltInFragInvocationCountEXT,
 	ir.SysLocalID: spv.BuiltInLocalInvocationID, ir.SysLocalIndex: spv.BuiltInLocalInvocationIndex,
 	ir.SysWorkgroupID: spv.BuiltInWorkgroupID, ir.SysNumWorkgroups: spv.BuiltInNumWorkgroups,
 	ir.SysSubgroupSize: spv.BuiltInSubgroupSize, ir.SysSubgroupInvocation: spv.BuiltInSubgroupLocalInvocationID,
@@ -81,6 +83,10 @@ func (e *emitter) markBuiltIn(variable id, b spv.BuiltIn) {
 		e.require(spv.CapSampleRateShading)
 	case b == spv.BuiltInBaseVertex || b == spv.BuiltInBaseInstance || b == spv.BuiltInDrawIndex:
 		e.require(spv.CapDrawParameters)
+	case b == spv.BuiltInBaryCoordKHR || b == spv.BuiltInBaryCoordNoPerspKHR:
+		e.require(spv.CapFragmentBarycentricKHR)
+	case b == spv.BuiltInFragSizeEXT || b == spv.BuiltInFragInvocationCountEXT:
+		e.require(spv.CapFragmentDensityEXT)
 	case b == spv.BuiltInViewIndex:
 		e.require(spv.CapMultiView)
 	case b >= spv.BuiltInSubgroupSize && b <= spv.BuiltInSubgroupLocalInvocationID:
@@ -202,7 +208,10 @@ func (e *emitter) declareInterface(v *ir.Variable, in layout) id {
 	}
 	flag(v.Slot.IsPerPatch(), spv.DecorationPatch)
 	flag(v.Mode == ir.Output && v.Flags&ir.Invariant != 0, spv.DecorationInvariant)
-	if e.s.Stage == ir.Fragment && v.Mode == ir.Input {
+	if e.s.Stage == ir.Fragment && v.Flags&ir.PerVertex != 0 {
+		e.require(spv.CapFragmentBarycentricKHR)
+		e.decorate(variable, spv.DecorationPerVertexKHR)
+	} else if e.s.Stage == ir.Fragment && v.Mode == ir.Input {
 		t := innermost(v.Type).Value
 		flag(v.Interp == ir.Flat || t.IsInt() || t.Scalar() == ir.F64, spv.DecorationFlat)
 		flag(v.Interp == ir.NoPerspective, spv.DecorationNoPerspective)

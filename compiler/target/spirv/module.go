@@ -135,6 +135,10 @@ func extensionOf(c spv.Capability) string {
 		return "SPV_EXT_shader_atomic_float_min_max"
 	case spv.CapWorkgroupMemoryExplicitLayoutKHR:
 		return "SPV_KHR_workgroup_memory_explicit_layout"
+	case spv.CapFragmentBarycentricKHR:
+		return "SPV_KHR_fragment_shader_barycentric"
+	case spv.CapFragmentDensityEXT:
+		return "SPV_EXT_fragment_invocation_density"
 	case spv.CapQuadControlKHR:
 		return "SPV_KHR_quad_control"
 	}

@@ -52,11 +52,16 @@ func (t *tile) operands() []ir.Value { return t.args[:t.numArgs] }
 type value struct {
 	tile   tile
 	needed bool
-	sign   sign // what its users prefer; once it is written, what it has
-	id     id
+	// residency is the code of a lookup that is asked for one. It is awaited until the lookup is written.
+	residency id
+	sign      sign // what its users prefer; once it is written, what it has
+	id        id
 	// derived is the integer with the other sign, the access chain of a pointer, or the loaded object of a handle.
 	derived scopedID
 }
+
+// awaited is an id that no result has.
+const awaited id = spv.MaxBound + 1
 
 // A selector covers a function with tiles.
 type selector struct {
@@ -136,6 +141,8 @@ func (c *selector) coverValue(v ir.Value, in *ir.Inst) {
 	case in.Op == ir.OpDiscard || in.Op == ir.OpDemote:
 		c.coverCondition(v, in.Arg(0))
 		return
+	case in.Op == ir.OpIsResident:
+		c.values[in.Arg(0)].residency = awaited
 	case in.Op == ir.OpStore:
 		c.coverStore(in)
 		return

@@ -1,6 +1,7 @@
 package spirv_test
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -259,4 +260,29 @@ func BenchmarkStarterCorpus(b *testing.B) {
 			}
 		}
 	}
+}
+
+func TestFeaturesThatHardwareLacksAreHandedOn(t *testing.T) {
+	module := filepath.Join(t.TempDir(), "portable.spv")
+	if said, err := exec.CommandContext(t.Context(), "spirv-as", "--target-env", "spv1.3", "testdata/portable.spvasm", "-o", module).CombinedOutput(); errors.Is(err, exec.ErrNotFound) {
+		t.Skip("spirv-as is not installed")
+	} else if err != nil {
+		t.Fatalf("%v: %s", err, said)
+	}
+	p, err := corpus.Link(module)
+	if err != nil {
+		t.Fatal(err)
+	}
+	result, err := compiler.Compile(t.Context(), p, compiler.Options{Targets: []string{"xe", "spirv"}, Validate: true})
+	if err != nil || result.Targets[1].Err != nil {
+		t.Fatal(err, result)
+	}
+	if _, refused := errors.AsType[*compiler.UnsupportedError](result.Targets[0].Err); !refused {
+		t.Errorf("xe gives %v", result.Targets[0].Err)
+	}
+	want := "VectorShuffle ImageSparseSampleImplicitLod CompositeExtract CompositeExtract ImageSparseTexelsResident Select"
+	if got := strings.Join(work(listing(t, result.Targets[1].Binaries[0])), " "); got != want {
+		t.Errorf("got %s", got)
+	}
+	validate(t, result.Targets[1].Binaries)
 }

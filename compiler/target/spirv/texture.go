@@ -161,7 +161,16 @@ func (e *emitter) addOffset(o *imageOperands, offset ir.Value) {
 // defineTexel defines v from an instruction that gives a number of channels.
 func (e *emitter) defineTexel(v ir.Value, op spv.Op, image ir.ImageType, channels int, o *imageOperands) {
 	scalar, s := texelOf(image)
-	result, t := e.op(op, e.valueType(scalar.WithLanes(channels), s), o.all()...), e.f.Type(v)
+	texel, t := e.valueType(scalar.WithLanes(channels), s), e.f.Type(v)
+	var result id
+	if residency := &e.values[v].residency; *residency == 0 {
+		result = e.op(op, texel, o.all()...)
+	} else {
+		e.require(spv.CapSparseResidency)
+		code := e.valueType(ir.I32, unsigned)
+		both := e.op(op.Sparse(), e.unique(spv.OpTypeStruct, code, texel), o.all()...)
+		*residency, result = e.op(spv.OpCompositeExtract, code, both, 0), e.op(spv.OpCompositeExtract, texel, both, 1)
+	}
 	switch {
 	case t.Lanes() > channels:
 		e.state.Luminance = true
@@ -171,6 +180,13 @@ func (e *emitter) defineTexel(v ir.Value, op spv.Op, image ir.ImageType, channel
 		result = e.op(spv.OpCompositeExtract, e.valueType(t, s), result, 0)
 	}
 	e.define(v, result, s)
+}
+
+func (e *emitter) isResident(lookup ir.Value) id {
+	if e.values[lookup].residency == awaited {
+		unsupported("the residency of a texture that is chosen at run time")
+	}
+	return e.op(spv.OpImageSparseTexelsResident, e.valueType(ir.Bool, eitherSign), e.values[lookup].residency)
 }
 
 // sample writes a tex, a tex_lod, a tex_grad or a tex_gather.
