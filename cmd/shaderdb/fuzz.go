@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 
 	"github.com/spf13/cobra"
@@ -38,10 +39,8 @@ A seed always gives the same program. Those that fail are saved, for shaderdb re
 			return err
 		}
 		var tally verify.Tally
-		if err := harness.Fuzz(cmd.Context(), build, w, fuzzing, checks.reporter(cmd, &tally)); err != nil {
-			return err
-		}
-		return conclude(cmd, &tally)
+		err = harness.Fuzz(cmd.Context(), build, w, fuzzing, checks.reporter(cmd, &tally))
+		return cmp.Or(err, conclude(cmd, &tally)) // an interrupted run still shows how far it came
 	}
 	return cmd
 }

@@ -23,7 +23,10 @@ import (
 
 // A Reference is what a program does on a set of inputs.
 type Reference struct {
-	plan   *plan
+	plan          *plan
+	searched      bool
+	subgroupSizes [ir.NumStages]int // that the trials were run with
+
 	trials []*trial
 	failed *trial
 	tally  tally
@@ -53,12 +56,13 @@ const (
 
 var errSpoiled = errors.New("its invocations race, or write memory on a path that is not sure")
 
-// NewReference runs a program on as many inputs as it takes to stop finding new behaviour.
-// The program must stay as it is while the reference is in use.
-func NewReference(p *ir.Program) *Reference { return newPlan(p).search([ir.NumStages]int{}) }
+// NewReference returns the reference for a program, which must stay as it is while that is in use.
+func NewReference(p *ir.Program) *Reference { return &Reference{plan: newPlan(p)} }
 
-func (pl *plan) search(subgroupSizes [ir.NumStages]int) *Reference {
-	r, machine := &Reference{plan: pl}, interp.New(pl.program)
+// search runs the program on as many inputs as it takes to stop finding new behaviour.
+func (r *Reference) search(subgroupSizes [ir.NumStages]int) {
+	pl, machine := r.plan, interp.New(r.plan.program)
+	*r = Reference{plan: pl, searched: true, subgroupSizes: subgroupSizes}
 	machine.SubgroupSizes = subgroupSizes
 	work, triangles := 0, numTriangles
 	for n, idle := uint64(0), 0; n < maxSeeds && work < desperateWork; n++ {
@@ -92,13 +96,15 @@ func (pl *plan) search(subgroupSizes [ir.NumStages]int) *Reference {
 			idle = 0
 		}
 	}
-	return r
 }
 
 // Inconclusive says why agreeing with the reference would prove too little, or returns nil.
 // Every stage that has results must have given some that are known to about a hundredth.
 // A program without any instruction that could give a result is checked in full by leaving all as it was.
 func (r *Reference) Inconclusive() error {
+	if !r.searched {
+		r.search(r.subgroupSizes)
+	}
 	switch {
 	case r.tally.isConclusive(), len(r.trials) > 0 && !r.plan.hasResults:
 		return nil
@@ -129,12 +135,14 @@ func Interpreted(p *ir.Program) Candidate {
 
 // Check runs a candidate on the reference's inputs. It returns a [*Mismatch] or the executor's error.
 func (r *Reference) Check(c Candidate) error {
+	var sizes [ir.NumStages]int
 	if r.plan.seesSubgroups {
-		var sizes [ir.NumStages]int
 		for s := range r.plan.program.Shaders() {
 			sizes[s.Stage] = c.Executor.SubgroupSize(s.Stage)
 		}
-		r = r.plan.search(sizes)
+	}
+	if !r.searched || sizes != r.subgroupSizes {
+		r.search(sizes)
 	}
 	for _, t := range r.trials {
 		if err := t.check(c); err != nil {
@@ -147,7 +155,7 @@ func (r *Reference) Check(c Candidate) error {
 
 // Recheck is Check on only the inputs that the last candidate failed on, if those serve every candidate.
 func (r *Reference) Recheck(c Candidate) error {
-	if r.failed == nil {
+	if r.failed == nil || r.plan.seesSubgroups {
 		return r.Check(c)
 	}
 	return r.failed.check(c)
