@@ -181,6 +181,7 @@ var slotNames = [SlotGeneric]string{
 	SlotColor: "color", SlotBackColor: "back_color", SlotFogCoord: "fog_coord", SlotTexCoord: "tex_coord",
 	SlotPointCoord: "point_coord", SlotTessOuter: "tess_outer", SlotTessInner: "tess_inner", SlotDepth: "depth",
 	SlotStencil: "stencil", SlotSampleMask: "sample_mask", SlotBroadcastColor: "broadcast_color", SlotSecondColor: "second_color",
+	SlotVertexFlags: "vertex_flags",
 }
 
 func (s Slot) String() string {

@@ -17,6 +17,10 @@ type Capabilities struct {
 	SamplerLacks SamplerFeatures
 	// LacksLocalID says that a compute invocation is told only its index in the workgroup.
 	LacksLocalID bool
+	// LacksLocalIndex says that it is told only its coordinates.
+	LacksLocalIndex bool
+	// NarrowAngles says that sines and cosines are accurate only from -π to π.
+	NarrowAngles bool
 	// HasAdvancedBlend says that a fixed function applies the advanced blend equations, so no shader has to.
 	HasAdvancedBlend bool
 }

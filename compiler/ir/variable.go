@@ -127,11 +127,15 @@ const (
 	SlotSampleMask
 	SlotBroadcastColor // goes to every render target
 	SlotSecondColor    // the second source of blending
+	SlotVertexFlags    // of a replayed geometry shader: the stream, and StartsStrip
 
 	SlotGeneric Slot = 32
 	SlotPatch   Slot = 64
 	NumSlots    Slot = 96
 )
+
+// StartsStrip is the bit of [SlotVertexFlags] that begins a new strip.
+const StartsStrip = 4
 
 // IsPerPatch reports whether a tessellation stage has one of the slot a patch, not a vertex.
 func (s Slot) IsPerPatch() bool { return s >= SlotPatch || s == SlotTessOuter || s == SlotTessInner }
@@ -195,6 +199,7 @@ const (
 	SysSubgroupInvocation
 	SysSubgroupID
 	SysNumSubgroups
+	SysOutputVertex // the one that an invocation of a replayed geometry shader keeps
 
 	NumSystemValues
 )
@@ -205,6 +210,7 @@ var systemValues = [NumSystemValues]struct {
 	uniform bool
 }{
 	SysVertexID:            {"vertex_id", I32, false},
+	SysOutputVertex:        {"output_vertex", I32, false},
 	SysInstanceID:          {"instance_id", I32, false},
 	SysFirstVertex:         {"first_vertex", I32, true},
 	SysBaseVertex:          {"base_vertex", I32, true},
