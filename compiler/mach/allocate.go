@@ -17,6 +17,10 @@ import "github.com/shaderdb/shaderdb/compiler/internal/reuse"
 // unit wherever that is free, and the copies vanish. A life is never split here: when a cell
 // finds no unit, the caller lowers the pressure and tries again.
 type Allocator struct {
+	// Lowest packs the cells at the start of each file, for hardware that runs more threads the
+	// fewer registers they use.
+	Lowest bool
+
 	f      *Func
 	live   *Liveness
 	files  [MaxFiles]fileState
@@ -49,7 +53,7 @@ func (a *Allocator) Allocate(f *Func, live *Liveness, usable [MaxFiles]UnitSet) 
 		}
 		a.files[file].usable = usable[file]
 	}
-	return a.try(true) || a.try(false)
+	return !a.Lowest && a.try(true) || a.try(false)
 }
 
 // try places every cell. Taking units in rotation makes faster code, since a register that a
@@ -147,7 +151,9 @@ func (a *Allocator) place(member Cell) bool {
 	}
 	best := possible.intersect(wanted).orElse(possible.intersect(roomy)).orElse(possible)
 	unit := best.highest()
-	if a.rotate && !confined {
+	if a.Lowest && !confined {
+		unit = best.lowest()
+	} else if a.rotate && !confined {
 		if size > 1 { // Tuples come first, and strewn over the whole file they would leave no unit free for long.
 			best = best.without(unitsBelow(file.usable.highest() - Unit(file.usable.Count()/2))).orElse(oneUnit(unit))
 		}

@@ -159,7 +159,7 @@ func (c *checker) visit(r Ref, holds func(place *Cell, value Cell) bool) error {
 		info := &c.f.cells[cell]
 		usable := c.usable[info.file]
 		switch {
-		case info.file == PerLane != c.perLane:
+		case info.file.isPerLane() != c.perLane:
 		case !usable.has(info.unit):
 			return fmt.Errorf("%s is outside its file", c.f.RefString(r))
 		case info.unit != c.f.Unit(r)+Unit(cell-r.First()):

@@ -121,7 +121,7 @@ func (l *Liveness) prune() {
 
 func (l *Liveness) killAll(first int32, sharedToo bool) {
 	for _, c := range l.live {
-		if l.lives[c].liveUntil != 0 && (sharedToo || l.f.cells[c].file == PerLane) {
+		if l.lives[c].liveUntil != 0 && (sharedToo || l.f.cells[c].file.isPerLane()) {
 			l.kill(c, first)
 		}
 	}
@@ -129,7 +129,7 @@ func (l *Liveness) killAll(first int32, sharedToo bool) {
 
 func (l *Liveness) save() {
 	for _, c := range l.live {
-		if l.f.cells[c].file == PerLane {
+		if l.f.cells[c].file.isPerLane() {
 			l.saved = append(l.saved, c)
 		}
 	}

@@ -41,13 +41,19 @@ func (r Ref) At(i int) Ref { return (r.First() + Cell(i)).Ref(1) }
 // A File is a register file, numbered by the target.
 type File uint8
 
-// PerLane is the file in which each invocation has its own part of every unit, and writes only
-// that. The others are shared by a whole thread, which runs both arms of a divergent branch,
-// so their cells stay alive through code that does not use them.
-const PerLane File = 0
+// In PerLane each invocation has its own part of every unit, and writes only that. So it has in
+// Halves, for a target with registers of half the size; but only PerLane is ever spilled. The files
+// between them are shared by a whole thread, which runs both arms of a divergent branch, so their
+// cells stay alive through code that does not use them.
+const (
+	PerLane File = 0
+	Halves  File = MaxFiles - 1
+)
 
 // MaxFiles is the most register files that a target can have.
-const MaxFiles = 3
+const MaxFiles = 4
+
+func (f File) isPerLane() bool { return f == PerLane || f == Halves }
 
 // A Kind is what the machine level knows of an instruction's purpose.
 type Kind uint8
@@ -86,6 +92,9 @@ const (
 	Pinned
 	// EarlyClobber keeps the destination apart from the sources.
 	EarlyClobber
+	// Interlocked marks, for an exposed pipeline, an instruction whose users wait for it by
+	// themselves. It fills no delay slot.
+	Interlocked
 
 	lastUse // set by liveness on a copy whose source dies there
 )
@@ -102,6 +111,8 @@ type Inst struct {
 	Detail  uint32
 	Dst     Ref
 	Src     [4]Ref
+	// Lead is how many slots sooner than usual each source is needed, in an exposed pipeline.
+	Lead [4]int8
 }
 
 // A Unit is a place in a register file.
@@ -147,8 +158,8 @@ func (f *Func) NewTuple(file File, n int) Ref {
 
 // NewCarried returns a per-lane cell for a parameter or a result of a region. Every write of it
 // must be [Pinned], in the run of such writes before a marker.
-func (f *Func) NewCarried() Ref {
-	r := f.NewTuple(PerLane, 1)
+func (f *Func) NewCarried(file File) Ref {
+	r := f.NewTuple(file, 1)
 	f.cells[r.First()].carried = true
 	return r
 }
@@ -181,8 +192,14 @@ func (f *Func) Unit(r Ref) Unit { return f.cells[r.First()].unit }
 // KeepWithinLast confines a run of cells to the last n units of its file.
 func (f *Func) KeepWithinLast(r Ref, n int) { f.cells[r.First()].withinLast = uint8(n) }
 
-// Home returns the cell that a single cell has been merged into, or the cell itself.
-func (f *Func) Home(r Ref) Ref { return f.cells[r.First()].home.Ref(r.Len()) }
+// Home returns the cells that a run has been merged into, or the run itself.
+func (f *Func) Home(r Ref) Ref {
+	c := r.First()
+	for f.cells[c].home != c {
+		c = f.cells[c].home
+	}
+	return c.Ref(r.Len())
+}
 
 // Tuple returns the whole tuple that holds a run of cells.
 func (f *Func) Tuple(r Ref) Ref {

@@ -61,7 +61,7 @@ func (g *generator) use() {
 func (g *generator) carried() []Ref {
 	cells := make([]Ref, g.IntN(4))
 	for i := range cells {
-		cells[i] = g.f.NewCarried()
+		cells[i] = g.f.NewCarried(PerLane)
 	}
 	return cells
 }
@@ -259,7 +259,7 @@ func TestSchedulerHidesLatencyWithinItsBudget(t *testing.T) {
 func TestCopiesOfACounterVanish(t *testing.T) {
 	f := new(Func)
 	f.Reset()
-	start, counter, next, result := f.NewTuple(PerLane, 1), f.NewCarried(), f.NewTuple(PerLane, 1), f.NewCarried()
+	start, counter, next, result := f.NewTuple(PerLane, 1), f.NewCarried(PerLane), f.NewTuple(PerLane, 1), f.NewCarried(PerLane)
 	f.Insts = []Inst{
 		{Dst: start},
 		{Kind: Copy, Traits: Pinned, Dst: counter, Src: [4]Ref{start}},

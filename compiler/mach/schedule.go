@@ -40,9 +40,13 @@ type Goal struct {
 	Budget [MaxFiles]int
 	// Predicates is the number of predicate registers.
 	Predicates int
+	// Exposed says that every slot in which an instruction waits for another must hold a nop, unless
+	// that other is [Interlocked].
+	Exposed bool
 }
 
 type cellState struct {
+	wanted    int32 // in an exposed pipeline: the time at which its first reader needs it
 	writer    int32 // the first instruction that writes it, or -1
 	live      bool
 	predicate bool
@@ -51,6 +55,7 @@ type cellState struct {
 type node struct {
 	users     int32 // that have not been scheduled
 	due       int32 // the earliest time at which none of its users would stall
+	depth     int32 // in an exposed pipeline: the longest way to it from the start of the block
 	lastWrite int32 // the previous instruction that Writes, or -1
 }
 
@@ -70,13 +75,18 @@ func (s *Scheduler) Schedule(f *Func, goal Goal) {
 		}
 	}
 	loops := 0
+	s.now = longAgo
 	for end := int32(len(f.Insts)); end > 0; {
 		start := end
 		for start > 0 && !f.Insts[start-1].isFence() {
 			start--
 		}
 		if start < end {
-			s.scheduleBlock(start, end)
+			if goal.Exposed {
+				s.fillSlots(start, end)
+			} else {
+				s.scheduleBlock(start, end)
+			}
 			end = start
 			continue
 		}
@@ -89,7 +99,9 @@ func (s *Scheduler) Schedule(f *Func, goal Goal) {
 		case Loop:
 			loops--
 		}
-		s.account(&f.Insts[end], end)
+		if s.account(&f.Insts[end], end); goal.Exposed {
+			s.issue(&f.Insts[end])
+		}
 	}
 }
 
@@ -148,14 +160,18 @@ func (s *Scheduler) account(in *Inst, at int32) {
 	}
 }
 
-func (s *Scheduler) scheduleBlock(start, end int32) {
+// beginBlock counts the users of each instruction in a block, and returns the block.
+func (s *Scheduler) beginBlock(start, end int32) []Inst {
 	out := s.f.Insts[start:end]
-	s.start, s.now = start, 0
+	s.start = start
 	s.block, s.nodes = append(s.block[:0], out...), reuse.Zeroed(s.nodes, len(out))
 	lastWrite := int32(-1)
 	for i := range int32(len(out)) {
 		s.nodes[i].lastWrite = lastWrite
-		s.predecessors(i, func(p, _ int32) { s.nodes[p].users++ })
+		s.predecessors(i, func(p, latency int32) {
+			s.nodes[p].users++
+			s.nodes[i].depth = max(s.nodes[i].depth, s.nodes[p].depth+latency)
+		})
 		if out[i].Traits&Writes != 0 {
 			lastWrite = i
 		}
@@ -165,6 +181,12 @@ func (s *Scheduler) scheduleBlock(start, end int32) {
 			s.ready = append(s.ready, i)
 		}
 	}
+	return out
+}
+
+func (s *Scheduler) scheduleBlock(start, end int32) {
+	out := s.beginBlock(start, end)
+	s.now = 0
 	for slot := len(out) - 1; slot >= 0; slot-- {
 		choice := s.choose()
 		i := s.ready[choice]
@@ -220,12 +242,8 @@ func (s *Scheduler) choose() int {
 	if last == 0 {
 		return 0
 	}
-	if s.predicates >= s.goal.Predicates {
-		for at := last; at >= 0; at-- {
-			if s.cells[s.block[s.ready[at]].Dst.First()].predicate {
-				return at
-			}
-		}
+	if at, ok := s.urgentPredicate(); ok {
+		return at
 	}
 	best, bestCost := last, int32(math.MaxInt32)
 	for at := last; at >= 0 && at > last-lookahead; at-- {
@@ -244,10 +262,20 @@ func (s *Scheduler) choose() int {
 	return best
 }
 
+// urgentPredicate finds a ready instruction that frees a predicate register, if all are in use.
+func (s *Scheduler) urgentPredicate() (at int, ok bool) {
+	for at = len(s.ready) - 1; at >= 0 && s.predicates >= s.goal.Predicates; at-- {
+		if s.cells[s.block[s.ready[at]].Dst.First()].predicate {
+			return at, true
+		}
+	}
+	return 0, false
+}
+
 // affords reports whether an instruction may be scheduled out of turn.
 func (s *Scheduler) affords(in *Inst) bool {
 	for file, budget := range s.goal.Budget {
-		if s.pressure[file] >= budget {
+		if budget > 0 && s.pressure[file] >= budget {
 			return s.growth(in) < 0
 		}
 	}

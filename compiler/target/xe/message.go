@@ -49,7 +49,7 @@ func (s *selector) sendEach(r *request, choice operand) mach.Ref {
 	}
 	results := mach.Cell(s.NumCells())
 	for range r.responses {
-		s.NewCarried()
+		s.NewCarried(laneFile)
 	}
 	s.marker(mach.Loop, condition{})
 	first := s.readFirst(choice)

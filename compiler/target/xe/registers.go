@@ -16,7 +16,7 @@ type registers struct {
 	simd    int
 	payload abi.Payload
 	origins [2][numBases]int // by half: the byte at which each base lies
-	units   [2][mach.MaxUnits]int16
+	units   [2][isa.NumRegs]int16
 	scalars int // registers
 	usable  [mach.MaxFiles]mach.UnitSet
 	free    int // units of the lane file beyond the inputs
@@ -64,7 +64,7 @@ func (r *registers) layOut(c *code, state *abi.State, simd int, d demand) bool {
 
 	unit, unitRegs := r.placeInputs(c), min(simd, 16)/8
 	if r.free = d.free; r.free == 0 {
-		r.free = max(0, min((end-next)/(simd/8), mach.MaxUnits-int(unit)))
+		r.free = max(0, min((end-next)/(simd/8), isa.NumRegs-int(unit)))
 	}
 	for half := range r.halves() {
 		first := end - (r.halves()-half)*r.free*unitRegs

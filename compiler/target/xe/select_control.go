@@ -18,7 +18,7 @@ type transfer struct {
 func (s *selector) carry(span ir.Span) (first mach.Cell) {
 	first = mach.Cell(s.NumCells())
 	for v := span.First; v < span.End; v++ {
-		s.values[v] = lanesAt(s.NewCarried(), typeOf(s.f.Type(v)))
+		s.values[v] = lanesAt(s.NewCarried(laneFile), typeOf(s.f.Type(v)))
 	}
 	return first
 }
