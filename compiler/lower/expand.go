@@ -1,6 +1,10 @@
 package lower
 
-import "github.com/shaderdb/shaderdb/compiler/ir"
+import (
+	"math"
+
+	"github.com/shaderdb/shaderdb/compiler/ir"
+)
 
 // expand expresses an op that the target lacks through others, which may be expanded in turn.
 func expand(b *ir.Builder, in ir.Inst) ir.Value {
@@ -23,6 +27,12 @@ func expand(b *ir.Builder, in ir.Inst) ir.Value {
 		return frexp(b, in.Op, x)
 	case ir.OpIDot4, ir.OpUDot4, ir.OpIUDot4:
 		return dotOfBytes(b, in)
+	case ir.OpIDiv, ir.OpUDiv, ir.OpIRem, ir.OpURem:
+		return divide(b, in.Op, x, y)
+	case ir.OpIBitExtract, ir.OpUBitExtract:
+		return extractBits(b, in.Op, x, y, in.Arg(2))
+	case ir.OpBitInsert:
+		return insertBits(b, x, y, in.Arg(2), in.Arg(3))
 	case ir.OpFindLSB:
 		return b.Unary(ir.OpUFindMSB, b.Binary(ir.OpAnd, x, b.Unary(ir.OpINeg, x)))
 	case ir.OpIFindMSB:
@@ -99,4 +109,11 @@ func dotOfBytes(b *ir.Builder, in ir.Inst) ir.Value {
 		sum = b.Binary(ir.OpIAdd, sum, b.Binary(ir.OpIMul, part(0, i, in.Op != ir.OpUDot4), part(1, i, in.Op == ir.OpIDot4)))
 	}
 	return sum
+}
+
+// withinHalfTurn takes whole turns off an angle, which leaves a small one as it is.
+func withinHalfTurn(b *ir.Builder, angle ir.Value) ir.Value {
+	t := b.Type(angle)
+	turns := b.Unary(ir.OpFRoundEven, b.Binary(ir.OpFMul, angle, b.Float(t, 1/(2*math.Pi))))
+	return b.Binary(ir.OpFAdd, angle, b.Binary(ir.OpFMul, turns, b.Float(t, -2*math.Pi)))
 }

@@ -35,7 +35,11 @@ func (p *Lowerer) Run(r *ir.Rewriter, s *ir.Shader, target *ir.Capabilities) {
 		return
 	}
 	p.survey(s, s.Entry())
-	r.Rewrite(s, s.Entry(), loweredOps, p)
+	ops := loweredOps
+	if target.NarrowAngles {
+		ops = ops.Union(ir.Ops(ir.OpFSin, ir.OpFCos))
+	}
+	r.Rewrite(s, s.Entry(), ops, p)
 }
 
 // Visit implements [ir.Visitor].
@@ -50,6 +54,9 @@ func (p *Lowerer) Visit(c *ir.Copier, v ir.Value) bool {
 			return false
 		}
 		c.Map(v, weightedSum(c.Builder, x, y, t))
+		return true
+	case ir.OpFSin, ir.OpFCos:
+		c.Map(v, c.Unary(in.Op, withinHalfTurn(c.Builder, c.MappedArg(v, 0))))
 		return true
 	case ir.OpSystemValue:
 		c.Map(v, withLanes(c.Builder, systemValue(c.Builder, ir.SystemValue(in.Imm), p.target)))

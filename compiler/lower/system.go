@@ -9,6 +9,8 @@ func systemValue(b *ir.Builder, value ir.SystemValue, target *ir.Capabilities) i
 		return b.Vec(b.Int(int(size[0])), b.Int(int(size[1])), b.Int(int(size[2])))
 	case value == ir.SysBlendEquation && target.HasAdvancedBlend:
 		return b.Int(int(ir.BlendNone))
+	case value == ir.SysLocalIndex && target.LacksLocalIndex:
+		return localIndex(b, systemValue(b, ir.SysWorkgroupSize, target))
 	case value == ir.SysLocalID && target.LacksLocalID:
 		return localID(b, systemValue(b, ir.SysWorkgroupSize, target))
 	}
@@ -27,4 +29,14 @@ func localID(b *ir.Builder, size ir.Value) ir.Value {
 		return b.Vec(x, row, zero)
 	}
 	return b.Vec(x, b.Binary(ir.OpURem, row, height), b.Binary(ir.OpUDiv, row, height))
+}
+
+func localIndex(b *ir.Builder, size ir.Value) ir.Value {
+	id, index := b.SystemValue(ir.SysLocalID), b.Int(0)
+	for axis := 2; axis >= 0; axis-- {
+		if extent := b.Extract(size, axis); extent != b.Int(1) {
+			index = b.Binary(ir.OpIAdd, b.Binary(ir.OpIMul, index, extent), b.Extract(id, axis))
+		}
+	}
+	return index
 }
