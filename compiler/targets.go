@@ -8,12 +8,14 @@ import (
 	"github.com/shaderdb/shaderdb/compiler/gpu"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/target"
+	"github.com/shaderdb/shaderdb/compiler/target/adreno"
 	"github.com/shaderdb/shaderdb/compiler/target/spirv"
 	"github.com/shaderdb/shaderdb/compiler/target/xe"
 )
 
 var targets = [...]*target.Target{
 	&xe.Target,
+	&adreno.Target,
 	&spirv.Target,
 }
 

@@ -41,6 +41,27 @@ type Env struct {
 	Budget int64
 }
 
+// SystemValue returns a lane of one of the system values that a whole draw has in common, or else 0.
+func (e *Env) SystemValue(value ir.SystemValue, lane int) uint32 {
+	switch value {
+	case ir.SysFirstVertex:
+		return e.FirstVertex
+	case ir.SysBaseVertex:
+		return e.BaseVertex
+	case ir.SysBaseInstance:
+		return e.BaseInstance
+	case ir.SysDrawID:
+		return e.DrawID
+	case ir.SysViewIndex:
+		return e.ViewIndex
+	case ir.SysBlendEquation:
+		return uint32(e.BlendEquation)
+	case ir.SysFramebufferSize:
+		return math.Float32bits(float32(e.FramebufferSize[lane]))
+	}
+	return 0
+}
+
 // ErrEndless says that shaders used up their budget of instructions.
 var ErrEndless = errors.New("the shader does not end")
 

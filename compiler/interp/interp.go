@@ -156,16 +156,8 @@ func (g *group) systemValue(s ir.SystemValue, i int) gpu.Vec4 {
 		return gpu.Vec4{inv.id}
 	case ir.SysInstanceID, ir.SysInvocationID:
 		return gpu.Vec4{inv.instance}
-	case ir.SysFirstVertex:
-		return gpu.Vec4{g.env.FirstVertex}
-	case ir.SysBaseVertex:
-		return gpu.Vec4{g.env.BaseVertex}
-	case ir.SysBaseInstance:
-		return gpu.Vec4{g.env.BaseInstance}
-	case ir.SysDrawID:
-		return gpu.Vec4{g.env.DrawID}
-	case ir.SysViewIndex:
-		return gpu.Vec4{g.env.ViewIndex}
+	case ir.SysFirstVertex, ir.SysBaseVertex, ir.SysBaseInstance, ir.SysDrawID, ir.SysViewIndex, ir.SysBlendEquation, ir.SysFramebufferSize:
+		return gpu.Vec4{g.env.SystemValue(s, 0), g.env.SystemValue(s, s.Type().Lanes()-1)}
 	case ir.SysPatchVertices:
 		return scalar(len(inv.vertices))
 	case ir.SysTessCoord:
@@ -182,10 +174,6 @@ func (g *group) systemValue(s ir.SystemValue, i int) gpu.Vec4 {
 		return gpu.Floats([4]float32{p.X, p.Y})
 	case ir.SysSampleMaskIn:
 		return gpu.Vec4{g.quads[i/4].Coverage[i%4]}
-	case ir.SysBlendEquation:
-		return scalar(int(g.env.BlendEquation))
-	case ir.SysFramebufferSize:
-		return gpu.Floats([4]float32{float32(g.env.FramebufferSize[0]), float32(g.env.FramebufferSize[1])})
 	case ir.SysLocalID:
 		n := uint32(i)
 		return gpu.Vec4{n % w.Size[0], n / w.Size[0] % w.Size[1], n / w.Size[0] / w.Size[1]}

@@ -30,9 +30,11 @@ type Info struct {
 type Binary struct {
 	Stage   ir.Stage
 	Variant string // such as "SIMD16"; empty where a stage has one form
-	Code    []byte
-	Stats   []int64 // one for each of the target's metrics
-	State   State
+	// Auxiliary marks a variant that runs as well as the stage's own, not in its place.
+	Auxiliary bool
+	Code      []byte
+	Stats     []int64 // one for each of the target's metrics
+	State     State
 }
 
 // State is what a driver must program for a binary to run: its registers, its

@@ -120,8 +120,13 @@ func (c *Checker) compile(ctx context.Context, p *compiler.Program, inspect func
 		return nil, err
 	}
 	var byStage [ir.NumStages][]compiler.Binary
+	var auxiliary []compiler.Binary
 	variants := 0
 	for _, b := range result.Targets[0].Binaries {
+		if b.Auxiliary {
+			auxiliary = append(auxiliary, b)
+			continue
+		}
 		byStage[b.Stage] = append(byStage[b.Stage], b)
 		variants = max(variants, len(byStage[b.Stage]))
 	}
@@ -136,7 +141,7 @@ func (c *Checker) compile(ctx context.Context, p *compiler.Program, inspect func
 				machines[i].variant = binaries[i].Variant
 			}
 		}
-		if machines[i].Executor, err = c.simulate(ctx, chosen); err != nil {
+		if machines[i].Executor, err = c.simulate(ctx, append(chosen, auxiliary...)); err != nil {
 			return nil, fmt.Errorf("%w (the code is refused before it runs, so the back end is at fault)", machines[i].explain(err))
 		}
 	}

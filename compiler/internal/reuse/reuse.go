@@ -20,3 +20,6 @@ func Push[T any](s *[]T) *T {
 	*s = append(*s, zero)
 	return &(*s)[len(*s)-1]
 }
+
+// Cloned is slices.Clone, but nil for any empty slice, so that results do not depend on what was compiled before.
+func Cloned[T any](s []T) []T { return append([]T(nil), s...) }

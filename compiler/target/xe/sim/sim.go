@@ -122,12 +122,8 @@ func (m *machine) begin(stage ir.Stage, env *gpu.Env, values func(abi.Value) uin
 	for i, v := range m.Params {
 		value := values(v)
 		switch v.System {
-		case ir.SysFramebufferSize:
-			value = bitsOf(float32(env.FramebufferSize[v.Component]))
-		case ir.SysBlendEquation:
-			value = uint32(env.BlendEquation)
-		case ir.SysViewIndex:
-			value = env.ViewIndex
+		case ir.SysFramebufferSize, ir.SysBlendEquation, ir.SysViewIndex:
+			value = env.SystemValue(v.System, int(v.Component))
 		}
 		m.params.Store(uint32(4*i), 4, uint64(value))
 	}

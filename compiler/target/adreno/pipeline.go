@@ -1,0 +1,179 @@
+package adreno
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/shaderdb/shaderdb/compiler/internal/reuse"
+	"github.com/shaderdb/shaderdb/compiler/ir"
+	"github.com/shaderdb/shaderdb/compiler/target/adreno/abi"
+	"github.com/shaderdb/shaderdb/compiler/target/internal/selection"
+)
+
+// A pipeline is the stages of one program.
+type pipeline struct {
+	program *ir.Program
+	stages  [ir.NumStages]stage
+	// The stages share the constants. These are the vec4s left, and the stages yet to take theirs.
+	consts, waiting int
+}
+
+// A stage is what one walk over a shader tells selection, and the other stages, in advance.
+type stage struct {
+	shader *ir.Shader
+	f      *ir.Func
+	uses   ir.Uses
+	lanes  []uint8 // by value: those of a vector that are used
+
+	reads, writes selection.Slots
+	offsetInputs  [2]bool  // whether any input, smooth or linear, is evaluated at a place that the shader gives
+	lastLoop      ir.Value // where the last one ends
+	firstKill     ir.Value
+
+	in, out, patch abi.Layout
+	domain         ir.Primitive
+	chained        bool
+	feeds          ir.Stage // the stage that it is chained to
+}
+
+func unsupported(format string, args ...any) error {
+	return &ir.UnsupportedError{Feature: fmt.Sprintf(format, args...)}
+}
+
+func (p *pipeline) link(program *ir.Program) error {
+	p.program, p.consts, p.waiting = program, abi.PipelineConsts, 0
+	var before *stage
+	for shader := range program.Shaders() {
+		s := &p.stages[shader.Stage]
+		if err := s.survey(shader); err != nil {
+			return err
+		}
+		s.in, s.out, s.patch, s.domain, s.chained = nil, nil, nil, shader.InputPrimitive, false
+		switch shader.Stage {
+		case ir.TessControl, ir.TessEval, ir.Geometry:
+			s.follow(before)
+		case ir.Compute:
+			p.consts = abi.ComputeConsts
+		}
+		before, p.waiting = s, p.waiting+1
+	}
+	return nil
+}
+
+// follow lays out the memory through which a stage gets its vertices.
+func (s *stage) follow(before *stage) {
+	slots := s.reads
+	if before != nil {
+		slots.Join(&before.writes)
+	}
+	s.in, s.patch = layOut(&slots)
+	switch {
+	case s.shader.Stage == ir.TessControl:
+		s.out, s.patch = layOut(&s.writes)
+		s.domain = ir.Quads
+	case s.shader.Stage == ir.Geometry:
+		s.patch = nil
+	}
+	switch {
+	case before == nil:
+	case before.shader.Stage != ir.TessControl:
+		// Without a control shader, a driver supplies one that copies the vertices.
+		before.out, before.chained, before.feeds = s.in, true, s.shader.Stage
+	case s.shader.Stage == ir.TessEval:
+		before.out, before.patch, before.domain = s.in, s.patch, s.domain
+	}
+}
+
+func layOut(slots *selection.Slots) (vertex, patch abi.Layout) {
+	for slot := range ir.NumSlots {
+		if slots.Has(slot) && slot.IsPerPatch() {
+			patch = append(patch, slot)
+		} else if slots.Has(slot) {
+			vertex = append(vertex, slot)
+		}
+	}
+	return vertex, patch
+}
+
+// constsPerLaterStage is what a stage leaves for each of those after it.
+const constsPerLaterStage = 100
+
+// constRoom returns the vec4s of constants that the next stage may take.
+func (p *pipeline) constRoom() int { return p.consts - (p.waiting-1)*constsPerLaterStage }
+
+// spendConsts takes a stage's constants. A binning variant, which runs in another pass, may then have as many.
+func (p *pipeline) spendConsts(n int) { p.consts, p.waiting = p.consts-n, p.waiting-1 }
+
+func (s *stage) survey(shader *ir.Shader) error {
+	f := shader.Entry()
+	s.shader, s.f, s.lanes = shader, f, reuse.Zeroed(s.lanes, int(f.End()))
+	s.reads, s.writes, s.offsetInputs, s.lastLoop, s.firstKill = selection.Slots{}, selection.Slots{}, [2]bool{}, ir.None, ir.None
+	s.uses.Compute(f)
+	for v := ir.Value(1); v < f.End(); v++ {
+		in := f.Inst(v)
+		if !s.uses.Live(v) {
+			continue
+		}
+		if bits := in.Type.Bits(); bits == 8 || bits == 64 {
+			return unsupported("%v arithmetic", in.Type.Scalar())
+		}
+		if in.Op == ir.OpSwizzle {
+			s.lanes[in.Arg(0)] |= 1 << in.Imm
+		} else if !in.Op.Is(ir.PerLane | ir.Floating) {
+			s.note(v, in)
+		}
+	}
+	switch {
+	case shader.SharedSize > abi.MaxSharedBytes:
+		return unsupported("more than 32 KiB of shared memory")
+	case shader.Stage == ir.Geometry && shader.OutputVertices > abi.MaxOutputVertices:
+		return unsupported("more than %d vertices from a geometry shader", abi.MaxOutputVertices)
+	case shader.Stage == ir.Compute && (&abi.State{Execution: shader.Execution}).GroupSize() > abi.MaxGroup:
+		return unsupported("workgroups of more than %d invocations", abi.MaxGroup)
+	}
+	return nil
+}
+
+func (s *stage) note(v ir.Value, in *ir.Inst) {
+	switch in.Op {
+	case ir.OpLoadInput:
+		if s.reads.Add(in); in.Imm.IO().Sampling >= ir.AtSample {
+			s.offsetInputs[in.Imm.IO().Interp/ir.NoPerspective] = true
+		}
+	case ir.OpStoreOutput, ir.OpLoadOutput:
+		s.writes.Add(in)
+	case ir.OpLoop:
+		s.lastLoop = max(s.lastLoop, s.f.Next(v))
+	case ir.OpDiscard, ir.OpDemote:
+		if s.firstKill == ir.None {
+			s.firstKill = v
+		}
+	}
+	for _, arg := range s.f.Args(v) {
+		s.lanes[arg] = 0xf
+	}
+}
+
+// usedLanes returns a bit for each lane of v that is used.
+func (s *stage) usedLanes(v ir.Value) uint8 {
+	if n := s.f.Type(v).Lanes(); n > 1 {
+		return s.lanes[v] & (1<<n - 1)
+	}
+	return 1
+}
+
+// dropVaryings removes the outputs that binning has no use for, and reports whether there were any.
+func (s *stage) dropVaryings(program *ir.Program) (dropped bool) {
+	for v := range s.f.End() {
+		in := s.f.Inst(v)
+		if in.Op != ir.OpStoreOutput {
+			continue
+		}
+		slot := in.Imm.IO().Slot
+		if slot > ir.SlotClipVertex && !slices.ContainsFunc(program.Captures, func(c ir.Capture) bool { return c.Slot == slot }) {
+			s.f.Drop(v)
+			dropped = true
+		}
+	}
+	return dropped && s.survey(s.shader) == nil
+}
