@@ -42,14 +42,16 @@ func expand(b *ir.Builder, in ir.Inst) ir.Value {
 	panic("lower: no way to do without " + in.Op.String())
 }
 
-// expandButDivision leaves the division of doubles to [Resizer], which rounds it correctly.
+var divisions = ir.Ops(ir.OpFDiv, ir.OpIDiv, ir.OpUDiv, ir.OpIRem, ir.OpURem)
+
+// expandButDivision leaves the division of 64-bit values to [Resizer], which rounds it correctly.
 func expandButDivision(b *ir.Builder, in ir.Inst) ir.Value {
-	if in.Op != ir.OpFDiv || in.Type != ir.F64 {
+	if !divisions.Has(in.Op) || in.Type.Bits() != 64 {
 		return expand(b, in)
 	}
 	lacks := b.Lacks
 	b.Lacks = ir.OpSet{}
-	quotient := b.Binary(ir.OpFDiv, in.Arg(0), in.Arg(1))
+	quotient := b.Binary(in.Op, in.Arg(0), in.Arg(1))
 	b.Lacks = lacks
 	return quotient
 }

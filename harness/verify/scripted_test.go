@@ -32,8 +32,12 @@ func eachScript(t *testing.T, test func(t *testing.T, text string)) {
 	}
 }
 
-// notInVulkan lists the scripts that blend in the shader, set OpenGL's depth texture mode, or compare and swap floats.
-var notInVulkan = []string{"blend.shader_test", "blend_behind.shader_test", "depth_mode.shader_test", "float_edges.shader_test"}
+// beyond lists the scripts that a target cannot run: they blend in the shader, set OpenGL's depth
+// texture mode, or have atomics on floats.
+var beyond = map[string][]string{
+	"spirv":  {"blend.shader_test", "blend_behind.shader_test", "depth_mode.shader_test", "float_edges.shader_test"},
+	"adreno": {"float_edges.shader_test"},
+}
 
 func TestScriptsPass(t *testing.T) {
 	checkers := []*Checker{{Target: Interpreter, Options: compiler.Options{Validate: true}}}
@@ -44,7 +48,7 @@ func TestScriptsPass(t *testing.T) {
 	}
 	eachScript(t, func(t *testing.T, text string) {
 		for _, c := range checkers {
-			if c.Target == "spirv" && slices.Contains(notInVulkan, filepath.Base(t.Name())) {
+			if slices.Contains(beyond[c.Target], filepath.Base(t.Name())) {
 				continue
 			}
 			if v := checkText(t, c, text); v.Status != Passed && v.Reason != fixedBlending {

@@ -26,7 +26,8 @@ var Target = target.Target{
 	Capabilities: ir.Capabilities{
 		Scalar: true,
 		Lacks: ir.Ops(ir.OpFDiv, ir.OpFPow, ir.OpFLerp, ir.OpFLdexp, ir.OpFrexpFraction, ir.OpFrexpExponent, ir.OpIFindMSB,
-			ir.OpIDiv, ir.OpUDiv, ir.OpIRem, ir.OpURem, ir.OpIBitExtract, ir.OpUBitExtract, ir.OpBitInsert),
+			ir.OpIDiv, ir.OpUDiv, ir.OpIRem, ir.OpURem, ir.OpIBitExtract, ir.OpUBitExtract, ir.OpBitInsert,
+			ir.OpIDot4, ir.OpUDot4, ir.OpIUDot4),
 		MaxAccessBytes:  16,
 		SamplerLacks:    ir.CubeGradients,
 		LacksLocalIndex: true,

@@ -115,21 +115,21 @@ func (s *selector) uploaded(buffer uint32, offset, bytes int) (first int, ok boo
 	return 0, false
 }
 
-// atHand returns the operand of the first lane of a load that needs no instruction.
+// atHand returns the operand of a lane of a load that needs no instruction.
 func (s *selector) atHand(load *ir.Inst, lane int) (operand, bool) {
 	buffer, size, ok := s.uniformBuffer(load)
 	at, known := s.f.Const(load.Arg(1))
-	offset := int(at) + lane*load.Type.Bytes()
+	offset := int(at) + 4*lane
 	switch {
-	case !ok || !known:
+	case !ok || !known || load.Imm.Access().Bytes != 0:
 		return operand{}, false
 	case load.Imm.Access().Mode == ir.Constant:
 		var word [4]byte
-		copy(word[:load.Type.Bytes()], s.shader.ConstantData[min(offset, size):])
+		copy(word[:], s.shader.ConstantData[min(offset, size):])
 		return immediate(load.Type, uint64(binary.LittleEndian.Uint32(word[:]))), true
 	}
 	first, ok := s.uploaded(buffer, offset, 4)
-	return constant(first), ok && load.Type.Bits() == 32
+	return constant(first), ok
 }
 
 // loadUniform defines a load as constants, and reports whether it could.
@@ -142,7 +142,7 @@ func (s *selector) loadUniform(v ir.Value, in *ir.Inst) bool {
 	buffer, size, ok := s.uniformBuffer(in)
 	first, whole := s.uploaded(buffer, 0, size)
 	base, offset := s.splitOffset(in.Arg(1))
-	if first += offset >> 2; !ok || !whole || base == ir.None || in.Type.Bits() != 32 || first < -maxRelative || first+4 > maxRelative {
+	if first += offset >> 2; !ok || !whole || base == ir.None || first < -maxRelative || first+4 > maxRelative {
 		return false
 	}
 	// Loading a0.x is slow. Where a block has one index it is loaded once, and the constants stay operands.

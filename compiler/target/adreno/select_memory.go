@@ -64,33 +64,68 @@ func (s *selector) element(base ir.Value, shift, more int) operand {
 	return s.shared(recentKey{purpose: forAddress, x: o, y: number(more)}, func() operand { return s.op2(isa.OpAddU, o, number(more)) })
 }
 
-func (s *selector) dwordAddress(in *ir.Inst, data ir.Type) operand {
-	if data.Bits() != 32 {
-		s.unsupported("16-bit storage")
-	}
-	if in.Imm.Access().Mode == ir.Global {
-		s.unsupported("buffer device addresses")
-	}
+func (s *selector) dwordAddress(in *ir.Inst) operand {
 	base, bytes := s.splitOffset(in.Arg(1))
 	return s.inCell(s.element(base, 2, bytes>>2))
 }
 
+func (s *selector) globalAddress(in *ir.Inst) operand {
+	return s.tuple(s.value(in.Arg(1)), s.value(in.Arg(0)))
+}
+
+// transfers lists the instructions that load and store each kind of memory that has addresses.
+var transfers = [ir.NumModes][2]isa.Opcode{
+	ir.Shared: {isa.OpLdl, isa.OpStl}, ir.Private: {isa.OpLdp, isa.OpStp}, ir.Global: {isa.OpLdg, isa.OpStg},
+}
+
+// transfer appends a load or a store. A value of one or two bytes is in a half register.
+func (s *selector) transfer(v ir.Value, in *ir.Inst, dst, data operand) {
+	access, direction := in.Imm.Access(), in.Op-ir.OpLoadMem
+	var d *detail
+	switch op := transfers[access.Mode][direction]; {
+	case op == isa.OpNop:
+		d = s.byDescriptor(isa.OpLdib+isa.Opcode(direction), v, dst, s.dwordAddress(in), data)
+	case op.IsGlobal():
+		d = s.access(op, dst, s.globalAddress(in), data, s.inCell(number(0)))
+	default:
+		address, offset := s.localAddress(in.Arg(1))
+		d = s.access(op, dst, address, data, operand{})
+		d.Offset = offset
+	}
+	if access.Bytes == 1 {
+		d.Type = isa.U8
+	}
+}
+
 func (s *selector) loadMemory(v ir.Value, in *ir.Inst) {
-	mode := in.Imm.Access().Mode
-	if mode.IsReadOnly() && (s.loadUniform(v, in) || s.loadVec4s(v, in)) {
+	access := in.Imm.Access()
+	if access.Bytes != 0 && transfers[access.Mode][0] == isa.OpNop {
+		s.values[v] = s.loadFromDword(v, in)
 		return
 	}
-	result := s.newResult(in.Type, bits.Len8(s.usedLanes(v)))
-	if mode == ir.Shared || mode == ir.Private {
-		address, offset := s.localAddress(in.Arg(1))
-		s.access(pick(mode == ir.Shared, isa.OpLdl, isa.OpLdp), result, address, operand{}, operand{}).Offset = offset
-	} else {
-		s.byDescriptor(isa.OpLdib, v, result, s.dwordAddress(in, in.Type), operand{})
+	if access.Mode.IsReadOnly() && (s.loadUniform(v, in) || s.loadVec4s(v, in)) {
+		return
 	}
-	if !in.IsPure() && !mode.IsReadOnly() {
+	result := s.newResult(pick(access.Bytes == 0, ir.I32, ir.I16), bits.Len8(s.usedLanes(v)))
+	s.transfer(v, in, result, operand{})
+	s.orderLoad(in)
+	if s.defineResult(v, result); access.Bytes != 0 {
+		s.values[v] = s.convert(isa.U32, isa.U16, result)
+	}
+}
+
+func (s *selector) orderLoad(in *ir.Inst) {
+	if !in.IsPure() && !in.Imm.Access().Mode.IsReadOnly() {
 		s.ordered(mach.Reads)
 	}
-	s.defineResult(v, result)
+}
+
+// loadFromDword reads one or two bytes of a buffer, which has only dwords.
+func (s *selector) loadFromDword(v ir.Value, in *ir.Inst) operand {
+	offset, dword := s.bits(in.Arg(1)), s.newCell(false)
+	s.byDescriptor(isa.OpLdib, v, dword, s.inCell(s.shiftedRight(offset, 2)), operand{})
+	s.orderLoad(in)
+	return s.bitOp(isa.OpShrm, s.op2(isa.OpShlB, offset, number(3)), dword, number(1<<(8*in.Imm.Access().Bytes)-1))
 }
 
 func pick[T any](cond bool, yes, no T) T {
@@ -103,7 +138,7 @@ func pick[T any](cond bool, yes, no T) T {
 // loadVec4s reads through the cache of constants, which takes whole vec4s for addresses, and reports whether it could.
 func (s *selector) loadVec4s(v ir.Value, in *ir.Inst) bool {
 	base, bytes := s.splitOffset(in.Arg(1))
-	if base != ir.None && !s.isMultiple(base, 4) || in.Type.Bits() != 32 {
+	if base != ir.None && !s.isMultiple(base, 4) {
 		return false
 	}
 	var result operand
@@ -124,12 +159,18 @@ func (s *selector) loadVec4s(v ir.Value, in *ir.Inst) bool {
 }
 
 func (s *selector) storeMemory(v ir.Value, in *ir.Inst) {
-	data := s.vector(in.Arg(2))
-	if mode := in.Imm.Access().Mode; mode == ir.Shared || mode == ir.Private {
-		address, offset := s.localAddress(in.Arg(1))
-		s.access(pick(mode == ir.Shared, isa.OpStl, isa.OpStp), operand{}, address, data, operand{}).Offset = offset
-	} else {
-		s.byDescriptor(isa.OpStib, v, operand{}, s.dwordAddress(in, s.f.Type(in.Arg(2))), data)
+	access, data := in.Imm.Access(), s.vector(in.Arg(2))
+	switch {
+	case access.Bytes == 0:
+		s.transfer(v, in, operand{}, data)
+	case transfers[access.Mode][0] != isa.OpNop:
+		s.transfer(v, in, operand{}, s.convert(isa.U16, isa.U32, data))
+	default: // other fibers may be writing the rest of the dword
+		offset, ones := s.bits(in.Arg(1)), number(1<<(8*access.Bytes)-1)
+		address, shift := s.inCell(s.shiftedRight(offset, 2)), s.op2(isa.OpShlB, offset, number(3))
+		mask := s.op2(isa.OpShlB, ones, shift)
+		s.atomic(v, ir.AtomicAnd, address, 0, s.op1(isa.OpNotB, mask))
+		s.atomic(v, ir.AtomicOr, address, 0, s.bitOp(isa.OpShlm, shift, data, mask))
 	}
 }
 
@@ -140,14 +181,20 @@ var atomics = [ir.AtomicFCompareSwap + 1]isa.Opcode{
 }
 
 func (s *selector) atomicMemory(v ir.Value, in *ir.Inst) operand {
-	op := in.Imm.Access().Atomic
-	if in.Imm.Access().Mode != ir.Shared {
-		return s.atomic(v, op, s.dwordAddress(in, in.Type), in.Arg(2), in.Arg(3), 0)
+	access, operands := in.Imm.Access(), s.appendLanes([]operand{s.value(in.Arg(2))}, in.Arg(3))
+	var address operand
+	op := s.atomicOpcode(access.Atomic) - isa.OpAtomicBAdd
+	switch access.Mode {
+	case ir.Shared:
+		op, address = op+isa.OpAtomicAdd, s.inCell(s.value(in.Arg(1)))
+	case ir.Global:
+		op, address = op+isa.OpAtomicGAdd, s.globalAddress(in)
+	default:
+		return s.atomic(v, access.Atomic, s.dwordAddress(in), 0, operands...)
 	}
-	address, dst := s.inCell(s.value(in.Arg(1))), s.newCell(false)
-	data := s.tuple(s.appendLanes([]operand{s.value(in.Arg(2))}, in.Arg(3))...)
-	d := s.access(s.atomicOpcode(op)+isa.OpAtomicAdd-isa.OpAtomicBAdd, dst, address, data, operand{})
-	d.Type, d.Size, d.Dims = atomicType(op), 1, 1
+	dst := s.newCell(false)
+	d := s.access(op, dst, address, s.tuple(operands...), operand{})
+	d.Type, d.Size, d.Dims = atomicType(access.Atomic), 1, 1
 	return dst
 }
 
@@ -164,8 +211,7 @@ func atomicType(op ir.AtomicOp) isa.Type {
 }
 
 // atomic appends an atomic on a buffer or an image, whose result lands in the register before its operands.
-func (s *selector) atomic(v ir.Value, op ir.AtomicOp, address operand, data, comparand ir.Value, flags isa.Flags) operand {
-	parts := s.appendLanes([]operand{s.value(data)}, comparand)
+func (s *selector) atomic(v ir.Value, op ir.AtomicOp, address operand, flags isa.Flags, parts ...operand) operand {
 	whole := s.NewTuple(fullFile, 1+len(parts))
 	for i, part := range parts {
 		s.move(cellAt(whole.At(1+i), false), part)
@@ -196,7 +242,7 @@ func (s *selector) image(v ir.Value, in *ir.Inst) {
 	coords := s.vector(args[1])
 	switch in.Op {
 	case ir.OpImageAtomic:
-		s.values[v] = s.atomic(v, access.Atomic, coords, args[3], args[4], isa.Typed)
+		s.values[v] = s.atomic(v, access.Atomic, coords, isa.Typed, s.appendLanes([]operand{s.value(args[3])}, args[4])...)
 	case ir.OpImageLoad:
 		result := s.newResult(in.Type, bits.Len8(s.usedLanes(v)))
 		d := s.byDescriptor(isa.OpLdib, v, result, coords, operand{})

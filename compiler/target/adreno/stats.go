@@ -37,13 +37,16 @@ const (
 )
 
 var metrics = [numStats]target.Metric{
-	{Name: "inst"}, {Name: "nops"}, {Name: "non-nops"}, {Name: "mov"}, {Name: "cov"}, {Name: "dwords"},
-	{Name: "last-baryf"}, {Name: "last-helper"}, {Name: "half"}, {Name: "full"}, {Name: "constlen"},
-	{Name: "cat0"}, {Name: "cat1"}, {Name: "cat2"}, {Name: "cat3"}, {Name: "cat4"}, {Name: "cat5"}, {Name: "cat6"}, {Name: "cat7"},
+	{Name: "inst"}, neutral("nops"), {Name: "non-nops"}, neutral("mov"), neutral("cov"), {Name: "dwords"},
+	{Name: "last-baryf"}, {Name: "last-helper"}, {Name: "half"}, {Name: "full"}, neutral("constlen"),
+	neutral("cat0"), neutral("cat1"), neutral("cat2"), neutral("cat3"), neutral("cat4"), neutral("cat5"), neutral("cat6"), neutral("cat7"),
 	{Name: "stp"}, {Name: "ldp"}, {Name: "sstall"}, {Name: "(ss)"}, {Name: "systall"}, {Name: "(sy)"},
 	{Name: "waves", Direction: target.HigherIsBetter}, {Name: "loops"}, {Name: "preamble inst"},
 	{Name: "early-preamble", Direction: target.HigherIsBetter},
 }
+
+// neutral returns a metric that is a part of the instructions, or that is spent to save some.
+func neutral(name string) target.Metric { return target.Metric{Name: name, Direction: target.Neutral} }
 
 type stats [numStats]int64
 

@@ -143,6 +143,14 @@ const (
 	OpAtomicAnd
 	OpAtomicOr
 	OpAtomicXor
+	OpAtomicGAdd
+	OpAtomicGXchg
+	OpAtomicGCmpxchg
+	OpAtomicGMin
+	OpAtomicGMax
+	OpAtomicGAnd
+	OpAtomicGOr
+	OpAtomicGXor
 
 	OpBar
 	OpFence
@@ -191,14 +199,14 @@ const (
 	formStoreConst
 	formLoadConst
 	formImage
-	formLocalAtomic
+	formAtomic
 	formBarrier
 )
 
 var categories = [...]uint8{
 	formFlow: 0, formMove: 1, formSwap: 1, formALU2: 2, formALU3: 3, formBits: 3, formSpecial: 4, formTexture: 5,
 	formLoadGlobal: 6, formStoreGlobal: 6, formLoad: 6, formStore: 6, formStoreConst: 6, formLoadConst: 6,
-	formImage: 6, formLocalAtomic: 6, formBarrier: 7,
+	formImage: 6, formAtomic: 6, formBarrier: 7,
 }
 
 // Single bits that tell opcodes apart.
@@ -345,14 +353,22 @@ var opcodes = [numOpcodes]struct {
 	OpAtomicBAnd:     {"atomic.b.and", formImage, 3<<52 | 24<<14 | imageAccess, 0, Atomic | SetsSY},
 	OpAtomicBOr:      {"atomic.b.or", formImage, 3<<52 | 25<<14 | imageAccess, 0, Atomic | SetsSY},
 	OpAtomicBXor:     {"atomic.b.xor", formImage, 3<<52 | 26<<14 | imageAccess, 0, Atomic | SetsSY},
-	OpAtomicAdd:      {"atomic.add", formLocalAtomic, 16<<54 | 1, 0, Atomic | SetsSS},
-	OpAtomicXchg:     {"atomic.xchg", formLocalAtomic, 18<<54 | 1, 0, Atomic | SetsSS},
-	OpAtomicCmpxchg:  {"atomic.cmpxchg", formLocalAtomic, 21<<54 | 1, 0, Atomic | SetsSS},
-	OpAtomicMin:      {"atomic.min", formLocalAtomic, 22<<54 | 1, 0, Atomic | SetsSS},
-	OpAtomicMax:      {"atomic.max", formLocalAtomic, 23<<54 | 1, 0, Atomic | SetsSS},
-	OpAtomicAnd:      {"atomic.and", formLocalAtomic, 24<<54 | 1, 0, Atomic | SetsSS},
-	OpAtomicOr:       {"atomic.or", formLocalAtomic, 25<<54 | 1, 0, Atomic | SetsSS},
-	OpAtomicXor:      {"atomic.xor", formLocalAtomic, 26<<54 | 1, 0, Atomic | SetsSS},
+	OpAtomicAdd:      {"atomic.add", formAtomic, 16<<54 | 1, 0, Atomic | SetsSS},
+	OpAtomicXchg:     {"atomic.xchg", formAtomic, 18<<54 | 1, 0, Atomic | SetsSS},
+	OpAtomicCmpxchg:  {"atomic.cmpxchg", formAtomic, 21<<54 | 1, 0, Atomic | SetsSS},
+	OpAtomicMin:      {"atomic.min", formAtomic, 22<<54 | 1, 0, Atomic | SetsSS},
+	OpAtomicMax:      {"atomic.max", formAtomic, 23<<54 | 1, 0, Atomic | SetsSS},
+	OpAtomicAnd:      {"atomic.and", formAtomic, 24<<54 | 1, 0, Atomic | SetsSS},
+	OpAtomicOr:       {"atomic.or", formAtomic, 25<<54 | 1, 0, Atomic | SetsSS},
+	OpAtomicXor:      {"atomic.xor", formAtomic, 26<<54 | 1, 0, Atomic | SetsSS},
+	OpAtomicGAdd:     {"atomic.g.add", formAtomic, 16<<54 | 1<<52 | 1, 0, Atomic | SetsSY},
+	OpAtomicGXchg:    {"atomic.g.xchg", formAtomic, 18<<54 | 1<<52 | 1, 0, Atomic | SetsSY},
+	OpAtomicGCmpxchg: {"atomic.g.cmpxchg", formAtomic, 21<<54 | 1<<52 | 1, 0, Atomic | SetsSY},
+	OpAtomicGMin:     {"atomic.g.min", formAtomic, 22<<54 | 1<<52 | 1, 0, Atomic | SetsSY},
+	OpAtomicGMax:     {"atomic.g.max", formAtomic, 23<<54 | 1<<52 | 1, 0, Atomic | SetsSY},
+	OpAtomicGAnd:     {"atomic.g.and", formAtomic, 24<<54 | 1<<52 | 1, 0, Atomic | SetsSY},
+	OpAtomicGOr:      {"atomic.g.or", formAtomic, 25<<54 | 1<<52 | 1, 0, Atomic | SetsSY},
+	OpAtomicGXor:     {"atomic.g.xor", formAtomic, 26<<54 | 1<<52 | 1, 0, Atomic | SetsSY},
 
 	OpBar:   {"bar", formBarrier, 1 << 49, 0, 0},
 	OpFence: {"fence", formBarrier, 1<<55 | 1<<49, 0, 0},
@@ -368,6 +384,11 @@ func (op Opcode) Is(t Traits) bool { return opcodes[op].traits&t != 0 }
 
 // IsALU reports whether the opcode's result comes after a fixed number of cycles.
 func (op Opcode) IsALU() bool { return OpMov <= op && op < OpRcp }
+
+// IsGlobal reports whether the opcode takes a 64-bit address.
+func (op Opcode) IsGlobal() bool {
+	return op == OpLdg || op == OpStg || OpAtomicGAdd <= op && op <= OpAtomicGXor
+}
 
 // IsAsync reports whether the opcode is handed to another unit, which reads its sources later.
 func (op Opcode) IsAsync() bool { return OpRcp <= op && op < OpBar }

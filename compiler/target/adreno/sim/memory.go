@@ -38,18 +38,11 @@ func (w *wave) access(in *isa.Inst) {
 		w.storeVectors(in.Dst, in.DstMask(), func(fiber int) (v gpu.Vec4) {
 			memory, offset := a.locate(fiber)
 			for i := range int(in.Size) {
-				v[i] = uint32(memory.Load(offset+uint32(i*a.bytes()), a.bytes()))
+				v[i] = uint32(memory.Load(offset+uint32(i*a.Type.Bytes()), a.Type.Bytes()))
 			}
 			return v
 		})
 	}
-}
-
-func (a *access) bytes() int {
-	if a.Type.IsHalf() {
-		return 2
-	}
-	return 4
 }
 
 // locate returns the memory that a fiber reaches, and the byte in it.
@@ -63,18 +56,26 @@ func (a *access) locate(fiber int) (gpu.Buffer, uint32) {
 			a.failf("runs past its vec4")
 		}
 		return a.buffer(a.index[fiber]), 16*address + 4*offset
-	case a.Op == isa.OpLdg || a.Op == isa.OpStg:
-		memory := a.patches
-		if kind := abi.ValueKind(a.address[1][fiber]); kind == abi.FactorBuffer {
-			memory = a.factors
-		} else if kind != abi.PatchBuffer {
-			a.failf("fiber %d has a wild address", fiber)
+	case a.Op.IsGlobal():
+		if a.index != nil {
+			address += 4 * (a.index[fiber]<<a.Shift + offset)
 		}
-		return memory, address - bufferStart + 4*(a.index[fiber]<<a.Shift+offset)
+		return a.global(a.address[1][fiber]), address
 	case a.index != nil:
-		return a.buffer(a.index[fiber]), address * uint32(a.bytes())
+		return a.buffer(a.index[fiber]), address * uint32(a.Type.Bytes())
 	}
 	return a.local, address + offset
+}
+
+// global returns the buffer that the high half of an address stands for.
+func (b *batch) global(high uint32) gpu.Buffer {
+	switch high {
+	case driverMemory + uint32(abi.PatchBuffer):
+		return b.patches
+	case driverMemory + uint32(abi.FactorBuffer):
+		return b.factors
+	}
+	return b.env.Resources.AtAddress(high)
 }
 
 func (a *access) image(fiber int) *gpu.Texture { return a.env.Resources.At(a.index[fiber]).Texture }
@@ -134,12 +135,12 @@ func (a *access) store() {
 		}
 		memory, offset := a.locate(fiber)
 		for i, x := range data[:a.Size] {
-			memory.Store(offset+uint32(i*a.bytes()), a.bytes(), uint64(x))
+			memory.Store(offset+uint32(i*a.Type.Bytes()), a.Type.Bytes(), uint64(x))
 		}
 	}
 }
 
-// atomicOps lists what the atomics of either kind do, for unsigned and signed types.
+// atomicOps lists what the atomics of each kind do, for unsigned and signed types.
 var atomicOps = [...][2]ir.AtomicOp{
 	{ir.AtomicAdd, ir.AtomicAdd}, {ir.AtomicSwap, ir.AtomicSwap}, {ir.AtomicCompareSwap, ir.AtomicCompareSwap},
 	{ir.AtomicUMin, ir.AtomicIMin}, {ir.AtomicUMax, ir.AtomicIMax},

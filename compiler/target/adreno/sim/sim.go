@@ -84,7 +84,9 @@ func New(binaries []target.Binary) (gpu.Executor, error) {
 	return m, m.checkLinks()
 }
 
-func writesMemory(in isa.Inst) bool { return in.Op == isa.OpStib || in.Op.Is(isa.Atomic) }
+func writesMemory(in isa.Inst) bool {
+	return in.Op == isa.OpStib || in.Op == isa.OpStg || in.Op.Is(isa.Atomic)
+}
 
 func newShader(code []byte, state *abi.State) (*shader, error) {
 	insts, err := isa.DecodeAll(code)
@@ -163,8 +165,8 @@ func (m *machine) begin(s *shader, env *gpu.Env) {
 // junk stands for whatever was there before.
 const junk = 0x7badf00d
 
-// bufferStart is the low half of the addresses of the buffers for patches. The high half is their kind of value.
-const bufferStart = 0x1000
+// driverMemory, plus their kind of value, is the high half of the addresses of the buffers for patches.
+const driverMemory = 1 << 16
 
 func (b *batch) driverValue(v abi.Value) uint32 {
 	switch v.Kind {
@@ -175,7 +177,7 @@ func (b *batch) driverValue(v abi.Value) uint32 {
 	case abi.PatchStride:
 		return uint32(b.patchStride)
 	case abi.PatchBuffer, abi.FactorBuffer:
-		return [...]uint32{bufferStart, uint32(v.Kind)}[v.Lane]
+		return [...]uint32{0, driverMemory + uint32(v.Kind)}[v.Lane]
 	}
 	switch value := ir.SystemValue(v.Bits); value {
 	case ir.SysPatchVertices:
