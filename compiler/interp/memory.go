@@ -15,6 +15,8 @@ type place struct {
 	stride uint32 // to the next lane
 	bound  Bound  // Undefined if the access may go elsewhere
 
+	signed bool // an output of small integers is sign-extended
+
 	// For a fragment input.
 	interp      ir.Interpolation
 	sampling    ir.Sampling

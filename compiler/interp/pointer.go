@@ -63,6 +63,7 @@ func (g *group) locate(at *place, c cell, t *ir.DataType) *place {
 	v := &g.shader.Vars[p.variable]
 	at.mode, at.outer, at.offset, at.stride, at.bound = v.Mode, v.Resource, p.offset, t.Stride, c.bound
 	if isInterface(v.Mode) {
+		at.signed = !t.Unsigned
 		at.outer, at.stride, at.interp, at.sampling = p.outer, wordsOf(t.Value), v.Interp, v.Sampling
 	} else if p.outer != 0 && holdsBlocks(v.Type) {
 		at.outer += p.outer

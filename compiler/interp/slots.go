@@ -118,6 +118,10 @@ func (g *group) resized(c cell, from, to ir.Type) cell {
 func (g *group) storeSlot(i int, at *place, scalar ir.Type, c cell) {
 	if scalar == ir.F16 {
 		scalar, c = ir.F32, g.resized(c, scalar, ir.F32)
+	} else if scalar == ir.I16 {
+		if scalar = ir.I32; at.signed {
+			c.bits = uint64(uint32(int16(c.bits)))
+		}
 	}
 	for k := range wordsOf(scalar) {
 		w, bits := g.slotWord(i, at, k, true), uint32(c.bits>>(32*k))

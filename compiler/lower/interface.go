@@ -109,6 +109,8 @@ func storeOutput(b *ir.Builder, at *location, data ir.Value, mask uint) {
 			lane = b.Bitcast(ir.ClassInt, lane)
 			store(b.Convert(ir.OpU2U, ir.I32, lane), 2*i)
 			store(b.Convert(ir.OpHighHalf, ir.I32, lane), 2*i+1)
+		} else if b.Type(lane) == ir.I16 && !at.t.Unsigned {
+			store(b.Convert(ir.OpI2I, ir.I32, lane), i) // a render target sees all 32 bits
 		} else {
 			store(resize(b, lane, b.Type(lane).WithBits(32)), i)
 		}

@@ -226,3 +226,12 @@ func (t *translator) encode(data []byte, d *ir.DataType, leaves []ir.Value) []ir
 	}
 	return leaves
 }
+
+func (t *translator) isConstant(v ir.Value) bool {
+	for lane := range t.Type(v).Lanes() {
+		if _, known := t.Func.Const(t.Extract(v, lane)); !known {
+			return false
+		}
+	}
+	return true
+}

@@ -39,7 +39,7 @@ func (m *module) annotate() {
 	case spv.OpMemberName:
 		m.link(&target.memberDecorations, decoration{kind: nameDecoration, member: m.take(), value: uint32(m.at + 3)})
 		m.takeText()
-	case spv.OpDecorate, spv.OpDecorateId:
+	case spv.OpDecorate, spv.OpDecorateID:
 		m.decorate(target, decoration{kind: spv.Decoration(m.word(0)), value: m.optional(1)})
 	case spv.OpMemberDecorate:
 		m.link(&target.memberDecorations, decoration{member: m.word(0), kind: spv.Decoration(m.word(1)), value: m.optional(2)})

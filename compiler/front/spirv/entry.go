@@ -198,7 +198,7 @@ func (t *translator) setWorkgroupSize(size ...uint32) {
 
 // finishModes reads the modes that name constants, and checks that none is missing.
 func (t *translator) finishModes(e *entryPoint) {
-	t.readModes(e, spv.OpExecutionModeId)
+	t.readModes(e, spv.OpExecutionModeID)
 	t.seek(e.at)
 	switch s := t.Shader; s.Stage {
 	case ir.Compute:

@@ -92,7 +92,7 @@ func (t *translator) readOperands(l *lookup, i int, level ir.Type) spv.ImageOper
 		l.args[ir.TexLod] = next(ir.I32)
 	}
 	if mask&spv.ImageMinLod != 0 {
-		unsupported("a least level of detail")
+		unsupported("MinLod")
 	}
 	t.require((mask&spv.ImageSample != 0) == l.Image.Multisampled, "names a sample just if its image has none")
 	return mask
@@ -171,33 +171,14 @@ func (t *translator) sample() ir.Value {
 		op, allowed = ir.OpTexLod, spv.ImageLod
 	}
 	t.allow(mask, allowed|anyOffset)
-	if offset := l.args[ir.TexOffset]; offset != ir.None && mask&spv.ImageOffset != 0 && !t.isConstant(offset) {
-		unsupported("a texel offset that is not constant, outside a gather")
-	}
 	return t.Tex(op, t.texelType(lanes), l.ImageAccess, l.args)
-}
-
-func (t *translator) isConstant(v ir.Value) bool {
-	for lane := range t.Type(v).Lanes() {
-		if _, known := t.Func.Const(t.Extract(v, lane)); !known {
-			return false
-		}
-	}
-	return true
 }
 
 func (t *translator) fetch() ir.Value {
 	l := t.beginLookup(spv.OpTypeImage)
 	t.require(l.Image.Dim != ir.DimCube && l.Image.Format == 0, "has an image that cannot be fetched from")
-	coord := t.argAs(1, ir.I32.WithLanes(l.places()))
-	l.args[ir.TexLod] = t.Int(0)
+	l.args[ir.TexCoord], l.args[ir.TexLod] = t.argAs(1, ir.I32.WithLanes(l.places())), t.Int(0)
 	t.allow(t.readOperands(&l, 2, ir.I32), spv.ImageLod|anyOffset)
-	if offset := l.args[ir.TexOffset]; offset != ir.None && !t.isConstant(offset) {
-		axes := t.Type(offset).Lanes()
-		coord = t.Blend(coord, t.Binary(ir.OpIAdd, t.Slice(coord, 0, axes), offset), 1<<axes-1)
-		l.args[ir.TexOffset] = ir.None
-	}
-	l.args[ir.TexCoord] = coord
 	return t.Tex(ir.OpTexFetch, t.texelType(4), l.ImageAccess, l.args)
 }
 

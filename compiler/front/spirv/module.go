@@ -190,7 +190,8 @@ func (m *module) declare(id spv.ID, kind defKind) *def {
 func (m *module) scan(file, text string) {
 	m.open(file, text)
 	bound := int(m.words[spv.HeaderBound])
-	m.slots, m.defs = reuse.Zeroed(m.slots, bound), append(reuse.Resized(m.defs, min(bound, len(m.words))+1)[:0], def{})
+	m.slots, m.defs = reuse.Zeroed(m.slots, bound), reuse.Resized(m.defs, min(bound, len(m.words))+1)[:1]
+	m.defs[0] = def{}
 	m.decorations, m.entries, m.modes = append(m.decorations[:0], decoration{}), m.entries[:0], m.modes[:0]
 	m.firstGlobal, m.refused, m.variablePointers, m.sharedLayout = 0, "", false, false
 	types, members, inFunctions := 0, 0, false
@@ -231,9 +232,9 @@ func (m *module) scanPreamble() bool {
 		m.declare(id, kind)
 	case spv.OpEntryPoint:
 		m.entries = append(m.entries, m.entryPoint())
-	case spv.OpExecutionMode, spv.OpExecutionModeId:
+	case spv.OpExecutionMode, spv.OpExecutionModeID:
 		m.modes = append(m.modes, m.at)
-	case spv.OpName, spv.OpMemberName, spv.OpDecorate, spv.OpDecorateId, spv.OpMemberDecorate,
+	case spv.OpName, spv.OpMemberName, spv.OpDecorate, spv.OpDecorateID, spv.OpMemberDecorate,
 		spv.OpGroupDecorate, spv.OpGroupMemberDecorate:
 		m.annotate()
 	default:

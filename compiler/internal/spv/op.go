@@ -267,8 +267,8 @@ const (
 	OpImageSparseRead                      Op = 320
 	OpSizeOf                               Op = 321
 	OpModuleProcessed                      Op = 330
-	OpExecutionModeId                      Op = 331
-	OpDecorateId                           Op = 332
+	OpExecutionModeID                      Op = 331
+	OpDecorateID                           Op = 332
 	OpGroupNonUniformElect                 Op = 333
 	OpGroupNonUniformAll                   Op = 334
 	OpGroupNonUniformAny                   Op = 335
