@@ -33,6 +33,9 @@ type Options struct {
 	Targets []string
 	// Disable names optional passes to skip. See [Passes].
 	Disable []string
+	// Variant lists fixed-function state to build into the shaders, such as "flat" or
+	// "clip-planes=0x3". See [github.com/shaderdb/shaderdb/compiler/variant.Settings].
+	Variant []string
 	// Vulkan reads GLSL in Vulkan's dialect, with sets, push constants and separate samplers.
 	Vulkan bool
 	// Validate checks the IR after every pass, and every register allocation.

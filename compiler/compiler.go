@@ -16,6 +16,7 @@ import (
 
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/target"
+	"github.com/shaderdb/shaderdb/compiler/variant"
 )
 
 // A Compiler keeps its memory from one program to the next, so that it barely allocates
@@ -25,6 +26,7 @@ type Compiler struct {
 	middle   middleEnd
 	backends [len(targets)]target.Backend
 
+	key     variant.Key
 	program ir.Program
 	monitor target.Monitor
 	job     target.Job
@@ -93,26 +95,47 @@ func (c *Compiler) Optimize(ctx context.Context, p *Program, opts Options) (*ir.
 
 // begin starts a compilation. Open says that specialization constants may stay so.
 func (c *Compiler) begin(ctx context.Context, p *Program, opts Options, open bool) error {
-	if err := checkDisabled(opts.Disable); err != nil {
+	if err := c.start(ctx, opts); err != nil {
+		return err
+	}
+	return c.readAndOptimize(p, open)
+}
+
+func (c *Compiler) start(ctx context.Context, opts Options) (err error) {
+	if c.key, err = variant.Parse(opts.Variant); err != nil {
 		return err
 	}
 	c.monitor.Start(ctx, opts.Disable, opts.TimePasses, opts.Observe)
 	c.job = target.Job{Program: &c.program, Validate: opts.Validate, ForceSpill: opts.ForceSpill, Monitor: &c.monitor}
 	c.glsl.Vulkan = opts.Vulkan
-	return c.readAndOptimize(p, open)
+	return checkDisabled(opts.Disable)
 }
 
 // readAndOptimize reads a program, and runs the passes that serve every target.
 func (c *Compiler) readAndOptimize(p *Program, open bool) error {
+	if err := c.readVariant(p, open); err != nil {
+		return err
+	}
+	return c.middle.optimize(&c.job)
+}
+
+// readVariant reads a program, and builds in the state of the key. That is part of what the
+// program means, so observers see it only afterwards.
+func (c *Compiler) readVariant(p *Program, open bool) error {
 	c.program.Reset()
 	c.glsl.Open, c.spirv.Open = open, open
 	if err := c.read(p, &c.program); err != nil {
 		return err
 	}
-	if err := c.monitor.Finished(frontEndPass.Name, &c.program); err != nil {
-		return err
+	if c.key != (variant.Key{}) {
+		var unobserved target.Monitor
+		unobserved.Start(context.Background(), nil, false, nil)
+		if err := c.middle.optimize(&target.Job{Program: &c.program, Monitor: &unobserved}); err != nil {
+			return err
+		}
+		variant.Apply(&c.middle.rewriter, &c.program, c.key)
 	}
-	return c.middle.optimize(&c.job)
+	return c.monitor.Finished(frontEndPass.Name, &c.program)
 }
 
 // shapeForHardware runs the passes that serve all hardware. A program that was read with open

@@ -11,6 +11,8 @@ import (
 	"testing"
 
 	"github.com/shaderdb/shaderdb/compiler"
+	"github.com/shaderdb/shaderdb/compiler/front"
+	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/corpus"
 )
 
@@ -150,5 +152,29 @@ func BenchmarkCorpus(b *testing.B) {
 			}
 			b.ReportMetric(float64(len(programs)), "programs/op")
 		})
+	}
+}
+
+func TestVariantsStartFromSerializedIR(t *testing.T) {
+	var c compiler.Compiler
+	for _, p := range loadPrograms(t) {
+		optimized, err := c.Optimize(t.Context(), p, compiler.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		want := optimized.String()
+		data, err := optimized.MarshalBinary()
+		if err != nil {
+			t.Fatal(err)
+		}
+		var read ir.Program
+		if err := read.UnmarshalBinary(data); err != nil || read.String() != want {
+			t.Errorf("%s does not survive serializing (error %v)", p.Sources[0].Name, err)
+		}
+		if read.UnmarshalBinary(data[:len(data)-5]) == nil {
+			t.Errorf("%s is read though it is cut short", p.Sources[0].Name)
+		}
+		stored := &compiler.Program{Sources: []compiler.Source{{Name: p.Sources[0].Name, Language: front.SerializedIR, Text: string(data)}}}
+		mustCompile(t, &c, stored, compiler.Options{Targets: []string{"xe"}, Variant: []string{"clamp", "clip-planes", "saturate-s", "srgb-astc"}, Validate: true})
 	}
 }

@@ -23,14 +23,31 @@ func (f *frontEnds) read(p *Program, out *ir.Program) error {
 		switch source := &p.Sources[i]; source.Language {
 		case front.SPIRV:
 			return f.spirv.Compile(p, out)
-		case front.TGSI:
+		case front.TGSI, front.IR, front.SerializedIR:
 			if len(p.Sources) > 1 {
-				return &Error{File: source.Name, Message: "a TGSI shader cannot be linked with others"}
+				return &Error{File: source.Name, Message: "TGSI and IR are whole programs, and cannot be linked with others"}
 			}
-			return f.tgsi.Compile(source, out)
+			if source.Language == front.TGSI {
+				return f.tgsi.Compile(source, out)
+			}
+			return readIR(source, out)
 		}
 	}
 	return f.glsl.Compile(p, out)
+}
+
+func readIR(source *Source, out *ir.Program) (err error) {
+	if source.Language == front.SerializedIR {
+		err = out.UnmarshalBinary([]byte(source.Text))
+	} else if parsed, parseErr := ir.Parse(source.Text); parseErr == nil {
+		out.CopyFrom(parsed)
+	} else {
+		err = parseErr
+	}
+	if err != nil {
+		return &Error{File: source.Name, Message: err.Error()}
+	}
+	return nil
 }
 
 // An EntryPoint is a way into a SPIR-V module.

@@ -15,6 +15,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"strings"
 	"sync"
 	"syscall"
@@ -66,7 +67,7 @@ func Read(path string) (string, error) {
 		return "", &compiler.Error{File: path, Message: err.Error()}
 	}
 	text := buffer.String()
-	if !isModule(path) && strings.IndexByte(text, '\r') >= 0 {
+	if !isBinary(path) && strings.IndexByte(text, '\r') >= 0 {
 		text = strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
 	}
 	return text, nil
@@ -93,7 +94,7 @@ func decodeFile(buffer *bytes.Buffer, name string) error {
 	switch {
 	case size > MaxFileSize:
 		return fmt.Errorf("the file is larger than the limit of %d MiB", MaxFileSize>>20)
-	case err != nil || size == 0 || isModule(name) || buffer.Bytes()[0] < utf8.RuneSelf: // no byte order mark
+	case err != nil || size == 0 || isBinary(name) || buffer.Bytes()[0] < utf8.RuneSelf: // no byte order mark
 		return err
 	}
 	decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), buffer.Bytes())
@@ -115,4 +116,8 @@ func starterPath(name string) (string, bool) {
 		return path.Join("starter", inner), true
 	}
 	return "", false
+}
+
+func isBinary(path string) bool {
+	return isModule(path) || strings.EqualFold(filepath.Ext(path), serializedExtension)
 }

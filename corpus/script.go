@@ -60,9 +60,10 @@ type sectionKind struct {
 const AmberSection = "amber script"
 
 const (
-	onlyVerified       = "Amber scripts, outside verify"
-	passthroughSection = "vertex shader passthrough"
-	extensions         = ".shader_test, .vert, .tesc, .tese, .geom, .frag, .comp, .amber, .vkscript, .tgsi, .spv or .foz"
+	onlyVerified        = "Amber scripts, outside verify"
+	serializedExtension = ".irz"
+	passthroughSection  = "vertex shader passthrough"
+	extensions          = ".shader_test, .vert, .tesc, .tese, .geom, .frag, .comp, .amber, .vkscript, .tgsi, .ir, .irz, .spv or .foz"
 )
 
 var sectionKinds = []sectionKind{
@@ -78,6 +79,8 @@ var sectionKinds = []sectionKind{
 	{name: "tgsi shader", extension: ".tgsi", source: true, language: front.TGSI},
 	{name: AmberSection, extension: ".amber", needs: onlyVerified},
 	{name: AmberSection, extension: ".vkscript", needs: onlyVerified},
+	{name: "ir", extension: ".ir", source: true, language: front.IR},
+	{name: "serialized ir", extension: serializedExtension, source: true, language: front.SerializedIR},
 	{name: "require"},
 	{name: "test"},
 	{name: "vertex data"},

@@ -13,6 +13,7 @@ import (
 
 	"github.com/shaderdb/shaderdb/compiler"
 	"github.com/shaderdb/shaderdb/compiler/target"
+	"github.com/shaderdb/shaderdb/compiler/variant"
 	"github.com/shaderdb/shaderdb/corpus"
 	"github.com/shaderdb/shaderdb/harness/result"
 	"github.com/shaderdb/shaderdb/harness/worker"
@@ -73,7 +74,7 @@ func Serve(service string) error {
 
 // CompilerOptions returns the library's form of a run's options.
 func CompilerOptions(o result.Options, targets []string) compiler.Options {
-	return compiler.Options{Targets: targets, Disable: o.Disable, Validate: o.Validate, ForceSpill: o.ForceSpill, Vulkan: o.Vulkan}
+	return compiler.Options{Targets: targets, Disable: o.Disable, Variant: o.Variant, Validate: o.Validate, ForceSpill: o.ForceSpill, Vulkan: o.Vulkan}
 }
 
 // Targets describes the named targets of this build, or all of them if there are no names.
@@ -113,7 +114,8 @@ func CheckOptions(o result.Options) error {
 			return fmt.Errorf("%q is not a pass that can be switched off; those are %s", name, strings.Join(optional, ", "))
 		}
 	}
-	return nil
+	_, err := variant.Parse(o.Variant)
+	return err
 }
 
 // A compilerWorker does jobs with this build's compiler.

@@ -2,14 +2,13 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"os"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -17,15 +16,14 @@ import (
 	"github.com/shaderdb/shaderdb/corpus"
 	"github.com/shaderdb/shaderdb/harness"
 	"github.com/shaderdb/shaderdb/harness/result"
-	"github.com/shaderdb/shaderdb/reports/render"
 )
 
 func compileCommand() *cobra.Command {
 	var (
-		options       optionFlags
-		targets, dump []string
-		output        string
-		constants     specializationFlag
+		options               optionFlags
+		targets, dump, passes []string
+		output, page, saved   string
+		constants             specializationFlag
 	)
 	cmd := &cobra.Command{
 		Use:   "compile FILE...",
@@ -41,6 +39,9 @@ The compiler runs in this process, so a debugger or a panic's trace shows it.`,
 	flags.StringVarP(&output, "output", "o", "", "write the code to this `file`, or to FILE.STAGE[.VARIANT].bin if there are several shaders")
 	flags.Var(&constants, "specialize", "give a specialization constant a value, such as 3=16, 4=0.5 or 5=true")
 	flags.StringSliceVar(&dump, "dump", nil, "print `what`: asm, ir (once optimized), times, the program after a named pass, or all")
+	flags.StringSliceVar(&passes, "passes", nil, "run just these `passes`, in this order, and print the IR")
+	flags.StringVar(&page, "html", "", "write a page that shows the program pass by pass to this `file`")
+	flags.StringVar(&saved, "save-ir", "", "write the optimized IR to this .irz `file`, to compile variants from")
 
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		described, err := harness.Targets(targetNames(targets)...)
@@ -50,23 +51,35 @@ The compiler runs in this process, so a debugger or a panic's trace shows it.`,
 		if output != "" && len(described) > 1 {
 			return errors.New("-o needs a single target")
 		}
-		d := &dumper{out: cmd.OutOrStdout(), wanted: dump}
+		d := &dumper{out: cmd.OutOrStdout(), wanted: dump, page: page}
 		opts := harness.CompilerOptions(options.options(), targetNames(targets))
-		if opts.TimePasses = slices.Contains(dump, "times"); len(dump) > 0 {
+		if opts.TimePasses = slices.Contains(dump, "times"); len(dump) > 0 || page != "" {
 			opts.Observe = d.observe
 		}
-		var compiled *compiler.Result
 		program, err := corpus.Link(paths...)
-		if err == nil {
-			for i := range program.Sources {
-				program.Sources[i].Specializations = slices.Concat(constants, program.Sources[i].Specializations)
-			}
-			compiled, err = compiler.Compile(cmd.Context(), program, opts)
+		if err != nil {
+			return refusal(cmd, paths[0], err)
 		}
+		for i := range program.Sources {
+			program.Sources[i].Specializations = slices.Concat(constants, program.Sources[i].Specializations)
+		}
+		var c compiler.Compiler
+		if len(passes) > 0 {
+			changed, err := c.RunPasses(cmd.Context(), program, opts, passes)
+			if err != nil {
+				return refusal(cmd, paths[0], err)
+			}
+			fmt.Fprint(d.out, changed)
+			return d.writePage(paths[0])
+		}
+		compiled, err := c.Compile(cmd.Context(), program, opts)
 		if err != nil {
 			return refusal(cmd, paths[0], err)
 		}
 		d.flushIR()
+		if err := cmp.Or(d.writePage(paths[0]), saveIR(cmd.Context(), saved, program, options.options())); err != nil {
+			return err
+		}
 
 		var status error
 		p := result.Program{Name: paths[0]}
@@ -110,6 +123,21 @@ func refusal(cmd *cobra.Command, path string, err error) error {
 	return statusFailed
 }
 
+func saveIR(ctx context.Context, file string, p *compiler.Program, options result.Options) error {
+	if file == "" {
+		return nil
+	}
+	optimized, err := new(compiler.Compiler).Optimize(ctx, p, harness.CompilerOptions(options, nil))
+	if err != nil {
+		return err
+	}
+	data, err := optimized.MarshalBinary()
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(file, data, 0o666)
+}
+
 func writeCode(output string, t compiler.TargetResult, o result.Outcome) error {
 	if output == "" {
 		return nil
@@ -124,71 +152,4 @@ func writeCode(output string, t compiler.TargetResult, o result.Outcome) error {
 		}
 	}
 	return nil
-}
-
-func checkDump(wanted []string) error {
-	known := []string{"asm", "ir", "times", "all"}
-	for _, pass := range compiler.Passes() {
-		known = append(known, pass.Name)
-	}
-	for _, what := range wanted {
-		if !slices.Contains(known, what) {
-			return fmt.Errorf("cannot dump %q; the choices are %s", what, strings.Join(known, ", "))
-		}
-	}
-	return nil
-}
-
-// A dumper prints what --dump asks for.
-type dumper struct {
-	out    io.Writer
-	wanted []string
-	ir     string // the program after the latest pass that serves every target
-}
-
-func (d *dumper) wants(what string) bool {
-	return slices.Contains(d.wanted, what) || slices.Contains(d.wanted, "all")
-}
-
-func (d *dumper) observe(s compiler.Snapshot) {
-	if s.Target != "" {
-		d.flushIR()
-	} else if slices.Contains(d.wanted, "ir") {
-		d.ir = s.Text()
-	}
-	if d.wants(s.Pass) {
-		fmt.Fprintf(d.out, "== after %s\n%s\n", harness.QualifiedPass(s.Target, s.Pass), s.Text())
-	}
-}
-
-func (d *dumper) flushIR() {
-	if d.ir != "" {
-		fmt.Fprintf(d.out, "== optimized IR\n%s\n", d.ir)
-		d.ir = ""
-	}
-}
-
-func (d *dumper) assembly(t compiler.TargetResult, o result.Outcome) error {
-	if !d.wants("asm") {
-		return nil
-	}
-	for i, b := range t.Binaries {
-		listing, err := compiler.Disassemble(t.Target, b)
-		if err != nil {
-			return err
-		}
-		fmt.Fprintf(d.out, "== %s %s\n%s\n", t.Target, o.Shaders[i].Key, listing)
-	}
-	return nil
-}
-
-func (d *dumper) times(times []compiler.PassTime) error {
-	if len(times) == 0 {
-		return nil
-	}
-	table := render.NewTable(render.Names("pass"), render.Figures("time"))
-	for _, t := range times {
-		table.Add(harness.QualifiedPass(t.Target, t.Pass), t.Time.Round(time.Microsecond).String())
-	}
-	return table.WriteText(d.out)
 }

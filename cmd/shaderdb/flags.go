@@ -20,6 +20,7 @@ type optionFlags result.Options
 // add defines the flags. A side, such as "head-", prefixes them for one build of two.
 func (o *optionFlags) add(flags *pflag.FlagSet, side string) {
 	flags.StringSliceVar(&o.Disable, side+"disable", nil, "switch off these `passes` (see shaderdb targets --passes)")
+	flags.StringSliceVar(&o.Variant, side+"variant", nil, "build this fixed-function state into the shaders: `keys` such as flat,clip-planes=0x3")
 	flags.BoolVar(&o.Vulkan, side+"vulkan", false, "read GLSL in Vulkan's dialect")
 	flags.BoolVar(&o.Validate, side+"validate", false, "check the IR after every pass, and every register allocation")
 	flags.BoolVar(&o.ForceSpill, side+"force-spill", false, "leave the allocator so few registers that most shaders spill")
@@ -28,6 +29,7 @@ func (o *optionFlags) add(flags *pflag.FlagSet, side string) {
 func (o *optionFlags) options() result.Options {
 	options := result.Options(*o)
 	options.Disable = slices.Compact(slices.Sorted(slices.Values(o.Disable)))
+	options.Variant = slices.Compact(slices.Sorted(slices.Values(o.Variant)))
 	return options
 }
 

@@ -16,8 +16,10 @@ type Language uint8
 const (
 	GLSL Language = iota
 	ARBAssembly
-	SPIRV // the bytes of a module, in either order
-	TGSI  // text, whose first line gives its stage; it is a program by itself
+	SPIRV        // the bytes of a module, in either order
+	TGSI         // text, whose first line gives its stage; it is a program by itself
+	IR           // the text form of a whole program
+	SerializedIR // what ir.Program.MarshalBinary writes
 )
 
 // A Source is one compilation unit. A stage may have several, which are linked.

@@ -73,6 +73,9 @@ func (p *Program) NewShader(stage Stage) *Shader {
 	return s
 }
 
+// Remove drops the shader of a stage.
+func (p *Program) Remove(stage Stage) { p.present[stage] = false }
+
 // Shader returns the shader of a stage, or nil.
 func (p *Program) Shader(stage Stage) *Shader {
 	if !p.present[stage] {

@@ -54,6 +54,7 @@ type Corpus struct {
 // Options are the settings that a run gave its compiler.
 type Options struct {
 	Disable    []string `json:"disable,omitempty"` // sorted
+	Variant    []string `json:"variant,omitempty"` // sorted
 	Validate   bool     `json:"validate,omitempty"`
 	ForceSpill bool     `json:"force_spill,omitempty"`
 	Vulkan     bool     `json:"vulkan,omitempty"`
@@ -64,6 +65,9 @@ func (o Options) Flags() []string {
 	var flags []string
 	if len(o.Disable) > 0 {
 		flags = append(flags, "--disable", strings.Join(o.Disable, ","))
+	}
+	if len(o.Variant) > 0 {
+		flags = append(flags, "--variant", strings.Join(o.Variant, ","))
 	}
 	if o.ForceSpill {
 		flags = append(flags, "--force-spill")
@@ -81,7 +85,8 @@ func (o Options) String() string { return strings.Join(o.Flags(), " ") }
 
 // SameCode reports whether a compiler must give the same code under o as under other.
 func (o Options) SameCode(other Options) bool {
-	return o.ForceSpill == other.ForceSpill && o.Vulkan == other.Vulkan && slices.Equal(o.Disable, other.Disable)
+	return o.ForceSpill == other.ForceSpill && o.Vulkan == other.Vulkan && slices.Equal(o.Disable, other.Disable) &&
+		slices.Equal(o.Variant, other.Variant)
 }
 
 // A Target is a back end or a driver.

@@ -1,0 +1,92 @@
+// Package variant builds into a program the fixed-function state that a GPU may lack, as a
+// driver does when it compiles a variant of a shader for a draw.
+//
+// Each key is a change to the IR, made before any target sees it, so it means the same on all.
+package variant
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// A Key says which state a variant has. The zero Key changes nothing.
+type Key struct {
+	Binning       bool
+	TwoSided      bool
+	FlatShading   bool
+	ClampColors   bool
+	HalfPrecision bool
+	StreamOut     bool
+	// The rest have a bit for each clip plane, or for each texture among the program's resources.
+	ClipPlanes uint32
+	Saturate   [3]uint32 // by coordinate
+	SRGBASTC   uint32
+}
+
+// A Setting describes one part of a key.
+type Setting struct {
+	Name, Summary string
+
+	flag func(*Key) *bool
+	mask func(*Key) *uint32
+}
+
+// TakesMask reports whether the setting may be written NAME=MASK. Its name alone sets every bit.
+func (s Setting) TakesMask() bool { return s.mask != nil }
+
+// Settings lists the parts of a key.
+func Settings() []Setting {
+	return []Setting{
+		{"binning", "Computes only where primitives go, and has no fragment shader.", func(k *Key) *bool { return &k.Binning }, nil},
+		{"two-sided", "Back faces take the back colours.", func(k *Key) *bool { return &k.TwoSided }, nil},
+		{"flat", "Colours whose interpolation is not stated are flat.", func(k *Key) *bool { return &k.FlatShading }, nil},
+		{"clamp", "Vertex and fragment colours are clamped to [0, 1].", func(k *Key) *bool { return &k.ClampColors }, nil},
+		{"half", "Fragment colours have the precision of half floats.", func(k *Key) *bool { return &k.HalfPrecision }, nil},
+		{"stream-out", "Every output before the rasterizer goes to feedback buffer 0.", func(k *Key) *bool { return &k.StreamOut }, nil},
+		{"clip-planes", "Clip distances are computed from the uniform gl_ClipPlane.", nil, func(k *Key) *uint32 { return &k.ClipPlanes }},
+		{"saturate-s", "The first coordinate of a texture is clamped, as GL_CLAMP needs.", nil, func(k *Key) *uint32 { return &k.Saturate[0] }},
+		{"saturate-t", "Likewise the second.", nil, func(k *Key) *uint32 { return &k.Saturate[1] }},
+		{"saturate-r", "Likewise the third.", nil, func(k *Key) *uint32 { return &k.Saturate[2] }},
+		{"srgb-astc", "A texture's alpha comes from a linear view, NAME_linear, since some samplers decode it as sRGB.", nil, func(k *Key) *uint32 { return &k.SRGBASTC }},
+	}
+}
+
+// Parse reads settings such as "flat" and "clip-planes=0x3".
+func Parse(settings []string) (Key, error) {
+	if len(settings) == 0 {
+		return Key{}, nil
+	}
+	key := new(Key)
+	for _, text := range settings {
+		if err := key.set(text); err != nil {
+			return Key{}, err
+		}
+	}
+	return *key, nil
+}
+
+func (k *Key) set(text string) error {
+	name, value, hasValue := strings.Cut(text, "=")
+	var names []string
+	for _, s := range Settings() {
+		switch names = append(names, s.Name); {
+		case s.Name != name:
+			continue
+		case !s.TakesMask() && hasValue:
+			return fmt.Errorf("the variant key %s takes no value", name)
+		case !s.TakesMask():
+			*s.flag(k) = true
+		case !hasValue:
+			*s.mask(k) = ^uint32(0)
+		default:
+			mask, err := strconv.ParseUint(value, 0, 32)
+			if err != nil {
+				return fmt.Errorf("the variant key %s takes a mask such as 0x3, not %q", name, value)
+			}
+			*s.mask(k) = uint32(mask)
+		}
+		return nil
+	}
+	return fmt.Errorf("unknown variant key %q; the keys are %s", name, strings.Join(names, ", "))
+}
