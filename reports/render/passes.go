@@ -44,7 +44,7 @@ func WritePasses(w io.Writer, title string, steps []Step) error {
 		}
 		for text := range strings.SplitSeq(strings.TrimSuffix(step.Text, "\n"), "\n") {
 			unseen[text]--
-			c.Lines = append(c.Lines, line{text, unseen[text] >= 0 && c.Added < strings.Count(step.Text, "\n")})
+			c.Lines = append(c.Lines, line{text, unseen[text] >= 0 && before != ""})
 		}
 		page.Columns, before = append(page.Columns, c), step.Text
 	}
