@@ -21,6 +21,14 @@ func (r *request) memory(header []uint32) gpu.Buffer {
 	return r.buffer(s)
 }
 
+// load reads up to a dword. The driver rounds a buffer's size up to whole dwords, so the last bytes can be read in one.
+func load(b gpu.Buffer, offset uint32, size int) uint32 {
+	if left := len(b) - int(offset); offset%4 == 0 && left > 0 {
+		size = min(size, left)
+	}
+	return uint32(b.Load(offset, size))
+}
+
 // scratchAt returns the thread's scratch from a header's base address on. A kernel may have advanced that.
 func (r *request) scratchAt(header []uint32) gpu.Buffer {
 	if header == nil || header[5]&^1023-scratchBase > uint32(len(r.scratch)) || header[3]&15 != scratchSize {
@@ -69,7 +77,7 @@ func (r *request) accessBlock() {
 		}
 		var unwritten mask
 		for i := range dwords.all() {
-			r.result[i] = uint32(memory.Load(offset+uint32(4*i), 4))
+			r.result[i] = load(memory, offset+uint32(4*i), 4)
 			unwritten |= maskIf(isScratch && !r.env.ReadsUndefined && !written[int(offset)/4+i], i)
 		}
 		r.give(1, &r.result, dwords, unwritten)
@@ -110,7 +118,7 @@ func (r *request) accessScattered() {
 			continue
 		}
 		for c := range r.enabled.all() {
-			r.result[c] = uint32(memory[c].Load(at(c), size)) | junk(c)&^uint32(firstChannels(8*size))
+			r.result[c] = load(memory[c], at(c), size) | junk(c)&^uint32(firstChannels(8*size))
 		}
 		r.respond(&r.result)
 	}

@@ -139,7 +139,7 @@ func (m *machine) begin(stage ir.Stage, env *gpu.Env, values func(abi.Value) uin
 	for i, pushed := range m.Push {
 		buffer := m.buffer(pushed.Buffer)
 		for dword := range 8 * pushed.Regs {
-			r.set(m.payload.Push[i], dword, uint32(buffer.Load(uint32(32*pushed.Start+4*dword), 4)))
+			r.set(m.payload.Push[i], dword, load(buffer, uint32(32*pushed.Start+4*dword), 4))
 		}
 	}
 }
