@@ -1,6 +1,7 @@
 package tgsi
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/shaderdb/shaderdb/compiler/front/internal/stdlib"
@@ -75,12 +76,9 @@ func (t *translator) takes(in *instruction, n int) []operand {
 }
 
 func (t *translator) inStage(in *instruction, stages ...ir.Stage) {
-	for _, stage := range stages {
-		if t.stage == stage {
-			return
-		}
+	if !slices.Contains(stages, t.stage) {
+		t.failAt(in.at, "%s is not allowed in a %s shader", in.name, t.stage)
 	}
-	t.failAt(in.at, "%s is not allowed in a %s shader", in.name, t.stage)
 }
 
 func (t *translator) control(in *instruction) bool {
@@ -113,7 +111,8 @@ func (t *translator) control(in *instruction) bool {
 	case "BRK", "CONT":
 		if t.loops == 0 {
 			t.failAt(in.at, "%s is outside a loop", in.name)
-		} else if in.name == "BRK" {
+		}
+		if in.name == "BRK" {
 			b.Break()
 		} else {
 			b.Continue()
@@ -156,9 +155,10 @@ func (t *translator) special(in *instruction) bool {
 	case "KILL", "DEMOTE", "KILL_IF":
 		t.inStage(in, ir.Fragment)
 		op, cond := ir.OpDiscard, b.Bool(true)
-		if in.name == "DEMOTE" {
+		switch in.name {
+		case "DEMOTE":
 			op = ir.OpDemote
-		} else if in.name == "KILL_IF" {
+		case "KILL_IF":
 			x := t.vector(&t.takes(in, 1)[0], 0, 4, ir.F32)
 			cond = b.Combine(ir.OpOr, b.Less(x, b.Like(x, 0)))
 		}

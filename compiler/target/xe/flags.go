@@ -2,6 +2,7 @@ package xe
 
 import (
 	"math"
+	"slices"
 
 	"github.com/shaderdb/shaderdb/compiler/internal/reuse"
 	"github.com/shaderdb/shaderdb/compiler/mach"
@@ -88,7 +89,7 @@ func (a *flagAssigner) assign(c *code, usable []isa.Flag) {
 func (a *flagAssigner) findUses() (needed bool) {
 	insts := a.c.Insts
 	a.cells, a.next = reuse.Zeroed(a.cells, a.c.NumCells()), reuse.Resized(a.next, len(insts))
-	for i := len(insts) - 1; i >= 0; i-- {
+	for i := range slices.Backward(insts) {
 		in := &insts[i]
 		for _, src := range in.Src[:mach.Predicate] {
 			for cell := src.First(); cell < src.End(); cell++ {

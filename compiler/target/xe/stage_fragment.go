@@ -159,7 +159,8 @@ const haltsAbove = 48
 func (s *selector) discard(v ir.Value, in *ir.Inst) {
 	s.state.Fragment.Kills = true
 	cond := in.Arg(0)
-	keep, x, y := isa.CondEQ, operand{}, number(0)
+	var x operand
+	keep, y := isa.CondEQ, number(0)
 	if test := s.f.Inst(cond); s.notes[cond].fused {
 		keep, x, y = opposite[equivalents[test.Op].cond], s.source(test, 0), s.source(test, 1)
 	} else if x = s.value(cond); x.isInverted() {
