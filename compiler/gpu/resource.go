@@ -43,11 +43,14 @@ func (b Buffer) span(offset uint32, size int) []byte {
 	return nil
 }
 
-// Load reads a number of up to 8 bytes.
+// Load reads a number of up to 8 bytes. Drivers pad buffers to whole words, so the last may be read in part.
 func (b Buffer) Load(offset uint32, size int) (value uint64) {
 	bytes := b.span(offset, size)
 	if len(bytes) == 4 {
 		return uint64(binary.LittleEndian.Uint32(bytes))
+	}
+	if bytes == nil && size == 4 && offset%4 == 0 && int(offset) < len(b) {
+		bytes = b[offset:]
 	}
 	for i, part := range bytes {
 		value |= uint64(part) << (8 * i)

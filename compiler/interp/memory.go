@@ -160,7 +160,7 @@ func (g *group) communalWord(mode ir.Mode, b gpu.Buffer, offset uint32) *word {
 func (g *group) loadBytes(i int, at *place, scalar ir.Type) cell {
 	b, inside := g.buffer(i, at, scalar)
 	if !inside {
-		return cell{bound: Undefined}
+		return cell{b.Load(at.offset, scalar.Bytes()), Undefined}
 	}
 	c := cell{bits: b.Load(at.offset, scalar.Bytes())}
 	if g.tracker == nil || at.mode.IsReadOnly() {
