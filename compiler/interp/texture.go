@@ -159,7 +159,7 @@ func (g *group) image(v ir.Value, in *ir.Inst, active []int) {
 		case ir.OpImageStore:
 			g.invocations[i].lost = g.invocations[i].lost || doubt != 0
 			if texel != nil && !g.invocations[i].helper {
-				g.storeTexel(i, t.Format, texel, args[3])
+				g.storeTexel(i, t, texel, args[3])
 			}
 		case ir.OpImageAtomic:
 			g.update(v, i, ir.Storage, texel, 0, doubt, args[3], args[4])
@@ -167,7 +167,7 @@ func (g *group) image(v ir.Value, in *ir.Inst, active []int) {
 	}
 }
 
-// Texels are tracked a word at a time, so only channels of 32 bits keep bounds of their own.
+// Each channel of a texel has a bound of its own, but for those of the packed formats.
 
 func channelType(f gpu.Format) ir.Type {
 	if f.Encoding() == ir.EncodingFloat && f.ChannelBits() == 32 {
@@ -176,20 +176,48 @@ func channelType(f gpu.Format) ir.Type {
 	return ir.I32
 }
 
+// smallChannel returns the type that holds a channel of 8 or 16 bits, or else Void, and what 1 in that type stands for.
+func smallChannel(f gpu.Format) (scalar ir.Type, unit float64) {
+	size := f.ChannelBits()
+	switch {
+	case size != 8 && size != 16:
+		return ir.Void, 0
+	case f.Encoding() == ir.EncodingFloat:
+		return ir.F16, 1
+	case f.Encoding() == ir.EncodingUnorm:
+		return ir.I8.WithBits(size), 1 / (math.Ldexp(1, size) - 1)
+	case f.Encoding() == ir.EncodingSnorm:
+		return ir.I8.WithBits(size), 1 / (math.Ldexp(1, size-1) - 1)
+	}
+	return ir.I8.WithBits(size), 1
+}
+
+func (g *group) channelBytes(t *gpu.Texture, texel gpu.Buffer, channel int, scalar ir.Type) []word {
+	data := t.Mips[0].Data
+	return g.bytesOf(ir.Storage, data, uint32(cap(data)-cap(texel)+channel*scalar.Bytes()), scalar)
+}
+
 func (g *group) texelBounds(i int, t *gpu.Texture, texel gpu.Buffer, doubt Bound) (bounds [4]Bound) {
 	if g.tracker == nil || texel == nil || doubt != 0 {
 		return everywhere(Undefined)
+	}
+	if scalar, unit := smallChannel(t.Format); scalar != ir.Void {
+		for k := range t.Format.Channels() {
+			bounds[k] = g.tracker.readBytes(g.channelBytes(t, texel, k, scalar), i, scalar) * unit
+		}
+		return bounds
 	}
 	for k := 0; 4*k < len(texel); k++ {
 		bounds[k] = g.tracker.read(wordAt(g.tracker.memory, &texel[4*k], Tolerance{}), i).as(channelType(t.Format))
 	}
 	if t.Format.ChannelBits() != 32 {
-		return everywhere(max(bounds[0], bounds[1]))
+		return everywhere(bounds[0])
 	}
 	return bounds
 }
 
-func (g *group) storeTexel(i int, f gpu.Format, texel gpu.Buffer, data ir.Value) {
+func (g *group) storeTexel(i int, t *gpu.Texture, texel gpu.Buffer, data ir.Value) {
+	f := t.Format
 	var value gpu.Vec4
 	var bounds [4]Bound
 	for lane := range min(g.f.Type(data).Lanes(), f.Channels()) {
@@ -198,6 +226,21 @@ func (g *group) storeTexel(i int, f gpu.Format, texel gpu.Buffer, data ir.Value)
 	}
 	gpu.Pack(f, texel, value)
 	if g.tracker == nil {
+		return
+	}
+	if scalar, unit := smallChannel(f); scalar != ir.Void {
+		for k := range f.Channels() {
+			known := Tolerance{bounds[k] / unit, scalar}
+			if known.Bound != 0 && scalar == ir.F16 {
+				known.Bound += math.Abs(float64(value.Float(k)))*0x1p-10 + 0x1p-14
+			} else if known.Bound != 0 {
+				known.Bound++ // it may round the other way
+			}
+			bytes := g.channelBytes(t, texel, k, scalar)
+			for n := range bytes {
+				g.tracker.write(&bytes[n], i, known, ir.AtomicNone, true)
+			}
+		}
 		return
 	}
 	if f.ChannelBits() != 32 && bounds != [4]Bound{} {

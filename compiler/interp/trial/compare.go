@@ -294,6 +294,14 @@ func (c *comparison) bytes(name string, first uint32, want, got gpu.Buffer, tole
 			k++
 		case t.Bound == 0:
 			c.scalar(interp.Tolerance{Type: ir.I8}, a, b, where)
+		case t.Type.IsInt() && t.Type.Bits() < 32 && k%t.Type.Bytes() == 0:
+			// A normalized channel of a texel, whose bound is in steps. It may have a sign.
+			size := t.Type.Bytes()
+			a, b = want.Load(offset, size), got.Load(offset, size)
+			if c.count(t.Bound <= float64(t.Type.Mask())/100); math.Abs(float64(ir.SignExtend((a-b)&t.Type.Mask(), 8*size))) > t.Bound {
+				c.fail(where, fmt.Sprintf("%#x ± %.2g", a, t.Bound), fmt.Sprintf("%#x", b))
+			}
+			k += size - 1
 		default:
 			c.count(false)
 		}

@@ -42,8 +42,8 @@ type buffer struct {
 
 // The room that unsized arrays are given: enough for each invocation to have some elements of its own.
 const (
-	unsizedElements = 512
-	unsizedBytes    = 16 << 10
+	unsizedElements = 4096
+	unsizedBytes    = 32 << 10
 )
 
 func newPlan(p *ir.Program) *plan {
