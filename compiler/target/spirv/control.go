@@ -25,11 +25,11 @@ type openLoop struct {
 
 // control is the emitter's place among the blocks.
 type control struct {
-	block       id
-	plain       bool // the block is neither a header nor a merge
-	unreachable bool
-	loop        openLoop
-	loops       int
+	block        id
+	plain        bool // the block is neither a header nor a merge
+	unreachable  bool
+	loop         openLoop
+	loops, depth int
 
 	scope  uint32
 	closed []bool // by scope
@@ -160,10 +160,14 @@ func (e *emitter) span(s ir.Span) ir.Value {
 
 // inner calls write in a scope of its own.
 func (e *emitter) inner(write func()) {
+	const maxNesting = 1022 // the specification's limit, less one for a discard
+	if e.depth++; e.depth > maxNesting {
+		unsupported("control flow that is nested more than 1,022 deep")
+	}
 	outer := e.scope
 	e.scope, e.closed = uint32(len(e.closed)), append(e.closed, false)
 	write()
-	e.closed[e.scope], e.scope = true, outer
+	e.closed[e.scope], e.scope, e.depth = true, outer, e.depth-1
 }
 
 // destination returns the join of an exit, given that of a yield. A return has none.

@@ -286,3 +286,22 @@ func TestFeaturesThatHardwareLacksAreHandedOn(t *testing.T) {
 	}
 	validate(t, result.Targets[1].Binaries)
 }
+
+func TestLongChainsStayWithinLimits(t *testing.T) {
+	var constants, exits strings.Builder
+	for i := range 1100 {
+		fmt.Fprintf(&constants, "const int c%d = c%d * c%[2]d + 1;\n", i+1, i)
+		fmt.Fprintf(&exits, "if (x[%d] == 7) return; x[%d]++;\n", i, i+1)
+	}
+	const head = "#version 450\nlayout(binding = 0) buffer B { int x[]; }; layout(constant_id = 0) const int c0 = 1;\n"
+	validate(t, compile(t, single(ir.Compute, front.GLSL, head+constants.String()+"void main() { x[0] = c1100; }"), true))
+
+	deep := single(ir.Compute, front.GLSL, head+"void f() {"+exits.String()+"} void main() { f(); x[0] = 1; }")
+	result, err := compiler.Compile(t.Context(), deep, compiler.Options{Targets: []string{"spirv"}, Vulkan: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, refused := errors.AsType[*compiler.UnsupportedError](result.Targets[0].Err); !refused {
+		validate(t, result.Targets[0].Binaries)
+	}
+}

@@ -109,8 +109,10 @@ func (f *Folder) read(v *ast.Var) []uint64 {
 func (f *Folder) Derive(e *ast.Expr) (components []uint64, open []uint32) {
 	before := len(f.frozen)
 	components = f.Fold(e)
-	if len(f.frozen) > before {
-		open, f.frozen = slices.Compact(slices.Sorted(slices.Values(f.frozen[before:]))), f.frozen[:before]
+	// Each use of the result reads them all again, so a long chain of constants must end in a number.
+	const maxReads = 256
+	if reads := len(f.frozen) - before; reads > 0 && reads <= maxReads {
+		open, f.frozen = slices.Clone(f.frozen[before:]), f.frozen[:before]
 	}
 	return components, open
 }
