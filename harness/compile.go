@@ -27,7 +27,7 @@ type setup struct {
 	Targets    []string
 	Options    result.Options
 	KeepCode   bool // fill reply.Code
-	TimePasses bool // fill reply.Passes in place of reply.Outcomes
+	TimePasses bool // fill reply.Compiling and reply.Passes in place of reply.Outcomes
 	Trace      bool // fill reply.Steps
 }
 
@@ -41,11 +41,12 @@ type job struct {
 }
 
 type reply struct {
-	Hash     result.Hash
-	Outcomes []result.Outcome
-	Code     [][]byte // for each shader of each outcome
-	Passes   []passTime
-	Steps    []Step
+	Hash      result.Hash
+	Outcomes  []result.Outcome
+	Code      [][]byte      // for each shader of each outcome
+	Compiling time.Duration // CPU time, without reading the file
+	Passes    []passTime
+	Steps     []Step
 }
 
 type passTime struct {
@@ -235,7 +236,8 @@ func (w *compilerWorker) compile(program *compiler.Program, r *reply) (*compiler
 	if err != nil {
 		return nil, err
 	}
-	r.Passes = append(r.Passes, passTimes(compiled.PassTimes, time.Since(started)-(worker.CPUTime()-startedCPU))...)
+	spent := worker.CPUTime() - startedCPU
+	r.Compiling, r.Passes = r.Compiling+spent, append(r.Passes, passTimes(compiled.PassTimes, time.Since(started)-spent)...)
 	return compiled, nil
 }
 

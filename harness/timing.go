@@ -292,7 +292,7 @@ func (t *timer) leading(indices []int, busy time.Duration) []int {
 }
 
 func (s sample) add(index int, answer worker.Answer[reply]) {
-	s.programs[index] = answer.CPU.Seconds()
+	s.programs[index] = cmp.Or(answer.Reply.Compiling, answer.CPU).Seconds()
 	for _, pass := range answer.Reply.Passes {
 		s.passes[pass.Name] += pass.Time.Seconds()
 	}
