@@ -5,12 +5,10 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
-	"reflect"
 	"slices"
 	"time"
 
 	"github.com/shaderdb/shaderdb/harness/result"
-	"github.com/shaderdb/shaderdb/harness/worker"
 	"github.com/shaderdb/shaderdb/reports"
 	"github.com/shaderdb/shaderdb/reports/stats"
 )
@@ -30,25 +28,14 @@ const (
 	// roundsInBudget is how many rounds a budget should have room for. A corpus too large for
 	// that is dealt into slices, and the rounds take them in turn.
 	roundsInBudget = 30
-	// turn is for how long one side runs before the other does. What disturbs a machine mostly
-	// lasts longer, and so falls on both alike.
-	turn   = 2 * time.Millisecond
-	warmUp = 10 * time.Millisecond
 )
 
-// A timer interleaves two builds. A round starts a fresh worker for each, since a process keeps
-// its luck with addresses and hash seeds for life, and rounds must be independent.
+// A timer interleaves two builds.
 type timer struct {
 	*Experiment
 	jobs []job
 	// fastest holds each side's best time for each job so far.
 	fastest [2][]time.Duration
-}
-
-// A sample is what one side spent in one round, in seconds.
-type sample struct {
-	programs map[int]float64 // by index of job
-	passes   map[string]float64
 }
 
 // time measures the programs that both sides compile, and records the rounds in their runs.
@@ -95,6 +82,13 @@ func timeable(base, head *result.Program) bool {
 
 func (t *timer) cost(i int) time.Duration { return t.fastest[0][i] + t.fastest[1][i] }
 
+func (t *timer) costOf(indices []int) (total time.Duration) {
+	for _, i := range indices {
+		total += t.cost(i)
+	}
+	return total
+}
+
 func (t *timer) byCost() []int {
 	all := make([]int, len(t.jobs))
 	for i := range all {
@@ -106,17 +100,13 @@ func (t *timer) byCost() []int {
 
 // deal cuts the corpus into slices of like cost and make-up.
 func (t *timer) deal() [][]int {
-	var total time.Duration
-	for i := range t.jobs {
-		total += t.cost(i)
-	}
-	n := 1
+	all, n := t.byCost(), 1
 	if t.Timing.Rounds == 0 {
 		// A slice of less than a quarter second would spend its round starting workers.
-		n = min(1+int(total/max(t.Timing.Budget/roundsInBudget, time.Second/4)), len(t.jobs))
+		n = min(1+int(t.costOf(all)/max(t.Timing.Budget/roundsInBudget, time.Second/4)), len(t.jobs))
 	}
 	hands := make([][]int, n)
-	for rank, i := range t.byCost() {
+	for rank, i := range all {
 		hands[rank%n] = append(hands[rank%n], i)
 	}
 	return hands
@@ -127,7 +117,7 @@ func (t *timer) timeCorpus(ctx context.Context, timings [2]*result.Timing) error
 	step, remove := t.Console.Bar("timing", cmp.Or(t.Timing.Rounds, -1))
 	defer remove()
 	for n := 0; t.goesOn(n, time.Since(start), timings); n++ {
-		samples, err := t.round(ctx, hands[n%len(hands)])
+		samples, err := t.round(ctx, hands[n%len(hands)], shortestRound)
 		if err != nil {
 			return err
 		}
@@ -182,13 +172,13 @@ func (t *timer) timeSuspects(ctx context.Context, timings [2]*result.Timing) err
 		overall = max(1, math.Exp(stats.Median(ratios)))
 	}
 	for range screenings {
-		if _, err := t.round(ctx, t.suspects(overall, screened)); err != nil {
+		if _, err := t.round(ctx, t.suspects(overall, screened), 0); err != nil {
 			return err
 		}
 	}
 	suspects := t.suspects(overall, confirmed)
 	for range confirmations {
-		samples, err := t.round(ctx, suspects)
+		samples, err := t.round(ctx, suspects, 0)
 		if err != nil {
 			return err
 		}
@@ -211,89 +201,4 @@ func (t *timer) suspects(overall float64, most int) []int {
 	})
 	slices.SortStableFunc(found, func(a, b int) int { return cmp.Compare(growth(b), growth(a)) })
 	return found[:min(most, len(found))]
-}
-
-// round has both sides compile some jobs, and returns what each spent on those that both finished.
-func (t *timer) round(ctx context.Context, indices []int) (samples [2]sample, err error) {
-	if len(indices) == 0 {
-		return samples, nil
-	}
-	var clients [2]*worker.Client[job, reply]
-	var orders [2][]int
-	core := worker.AnyCore()
-	for _, side := range rand.Perm(2) {
-		build := [2]Build{t.Base, t.Head}[side]
-		config, s := t.workerConfig(build), t.setup(build)
-		config.Log, config.Core, s.TimePasses = nil, core, true
-		if clients[side], _, err = compileService.Start(ctx, config, s); err != nil {
-			return samples, err
-		}
-		defer clients[side].Close()
-		// Each side has an order of its own. One that compiled a program straight after the other
-		// would find the caches and the branch predictor trained for it.
-		orders[side] = slices.Clone(indices)
-		rand.Shuffle(len(indices), reflect.Swapper(orders[side]))
-		samples[side] = sample{map[int]float64{}, map[string]float64{}}
-	}
-
-	// The largest programs go first, uncounted: they pay for the pages and buffers that the rest reuse.
-	largest := t.leading(slices.SortedFunc(slices.Values(indices), func(a, b int) int { return cmp.Compare(t.cost(b), t.cost(a)) }), warmUp)
-	if _, err := t.alternate(ctx, clients, [2][]int{largest, largest}); err != nil {
-		return samples, err
-	}
-	answers, err := t.alternate(ctx, clients, orders)
-	if err != nil {
-		return samples, err
-	}
-	for _, i := range indices {
-		if answers[0][i].Fault == nil && answers[1][i].Fault == nil {
-			for side := range samples {
-				samples[side].add(i, answers[side][i])
-				t.fastest[side][i] = max(1, min(t.fastest[side][i], answers[side][i].CPU))
-			}
-		}
-	}
-	return samples, nil
-}
-
-// alternate takes each side through its jobs in short turns. A coin decides who has each pair's first.
-func (t *timer) alternate(ctx context.Context, clients [2]*worker.Client[job, reply], orders [2][]int) ([2]map[int]worker.Answer[reply], error) {
-	answers := [2]map[int]worker.Answer[reply]{{}, {}}
-	var behind [2]time.Duration // the work that a side is due, which keeps the two in step
-	for len(orders[0])+len(orders[1]) > 0 {
-		for _, side := range rand.Perm(2) {
-			behind[side] += turn
-			batch := t.leading(orders[side], behind[side])
-			jobs := make([]job, len(batch))
-			for n, i := range batch {
-				jobs[n] = t.jobs[i]
-				behind[side] -= t.cost(i) / 2
-			}
-			got, err := clients[side].Do(ctx, jobs)
-			if err != nil {
-				return answers, err
-			}
-			for n, i := range batch {
-				answers[side][i] = got[n]
-			}
-			orders[side] = orders[side][len(batch):]
-		}
-	}
-	return answers, nil
-}
-
-// leading returns the first of indices, enough to keep one side busy for a time.
-func (t *timer) leading(indices []int, busy time.Duration) []int {
-	n := 0
-	for ; n < len(indices) && busy > 0; n++ {
-		busy -= t.cost(indices[n]) / 2
-	}
-	return indices[:n]
-}
-
-func (s sample) add(index int, answer worker.Answer[reply]) {
-	s.programs[index] = cmp.Or(answer.Reply.Compiling, answer.CPU).Seconds()
-	for _, pass := range answer.Reply.Passes {
-		s.passes[pass.Name] += pass.Time.Seconds()
-	}
 }
