@@ -27,7 +27,7 @@
 // # Building and rewriting
 //
 // Instructions are made only by a [Builder], which folds, simplifies and numbers values
-// as it goes. Nothing is edited in place and there are no use lists: a pass is a
+// as it goes. Values are never replaced in place and there are no use lists: a pass is a
 // [Rewriter] copying the live instructions of a function through the builder, and
 // stepping in for the ops that it cares about.
 //

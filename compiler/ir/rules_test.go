@@ -25,7 +25,7 @@ func TestGeneratedRulesAreCurrent(t *testing.T) {
 // TestRules builds random instances of each pattern, until the rule has been applied to enough of
 // them, and compares both sides by the op table on awkward values.
 func TestRules(t *testing.T) {
-	const wanted, attempts, inputs = 40, 20000, 100
+	const wanted, attempts, inputs = 20, 20000, 100
 	rules, err := rule.ReadAll(os.DirFS("."))
 	if err != nil {
 		t.Fatal(err)

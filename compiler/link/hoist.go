@@ -27,8 +27,9 @@ const maxHoistedWords = 56
 // multiplying by a uniform. Anything may be done to flat inputs and uniforms. Values that are
 // linked by such arithmetic move together, if their results cost less to pass than they did to compute.
 type Hoister struct {
-	f     *ir.Func // the fragment shader's
-	nodes []node
+	f       *ir.Func // the fragment shader's
+	nodes   []node
+	movable []ir.Value // but for those that are free
 
 	stored  [numWords]ir.Value
 	uniform []bool // by value of the producer
@@ -75,11 +76,12 @@ type node struct {
 	// Of such a value: the instructions that moving would save, and the varyings that it would add.
 	gain, words int32
 
-	needed  bool // by what stays in the fragment shader
-	exposed bool // by what is not of its group
-	alone   bool // it is used by something other than an add, so it does not fuse
-	copied  bool // to the producer
-	passed  word // the varying that carries it back
+	anchored bool // something that cannot move uses it
+	needed   bool // by what stays in the fragment shader
+	exposed  bool // by what is not of its group
+	alone    bool // it is used by something other than an add, so it does not fuse
+	copied   bool // to the producer
+	passed   word // the varying that carries it back
 }
 
 // Run hoists from a fragment shader that follows a vertex or an evaluation shader.
@@ -90,7 +92,6 @@ func (p *Hoister) Run(r *ir.Rewriter, program *ir.Program) {
 	}
 	b := &list[n-1]
 	p.f = b.consumer.Entry()
-	p.copier.Start(&r.Builder, p.f)
 	p.surveyProducer(b)
 	p.classify()
 	// Uniforms come second, since the first round takes away some of their users.
@@ -130,31 +131,46 @@ func (p *Hoister) find(v ir.Value) ir.Value {
 
 // classify gives each value its kind and its group.
 func (p *Hoister) classify() {
-	f := p.f
-	p.nodes, p.words, p.varyingOps, p.uniformOps = reuse.Zeroed(p.nodes, int(f.End())), 0, 0, 0
+	f, uses := p.f, p.f.Uses()
+	p.nodes, p.movable, p.words, p.varyingOps, p.uniformOps = reuse.Zeroed(p.nodes, int(f.End())), p.movable[:0], 0, 0, 0
 	for v := range f.End() {
 		in, n := f.Inst(v), &p.nodes[v]
-		n.group = v
 		switch {
-		case !p.copier.Uses.Live(v):
+		case !uses.Live(v) && in.Op != ir.OpYield:
+			continue
 		case in.Op == ir.OpConst || f.IsUniformLoad(in):
 			n.kind = uniform
+			continue
 		case in.Op == ir.OpLoadInput:
-			if n.kind = p.kindOfInput(in); n.kind == uniform {
-				p.uniformOps += uniformCost + 1
-			}
+			n.kind = p.kindOfInput(in)
 		case in.Op.Is(ir.PerLane):
-			if n.kind = p.kindOfResult(in, f.Args(v)); n.kind == uniform {
-				p.uniformOps++
-			} else if n.kind != unmovable && in.Op != ir.OpFNeg {
-				p.varyingOps++
-			}
-			for _, arg := range f.Args(v) {
-				if n.kind != unmovable && p.nodes[arg].kind == n.kind && !p.isFree(arg) {
-					p.nodes[p.find(arg)].group = v
-				}
-			}
+			n.kind = p.kindOfResult(in, f.Args(v))
 		}
+		if n.kind != unmovable {
+			p.addMovable(v, in, n)
+			continue
+		}
+		for _, arg := range f.Args(v) {
+			a := &p.nodes[arg]
+			a.anchored, a.alone = true, a.alone || in.Op != ir.OpFAdd
+		}
+	}
+}
+
+func (p *Hoister) addMovable(v ir.Value, in *ir.Inst, n *node) {
+	p.movable, n.group = append(p.movable, v), v
+	for _, arg := range p.f.Args(v) {
+		if p.nodes[arg].kind == n.kind && !p.isFree(arg) {
+			p.nodes[p.find(arg)].group = v
+		}
+	}
+	switch isInput := in.Op == ir.OpLoadInput; {
+	case n.kind == uniform && isInput:
+		p.uniformOps += uniformCost + 1
+	case n.kind == uniform:
+		p.uniformOps++
+	case !isInput && in.Op != ir.OpFNeg:
+		p.varyingOps++
 	}
 }
 
@@ -195,24 +211,21 @@ func (p *Hoister) kindOfResult(in *ir.Inst, args []ir.Value) kind {
 // choose picks the groups of some kinds that are worth moving, and reports whether there were any.
 func (p *Hoister) choose(considered func(kind) bool) (moved bool) {
 	p.findNeeded()
-	for v := range p.f.End() {
-		if n := &p.nodes[v]; n.needed && considered(n.kind) && !p.isFree(v) {
+	for _, v := range p.movable {
+		if n := &p.nodes[v]; n.needed && considered(n.kind) {
 			p.account(v, n, &p.nodes[p.find(v)])
 		}
 	}
-	for v := p.f.End() - 1; v > ir.None; v-- { // a group's own value is its last
+	for _, v := range slices.Backward(p.movable) {
 		n := &p.nodes[v]
-		if !n.needed || !considered(n.kind) || p.isFree(v) {
+		if !n.needed || !considered(n.kind) {
 			continue
 		}
 		group := &p.nodes[p.find(v)]
-		if group.words != 0 {
-			if group.gain > 0 && p.words+int(group.words) > maxHoistedWords {
-				group.gain = 0
-			} else if group.gain > 0 {
-				p.words += int(group.words)
-			}
-			group.words = 0
+		if group.gain > 0 && group.words > 0 && p.words+int(group.words) > maxHoistedWords {
+			group.gain = 0
+		} else if group.gain > 0 {
+			p.words, group.words = p.words+int(group.words), 0
 		}
 		if group.gain > 0 && n.exposed && !p.arrivesAsIs(v) {
 			n.passed = p.newWord(n.kind)
@@ -222,20 +235,19 @@ func (p *Hoister) choose(considered func(kind) bool) (moved bool) {
 	return moved
 }
 
-// findNeeded marks what the fragment shader still computes.
+// findNeeded marks the movable values that the fragment shader still computes.
 func (p *Hoister) findNeeded() {
-	f := p.f
-	for v := range p.nodes {
+	for _, v := range p.movable {
 		n := &p.nodes[v]
-		n.needed, n.exposed, n.alone = false, false, false
+		n.needed, n.exposed = n.anchored, n.anchored
 	}
-	for v := f.End() - 1; v > ir.None; v-- {
-		n, op := &p.nodes[v], f.Op(v)
-		n.needed = n.needed || n.kind == unmovable && (p.copier.Uses.Live(v) || op == ir.OpYield)
+	for _, v := range slices.Backward(p.movable) {
+		n := &p.nodes[v]
 		if !n.needed || n.passed != 0 {
 			continue
 		}
-		for _, arg := range f.Args(v) {
+		op := p.f.Op(v)
+		for _, arg := range p.f.Args(v) {
 			a := &p.nodes[arg]
 			a.needed, a.exposed = true, a.exposed || a.kind != n.kind
 			a.alone = a.alone || op != ir.OpFAdd && (op != ir.OpFNeg || n.alone)
@@ -303,6 +315,7 @@ func (p *Hoister) extendProducer(r *ir.Rewriter, s *ir.Shader) {
 		}
 	}
 	c := r.Begin(s, s.Entry())
+	p.copier.Start(c.Builder, f)
 	c.CopySpan(ir.Span{First: c.Src.Body().First, End: c.Src.Exit(c.Src.Body())})
 	for v := range f.End() {
 		switch in := f.Inst(v); {

@@ -35,6 +35,7 @@ type tree struct {
 	inner   bool  // it is a part of a larger tree of the same op
 	uniform bool  // it depends on constants and uniforms alone
 	scaled  bool  // it is a lane of a scaled vector, whose scale the sums that use it may take over
+	long    bool  // it is a sum with a product of over two factors, without which factoring gains nothing
 	pinned  bool  // a user reads its leaves, so they must all be built
 	plan    plan
 }
@@ -85,7 +86,9 @@ func (p *Reassociator) findTrees(c *ir.Copier) {
 		for i := range 2 {
 			part := p.operand(in, i).Value
 			if sub := &p.trees[part]; sub.leaves > 0 && f.Op(part) == in.Op && p.isPartOf(part, in.Op) && t.leaves+sub.leaves-1 <= maxLeaves {
-				sub.inner, t.leaves = true, t.leaves+sub.leaves-1
+				sub.inner, t.leaves, t.long = true, t.leaves+sub.leaves-1, t.long || sub.long
+			} else if sub.leaves > 2 && f.Op(part) == ir.OpFMul {
+				t.long = true
 			}
 		}
 	}
@@ -127,7 +130,7 @@ func (p *Reassociator) makePlans() (changes bool) {
 		case t.plan == dissolved || t.pinned:
 		case p.f.Op(v) == ir.OpFMul && p.planMultiplying(v):
 			t.plan = multiplied
-		case p.f.Op(v) == ir.OpFAdd && p.planFactoring(v):
+		case p.f.Op(v) == ir.OpFAdd && t.long && p.planFactoring(v):
 			t.plan = factored
 		case t.leaves > 2 && p.isOutOfOrder(v):
 			t.plan = regrouped

@@ -69,6 +69,7 @@ func (p *Reassociator) findScaledVectors() {
 		lanes = [...]ir.Value{lanes[1], lanes[2], v}
 		sums = [...][2]ir.Value{sums[1], sums[2], {p.sumAround(use.previousUser), p.sumAround(use.user)}}
 		if sums[0] == sums[1] && sums[1] == sums[2] && min(sums[0][0], sums[0][1]) != ir.None && p.shareOperand(lanes) {
+			p.trees[sums[0][0]].long, p.trees[sums[0][1]].long = true, true
 			for _, lane := range lanes {
 				p.trees[lane].scaled, p.trees[lane].pinned = true, true
 			}
