@@ -67,6 +67,10 @@ var algebra = optional("algebra", "Applies the algebraic rules, in every pass fr
 // targetPasses run for each target, as its capabilities steer them.
 var targetPasses = []pass{
 	{
+		PassInfo: optional("narrow", "Computes mediump arithmetic in 16 bits."),
+		shader:   func(m *middleEnd, s *ir.Shader) { opt.Narrow(&m.rewriter, s, m.target) },
+	},
+	{
 		PassInfo: required("lower", "Replaces pointers, vectors and the ops that the target lacks."),
 		shader:   func(m *middleEnd, s *ir.Shader) { m.lowerer.Run(&m.rewriter, s, m.target) },
 	},
@@ -153,6 +157,7 @@ var passOrder = []struct{ first, then, because string }{
 	{"reassociate", "fuse", "a fused multiply-add cannot be regrouped"},
 	{"motion", "vectorize", "loads are joined within a block"},
 	{"sweep", "pack", "a dead load would keep its word"},
+	{"narrow", "lower", "the algebraic rules mix precise operands with relaxed ones"},
 	{"lower", "sweep", "64-bit code that folds or dies is no reason to refuse a program"},
 	{"lower", "resize", "pairs are made of scalars, and small accesses of offsets"},
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/shaderdb/shaderdb/compiler/interp/trial"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/target"
+	"github.com/shaderdb/shaderdb/compiler/target/adreno"
 	"github.com/shaderdb/shaderdb/compiler/target/xe"
 )
 
@@ -30,7 +31,7 @@ func TestPassOrder(t *testing.T) {
 	}
 }
 
-// TestPasses runs the passes on the "run:" line of each case on its in.ir, for xe. The result must
+// TestPasses runs the passes on the "run:" line of each case on its in.ir, for xe unless it has a "target:" line. The result must
 // be valid after each, behave like the input in the interpreter, and match want.ir but for dead code.
 func TestPasses(t *testing.T) {
 	files, err := filepath.Glob("testdata/passes/*.txtar")
@@ -44,13 +45,16 @@ func TestPasses(t *testing.T) {
 			t.Fatal(err)
 		}
 		_, list, _ := strings.Cut(string(archive.Comment), "run:")
-		names := strings.Fields(list)
+		names, capabilities := strings.Fields(list), &xe.Target.Capabilities
+		if strings.Contains(string(archive.Comment), "target: adreno") {
+			capabilities = &adreno.Target.Capabilities
+		}
 		for _, name := range names {
 			tested[name] = true
 		}
 		t.Run(filepath.Base(file), func(t *testing.T) {
 			want := &archive.Files[1].Data
-			switch got := runPasses(t, string(archive.Files[0].Data), names); {
+			switch got := runPasses(t, string(archive.Files[0].Data), names, capabilities); {
 			case got == string(*want):
 			case *update:
 				*want = []byte(got)
@@ -69,7 +73,7 @@ func TestPasses(t *testing.T) {
 	}
 }
 
-func runPasses(t *testing.T, text string, names []string) string {
+func runPasses(t *testing.T, text string, names []string, capabilities *ir.Capabilities) string {
 	t.Helper()
 	before, err := ir.Parse(text)
 	if err != nil {
@@ -82,10 +86,10 @@ func runPasses(t *testing.T, text string, names []string) string {
 	job.Start(t.Context(), nil, false, nil)
 	for _, name := range names {
 		i := indexOfPass(allPasses(), name)
-		if i < indexOfPass(allPasses(), "lower") {
+		if i < indexOfPass(allPasses(), targetPasses[0].Name) {
 			m.configure(&noTarget, false)
 		} else {
-			m.configure(&xe.Target.Capabilities, indexOfPass(latePasses, name) < 0)
+			m.configure(capabilities, indexOfPass(latePasses, name) < 0)
 		}
 		if err := m.run(&job, allPasses()[i:i+1], &after); err != nil {
 			t.Fatalf("%v\n%v", err, &after)

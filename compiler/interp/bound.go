@@ -49,10 +49,27 @@ type operation struct {
 	sizes   ir.Sizes
 	in, out ir.Type
 	exact   bool
+	halved  bool // whether its arguments and its result may be rounded to 16 bits
 }
 
 func newOperation(op ir.Op, in, out ir.Type, flags ir.Flags) operation {
-	return operation{op, op.Info().Eval, ir.Sizes{In: in.Bits(), Out: out.Bits()}, in, out, flags&ir.Exact != 0}
+	return operation{op, op.Info().Eval, ir.Sizes{In: in.Bits(), Out: out.Bits()}, in, out, flags&ir.Exact != 0, false}
+}
+
+// operation returns what an instruction does to each lane, or a step of that.
+func (g *group) operation(op ir.Op, in ir.Type, inst *ir.Inst) operation {
+	o := newOperation(op, in, inst.Type, inst.Flags)
+	o.halved = g.tracker != nil && g.tracker.Halves && g.shader.Stage == ir.Fragment &&
+		inst.Flags&(ir.Relaxed|ir.Exact) == ir.Relaxed && inst.Type.IsFloat()
+	return o
+}
+
+// halfError returns how far from a number of some magnitude the nearest half float may be.
+func halfError(magnitude float64) Bound {
+	if magnitude > 0x1p15 {
+		return math.Inf(1)
+	}
+	return magnitude*0x1p-10 + 0x1p-24
 }
 
 // precision returns the relative error of one step of arithmetic, and the smallest normal number.
@@ -194,7 +211,9 @@ func (o *operation) floatBound(args *[4]cell, result uint64) Bound {
 		if args[k].bound == Undefined {
 			return Undefined
 		}
-		a[k] = newInterval(args[k], o.sizes.In)
+		if a[k] = newInterval(args[k], o.sizes.In); o.halved {
+			a[k].radius += halfError(a[k].size())
+		}
 		exact, finite = exact && a[k].radius == 0, finite && isFinite(a[k].mid)
 	}
 	r := float64(result)
@@ -218,6 +237,10 @@ func (o *operation) floatBound(args *[4]cell, result uint64) Bound {
 		return bound
 	}
 	unit, tiny := precision(o.sizes.Out)
+	if o.halved {
+		unit, _ = precision(16)
+		bound += halfError(math.Abs(r) + bound)
+	}
 	if !o.exact || !exact || !specified.Has(o.op) {
 		bound += unit * o.rounding(&a, math.Abs(r)+bound, r)
 	}

@@ -136,7 +136,7 @@ func (g *group) compute(v ir.Value, in *ir.Inst, active []int) {
 var mayUnderflow = ir.Ops(ir.OpFRcp, ir.OpFExp2, ir.OpFAdd, ir.OpFMul, ir.OpFDiv, ir.OpFPow, ir.OpFFma, ir.OpFLerp)
 
 func (g *group) perLane(v ir.Value, in *ir.Inst, active []int) {
-	op := newOperation(in.Op, g.f.Type(in.Arg(0)), in.Type, in.Flags)
+	op := g.operation(in.Op, g.f.Type(in.Arg(0)), in)
 	for lane := range in.Type.Lanes() {
 		out := g.write(v, lane)
 		x, y, z, w := g.read(in.Arg(0), lane), g.read(in.Arg(1), lane), g.read(in.Arg(2), lane), g.read(in.Arg(3), lane)
@@ -166,7 +166,7 @@ func (g *group) apply(op *operation, x, y cell) cell {
 }
 
 func (g *group) dot(v ir.Value, in *ir.Inst, active []int) {
-	mul, add := newOperation(ir.OpFMul, in.Type, in.Type, in.Flags), newOperation(ir.OpFAdd, in.Type, in.Type, in.Flags)
+	mul, add := g.operation(ir.OpFMul, in.Type, in), g.operation(ir.OpFAdd, in.Type, in)
 	out := g.write(v, 0)
 	for lane := range g.f.Type(in.Arg(0)).Lanes() {
 		x, y := g.read(in.Arg(0), lane), g.read(in.Arg(1), lane)

@@ -17,6 +17,8 @@ type Tracker struct {
 	Spoiled bool
 	// Lost says that some invocation may take another path, and so may never end.
 	Lost bool
+	// Halves allows for the relaxed arithmetic of fragment shaders to be done in 16 bits.
+	Halves bool
 	// Work is roughly the time that the run took, in ops on one lane of one invocation.
 	Work int
 

@@ -11,6 +11,8 @@ type Capabilities struct {
 	Lacks OpSet
 	// HasInt64 and HasFloat64 say whether 64-bit arithmetic may reach the target.
 	HasInt64, HasFloat64 bool
+	// HasHalves says that arithmetic in 16 bits is cheaper, so that Relaxed ops should be done in those.
+	HasHalves bool
 	// MaxAccessBytes is the most that one load or store of memory can move for an invocation.
 	MaxAccessBytes int
 	// SamplerLacks holds what lowering must work out for the samplers.

@@ -16,6 +16,9 @@ func (b *Builder) applyRules(in *Inst) Value {
 		if b.Type(x) == in.Type {
 			return x
 		}
+		if wide := b.Func.Inst(x); in.Op == OpF2F && wide.Op == OpF2F && in.Type.Scalar() == F16 && b.Type(wide.args[0]) == in.Type {
+			return wide.args[0]
+		}
 	case OpSelect:
 		if cond, ok := b.Func.Const(x); ok {
 			return in.args[2-cond]

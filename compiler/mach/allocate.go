@@ -178,6 +178,7 @@ func (a *Allocator) free(c Cell) UnitSet {
 			taken = taken.Union(busy)
 		}
 	}
+	taken.low |= 1<<a.f.cells[c].notBelow - 1
 	return file.usable.without(taken)
 }
 

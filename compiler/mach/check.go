@@ -160,7 +160,7 @@ func (c *checker) visit(r Ref, holds func(place *Cell, value Cell) bool) error {
 		usable := c.usable[info.file]
 		switch {
 		case info.file.isPerLane() != c.perLane:
-		case !usable.has(info.unit):
+		case !usable.has(info.unit) || info.unit < Unit(info.notBelow):
 			return fmt.Errorf("%s is outside its file", c.f.RefString(r))
 		case info.unit != c.f.Unit(r)+Unit(cell-r.First()):
 			return fmt.Errorf("%s is not contiguous", c.f.RefString(r))

@@ -127,6 +127,7 @@ type cellInfo struct {
 	carried      bool
 	input        bool  // holds a value at entry, in a given unit
 	withinLast   uint8 // if not 0, it must lie among this many units at the end of its file
+	notBelow     uint8 // the lowest unit that it may have
 	unit         Unit
 	home         Cell // the cell that it was merged into, or itself
 	origin       Cell // the spilled cell that it stands for, or itself
@@ -191,6 +192,9 @@ func (f *Func) Unit(r Ref) Unit { return f.cells[r.First()].unit }
 
 // KeepWithinLast confines a run of cells to the last n units of its file.
 func (f *Func) KeepWithinLast(r Ref, n int) { f.cells[r.First()].withinLast = uint8(n) }
+
+// KeepFrom keeps a run of cells, which must never be spilled, out of the first n units of its file.
+func (f *Func) KeepFrom(r Ref, n int) { f.cells[r.First()].notBelow = uint8(n) }
 
 // Home returns the cells that a run has been merged into, or the run itself.
 func (f *Func) Home(r Ref) Ref {

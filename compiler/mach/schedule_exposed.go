@@ -13,16 +13,14 @@ import (
 // longAgo is the time at the end of a function, by which no cell is wanted.
 const longAgo = 1 << 10
 
-// The weights of what speaks against an instruction.
-var (
-	NopCost   int32 = 1024
-	StallCost int32 = 256
-	MaxStall  int32 = 6
-	GrowCost  int32 = 1024
-	Margin          = 2
-	DepthCost int32 = 4
-	OrderCost int32 = 1
-	SoftGrow  int32 = 0
+// The weights of what speaks for or against an instruction, in places of the old order. They were
+// tuned on real shaders, where a wait of eight slots is worth about a nop.
+const (
+	nopCost      = 1024
+	waitCost     = 128
+	longestWait  = 24  // that is worth hiding
+	overflowCost = 256 // of a cell beyond the budget
+	depthBonus   = 4
 )
 
 func (s *Scheduler) fillSlots(start, end int32) {
@@ -90,17 +88,14 @@ func (s *Scheduler) chooseFiller() int {
 		i := s.ready[at]
 		in, n := &s.block[i], &s.nodes[i]
 		stall := max(n.due-s.now, 0)
-		cost := stall * NopCost
+		cost := stall * nopCost
 		if in.Traits&Interlocked != 0 {
-			cost = min(stall, MaxStall) * StallCost
+			cost = min(stall, longestWait) * waitCost
 		}
-		if room > Margin {
-			cost += -n.depth*DepthCost + int32(last-at)*OrderCost + SoftGrow*int32(s.growth(in))
-		} else {
-			cost += int32(last-at) * OrderCost
-			if at < last {
-				cost += int32(max(s.growth(in)-max(room, 0), 0)) * GrowCost
-			}
+		if cost += int32(last - at); room > 0 {
+			cost -= n.depth * depthBonus
+		} else if at < last {
+			cost += int32(max(s.growth(in), 0)) * overflowCost
 		}
 		if cost < bestCost {
 			best, bestCost = at, cost

@@ -41,7 +41,8 @@ func (f *Func) mergeRun(parts []Ref, into Cell) int {
 		return 0
 	}
 	for i := range Cell(size) {
-		f.cells[first+i].home, f.cells[into+i].carried = into+i, f.cells[first+i].carried
+		from, to := &f.cells[first+i], &f.cells[into+i]
+		from.home, to.carried, to.notBelow = into+i, from.carried, from.notBelow
 	}
 	return size
 }

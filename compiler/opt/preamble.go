@@ -42,9 +42,6 @@ type PreambleTarget interface {
 	Cost(in *ir.Inst) int
 }
 
-// MinSaving is the least that a preamble must save in all, for what it takes to start and end one.
-var MinSaving float32 = 1
-
 // Place returns where an instruction runs. That is nowhere if it is dead.
 func (p *Preamble) Place(v ir.Value) Place { return p.values[v].place }
 
@@ -57,9 +54,7 @@ func (p *Preamble) Plan(f *ir.Func, uses *ir.Uses, target PreambleTarget, room i
 			p.weigh(f, uses, target, v)
 		}
 	}
-	if saving := p.divide(f, uses, target, room); saving > 0 && saving < MinSaving {
-		p.divide(f, uses, target, 0)
-	}
+	p.divide(f, uses, target, room)
 }
 
 func (p *Preamble) weigh(f *ir.Func, uses *ir.Uses, target PreambleTarget, v ir.Value) {
@@ -69,6 +64,10 @@ func (p *Preamble) weigh(f *ir.Func, uses *ir.Uses, target PreambleTarget, v ir.
 		value.constant = true
 		return
 	case in.Op == ir.OpLoadMem && in.Imm.Access().Mode.IsReadOnly(), in.Op == ir.OpSwizzle, in.Op.Is(ir.PerLane):
+	case in.Op == ir.OpVec, isSafeLookup(f, v):
+		for _, arg := range f.Args(v) {
+			p.values[arg].copied = p.values[arg].copied || in.Op == ir.OpVec
+		}
 	case in.Op != ir.OpIf && in.Op != ir.OpDiscard:
 		for _, arg := range f.Args(v) {
 			p.values[arg].copied = true
@@ -89,10 +88,7 @@ func (p *Preamble) weigh(f *ir.Func, uses *ir.Uses, target PreambleTarget, v ir.
 	value.constant, value.saving = true, saving+float32(target.Cost(in))
 }
 
-func (p *Preamble) divide(f *ir.Func, uses *ir.Uses, target PreambleTarget, room int) (saving float32) {
-	for v := range p.values {
-		p.values[v].place = 0
-	}
+func (p *Preamble) divide(f *ir.Func, uses *ir.Uses, target PreambleTarget, room int) {
 	count := 0
 	for v := f.End() - 1; v > ir.None; v-- {
 		in, value := f.Inst(v), &p.values[v]
@@ -104,7 +100,7 @@ func (p *Preamble) divide(f *ir.Func, uses *ir.Uses, target PreambleTarget, room
 			gain--
 		}
 		if value.constant && value.place&InBody != 0 && gain > 0 && count < room && isStorable(in, target) {
-			value.place, count, saving = InPreamble|Stored, count+1, saving+gain
+			value.place, count = InPreamble|Stored, count+1
 		}
 		for _, arg := range f.Args(v) {
 			if value.place != 0 && uses.Live(arg) {
@@ -118,7 +114,15 @@ func (p *Preamble) divide(f *ir.Func, uses *ir.Uses, target PreambleTarget, room
 			p.Stored = append(p.Stored, v)
 		}
 	}
-	return saving
+}
+
+// isSafeLookup reports whether an instruction reads a texture that is surely bound, without derivatives.
+func isSafeLookup(f *ir.Func, v ir.Value) bool {
+	if op := f.Op(v); op < ir.OpTex || op > ir.OpTexSamples || op.Is(ir.Convergent) {
+		return false
+	}
+	args := f.Args(v)
+	return f.Op(args[ir.TexTexture]) == ir.OpConst && (args[ir.TexSampler] == ir.None || f.Op(args[ir.TexSampler]) == ir.OpConst)
 }
 
 // isStorable passes over modifiers, so that the value under them serves all its users.

@@ -24,6 +24,8 @@ type Info struct {
 	Name     string // as -t takes it
 	Hardware string
 	Metrics  []Metric
+	// Halves says that mediump arithmetic may have only 16 bits.
+	Halves bool
 }
 
 // A Binary is the code for one variant of one stage.

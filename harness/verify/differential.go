@@ -9,6 +9,7 @@ import (
 	"github.com/shaderdb/shaderdb/compiler"
 	"github.com/shaderdb/shaderdb/compiler/interp/trial"
 	"github.com/shaderdb/shaderdb/compiler/ir"
+	"github.com/shaderdb/shaderdb/compiler/target"
 	"github.com/shaderdb/shaderdb/compiler/target/spirv"
 	"github.com/shaderdb/shaderdb/corpus"
 )
@@ -55,6 +56,7 @@ func (c *Checker) compare(ctx context.Context, p *compiler.Program) error {
 		s.BlendModes = 0 // the target's code leaves its colour unblended, so no trial may ask otherwise
 	}
 	reference := trial.NewReference(&c.unoptimized)
+	reference.Halves = slices.ContainsFunc(compiler.Targets(), func(t target.Info) bool { return t.Name == c.Target && t.Halves })
 	for _, m := range machines {
 		candidate.Executor = m.Executor
 		if err := reference.Check(candidate); err != nil {

@@ -23,6 +23,9 @@ import (
 
 // A Reference is what a program does on a set of inputs.
 type Reference struct {
+	// Halves allows for candidates that do the relaxed arithmetic of a fragment shader in 16 bits.
+	Halves bool
+
 	plan          *plan
 	searched      bool
 	subgroupSizes [ir.NumStages]int // that the trials were run with
@@ -62,7 +65,7 @@ func NewReference(p *ir.Program) *Reference { return &Reference{plan: newPlan(p)
 // search runs the program on as many inputs as it takes to stop finding new behaviour.
 func (r *Reference) search(subgroupSizes [ir.NumStages]int) {
 	pl, machine := r.plan, interp.New(r.plan.program)
-	*r = Reference{plan: pl, searched: true, subgroupSizes: subgroupSizes}
+	*r = Reference{Halves: r.Halves, plan: pl, searched: true, subgroupSizes: subgroupSizes}
 	machine.SubgroupSizes = subgroupSizes
 	work, triangles := 0, numTriangles
 	for n, idle := uint64(0), 0; n < maxSeeds && work < desperateWork; n++ {
@@ -73,6 +76,7 @@ func (r *Reference) search(subgroupSizes [ir.NumStages]int) {
 		faint := n >= 2 && n%4 != 1 && !wasConclusive
 		sized := n%2 == 1 && (n >= 2 && !wasConclusive || pl.first.Stage == ir.Compute && pl.program.Vulkan)
 		t := &trial{run: pl.newRun(recipe{n, triangles, faint, sized}), tracker: interp.NewTracker()}
+		t.tracker.Halves = r.Halves
 		machine.Tracker = t.tracker
 		err := t.execute(machine, trialBudget, t)
 		t.spent = trialBudget - t.env.Budget
@@ -181,6 +185,9 @@ func (t *trial) check(c Candidate) error {
 // seen in defined results. It serves tests of passes.
 func Alike(before, after *ir.Program) error {
 	r := NewReference(before)
+	if s := after.Shader(ir.Fragment); s != nil {
+		r.Halves = s.Entry().Has(ir.OpF2F)
+	}
 	if err := r.Check(Interpreted(after)); err != nil {
 		return err
 	}

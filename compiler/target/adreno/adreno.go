@@ -22,12 +22,13 @@ import (
 
 // Target describes the back end.
 var Target = target.Target{
-	Info: target.Info{Name: "adreno", Hardware: "Qualcomm Adreno 630", Metrics: metrics[:]},
+	Info: target.Info{Name: "adreno", Hardware: "Qualcomm Adreno 630", Metrics: metrics[:], Halves: true},
 	Capabilities: ir.Capabilities{
 		Scalar: true,
 		Lacks: ir.Ops(ir.OpFDiv, ir.OpFPow, ir.OpFLerp, ir.OpFLdexp, ir.OpFrexpFraction, ir.OpFrexpExponent, ir.OpIFindMSB,
 			ir.OpIDiv, ir.OpUDiv, ir.OpIRem, ir.OpURem, ir.OpIBitExtract, ir.OpUBitExtract, ir.OpBitInsert,
 			ir.OpIDot4, ir.OpUDot4, ir.OpIUDot4),
+		HasHalves:       true,
 		MaxAccessBytes:  16,
 		SamplerLacks:    ir.CubeGradients,
 		LacksLocalIndex: true,

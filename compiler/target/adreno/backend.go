@@ -153,15 +153,13 @@ func (b *backend) budget(regs int) int {
 	budget := 4 * state.RegsFor(abi.MaxWaves)
 	if len(c.Insts) > 2*budget {
 		b.live.Compute(&c.Func)
-		needed := (b.live.Pressure[fullFile] + b.live.Pressure[halfFile]/2) * NeedPct / 100
+		needed := b.live.Pressure[fullFile] + b.live.Pressure[halfFile]/2
 		for waves := abi.MaxWaves; budget < needed && waves > 2; waves -= 2 {
 			budget = 4 * state.RegsFor(waves-2)
 		}
 	}
-	return min(budget, regs) - Slack
+	return min(budget, regs) - 1 // tuples leave gaps
 }
-
-var NeedPct, Slack = 100, 1
 
 func (b *backend) spill(limit int) error {
 	c := &b.selector.code
@@ -182,7 +180,7 @@ func (b *backend) allocate(regs int) error {
 	c := &b.selector.code
 	b.allocator.Lowest = true
 	first, halves := mach.Unit(c.fixedRegs), mach.Unit(b.live.Pressure[halfFile])
-	for run := (halves + 1) / 2; run <= halves && 2*(first+run) <= isa.NumRegs; run += 1 + run/4 {
+	for run := (halves + 1) / 2; run <= 2*halves && 2*(first+run) <= isa.NumRegs; run += 1 + run/4 {
 		usable := [mach.MaxFiles]mach.UnitSet{
 			fullFile:      mach.UnitRange(0, first).Union(mach.UnitRange(first+run, mach.Unit(regs))),
 			predicateFile: mach.UnitRange(0, isa.NumPredicates),

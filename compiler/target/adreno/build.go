@@ -87,11 +87,7 @@ func (b *builder) append(op isa.Opcode, dst operand, srcs ...operand) *detail {
 		in.Src[mach.Predicate], in.Traits = address, mach.Reads
 		in.Lead[mach.Predicate] = isa.OtherDelay - isa.ALUDelay
 	case op.IsAsync():
-		in.Traits, in.Latency, in.Lead = mach.Interlocked, uint16(latency(&d.Inst, b.state.Stage)), unslottedLead
-		if op.Is(isa.SetsSY) {
-			d.Mask, d.Size = 1<<dst.ref.Len()-1, uint8(dst.ref.Len())
-			in.Latency, d.Mask, d.Size = uint16(latency(&d.Inst, b.state.Stage)), 0, 0
-		}
+		in.Traits, in.Latency, in.Lead = mach.Interlocked, uint16(latency(op, dst.ref.Len(), b.state.Stage)), unslottedLead
 	}
 	if op.Is(isa.Accumulates) {
 		in.Lead[2] = -isa.AccumulatorLag

@@ -166,7 +166,7 @@ func (s *selector) loadUniform(v ir.Value, in *ir.Inst) bool {
 // Cost implements [opt.PreambleTarget].
 func (s *selector) Cost(in *ir.Inst) int {
 	switch in.Op {
-	case ir.OpFNeg, ir.OpFAbs, ir.OpINeg, ir.OpBitcast, ir.OpSwizzle, ir.OpB2I:
+	case ir.OpFNeg, ir.OpFAbs, ir.OpINeg, ir.OpBitcast, ir.OpSwizzle, ir.OpVec, ir.OpB2I:
 		return 0
 	case ir.OpNot:
 		return in.Type.Bits() / 16
@@ -180,7 +180,7 @@ func (s *selector) Cost(in *ir.Inst) int {
 	case ir.OpFRcp, ir.OpFRsq, ir.OpFSqrt, ir.OpFExp2, ir.OpFLog2, ir.OpFSin, ir.OpFCos, ir.OpIMul, ir.OpIMulHigh, ir.OpUMulHigh:
 		return 4
 	}
-	return 1
+	return pick(in.Op.Is(ir.PerLane), 1, 8)
 }
 
 // selectPreamble selects what one fiber runs before the first wave of a draw, while the others skip it.
@@ -203,7 +203,7 @@ func (s *selector) selectPreamble() {
 			continue
 		}
 		o := s.value(v)
-		if s.writers[v] = 0; o.isHalf() {
+		if s.writers[v] = 0; o.isHalf() { // which may be a texel that is only ever narrowed
 			o = s.convert(isa.F32, isa.F16, o)
 		}
 		if group, done = append(group, o), done+1; len(group) == cap(group) || done == len(stored) {

@@ -99,7 +99,9 @@ func (e *emitter) plain(in *mach.Inst) {
 	}
 	out := e.append(&d.Inst)
 	if in.Dst != 0 {
-		out.Dst.Value = e.register(in.Dst).Value
+		if out.Dst.Value = e.register(in.Dst).Value; d.Mask != 0 {
+			out.Dst.Value -= int32(skippedLanes(in.Dst, d.Mask))
+		}
 	}
 	for i, src := range in.Src[:mach.Predicate] {
 		if src != 0 {

@@ -24,6 +24,7 @@ type stage struct {
 	f      *ir.Func
 	uses   ir.Uses
 	lanes  []uint8 // by value: those of a vector that are used
+	wide   []bool  // by value: whether it has any use but to be narrowed to 16 bits
 
 	reads, writes selection.Slots
 	offsetInputs  [2]bool  // whether any input, smooth or linear, is evaluated at a place that the shader gives
@@ -107,6 +108,7 @@ func (p *pipeline) spendConsts(n int) { p.consts, p.waiting = p.consts-n, p.wait
 func (s *stage) survey(shader *ir.Shader) error {
 	f := shader.Entry()
 	s.shader, s.f, s.lanes = shader, f, reuse.Zeroed(s.lanes, int(f.End()))
+	s.wide = reuse.Zeroed(s.wide, int(f.End()))
 	s.reads, s.writes, s.offsetInputs, s.lastLoop, s.firstKill = selection.Slots{}, selection.Slots{}, [2]bool{}, ir.None, ir.None
 	s.uses.Compute(f)
 	for v := ir.Value(1); v < f.End(); v++ {
@@ -122,6 +124,9 @@ func (s *stage) survey(shader *ir.Shader) error {
 		} else if !in.Op.Is(ir.PerLane | ir.Floating) {
 			s.note(v, in)
 		}
+	}
+	if f.Has(ir.OpF2F) {
+		s.findWide()
 	}
 	switch {
 	case shader.SharedSize > abi.MaxSharedBytes:
@@ -152,6 +157,24 @@ func (s *stage) note(v ir.Value, in *ir.Inst) {
 	for _, arg := range s.f.Args(v) {
 		s.lanes[arg] = 0xf
 	}
+}
+
+func (s *stage) findWide() {
+	for v := s.f.End() - 1; v > ir.None; v-- {
+		in := s.f.Inst(v)
+		narrows := in.Op == ir.OpF2F && in.Type == ir.F16 || in.Op == ir.OpSwizzle && in.Type.Lanes() == 1 && !s.wide[v]
+		for _, arg := range s.f.Args(v) {
+			s.wide[arg] = s.wide[arg] || !narrows
+		}
+	}
+}
+
+// resultType returns the type in which to read a varying or a texel, which the hardware can narrow.
+func (s *stage) resultType(v ir.Value) ir.Type {
+	if t := s.f.Type(v); t.Scalar() != ir.F32 || s.wide[v] || !s.f.Has(ir.OpF2F) {
+		return t
+	}
+	return ir.F16
 }
 
 // usedLanes returns a bit for each lane of v that is used.

@@ -69,7 +69,7 @@ func (s *selector) arithmetic(v ir.Value, in *ir.Inst) operand {
 	case ir.OpSelect:
 		return s.choose(s.nonZero(x, in.Type), s.value(y), s.value(in.Arg(2)))
 	case ir.OpBitcast, ir.OpB2I, ir.OpB2F, ir.OpF2F, ir.OpF2I, ir.OpF2U, ir.OpI2F, ir.OpU2F, ir.OpI2I, ir.OpU2U:
-		return s.conversion(in)
+		return s.conversion(v, in)
 	}
 	if in.Type.IsBool() {
 		return s.logic(in)
@@ -120,16 +120,20 @@ func (s *selector) nonZero(cond ir.Value, t ir.Type) operand {
 	return o
 }
 
-func (s *selector) conversion(in *ir.Inst) operand {
+func (s *selector) conversion(v ir.Value, in *ir.Inst) operand {
 	x, source := in.Arg(0), s.f.Type(in.Arg(0))
 	o, to, from := s.value(x), isa.U32, isa.U32
 	switch in.Op {
 	case ir.OpF2F:
+		if in.Type == ir.F16 && o.isHalf() { // it was read so
+			return o
+		}
 		if in.Type == ir.F16 && o.isConstant() {
 			o.Mods, o.reading = o.Mods|isa.Half, demoted
 			return o
 		}
-		if writer := s.writers[x]; writer != 0 && s.uses.Count(x) == 1 { // arithmetic can write either size
+		if writer := s.writers[x]; writer != 0 && s.uses.Count(x) == 1 && in.Flags&ir.Exact == 0 && !s.isColor(v) {
+			// Arithmetic can write either size.
 			dst, made := s.newCell(in.Type == ir.F16), &s.Insts[writer-1]
 			made.Dst, s.details[made.Detail].Dst = dst.ref, dst.Operand
 			return dst

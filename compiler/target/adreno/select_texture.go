@@ -4,6 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/shaderdb/shaderdb/compiler/ir"
+	"github.com/shaderdb/shaderdb/compiler/mach"
 	"github.com/shaderdb/shaderdb/compiler/target/adreno/abi"
 	"github.com/shaderdb/shaderdb/compiler/target/adreno/isa"
 )
@@ -21,7 +22,7 @@ type lookup struct {
 func (s *selector) lookupFor(v ir.Value, op isa.Opcode) lookup {
 	in, args := s.f.Inst(v), s.f.Args(v)
 	image := in.Imm.Image().Image
-	l := lookup{op: op, mask: s.usedLanes(v), result: texelType(in.Type, image.Texel), nonUniform: in.Flags&ir.NonUniform != 0}
+	l := lookup{op: op, mask: s.usedLanes(v), result: texelType(s.resultType(v), image.Texel), nonUniform: in.Flags&ir.NonUniform != 0}
 	l.texture = s.bits(args[ir.TexTexture])
 	if l.sampler = l.texture; args[ir.TexSampler] != ir.None {
 		l.sampler = s.bits(args[ir.TexSampler])
@@ -50,7 +51,7 @@ func (s *selector) sample(l *lookup, coords, options []operand) operand {
 		}
 		srcs[2] = s.tuple(l.texture, sampler)
 	}
-	result := cellAt(s.NewTuple(fileOf(l.result.IsHalf()), bits.Len8(l.mask)), l.result.IsHalf())
+	result := s.texels(l)
 	d := s.append(l.op, result, srcs[:]...)
 	d.Flags, d.Mask, d.Type = l.flags, l.mask, l.result
 	switch {
@@ -61,6 +62,22 @@ func (s *selector) sample(l *lookup, coords, options []operand) operand {
 	default:
 		d.Texture = uint8(l.texture.Value)
 	}
+	return fromFirstLane(result, l.mask)
+}
+
+// texels returns the registers of a lookup's result, which has none for the lanes before the first in its mask.
+func (s *selector) texels(l *lookup) operand {
+	skipped := pick(s.options.thrifty, 0, bits.TrailingZeros8(l.mask))
+	result := cellAt(s.NewTuple(fileOf(l.result.IsHalf()), bits.Len8(l.mask)-skipped), l.result.IsHalf())
+	s.KeepFrom(result.ref, skipped)
+	return result
+}
+
+func skippedLanes(result mach.Ref, mask uint8) int { return bits.Len8(mask) - result.Len() }
+
+// fromFirstLane returns a result as if it had every lane. Only those in the mask may be read.
+func fromFirstLane(result operand, mask uint8) operand {
+	result.ref = (result.ref.First() - mach.Cell(skippedLanes(result.ref, mask))).Ref(bits.Len8(mask))
 	return result
 }
 
@@ -149,12 +166,12 @@ func (s *selector) prefetchTexture(v ir.Value, l *lookup) bool {
 		return false
 	}
 	s.input(abi.Barycentrics, 2)
-	result := cellAt(s.NewTuple(fileOf(l.result.IsHalf()), bits.Len8(l.mask)), l.result.IsHalf())
+	result := s.texels(l)
 	s.prefetched = append(s.prefetched, result)
 	s.state.Prefetches = append(s.state.Prefetches, abi.Prefetch{
 		Early: isa.Early{Mask: l.mask}, Type: l.result, Location: locations[0], Texture: uint8(l.texture.Value), Sampler: uint8(l.sampler.Value),
 	})
-	s.defineResult(v, result)
+	s.defineResult(v, fromFirstLane(result, l.mask))
 	return true
 }
 

@@ -226,7 +226,9 @@ func (s *selector) finishState() abi.State {
 		state.Inputs[i].Reg = placed(regs)
 	}
 	for i, regs := range s.prefetched {
-		state.Prefetches[i].Dst = placed(regs)
+		p := &state.Prefetches[i]
+		p.Dst = placed(regs)
+		p.Dst.Value -= int32(skippedLanes(regs.ref, p.Mask))
 	}
 	for i, regs := range s.outputs {
 		state.Outputs[i].Reg = placed(regs)

@@ -60,11 +60,11 @@ func (s *selector) varying(v ir.Value, in *ir.Inst) operand {
 	}
 	io := in.Imm.IO()
 	op, location := isa.OpFlat, number(s.location(io))
-	weights := location
+	weights, t := location, in.Type
 	if io.Interp != ir.Flat {
-		op, weights = isa.OpBary, s.barycentrics(io, in.Arg(2))
+		op, weights, t = isa.OpBary, s.barycentrics(io, in.Arg(2)), s.resultType(v)
 	}
-	dst := s.newResult(in.Type, 1)
+	dst := s.newResult(t, 1)
 	if s.append(op, dst, location, weights); s.firstKill != ir.None {
 		s.ordered(mach.Reads)
 	}
@@ -159,7 +159,7 @@ func (s *selector) narrowColor(slot ir.Slot, parts []operand) {
 		in, half := s.made(v, ir.OpF2F), ir.EncodeFloat(float64(parts[i].float()), 16)
 		switch {
 		case v == ir.None:
-		case in != nil && s.f.Type(in.Arg(0)) == ir.F16 && !s.isRetyped(in.Arg(0)):
+		case in != nil && s.f.Type(in.Arg(0)) == ir.F16:
 			narrow[i], widened = s.value(in.Arg(0)), true
 		case parts[i].Kind == isa.Imm && s.f.Type(v) == ir.F32 && ir.DecodeFloat(half, 16) == float64(parts[i].float()):
 			narrow[i] = immediate(ir.F16, half)
@@ -172,8 +172,18 @@ func (s *selector) narrowColor(slot ir.Slot, parts []operand) {
 	}
 }
 
-// isRetyped reports whether the instruction that made a value now writes its conversion instead.
-func (s *selector) isRetyped(v ir.Value) bool { return s.writers[v] != 0 && s.uses.Count(v) == 1 }
+// isColor reports whether a value is stored as a colour, which may need no widening.
+func (s *selector) isColor(v ir.Value) bool {
+	for store := s.f.End() - 1; s.state.Stage == ir.Fragment && s.f.End()-store <= maxFinalStores && store > v; store-- {
+		if in := s.f.Inst(store); in.Op == ir.OpStoreOutput && in.Arg(2) == v {
+			return s.f.Type(v) == ir.F32
+		}
+	}
+	return false
+}
+
+// maxFinalStores bounds the search among the stores that end a fragment shader.
+const maxFinalStores = 64
 
 // dismissHelpers marks the first nop after which no derivative can be taken.
 func dismissHelpers(insts []isa.Inst) {

@@ -79,9 +79,9 @@ func (s *stats) count(insts []isa.Inst, state *abi.State) {
 		}
 		untilSS, untilSY = max(untilSS-slots, 0), max(untilSY-slots, 0)
 		if in.Op.Is(isa.SetsSS) {
-			untilSS = int64(latency(in, state.Stage))
+			untilSS = int64(latency(in.Op, bits.Len8(in.DstMask()), state.Stage))
 		} else if in.Op.Is(isa.SetsSY) {
-			untilSY = int64(latency(in, state.Stage))
+			untilSY = int64(latency(in.Op, bits.Len8(in.DstMask()), state.Stage))
 		}
 		s[statInstructions] += slots
 	}
@@ -107,18 +107,17 @@ func (s *stats) classify(in *isa.Inst) {
 	}
 }
 
-// latency returns about how many slots pass before the result of another unit arrives, if it is in
+// latency returns about how many slots pass before n components arrive from another unit, if they are in
 // the cache. A double wave takes two cycles for each slot.
-func latency(in *isa.Inst, stage ir.Stage) int {
-	if !in.Op.Is(isa.SetsSY) {
+func latency(op isa.Opcode, n int, stage ir.Stage) int {
+	if !op.Is(isa.SetsSY) {
 		return 10
 	}
-	n := max(bits.Len8(in.DstMask()), 1)
 	single, double := 109+n, 172+n
 	switch {
-	case in.Op == isa.OpLdc:
+	case op == isa.OpLdc:
 		single, double = 18+4*n, 21+8*n
-	case in.Op.Category() == 5:
+	case op.Category() == 5:
 		single, double = [...]int{51, 53, 62, 64}[n-1], [...]int{58, 60, 77, 79}[n-1]
 	}
 	if stage >= ir.Fragment {
