@@ -43,6 +43,7 @@ linters:
           files: ["**/compiler/target/*/sim/**", "!$test"]
           deny:
             - { pkg: github.com/shaderdb/shaderdb/compiler/mach, desc: a simulator knows nothing of the compiler }
+            - { pkg: github.com/shaderdb/shaderdb/compiler/target/adreno$, desc: a simulator knows nothing of the compiler }
             - { pkg: github.com/shaderdb/shaderdb/compiler/target/xe$, desc: a simulator knows nothing of the compiler }
         reports:
           files: ["**/reports/**", "!$test"]

@@ -264,6 +264,9 @@ func QualifiedPass(target, pass string) string {
 }
 
 func keyOf(entry string, b compiler.Binary) result.Key {
+	if b.Label != "" {
+		return result.Key{Entry: entry, Stage: b.Label}
+	}
 	return result.Key{Entry: entry, Stage: b.Stage.Abbreviation(), Variant: b.Variant}
 }
 

@@ -46,7 +46,8 @@ type PreambleTarget interface {
 func (p *Preamble) Place(v ir.Value) Place { return p.values[v].place }
 
 // Plan divides a function, with room for so many results.
-func (p *Preamble) Plan(f *ir.Func, uses *ir.Uses, target PreambleTarget, room int) {
+func (p *Preamble) Plan(f *ir.Func, target PreambleTarget, room int) {
+	uses := f.Uses()
 	p.values = reuse.Zeroed(p.values, int(f.End()))
 	p.values[ir.None].constant = true
 	for v := ir.Value(1); v < f.End(); v++ {

@@ -32,6 +32,8 @@ type Info struct {
 type Binary struct {
 	Stage   ir.Stage
 	Variant string // such as "SIMD16"; empty where a stage has one form
+	// Label, if it is set, is what statistics call the stage and the variant together, as Mesa's driver does.
+	Label string
 	// Auxiliary marks a variant that runs as well as the stage's own, not in its place.
 	Auxiliary bool
 	Code      []byte

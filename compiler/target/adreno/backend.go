@@ -90,7 +90,8 @@ func (b *backend) compileBinning(s *stage) error {
 		b.binaries = append(b.binaries, same)
 	}
 	binning := &b.binaries[len(b.binaries)-1]
-	binning.Variant, binning.Auxiliary, binning.State.(*abi.State).Binning = "binning", true, true
+	binning.Variant, binning.Label, binning.Auxiliary = "binning", "B"+binning.Label, true
+	binning.State.(*abi.State).Binning = true
 	return nil
 }
 
@@ -227,7 +228,7 @@ func (b *backend) generate() error {
 	code := isa.Assemble(make([]byte, 0, size), insts)[:size]
 	shader.stats.count(insts, state)
 	shader.stats[statDwords], shader.stats[statLoops] = int64(size/4), int64(b.emitter.loops)
-	b.binaries = append(b.binaries, target.Binary{Stage: state.Stage, Code: code, Stats: shader.stats[:], State: state})
+	b.binaries = append(b.binaries, target.Binary{Stage: state.Stage, Label: labels[state.Stage], Code: code, Stats: shader.stats[:], State: state})
 	return b.job.Finished(passPace, (*listing)(&b.binaries[len(b.binaries)-1].Code))
 }
 

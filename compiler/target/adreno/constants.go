@@ -65,7 +65,7 @@ func (s *selector) layOutConstants(vec4s int) {
 	if s.preamble {
 		room = min(maxPreamble, (4*vec4s-next)/2&^(uploadDwords-1))
 	}
-	s.plan.Plan(s.f, &s.uses, s, room)
+	s.plan.Plan(s.f, s, room)
 	first := int(ir.AlignUp(uint32(len(s.plan.Stored)), uploadDwords))
 	for i := range s.state.Uploads {
 		s.state.Uploads[i].Const += first

@@ -7,7 +7,7 @@ import (
 	"github.com/shaderdb/shaderdb/compiler/internal/reuse"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/target/adreno/abi"
-	"github.com/shaderdb/shaderdb/compiler/target/internal/selection"
+	"github.com/shaderdb/shaderdb/compiler/target/internal/isel"
 )
 
 // A pipeline is the stages of one program.
@@ -22,11 +22,11 @@ type pipeline struct {
 type stage struct {
 	shader *ir.Shader
 	f      *ir.Func
-	uses   ir.Uses
+	uses   *ir.Uses
 	lanes  []uint8 // by value: those of a vector that are used
 	wide   []bool  // by value: whether it has any use but to be narrowed to 16 bits
 
-	reads, writes selection.Slots
+	reads, writes isel.Slots
 	offsetInputs  [2]bool  // whether any input, smooth or linear, is evaluated at a place that the shader gives
 	lastLoop      ir.Value // where the last one ends
 	firstKill     ir.Value
@@ -85,7 +85,7 @@ func (s *stage) follow(before *stage) {
 	}
 }
 
-func layOut(slots *selection.Slots) (vertex, patch abi.Layout) {
+func layOut(slots *isel.Slots) (vertex, patch abi.Layout) {
 	for slot := range ir.NumSlots {
 		if slots.Has(slot) && slot.IsPerPatch() {
 			patch = append(patch, slot)
@@ -109,8 +109,8 @@ func (s *stage) survey(shader *ir.Shader) error {
 	f := shader.Entry()
 	s.shader, s.f, s.lanes = shader, f, reuse.Zeroed(s.lanes, int(f.End()))
 	s.wide = reuse.Zeroed(s.wide, int(f.End()))
-	s.reads, s.writes, s.offsetInputs, s.lastLoop, s.firstKill = selection.Slots{}, selection.Slots{}, [2]bool{}, ir.None, ir.None
-	s.uses.Compute(f)
+	s.reads, s.writes, s.offsetInputs, s.lastLoop, s.firstKill = isel.Slots{}, isel.Slots{}, [2]bool{}, ir.None, ir.None
+	s.uses = f.Uses()
 	for v := ir.Value(1); v < f.End(); v++ {
 		in := f.Inst(v)
 		if !s.uses.Live(v) {

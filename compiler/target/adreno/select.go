@@ -7,7 +7,7 @@ import (
 	"github.com/shaderdb/shaderdb/compiler/opt"
 	"github.com/shaderdb/shaderdb/compiler/target/adreno/abi"
 	"github.com/shaderdb/shaderdb/compiler/target/adreno/isa"
-	"github.com/shaderdb/shaderdb/compiler/target/internal/selection"
+	"github.com/shaderdb/shaderdb/compiler/target/internal/isel"
 )
 
 // A selector turns a shader into code. Constants, uniforms, modifiers and bitcasts become operands
@@ -20,8 +20,8 @@ type selector struct {
 	program *ir.Program
 	err     error
 
-	regions  selection.Regions
-	uniforms selection.Uniforms
+	regions  isel.Regions
+	uniforms isel.Uniforms
 	plan     opt.Preamble
 	ranges   ir.Ranges
 	place    opt.Place // the part that is being selected
@@ -54,7 +54,7 @@ func (s *selector) run(p *pipeline, stage *stage, options options) error {
 	s.values, s.writers = reuse.Zeroed(s.values, int(s.f.End())), reuse.Zeroed(s.writers, int(s.f.End()))
 	s.parts, s.recent, s.indexInA0 = s.parts[:0], s.recent[:0], 0
 	s.ranges.Reset(s.f)
-	s.regions.Start(s, s.f, &s.uses, &s.Func)
+	s.regions.Start(s, s.f, &s.Func)
 	s.interfaces.reset()
 
 	s.layOutConstants(min(p.constRoom(), p.consts))
@@ -136,7 +136,7 @@ func (s *selector) other(v ir.Value, in *ir.Inst) {
 	case ir.OpBarrier:
 		s.barrier(in.Imm.Barrier())
 	case ir.OpBallot, ir.OpVoteAny, ir.OpVoteAll, ir.OpReadFirst, ir.OpShuffle, ir.OpReduce:
-		s.values[v] = s.subgroup(in)
+		s.unsupported("subgroup operations")
 	default:
 		panic("adreno: " + in.Op.String() + " should have been lowered")
 	}
@@ -253,7 +253,7 @@ func (s *selector) dependOn(c condition, lead int8) {
 	}
 }
 
-// Scoped implements [selection.Selector].
+// Scoped implements [isel.Selector].
 func (s *selector) Scoped(span ir.Span) {
 	recent := len(s.recent)
 	s.depth++
@@ -263,36 +263,31 @@ func (s *selector) Scoped(span ir.Span) {
 	s.recent = s.recent[:recent]
 }
 
-// Carry implements [selection.Selector].
+// Carry implements [isel.Selector].
 func (s *selector) Carry(v ir.Value) {
 	half := s.f.Type(v).Bits() == 16
 	s.values[v] = cellAt(s.NewCarried(fileOf(half)), half)
 }
 
-// Source implements [selection.Selector].
+// Source implements [isel.Selector].
 func (s *selector) Source(v ir.Value) (cell mach.Ref, computed bool) {
 	o := s.maybe(v)
 	return o.ref, !o.isCell() && o.Kind != isa.None
 }
 
-// Move implements [selection.Selector].
+// Move implements [isel.Selector].
 func (s *selector) Move(to mach.Ref, v ir.Value) {
 	s.move(cellAt(to, s.File(to) == halfFile), s.maybe(v))
 }
 
-// Test implements [selection.Selector].
+// Test implements [isel.Selector].
 func (s *selector) Test(cond ir.Value) { s.test = s.predicate(cond) }
 
-// Branch implements [selection.Selector].
+// Branch implements [isel.Selector].
 func (s *selector) Branch(inverted bool) {
 	s.marker(mach.If)
 	s.dependOn(condition{s.test.ref, s.test.inverted != inverted}, otherLead-1)
 }
 
-// Mark implements [selection.Selector].
+// Mark implements [isel.Selector].
 func (s *selector) Mark(kind mach.Kind) { s.marker(kind) }
-
-func (s *selector) subgroup(in *ir.Inst) operand {
-	s.unsupported("subgroup operations")
-	return immediate(in.Type, 0)
-}

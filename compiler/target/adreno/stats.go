@@ -48,6 +48,8 @@ var metrics = [numStats]target.Metric{
 // neutral returns a metric that is a part of the instructions, or that is spent to save some.
 func neutral(name string) target.Metric { return target.Metric{Name: name, Direction: target.Neutral} }
 
+var labels = [ir.NumStages]string{"VERT", "TCS", "TES", "GEOM", "FRAG", "CL"}
+
 type stats [numStats]int64
 
 // count takes the statistics of a program. Instructions are counted in issue slots, outside the preamble.

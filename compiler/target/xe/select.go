@@ -4,6 +4,7 @@ import (
 	"github.com/shaderdb/shaderdb/compiler/internal/reuse"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/mach"
+	"github.com/shaderdb/shaderdb/compiler/target/internal/isel"
 	"github.com/shaderdb/shaderdb/compiler/target/xe/abi"
 	"github.com/shaderdb/shaderdb/compiler/target/xe/isa"
 )
@@ -28,7 +29,8 @@ type selector struct {
 	recent   []recentRead
 
 	arrays  []surfaceArray
-	loops   []loopCells
+	regions isel.Regions
+	test    condition               // for the next if
 	outputs [ir.NumSlots][4]operand // stored, and not yet sent
 	urb     urbState
 	halts   bool
@@ -51,12 +53,6 @@ type replacement struct {
 	was   operand
 }
 
-// loopCells holds the first cells of a loop's parameters and results. Dead ones have cells too.
-type loopCells struct {
-	ir.Loop
-	params, results mach.Cell
-}
-
 func (s *selector) run(p *pipeline, stage ir.Stage, options selection) error {
 	s.code.reset()
 	s.survey, s.program, s.options, s.err, s.halts = &p.surveys[stage], p.program, options, nil, false
@@ -69,6 +65,7 @@ func (s *selector) run(p *pipeline, stage ir.Stage, options selection) error {
 	s.scalars = false
 	s.clearOutputs()
 
+	s.regions.Start(s, s.f, &s.Func)
 	s.bindResources()
 	s.begin()
 	s.span(s.f.Body())
@@ -106,9 +103,11 @@ func (s *selector) other(v ir.Value, in *ir.Inst) {
 	case ir.OpSwizzle:
 		s.values[v] = s.lane(in.Arg(0), int(in.Imm))
 	case ir.OpIf:
-		s.branch(s.f.If(v))
+		s.flushPatchOutputs()
+		s.regions.If(s.f.If(v))
 	case ir.OpLoop:
-		s.loop(s.f.Loop(v))
+		s.flushPatchOutputs()
+		s.regions.Loop(s.f.Loop(v))
 	case ir.OpSystemValue:
 		s.defineLanes(v, func(lane int) operand { return s.systemValue(ir.SystemValue(in.Imm), lane) })
 	case ir.OpLoadInput:
@@ -217,8 +216,8 @@ func (s *selector) defineLanes(v ir.Value, lane func(i int) operand) {
 	}
 }
 
-// scoped selects the code of an arm or a body.
-func (s *selector) scoped(span ir.Span) {
+// Scoped implements [isel.Selector].
+func (s *selector) Scoped(span ir.Span) {
 	replaced, recent := len(s.replaced), len(s.recent)
 	s.span(span)
 	s.flushPatchOutputs()

@@ -102,7 +102,7 @@ func (s *selector) sample(v ir.Value, function abi.Function, params *samplerPara
 	sampler, known := s.f.Const(r.sampler)
 	r.dynamic = filters && !known
 	kind := abi.Resource
-	if s.isImage(args[ir.TexTexture]) {
+	if s.program.IsImage(s.f, args[ir.TexTexture]) {
 		kind = abi.Image
 	}
 	s.address(&r, in, kind, args[ir.TexTexture])
@@ -150,23 +150,11 @@ func (s *selector) queryTexture(v ir.Value, in *ir.Inst) {
 	image := in.Imm.Image().Image
 	s.defineLanes(v, func(i int) operand {
 		size := s.responded(response, first+i, isa.UD)
-		if in.Op == ir.OpTexSize && image.Dim == ir.DimCube && i == 2 && s.isImage(s.f.Args(v)[ir.TexTexture]) {
+		if in.Op == ir.OpTexSize && image.Dim == ir.DimCube && i == 2 && s.program.IsImage(s.f, s.f.Args(v)[ir.TexTexture]) {
 			return s.divide(isa.MathIntDiv, size, number(6).as(isa.UD)) // an image's layers are faces
 		}
 		return size
 	})
-}
-
-// isImage reports whether a resource index, which is a constant plus anything, is that of a storage image.
-func (s *selector) isImage(resource ir.Value) bool {
-	if in := s.f.Inst(resource); in.Op == ir.OpIAdd {
-		resource = in.Arg(1)
-	}
-	index, ok := s.f.Const(resource)
-	if !ok {
-		index = 0
-	}
-	return index < uint64(len(s.program.Resources)) && s.program.Resources[index].Kind == ir.Image
 }
 
 func (s *selector) bufferSize(in *ir.Inst) operand {

@@ -170,7 +170,7 @@ func (s *selector) discard(v ir.Value, in *ir.Inst) {
 	s.ordered(mach.Writes)
 
 	switch {
-	case in.Op == ir.OpDiscard && len(s.loops) > 0:
+	case in.Op == ir.OpDiscard && s.regions.InLoop():
 		// The channel itself must stop, or it might never leave the loop.
 		stop := s.conditionOf(s.compare(opposite[keep], x, y))
 		s.halt()
@@ -193,7 +193,7 @@ func (s *selector) halt() *detail {
 // bindTargets gives the render targets the first entries of the binding table.
 func (s *selector) bindTargets() {
 	for slot := ir.SlotBroadcastColor; slot < ir.SlotPatch; slot++ {
-		if s.writes[slot] && slot != ir.SlotSecondColor {
+		if s.writes.Has(slot) && slot != ir.SlotSecondColor {
 			s.surfaceIndex(abi.Surface{Kind: abi.RenderTarget, Index: uint32(slot)})
 		}
 	}
@@ -215,7 +215,7 @@ func (s *selector) writeTargets() {
 	f := &s.state.Fragment
 	mask, depth, stencil := s.outputs[ir.SlotSampleMask][0], s.outputs[ir.SlotDepth][0], s.outputs[ir.SlotStencil][0]
 	f.WritesSampleMask, f.WritesDepth, f.WritesStencil = !mask.isUndefined(), !depth.isUndefined(), !stencil.isUndefined()
-	dual := s.writes[ir.SlotSecondColor]
+	dual := s.writes.Has(ir.SlotSecondColor)
 	// Only SIMD8 messages carry a stencil value, and dual-source ones can hang a wider thread.
 	s.narrowOnly = f.WritesStencil || dual
 	if f.WritesSampleMask {

@@ -4,7 +4,9 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"github.com/shaderdb/shaderdb/compiler/internal/reuse"
 	"github.com/shaderdb/shaderdb/compiler/ir"
+	"github.com/shaderdb/shaderdb/compiler/target/internal/isel"
 	"github.com/shaderdb/shaderdb/compiler/target/xe/abi"
 	"github.com/shaderdb/shaderdb/compiler/target/xe/isa"
 )
@@ -72,7 +74,7 @@ func layOutInputs(state *abi.State, s *survey, before *abi.State) error {
 
 func listElements(state *abi.State, s *survey) error {
 	for slot, read := range s.reads {
-		if read {
+		if read != 0 {
 			state.Elements = append(state.Elements, abi.Element(slot))
 		}
 	}
@@ -91,20 +93,20 @@ func listElements(state *abi.State, s *survey) error {
 func layOutAttributes(state *abi.State, s *survey, before *abi.State) error {
 	reads := s.reads
 	// The thread's own header has these too, but clamped, and a shader must see what was written.
-	readsHeader := reads[ir.SlotLayer] || reads[ir.SlotViewport]
+	readsHeader := reads.Has(ir.SlotLayer) || reads.Has(ir.SlotViewport)
 	if readsHeader {
 		state.In.AddHeader()
-		reads[ir.SlotLayer], reads[ir.SlotViewport] = false, false
+		reads[ir.SlotLayer], reads[ir.SlotViewport] = 0, 0
 	}
 	distances := state.Execution
 	if before != nil {
 		distances = before.Execution
 	}
-	if slices.Contains(reads[ir.SlotClipDistance:ir.SlotLayer], true) {
+	if slices.Max(reads[ir.SlotClipDistance:ir.SlotLayer]) != 0 {
 		state.In.AddDistances(int(distances.ClipDistances), int(distances.CullDistances))
 		clear(reads[ir.SlotClipDistance:ir.SlotLayer])
 	}
-	if state.In.Slots+reads.count() > abi.MaxSwizzled && before != nil {
+	if state.In.Slots+reads.Count() > abi.MaxSwizzled && before != nil {
 		if state.In = before.Out; !readsHeader {
 			state.Fragment.FirstSlot = 2
 		}
@@ -121,9 +123,7 @@ func layOutOutputs(state *abi.State, s *survey, next *survey) {
 	switch {
 	case next != nil && next.shader.Stage != ir.Fragment:
 		// What the next stage indexes must be contiguous, written or not.
-		for slot, read := range next.reads {
-			slots[slot] = slots[slot] || read
-		}
+		slots.Join(&next.reads)
 	case state.Stage != ir.TessControl:
 		state.Out.AddHeader()
 		state.Out.AddDistances(int(state.ClipDistances), int(state.CullDistances))
@@ -137,10 +137,10 @@ func layOutOutputs(state *abi.State, s *survey, next *survey) {
 	}
 }
 
-func addSlots(state *abi.State, perVertex *abi.Layout, slots *slotSet) {
+func addSlots(state *abi.State, perVertex *abi.Layout, slots *isel.Slots) {
 	for slot := range ir.NumSlots {
 		switch {
-		case !slots[slot]:
+		case !slots.Has(slot):
 		case slot >= ir.SlotPatch:
 			state.Patch.Add(slot)
 		case !slot.IsPerPatch():
@@ -159,14 +159,9 @@ func (p *pipeline) pushConstants(state *abi.State, s *survey) {
 	if s.readsSystemValue(ir.SysViewIndex, ir.SysPatchVertices, ir.SysFramebufferSize, ir.SysBlendEquation, ir.SysNumWorkgroups, ir.SysWorkgroupSize) {
 		ranges, reserved = ranges-1, reserved+1
 	}
-	if state.Stage == ir.Compute {
-		s.chunks = slices.DeleteFunc(s.chunks, func(c chunk) bool {
-			return c.Buffer.Kind == abi.Resource && p.program.Resources[c.Buffer.Index].Kind != ir.DefaultBlock
-		})
-	}
 	state.SIMD = 8
 	regs := min(abi.MaxPushRegs, isa.NumRegs-minWorkingRegs-state.Payload().Regs) - reserved
-	state.Push = choosePushRanges(state.Push, s.chunks, ranges, regs)
+	state.Push = s.choosePushRanges(state.Push, p.program.Resources, ranges, regs)
 }
 
 // pushExtras adds to the state the driver's values and the literals that selection asked for.
@@ -191,10 +186,7 @@ func (s *selector) pushExtras() {
 // detached returns a copy of a state that shares no memory with it.
 func detached(s *abi.State) abi.State {
 	c := *s
-	c.Push, c.Surfaces, c.Samplers = cloned(s.Push), cloned(s.Surfaces), cloned(s.Samplers)
-	c.Params, c.Elements, c.ConstantData = cloned(s.Params), cloned(s.Elements), cloned(s.ConstantData)
+	c.Push, c.Surfaces, c.Samplers = reuse.Cloned(s.Push), reuse.Cloned(s.Surfaces), reuse.Cloned(s.Samplers)
+	c.Params, c.Elements, c.ConstantData = reuse.Cloned(s.Params), reuse.Cloned(s.Elements), reuse.Cloned(s.ConstantData)
 	return c
 }
-
-// cloned is slices.Clone, but nil for any empty slice, so that results do not depend on what was compiled before.
-func cloned[T any](s []T) []T { return append([]T(nil), s...) }

@@ -3,6 +3,7 @@ package xe
 import (
 	"github.com/shaderdb/shaderdb/compiler/internal/reuse"
 	"github.com/shaderdb/shaderdb/compiler/ir"
+	"github.com/shaderdb/shaderdb/compiler/target/internal/isel"
 )
 
 // A survey is what one walk over a shader tells selection, and the other stages, in advance.
@@ -12,9 +13,9 @@ type survey struct {
 	uses   *ir.Uses
 	notes  []note // by value
 
-	reads, writes slotSet
+	reads, writes isel.Slots
 	systemValues  uint32 // a bit for each that is read
-	chunks        []chunk
+	uniforms      isel.Uniforms
 
 	dynamicResources bool
 	dynamicEmits     bool // a vertex is emitted, or a primitive ended, under control flow
@@ -32,27 +33,10 @@ type note struct {
 	onlyLowBits bool
 }
 
-type slotSet [ir.NumSlots]bool
-
-func (s *slotSet) add(io ir.IO, dynamic bool) {
-	s[io.Slot] = true
-	for i := range ir.Slot(io.Slots) {
-		s[io.Slot+i] = s[io.Slot+i] || dynamic
-	}
-}
-
-func (s *slotSet) count() (n int) {
-	for _, present := range s {
-		if present {
-			n++
-		}
-	}
-	return n
-}
-
 func (s *survey) reset(shader *ir.Shader) {
 	f := shader.Entry()
-	*s = survey{shader: shader, f: f, uses: f.Uses(), notes: reuse.Zeroed(s.notes, int(f.End())), chunks: s.chunks[:0]}
+	*s = survey{shader: shader, f: f, uses: f.Uses(), notes: reuse.Zeroed(s.notes, int(f.End())), uniforms: s.uniforms}
+	s.uniforms.Reset()
 }
 
 func (s *survey) take(shader *ir.Shader) error {
@@ -81,7 +65,6 @@ func (s *survey) take(shader *ir.Shader) error {
 			s.noteOther(v, in, blockStart, v < depthEnd)
 		}
 	}
-	s.findConstants()
 	return nil
 }
 
@@ -107,9 +90,9 @@ func (s *survey) noteOther(v ir.Value, in *ir.Inst, blockStart ir.Value, nested 
 	resources := 0 // how many of the arguments are resources
 	switch in.Op {
 	case ir.OpLoadInput:
-		s.reads.add(in.Imm.IO(), args[0] != ir.None)
+		s.reads.Add(in)
 	case ir.OpStoreOutput, ir.OpLoadOutput:
-		s.writes.add(in.Imm.IO(), args[0] != ir.None)
+		s.writes.Add(in)
 	case ir.OpSystemValue:
 		s.systemValues |= 1 << in.Imm
 	case ir.OpDiscard, ir.OpDemote:

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -97,7 +98,7 @@ func (m *machine) ShadeVertices(env *gpu.Env, vertices []gpu.Vertex) error {
 
 func sameFloats(x, y gpu.Vec4) bool {
 	for i := range x {
-		if a, b := x.Float(i), y.Float(i); a != b && (a == a || b == b) { //nolint:gocritic,staticcheck // NaNs are alike
+		if cmp.Compare(x.Float(i), y.Float(i)) != 0 { // for which NaNs are alike
 			return false
 		}
 	}

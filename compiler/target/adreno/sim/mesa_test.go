@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -62,8 +63,8 @@ var computeCases = []mesaCase{
 	{"r = uint(int(x) / (int(i) - 200));", func(i, x uint32) uint32 { return uint32(int32(x) / (int32(i) - 200)) }},
 	{"uint low; umulExtended(x, x + i, r, low);", func(i, x uint32) uint32 { high, _ := bits.Mul32(x, x+i); return high }},
 	{"r = ((x >> 7) & 255u) | (x << 20) ^ uint(int(x) >> 9);", func(_, x uint32) uint32 { return x>>7&255 | (x<<20 ^ uint32(int32(x)>>9)) }},
-	{"r = uint(bitCount(x) + 64 * findMSB(i) + 4096 * findLSB(x)) ^ bitfieldReverse(x);", func(i, x uint32) uint32 {
-		return uint32(bits.OnesCount32(x)+64*(bits.Len32(i)-1)+4096*bits.TrailingZeros32(x)) ^ bits.Reverse32(x)
+	{"r = uint(bitCount(x) + 64 * findMSB(i + 1u) + 1024 * findLSB(x)) ^ bitfieldReverse(x);", func(i, x uint32) uint32 {
+		return uint32(bits.OnesCount32(x)+64*(bits.Len32(i+1)-1)+1024*bits.TrailingZeros32(x)) ^ bits.Reverse32(x)
 	}},
 	{"r = min(x, i << 25) + uint(max(int(x), -5)) + uint(abs(int(x)));", func(i, x uint32) uint32 {
 		return min(x, i<<25) + uint32(max(int32(x), -5)) + uint32(max(int32(x), -int32(x)))
@@ -114,7 +115,7 @@ func TestMesa(t *testing.T) {
 	if mesaStats == "" {
 		t.Skip("run by scripts/check-adreno")
 	}
-	cases := append(computeCases, fragmentCases...) //nolint:gocritic // the lists are never changed
+	cases := slices.Concat(computeCases, fragmentCases)
 	for n, c := range cases {
 		head := "[compute shader]\n" + declarations + "layout(local_size_x = 128) in; shared uint s[128];\nvoid main() { uint i = gl_LocalInvocationID.x;"
 		if n >= len(computeCases) {

@@ -142,6 +142,7 @@ func (m *machine) checkLinks() error {
 // SubgroupSize implements [gpu.Executor].
 func (m *machine) SubgroupSize(ir.Stage) int { return subgroupSize }
 
+// subgroupSize is the most that the IR allows. No shader here can tell.
 const subgroupSize = 32
 
 // begin writes a shader's constants for a batch.

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"errors"
 	"fmt"
 	"iter"
 	"math/bits"
@@ -76,7 +77,7 @@ func (w *wave) failf(format string, args ...any) {
 func (w *wave) run() error {
 	for steps := 1; !w.ended; steps++ {
 		if w.pc >= len(w.insts) {
-			return fmt.Errorf("the code has no end")
+			return errors.New("the code has no end")
 		}
 		pc, in := w.pc, &w.insts[w.pc]
 		if last := len(w.waiting) - 1; last >= 0 && w.waiting[last].pc == pc {

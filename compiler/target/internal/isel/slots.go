@@ -1,4 +1,4 @@
-package selection
+package isel
 
 import "github.com/shaderdb/shaderdb/compiler/ir"
 

@@ -1,6 +1,7 @@
-// Package selection holds the parts of instruction selection that the scalar back ends have in
-// common: carrying values through regions, and choosing the uniforms to keep in registers.
-package selection
+// Package isel holds the parts of instruction selection that the scalar back ends have in
+// common: carrying values through regions, noting the slots that a shader reaches, and choosing the
+// uniforms to keep in registers.
+package isel
 
 import (
 	"github.com/shaderdb/shaderdb/compiler/ir"
@@ -43,8 +44,8 @@ type loopCells struct {
 }
 
 // Start turns to a function.
-func (r *Regions) Start(s Selector, f *ir.Func, uses *ir.Uses, code *mach.Func) {
-	*r = Regions{s, f, uses, code, r.loops[:0], r.saved}
+func (r *Regions) Start(s Selector, f *ir.Func, code *mach.Func) {
+	*r = Regions{s, f, f.Uses(), code, r.loops[:0], r.saved}
 }
 
 // InLoop reports whether a loop is open.

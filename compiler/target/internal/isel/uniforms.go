@@ -1,4 +1,4 @@
-package selection
+package isel
 
 import (
 	"cmp"
