@@ -116,9 +116,10 @@ func (g *group) resized(c cell, from, to ir.Type) cell {
 }
 
 func (g *group) storeSlot(i int, at *place, scalar ir.Type, c cell) {
-	if scalar == ir.F16 {
+	switch scalar {
+	case ir.F16:
 		scalar, c = ir.F32, g.resized(c, scalar, ir.F32)
-	} else if scalar == ir.I16 {
+	case ir.I16:
 		if scalar = ir.I32; at.signed {
 			c.bits = uint64(uint32(int16(c.bits)))
 		}
