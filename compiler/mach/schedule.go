@@ -69,7 +69,7 @@ func (s *Scheduler) Schedule(f *Func, goal Goal) {
 	for c := range s.cells {
 		s.cells[c] = cellState{writer: -1}
 	}
-	for i := len(f.Insts) - 1; i >= 0; i-- {
+	for i := range slices.Backward(f.Insts) {
 		for dst, c := f.Insts[i].Dst, f.Insts[i].Dst.First(); c < dst.End(); c++ {
 			s.cells[c].writer = int32(i)
 		}
@@ -187,7 +187,7 @@ func (s *Scheduler) beginBlock(start, end int32) []Inst {
 func (s *Scheduler) scheduleBlock(start, end int32) {
 	out := s.beginBlock(start, end)
 	s.now = 0
-	for slot := len(out) - 1; slot >= 0; slot-- {
+	for slot := range slices.Backward(out) {
 		choice := s.choose()
 		i := s.ready[choice]
 		s.ready = slices.Delete(s.ready, choice, choice+1)

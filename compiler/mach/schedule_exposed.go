@@ -33,7 +33,7 @@ func (s *Scheduler) fillSlots(start, end int32) {
 			s.findDue(p)
 		}
 	}
-	for slot := len(out) - 1; slot >= 0; slot-- {
+	for slot := range slices.Backward(out) {
 		choice := s.chooseFiller()
 		i := s.ready[choice]
 		s.ready = slices.Delete(s.ready, choice, choice+1)

@@ -50,12 +50,13 @@ func (b *backend) Compile(job *target.Job, binaries []target.Binary) ([]target.B
 		if err := b.compile(s); err != nil {
 			return nil, err
 		}
-		b.pipeline.spendConsts(b.selector.state.Consts)
+		consts := b.selector.state.Consts
 		if shader.Stage == ir.Vertex && !s.chained {
 			if err := b.compileBinning(s); err != nil {
 				return nil, err
 			}
 		}
+		b.pipeline.spendConsts(consts)
 	}
 	return b.binaries, nil
 }

@@ -68,12 +68,9 @@ func (s *stage) follow(before *stage) {
 		slots.Join(&before.writes)
 	}
 	s.in, s.patch = layOut(&slots)
-	switch {
-	case s.shader.Stage == ir.TessControl:
+	if s.shader.Stage == ir.TessControl {
 		s.out, s.patch = layOut(&s.writes)
 		s.domain = ir.Quads
-	case s.shader.Stage == ir.Geometry:
-		s.patch = nil
 	}
 	switch {
 	case before == nil:
@@ -102,7 +99,6 @@ const constsPerLaterStage = 100
 // constRoom returns the vec4s of constants that the next stage may take.
 func (p *pipeline) constRoom() int { return p.consts - (p.waiting-1)*constsPerLaterStage }
 
-// spendConsts takes a stage's constants. A binning variant, which runs in another pass, may then have as many.
 func (p *pipeline) spendConsts(n int) { p.consts, p.waiting = p.consts-n, p.waiting-1 }
 
 func (s *stage) survey(shader *ir.Shader) error {

@@ -55,9 +55,9 @@ func (s *selector) run(p *pipeline, stage *stage, options options) error {
 	s.parts, s.recent, s.indexInA0 = s.parts[:0], s.recent[:0], 0
 	s.ranges.Reset(s.f)
 	s.regions.Start(s, s.f, &s.Func)
-	s.interfaces.reset()
+	s.forgetInterfaces()
 
-	s.layOutConstants(min(p.constRoom(), p.consts))
+	s.layOutConstants(p.constRoom())
 	s.selectPreamble()
 	s.place = opt.InBody
 	s.begin()
@@ -78,8 +78,8 @@ func (s *selector) unsupported(feature string) {
 
 // span selects the live code in a span, but for the exit that ends it.
 func (s *selector) span(span ir.Span) {
-	for v, next := span.First, ir.None; v < span.End; v = next {
-		if next = s.f.Next(v); s.depth == 0 && v <= s.firstKill && s.firstKill < next {
+	for v := span.First; v < span.End; v = s.f.Next(v) {
+		if s.depth == 0 && v <= s.firstKill && s.firstKill < s.f.Next(v) {
 			s.readRemainingVaryings(v)
 		}
 		if s.plan.Place(v)&opt.InBody != 0 && s.uses.Live(v) {

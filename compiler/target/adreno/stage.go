@@ -21,7 +21,7 @@ type interfaces struct {
 	head                        []mach.Inst
 }
 
-func (f *interfaces) reset() {
+func (f *interfaces) forgetInterfaces() {
 	f.inputs, f.prefetched, f.outputs = f.inputs[:0], f.prefetched[:0], f.outputs[:0]
 	clear(f.stored[:])
 }

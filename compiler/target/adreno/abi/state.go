@@ -13,9 +13,9 @@ import (
 
 // The hardware's limits.
 const (
-	// PipelineConsts is the vec4s of constants that the graphics stages have between them, and
-	// ComputeConsts those of a compute shader.
-	PipelineConsts, ComputeConsts = 512, 256
+	// PipelineConsts is the vec4s of constants that the graphics stages have between them.
+	PipelineConsts = 512
+	ComputeConsts  = 256
 	// UploadBytes is the unit in which buffers are copied to constants.
 	UploadBytes = 64
 	MaxUploads  = 32

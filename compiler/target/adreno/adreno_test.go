@@ -1,0 +1,78 @@
+package adreno_test
+
+import (
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/shaderdb/shaderdb/compiler"
+	"github.com/shaderdb/shaderdb/compiler/interp/trial"
+	"github.com/shaderdb/shaderdb/compiler/ir"
+	"github.com/shaderdb/shaderdb/corpus"
+)
+
+// Each case shows a feature in its listing, and behaves like its IR with and without spilling.
+var cases = []struct{ name, vertex, fragment, pattern string }{
+	{name: "preamble", fragment: "color = v * sqrt(u[0].x + u[1].y);", pattern: `(?s)shps.*sqrt.*stc.*shpe.*bary`},
+	{name: "prefetch", fragment: "color = texture(tex, v.xy).ywwy;", pattern: `prefetch r\d\.., mask a`},
+	{name: "relative", vertex: "v = p * u[int(abs(p.x)) & 7];", pattern: `(?s)mova.*\(ul\)mul.f .*c<a0.x`},
+	{name: "two indices", vertex: "v = u[int(abs(p.y)) & 7] * u[int(abs(p.x)) & 7];", pattern: `ldc`},
+	{name: "repeat", fragment: "color = v * v.x;", pattern: `\(rpt\d\)mul`},
+	{name: "binning", vertex: "v = sin(p);", pattern: `(?s)VERT.*sin .*BVERT[^\n]*\n(;[^\n]*\n)* +0 +end`},
+	{name: "halves", fragment: "mediump vec4 a = v, b = texture(tex, v.xy); color = (a * b + 0.25) * (a - b) + max(a, b);", pattern: `(?s)out hr.*mad.f16`},
+	{name: "discard in a loop", fragment: "color = v; for (int i = 0; i < int(u[0].x * 4.0); i++) { if (color.x > 0.5) discard; color = color.yzwx; }", pattern: `kill .*\n.* br `},
+	{
+		name: "division", pattern: `(?s)rcp.*madsh.m16`,
+		vertex: "uvec2 n = floatBitsToUint(p.xy); ivec2 i = ivec2(n); n.y = (n.y >> (n.x & 31u)) | 1u; i.y = (i.y >> 9) | 1;" +
+			"v = vec4(uvec4(n.x / n.y, n.x % n.y, i.x / i.y, bitfieldExtract(i.x, int(n.y & 15u), int(n.x & 15u))) & 0xffffu);",
+	},
+}
+
+func TestFeatures(t *testing.T) {
+	const head = "#version 310 es\nprecision highp float; precision highp int; uniform vec4 u[8];\n"
+	for _, c := range cases {
+		t.Run(c.name, func(t *testing.T) {
+			script, err := corpus.Parse("case.shader_test", "[require]\nGLSL ES >= 3.10\n"+
+				"[vertex shader]\n"+head+"in vec4 p; out vec4 v; void main() { gl_Position = v = p; "+c.vertex+" }\n"+
+				"[fragment shader]\n"+head+"uniform sampler2D tex; in vec4 v; out vec4 color; void main() { color = v; "+c.fragment+" }\n")
+			must(t, err)
+			program, err := script.Program()
+			must(t, err)
+			optimized, err := new(compiler.Compiler).Optimize(t.Context(), program, compiler.Options{})
+			must(t, err)
+			for _, spill := range [...]bool{false, true} {
+				if listing := check(t, program, optimized, spill); !spill && !regexp.MustCompile(c.pattern).MatchString(listing) {
+					t.Errorf("no match for %s in:\n%s", c.pattern, listing)
+				}
+			}
+		})
+	}
+}
+
+func check(t *testing.T, program *compiler.Program, optimized *ir.Program, spill bool) string {
+	t.Helper()
+	options := compiler.Options{Targets: []string{"adreno"}, Validate: true, ForceSpill: spill, Disable: []string{"hoist", "pack"}}
+	result, err := compiler.Compile(t.Context(), program, options)
+	must(t, err)
+	must(t, result.Targets[0].Err)
+	var listing strings.Builder
+	for _, b := range result.Targets[0].Binaries {
+		text, err := compiler.Disassemble("adreno", b)
+		must(t, err)
+		listing.WriteString(b.Label + "\n" + text)
+	}
+	machine, err := compiler.Simulate("adreno", result.Targets[0].Binaries)
+	must(t, err)
+	reference := trial.NewReference(optimized)
+	reference.Halves = true
+	must(t, reference.Check(trial.Candidate{Executor: machine}))
+	must(t, reference.Inconclusive())
+	return listing.String()
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
