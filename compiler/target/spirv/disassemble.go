@@ -37,7 +37,7 @@ func notation(op spv.Op) string {
 		return "in"
 	case spv.OpTypePointer, spv.OpVariable, spv.OpFunction:
 		return "ni"
-	case spv.OpVectorShuffle, spv.OpCompositeInsert, spv.OpLoopMerge, spv.OpStore:
+	case spv.OpVectorShuffle, spv.OpCompositeInsert, spv.OpLoopMerge, spv.OpStore, spv.OpSDot, spv.OpUDot, spv.OpSUDot:
 		return "iin"
 	case spv.OpImageSampleImplicitLod, spv.OpImageSampleExplicitLod, spv.OpImageFetch, spv.OpImageRead:
 		return "iini"

@@ -234,6 +234,16 @@ func (e *emitter) arithmetic(v ir.Value, in *ir.Inst) {
 		t := e.valueType(in.Type, s)
 		both := e.op(op, e.unique(spv.OpTypeStruct, t, t), e.operandAs(in.Arg(0), s), e.operandAs(in.Arg(1), s))
 		result = e.op(spv.OpCompositeExtract, t, both, 1)
+	case ir.OpIDot4, ir.OpUDot4, ir.OpIUDot4:
+		const packedBytes = 0
+		e.require(spv.CapDotProduct)
+		e.require(spv.CapDotProductInput4x8BitPacked)
+		s = unsigned
+		t := e.valueType(in.Type, s)
+		result = e.op(spv.OpSDot+spv.Op(in.Op-ir.OpIDot4), t, e.operandAs(in.Arg(0), s), e.operandAs(in.Arg(1), s), packedBytes)
+		if addend, known := e.f.Const(in.Arg(2)); !known || addend != 0 {
+			result = e.op(spv.OpIAdd, t, result, e.operand(in.Arg(2)))
+		}
 	case ir.OpPack:
 		halves := e.op(spv.OpCompositeConstruct, e.valueType(from.WithLanes(2), unsigned), e.operandAs(in.Arg(0), unsigned), e.operandAs(in.Arg(1), unsigned))
 		result = e.op(spv.OpBitcast, e.typeOf(v), halves)

@@ -269,9 +269,10 @@ func (c *selector) ordered(op ir.Op, low, high ir.Value) bool {
 // clamp finds a minimum of a maximum. SPIR-V's is undefined unless the bounds are in order.
 func (c *selector) clamp(in *ir.Inst) tile {
 	function := spv.GLSLNClamp
-	if in.Op == ir.OpIMin {
+	switch in.Op {
+	case ir.OpIMin:
 		function = spv.GLSLSClamp
-	} else if in.Op == ir.OpUMin {
+	case ir.OpUMin:
 		function = spv.GLSLUClamp
 	}
 	for _, outer := range orders(in.Arg(0), in.Arg(1)) {

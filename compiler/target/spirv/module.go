@@ -139,6 +139,8 @@ func extensionOf(c spv.Capability) string {
 		return "SPV_KHR_fragment_shader_barycentric"
 	case spv.CapFragmentDensityEXT:
 		return "SPV_EXT_fragment_invocation_density"
+	case spv.CapDotProduct:
+		return "SPV_KHR_integer_dot_product"
 	case spv.CapQuadControlKHR:
 		return "SPV_KHR_quad_control"
 	}

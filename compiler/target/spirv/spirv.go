@@ -37,7 +37,7 @@ var Target = target.Target{
 	},
 	Capabilities: ir.Capabilities{
 		Portable: true, HasAdvancedBlend: true, HasInt64: true, HasFloat64: true,
-		Lacks: ir.OpRange(ir.OpIDot4, ir.OpIUDot4), SamplerLacks: ir.Rectangles | ir.AnyOffset,
+		SamplerLacks: ir.Rectangles | ir.AnyOffset,
 	},
 	Passes: []target.PassInfo{
 		{Name: passLegalize, Summary: "Rewrites the bit operations and the choices of textures that Vulkan lacks."},

@@ -10,6 +10,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 	"unsafe"
 )
 
@@ -134,8 +135,8 @@ func (s *scope) check(command string, args ...uintptr) {
 func (s *scope) later(cleanUp func()) { s.cleanUps = append(s.cleanUps, cleanUp) }
 
 func (s *scope) release() {
-	for i := len(s.cleanUps) - 1; i >= 0; i-- {
-		s.cleanUps[i]()
+	for _, cleanUp := range slices.Backward(s.cleanUps) {
+		cleanUp()
 	}
 	s.cleanUps = nil
 }
