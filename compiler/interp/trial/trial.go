@@ -53,8 +53,10 @@ const (
 	maxSeeds       = 48
 	trialBudget    = 1_000_000 // instructions, counting one for a subgroup
 	searchWork     = 500_000
-	desperateWork  = 10 * searchWork
-	budgetHeadroom = 200 // for a candidate, whose threads are narrower and whose instructions do less
+	desperateSeeds = 8 * maxSeeds
+	desperateWork  = 60 * searchWork
+	longBudget     = 12 * trialBudget // for a program that has yet to end
+	budgetHeadroom = 200              // for a candidate, whose threads are narrower and whose instructions do less
 )
 
 var errSpoiled = errors.New("its invocations race, or write memory on a path that is not sure")
@@ -68,9 +70,9 @@ func (r *Reference) search(subgroupSizes [ir.NumStages]int) {
 	*r = Reference{Halves: r.Halves, plan: pl, searched: true, subgroupSizes: subgroupSizes}
 	machine.SubgroupSizes = subgroupSizes
 	work, triangles := 0, numTriangles
-	for n, idle := uint64(0), 0; n < maxSeeds && work < desperateWork; n++ {
+	for n, idle := uint64(0), 0; n < desperateSeeds && work < desperateWork; n++ {
 		coverage, wasConclusive := machine.Coverage(), r.tally.isConclusive()
-		if wasConclusive && len(r.trials) >= 2 && (idle >= patience || work > searchWork) {
+		if (wasConclusive || !pl.hasResults) && len(r.trials) >= 2 && (idle >= patience || work > searchWork || n >= maxSeeds) {
 			break
 		}
 		faint := n >= 2 && n%4 != 1 && !wasConclusive
@@ -78,8 +80,12 @@ func (r *Reference) search(subgroupSizes [ir.NumStages]int) {
 		t := &trial{run: pl.newRun(recipe{n, triangles, faint, sized}), tracker: interp.NewTracker()}
 		t.tracker.Halves = r.Halves
 		machine.Tracker = t.tracker
-		err := t.execute(machine, trialBudget, t)
-		t.spent = trialBudget - t.env.Budget
+		budget := int64(trialBudget)
+		if n == minTrials && len(r.trials) == 0 && errors.Is(r.obstacle, gpu.ErrEndless) {
+			budget = longBudget
+		}
+		err := t.execute(machine, budget, t)
+		t.spent = budget - t.env.Budget
 		if work += t.tracker.Work + int(t.spent); t.tracker.Work > searchWork/minTrials {
 			triangles = 1 // new uniforms are worth more than new vertices
 		}
