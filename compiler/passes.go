@@ -96,7 +96,11 @@ var targetPasses = []pass{
 	},
 	{
 		PassInfo: optional("hoist", "Moves arithmetic from the fragment shader to the stage before."),
-		program:  func(m *middleEnd, p *ir.Program) { m.hoister.Run(&m.rewriter, p) },
+		program: func(m *middleEnd, p *ir.Program) {
+			if !m.target.Vec4 {
+				m.hoister.Run(&m.rewriter, p)
+			}
+		},
 	},
 	{
 		PassInfo: optional("prune", "Drops the outputs that nothing reads."),
@@ -130,7 +134,7 @@ var latePasses = []pass{
 	},
 	{
 		PassInfo: optional("pack", "Packs varyings into fewer slots."),
-		program:  func(_ *middleEnd, p *ir.Program) { link.Pack(p) },
+		program:  func(m *middleEnd, p *ir.Program) { link.Pack(p, m.target.Vec4) },
 	},
 }
 

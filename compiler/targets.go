@@ -10,12 +10,14 @@ import (
 	"github.com/shaderdb/shaderdb/compiler/target"
 	"github.com/shaderdb/shaderdb/compiler/target/adreno"
 	"github.com/shaderdb/shaderdb/compiler/target/spirv"
+	"github.com/shaderdb/shaderdb/compiler/target/vivante"
 	"github.com/shaderdb/shaderdb/compiler/target/xe"
 )
 
 var targets = [...]*target.Target{
 	&xe.Target,
 	&adreno.Target,
+	&vivante.Target,
 	&spirv.Target,
 }
 

@@ -111,6 +111,16 @@ func (t *Texture) Locate(c Coord, level, sample int32) Buffer {
 	return t.Texel(int(level), int(place[0]), int(place[1]), int(place[2]), int(sample))
 }
 
+// Normalized returns the texture as hardware without rectangles sees it: with coordinates from 0 to 1.
+func (t *Texture) Normalized() *Texture {
+	if t == nil || t.Dim != ir.DimRect {
+		return t
+	}
+	view := *t
+	view.Dim = ir.Dim2D
+	return &view
+}
+
 // Fetch reads one texel through the swizzle.
 func (t *Texture) Fetch(c Coord, level, sample int32) Vec4 {
 	texel := t.Locate(c, level, sample)

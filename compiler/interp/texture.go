@@ -62,6 +62,9 @@ func (g *group) sample(v ir.Value, in *ir.Inst, active []int) {
 		texture, textureDoubt := g.resource(args[ir.TexTexture], i)
 		sampler, samplerDoubt := g.resource(samplers, i)
 		l := lookup{in: in, texture: texture.Texture, sampler: sampler.Sampler}
+		if in.Imm.Image().Image.Dim == ir.Dim2D { // which lowering may have made of a rectangle
+			l.texture = l.texture.Normalized()
+		}
 		offsetDoubt := g.describe(&l, args, active, k)
 		result := l.result()
 		var bounds [4]Bound

@@ -13,6 +13,8 @@ type Builder struct {
 	Flags Flags
 	// Scalarize splits per-lane ops, dot products and the values of regions into scalars.
 	Scalarize bool
+	// KeepDots spares the dot products of up to four f32s from that.
+	KeepDots bool
 	// Simplify applies the algebraic rules. Constants are folded without it.
 	Simplify bool
 	// Portable withholds the rules that suit hardware, and not code for another compiler.

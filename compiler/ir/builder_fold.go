@@ -93,7 +93,8 @@ func (b *Builder) simplifyOther(in *Inst) (Value, bool) {
 	case OpSpecConstant:
 		return x, b.Shader.SpecConstant(uint32(in.Imm)).Frozen
 	case OpFDot:
-		if b.Scalarize || b.Type(x).Lanes() == 1 || b.allConstant(in) {
+		kept := b.KeepDots && in.Type == F32 && b.Type(x).Lanes() <= 4
+		if b.Scalarize && !kept || b.Type(x).Lanes() == 1 || b.allConstant(in) {
 			return b.expandDot(x, in.args[1]), true
 		}
 		b.orderOperands(in)

@@ -7,6 +7,9 @@ type Capabilities struct {
 	Portable bool
 	// Scalar targets get every per-lane op one lane at a time.
 	Scalar bool
+	// Vec4 marks a scalar target whose back end puts the lanes together again, four to a register. Its
+	// dot products stay whole, its varyings are not split between slots, and none are added to save scalar work.
+	Vec4 bool
 	// Lacks holds the ops that lowering must express through others.
 	Lacks OpSet
 	// HasInt64 and HasFloat64 say whether 64-bit arithmetic may reach the target.
@@ -23,6 +26,8 @@ type Capabilities struct {
 	LacksLocalIndex bool
 	// NarrowAngles says that sines and cosines are accurate only from -π to π.
 	NarrowAngles bool
+	// AlwaysPerspective says that all interpolation divides by w, which the back end undoes where it must.
+	AlwaysPerspective bool
 	// HasAdvancedBlend says that a fixed function applies the advanced blend equations, so no shader has to.
 	HasAdvancedBlend bool
 }

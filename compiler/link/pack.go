@@ -1,17 +1,24 @@
 package link
 
-import "github.com/shaderdb/shaderdb/compiler/ir"
+import (
+	"slices"
+
+	"github.com/shaderdb/shaderdb/compiler/ir"
+)
 
 // Pack moves the generic varyings of each interface into as few slots as it can. A slot holds
 // words of one interpolation only. Slots that are captured or indexed dynamically stay where they are.
-func Pack(program *ir.Program) {
+// With whole, the words of a slot stay together, unless that takes more slots than all hardware has.
+func Pack(program *ir.Program, whole bool) {
 	list, n := boundaries(program)
 	for _, b := range list[:n] {
 		var p packer
 		b.addCaptured(&p.pinned)
 		p.survey(b.producer.Entry(), ir.OpLoadOutput, ir.OpStoreOutput)
 		p.survey(b.consumer.Entry(), ir.OpLoadInput, ir.OpLoadInput)
-		p.assign(ir.SlotGeneric, ir.SlotPatch)
+		if !whole || !p.assignWhole() {
+			p.assign(ir.SlotGeneric, ir.SlotPatch)
+		}
 		p.assign(ir.SlotPatch, ir.NumSlots)
 		p.move(b.producer.Entry(), ir.OpLoadOutput, ir.OpStoreOutput)
 		p.move(b.consumer.Entry(), ir.OpLoadInput, ir.OpLoadInput)
@@ -62,6 +69,54 @@ func (p *packer) assign(first, end ir.Slot) {
 		}
 		next = (next + 3) &^ 3
 	}
+}
+
+// assignWhole gives the words of each generic slot, the fullest first, the first slot that has room for
+// them all. It reports whether they fit.
+func (p *packer) assignWhole() bool {
+	const commonSlots = 16
+	var bins [commonSlots]struct {
+		how   ir.Interpolation
+		words int
+	}
+	room := commonSlots
+	for s := ir.SlotColor; s <= ir.SlotPointCoord; s++ { // which take some of those slots
+		if len(p.usedIn(s, nil)) > 0 {
+			room--
+		}
+	}
+	var buffer [4]word
+	for size := 4; size > 0; size-- {
+		for s := ir.SlotGeneric; s < ir.SlotPatch; s++ {
+			words := p.usedIn(s, buffer[:0])
+			if len(words) != size || p.isPinned(s) {
+				continue
+			}
+			i, how := 0, p.how[words[0]]
+			for i < room && (p.isPinned(ir.SlotGeneric+ir.Slot(i)) || bins[i].words > 0 && (bins[i].how != how || bins[i].words+size > 4)) {
+				i++
+			}
+			if i >= room || slices.ContainsFunc(words, func(w word) bool { return p.how[w] != how }) {
+				clear(p.movedTo[:])
+				return false
+			}
+			for _, w := range words {
+				p.movedTo[w] = 4*word(ir.SlotGeneric) + word(4*i+bins[i].words)
+				bins[i].how, bins[i].words = how, bins[i].words+1
+			}
+		}
+	}
+	return true
+}
+
+// usedIn appends the words of a slot that are used.
+func (p *packer) usedIn(s ir.Slot, words []word) []word {
+	for w := word(s) * 4; w < word(s+1)*4; w++ {
+		if p.used.has(w) {
+			words = append(words, w)
+		}
+	}
+	return words
 }
 
 func (p *packer) move(f *ir.Func, first, last ir.Op) {

@@ -13,18 +13,21 @@ import (
 // may run any instruction, a jump's successor too, on behalf of other invocations.
 func Check(f *Func, usable [MaxFiles]UnitSet) error {
 	for _, perLane := range [...]bool{true, false} {
-		c := checker{f: f, usable: usable, perLane: perLane, heads: map[int]contents{}}
-		c.now = make(contents, MaxFiles*MaxUnits+f.SpillSlots)
-		for cell, info := range f.cells {
-			if info.input && perLane {
-				c.now[info.unit] = Cell(cell)
-			}
-		}
-		if err := c.run(); err != nil {
+		if err := (&checker{f: f, usable: usable, perLane: perLane}).start(); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (c *checker) start() error {
+	c.heads, c.now = map[int]contents{}, make(contents, MaxFiles*MaxUnits+c.f.SpillSlots)
+	for cell, info := range c.f.cells {
+		if info.input && c.perLane {
+			c.now[info.unit] = Cell(cell)
+		}
+	}
+	return c.run()
 }
 
 // contents holds the cell whose value is in each unit, then in each spill slot. It is nil
@@ -46,12 +49,13 @@ func (c *contents) meet(other contents) (changed bool) {
 }
 
 type checker struct {
-	f       *Func
-	usable  [MaxFiles]UnitSet
-	perLane bool
-	now     contents
-	open    []checkedRegion
-	heads   map[int]contents // at the top of each loop, from every path seen so far
+	f         *Func
+	usable    [MaxFiles]UnitSet
+	perLane   bool
+	unbounded bool // any unit is usable
+	now       contents
+	open      []checkedRegion
+	heads     map[int]contents // at the top of each loop, from every path seen so far
 }
 
 type checkedRegion struct {
@@ -160,7 +164,7 @@ func (c *checker) visit(r Ref, holds func(place *Cell, value Cell) bool) error {
 		usable := c.usable[info.file]
 		switch {
 		case info.file.isPerLane() != c.perLane:
-		case !usable.has(info.unit) || info.unit < Unit(info.notBelow):
+		case info.unit < Unit(info.notBelow) || !c.unbounded && !usable.has(info.unit):
 			return fmt.Errorf("%s is outside its file", c.f.RefString(r))
 		case info.unit != c.f.Unit(r)+Unit(cell-r.First()):
 			return fmt.Errorf("%s is not contiguous", c.f.RefString(r))

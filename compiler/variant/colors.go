@@ -23,7 +23,7 @@ func (t *visitor) chooseSide(c *ir.Copier, v ir.Value) bool {
 	return true
 }
 
-// store clamps or rounds a colour, or drops an output that binning does not need.
+// store clamps, rounds or swaps a colour, or drops an output that binning does not need.
 func (t *visitor) store(c *ir.Copier, in *ir.Inst) bool {
 	output := t.root(c, in.Arg(0))
 	if output == nil || output.Mode != ir.Output {
@@ -34,16 +34,20 @@ func (t *visitor) store(c *ir.Copier, in *ir.Inst) bool {
 	}
 	value := c.Mapped(in.Arg(1))
 	toTarget := t.shader.Stage == ir.Fragment && output.Slot >= ir.SlotBroadcastColor
-	if c.Type(value).Scalar() != ir.F32 || !toTarget && (!t.isLast || !within(output.Slot, ir.SlotColor, 4)) {
+	if !toTarget && (!t.isLast || !within(output.Slot, ir.SlotColor, 4)) {
 		return false
 	}
-	if t.key.ClampColors {
+	mask, lanes, isFloat := uint(in.Imm), c.Type(value).Lanes(), c.Type(value).Scalar() == ir.F32
+	if t.key.SwapRedBlue && toTarget && lanes >= 3 && output.Component == 0 {
+		value, mask = c.Swizzle(value, ir.SwizzleOf([]int{2, 1, 0, 3}[:lanes]...), lanes), mask&0b1010|mask&1<<2|mask>>2&1
+	}
+	if t.key.ClampColors && isFloat {
 		value = c.Unary(ir.OpFSat, value)
 	}
-	if t.key.HalfPrecision && toTarget {
+	if t.key.HalfPrecision && toTarget && isFloat {
 		c.Flags |= ir.Exact
 		value = c.Convert(ir.OpF2F, ir.F32, c.Convert(ir.OpF2F, ir.F16, value))
 	}
-	c.StoreLanes(c.Mapped(in.Arg(0)), value, uint(in.Imm))
+	c.StoreLanes(c.Mapped(in.Arg(0)), value, mask)
 	return true
 }

@@ -17,6 +17,7 @@ type Key struct {
 	FlatShading   bool
 	ClampColors   bool
 	HalfPrecision bool
+	SwapRedBlue   bool
 	StreamOut     bool
 	// The rest have a bit for each clip plane, or for each texture among the program's resources.
 	ClipPlanes uint32
@@ -43,6 +44,7 @@ func Settings() []Setting {
 		{"flat", "Colours whose interpolation is not stated are flat.", func(k *Key) *bool { return &k.FlatShading }, nil},
 		{"clamp", "Vertex and fragment colours are clamped to [0, 1].", func(k *Key) *bool { return &k.ClampColors }, nil},
 		{"half", "Fragment colours have the precision of half floats.", func(k *Key) *bool { return &k.HalfPrecision }, nil},
+		{"swap-rb", "Fragment colours have red and blue swapped, for a GPU that renders only BGRA.", func(k *Key) *bool { return &k.SwapRedBlue }, nil},
 		{"stream-out", "Every output before the rasterizer goes to feedback buffer 0.", func(k *Key) *bool { return &k.StreamOut }, nil},
 		{"clip-planes", "Clip distances are computed from the uniform gl_ClipPlane.", nil, func(k *Key) *uint32 { return &k.ClipPlanes }},
 		{"saturate-s", "The first coordinate of a texture is clamped, as GL_CLAMP needs.", nil, func(k *Key) *uint32 { return &k.Saturate[0] }},

@@ -57,6 +57,9 @@ func (c *Checker) compare(ctx context.Context, p *compiler.Program) error {
 	}
 	reference := trial.NewReference(&c.unoptimized)
 	reference.Halves = slices.ContainsFunc(compiler.Targets(), func(t target.Info) bool { return t.Name == c.Target && t.Halves })
+	if compiler.Capabilities(c.Target).AlwaysPerspective {
+		reference.KeepW()
+	}
 	for _, m := range machines {
 		candidate.Executor = m.Executor
 		if err := reference.Check(candidate); err != nil {

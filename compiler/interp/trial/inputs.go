@@ -19,6 +19,8 @@ type plan struct {
 	buffers   []buffer // by resource
 	// seesSubgroups says that results may depend on how many invocations form a subgroup.
 	seesSubgroups bool
+	// keepsW says that the corners of triangles have the w of their vertices.
+	keepsW bool
 	// hasResults says that some instruction writes what can be seen from outside.
 	hasResults bool
 	// heap is the address of the buffer that 64-bit integers point into, or 0 if the program follows no address.

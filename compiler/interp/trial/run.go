@@ -1,6 +1,7 @@
 package trial
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -86,7 +87,7 @@ func (r *run) execute(e gpu.Executor, budget int64, reference *trial) error {
 		}
 	}
 	if r.has(ir.Fragment) && len(r.stream) > 0 {
-		return r.shadeFragments()
+		return r.shadeFragments(reference.run)
 	}
 	return nil
 }
@@ -244,12 +245,16 @@ func (r *run) shadePrimitives(reference *trial) error {
 	return nil
 }
 
-func (r *run) shadeFragments() error {
+func (r *run) shadeFragments(reference *run) error {
 	for triangle := range r.triangles {
-		setup, quads := r.placeTriangle()
+		picked, w, ok := r.pickVertices(triangle, reference)
+		if !ok {
+			break
+		}
+		setup, quads := r.placeTriangle(w)
 		for k := range setup.Vertices {
 			v := new(gpu.Slots)
-			r.copySlots(v, r.stream[(triangle*len(r.stream)/r.triangles+k)%len(r.stream)])
+			r.copySlots(v, r.stream[picked[k]])
 			r.rasterizeInputs(v, triangle)
 			setup.Vertices[k], setup.Flat = v, v
 		}
@@ -259,6 +264,34 @@ func (r *run) shadeFragments() error {
 		}
 	}
 	return nil
+}
+
+// pickVertices returns a triangle's vertices in the stream. If their corners are to have their own w, it
+// returns that too, and takes vertices whose w are alike, as those of a small triangle would be.
+func (r *run) pickVertices(triangle int, reference *run) (picked [3]int, w []float64, ok bool) {
+	if !r.plan.keepsW {
+		for k := range picked {
+			picked[k] = (triangle*len(r.stream)/r.triangles + k) % len(r.stream)
+		}
+		return picked, nil, true
+	}
+	wOf := func(i int) float64 { return float64(reference.stream[i][ir.SlotPosition].Float(3)) }
+	order := make([]int, min(len(r.stream), len(reference.stream)))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(wOf(i), wOf(j)) })
+	var fit [][3]int
+	for ; len(order) >= 3; order = order[1:] {
+		if ratio := wOf(order[0]) / wOf(order[2]); 0.5 < ratio && ratio < 2 {
+			fit = append(fit, [3]int(order))
+		}
+	}
+	if len(fit) == 0 {
+		return picked, nil, false
+	}
+	picked = fit[triangle*len(fit)/r.triangles]
+	return picked, []float64{wOf(picked[0]), wOf(picked[1]), wOf(picked[2])}, true
 }
 
 // rasterizeInputs does to a vertex what the stages before a fragment shader do.
@@ -274,11 +307,15 @@ func (r *run) rasterizeInputs(v *gpu.Slots, triangle int) {
 }
 
 // placeTriangle returns a triangle of 8 to 100 pixels a side, and a grid of quads on it.
-func (r *run) placeTriangle() (*gpu.Setup, []gpu.Quad) {
+// It makes up the w of its corners unless they are given.
+func (r *run) placeTriangle(w []float64) (*gpu.Setup, []gpu.Quad) {
 	x, y, size := r.between(0, 8), r.between(0, 8), 8*math.Exp2(r.between(0, 3.6))
 	var corners [3][4]float64
 	for k, offset := range [3][2]float64{{0, 0}, {1, 0.2}, {0.1, 1}} {
 		corners[k] = [4]float64{x + size*offset[0], y + size*offset[1], r.Float64(), r.between(0.8, 1.25)}
+		if w != nil {
+			corners[k][3] = w[k]
+		}
 	}
 	setup := gpu.NewSetup(corners)
 	setup.FrontFacing = r.IntN(3) > 0

@@ -64,6 +64,16 @@ var errSpoiled = errors.New("its invocations race, or write memory on a path tha
 // NewReference returns the reference for a program, which must stay as it is while that is in use.
 func NewReference(p *ir.Program) *Reference { return &Reference{plan: newPlan(p)} }
 
+// KeepW gives triangles the w that the program's vertices have, where it has inputs without perspective.
+// Trials otherwise make w up, which is unfair to a candidate that uses it to undo the perspective.
+func (r *Reference) KeepW() {
+	if s := r.plan.program.Shader(ir.Fragment); s != nil && s != r.plan.first {
+		for _, v := range s.Vars {
+			r.plan.keepsW = r.plan.keepsW || v.Mode == ir.Input && v.Interp == ir.NoPerspective
+		}
+	}
+}
+
 // search runs the program on as many inputs as it takes to stop finding new behaviour.
 func (r *Reference) search(subgroupSizes [ir.NumStages]int) {
 	pl, machine := r.plan, interp.New(r.plan.program)

@@ -1,0 +1,187 @@
+package vivante
+
+import (
+	"math/bits"
+
+	"github.com/shaderdb/shaderdb/compiler/ir"
+	"github.com/shaderdb/shaderdb/compiler/mach/vec4"
+	"github.com/shaderdb/shaderdb/compiler/target/vivante/abi"
+	"github.com/shaderdb/shaderdb/compiler/target/vivante/isa"
+)
+
+const (
+	wordBytes = 4
+	rowBytes  = vec4.Lanes * wordBytes
+)
+
+// A loadedRow is an aligned register's worth of a buffer.
+type loadedRow struct {
+	buffer abi.Word
+	offset uint32
+	cells  [vec4.Lanes]vec4.Cell
+}
+
+// resource returns a resource's index, which the hardware must be told in advance.
+func (s *selector) resource(v ir.Value) uint16 {
+	index, ok := s.f.Const(v)
+	if !ok {
+		s.lacks("choosing a resource at run time")
+	}
+	return uint16(index)
+}
+
+// checkAccess reports whether an access moves whole words.
+func (s *selector) checkAccess(access ir.Access, t ir.Type) bool {
+	if access.Bytes != 0 || t.Bits() != 32 {
+		s.lacks("memory accesses of less than a word")
+	}
+	return s.err == nil
+}
+
+func (s *selector) load(v ir.Value, in *ir.Inst) {
+	buffer := abi.Word{Kind: abi.ConstantAddress}
+	switch access := in.Imm.Access(); {
+	case !s.checkAccess(access, in.Type):
+		return
+	case access.Mode == ir.Private:
+		s.define(v, func(i int) operand { return s.readArray(in.Arg(1), i) })
+		return
+	case access.Mode == ir.Uniform || access.Mode == ir.Storage:
+		buffer = abi.Word{Kind: abi.BufferAddress, Resource: s.resource(in.Arg(0))}
+	case access.Mode != ir.Constant:
+		s.lacks(access.Mode.String() + " memory")
+	}
+	if offset, known := s.f.Const(in.Arg(1)); known {
+		s.define(v, func(i int) operand { return s.knownWord(buffer, uint32(offset)+uint32(wordBytes*i)) })
+		return
+	}
+	cells := s.loadWords(buffer, s.value(in.Arg(1)), in.Type.Lanes())
+	s.define(v, func(i int) operand { return inCell(cells[i]) })
+}
+
+// knownWord returns the word at a known place. Those of the default block are in uniform registers.
+func (s *selector) knownWord(buffer abi.Word, offset uint32) operand {
+	if resources := s.program.Resources; buffer.Kind == abi.BufferAddress &&
+		int(buffer.Resource) < len(resources) && resources[buffer.Resource].Kind == ir.DefaultBlock {
+		return s.word(abi.Word{Kind: abi.UniformWord, Resource: buffer.Resource, Value: offset})
+	}
+	row, lane := offset&^(rowBytes-1), offset/wordBytes%vec4.Lanes
+	for _, loaded := range s.block.rows {
+		if loaded.buffer == buffer && loaded.offset == row {
+			return inCell(loaded.cells[lane])
+		}
+	}
+	cells := s.loadWords(buffer, s.literal(row), vec4.Lanes)
+	remember(&s.block.rows, loadedRow{buffer, row, cells})
+	return inCell(cells[lane])
+}
+
+var loadOperation = operation{op: isa.Load, typ: isa.U32}
+
+func (c *code) loadWords(buffer abi.Word, offset operand, n int) [vec4.Lanes]vec4.Cell {
+	if n == 1 {
+		return [vec4.Lanes]vec4.Cell{vec4.Cell(c.emit(loadOperation, offset, c.word(buffer)).Operand)}
+	}
+	in := c.append(loadOperation, offset, c.word(buffer))
+	c.denseResult(in, 0, n)
+	return in.Dst
+}
+
+func (s *selector) store(in *ir.Inst) {
+	access, t := in.Imm.Access(), s.f.Type(in.Arg(2))
+	if access.Mode != ir.Private {
+		s.lacks("writing to " + access.Mode.String() + " memory")
+	}
+	for i := 0; i < t.Lanes() && s.checkAccess(access, t); i++ {
+		s.writeArray(in.Arg(1), i, s.plain(s.lane(in.Arg(2), i)))
+	}
+}
+
+// An arrayAddress is what the address register holds: the row of the arrays that is so many bytes past a value.
+type arrayAddress struct {
+	base  ir.Value
+	bytes uint32
+}
+
+// locate points the address register at a word after an offset into the arrays, if it has to. It
+// returns the mov that reaches the word; or that reaches its row, and an operand that holds its lane.
+func (s *selector) locate(offset ir.Value, word int) (mov operation, lane operand) {
+	at := arrayAddress{offset, uint32(wordBytes * word)}
+	if known, ok := s.f.Const(offset); ok {
+		return operation{op: isa.Mov, place: uint8(min((uint32(known)+at.bytes)/wordBytes, uint32(vec4.Lanes*s.arrayRegs-1)))}, lane
+	}
+	if sum := s.f.Inst(offset); sum.Op == ir.OpIAdd && s.f.Op(sum.Arg(1)) == ir.OpConst {
+		at.base, at.bytes = sum.Arg(0), at.bytes+uint32(s.f.Inst(sum.Arg(1)).Imm)
+	}
+	mov = operation{op: isa.Mov, array: indexed}
+	aligned := s.isWholeRows(at.base)
+	if aligned {
+		mov.place, at.bytes = uint8(at.bytes/wordBytes%vec4.Lanes), at.bytes&^(rowBytes-1)
+	}
+	bytes := s.value(at.base)
+	if at.bytes != 0 {
+		bytes = s.like(ir.OpIAdd, bytes, s.literal(at.bytes))
+	}
+	if s.block.address != at { // An index out of range must not reach other registers.
+		row := s.like(ir.OpUMin, s.like(ir.OpUShr, bytes, s.literal(4)), s.literal(uint32(s.arrayRegs-1)))
+		s.append(operation{op: isa.MovAddress, typ: isa.S32}, row).Traits = vec4.Ordered
+		s.block.address = at
+	}
+	if !aligned {
+		lane = s.like(ir.OpAnd, bytes, s.literal(rowBytes-wordBytes))
+	}
+	return mov, lane
+}
+
+// isWholeRows reports whether an offset is surely a multiple of a register's size.
+func (s *selector) isWholeRows(offset ir.Value) bool {
+	in := s.f.Inst(offset)
+	n, known := s.f.Const(in.Arg(1))
+	switch in.Op {
+	case ir.OpIMul:
+		return known && n%rowBytes == 0
+	case ir.OpShl:
+		return known && int(n%32) >= bits.TrailingZeros(rowBytes)
+	}
+	return false
+}
+
+func (s *selector) readWord(mov operation) operand {
+	mov.array |= readsArray
+	result := s.emit(mov)
+	s.Insts[len(s.Insts)-1].Traits = vec4.Ordered
+	return result
+}
+
+func (s *selector) writeWord(mov operation, o operand) {
+	mov.array |= writesArray
+	s.append(mov, o).Traits = vec4.Ordered
+}
+
+// ifLane gives one of two operands, by whether a byte offset in a row is that of the mov's word.
+func (s *selector) ifLane(lane operand, mov operation, yes, no operand) operand {
+	if mov.place != 0 {
+		lane = s.like(ir.OpXor, lane, s.literal(wordBytes*uint32(mov.place)))
+	}
+	return s.emit(operation{op: isa.Select, cond: isa.Zero, typ: isa.U32}, lane, yes, no)
+}
+
+func (s *selector) readArray(offset ir.Value, word int) operand {
+	mov, lane := s.locate(offset, word)
+	result := s.readWord(mov)
+	for mov.place = 1; lane.IsCell() && mov.place < vec4.Lanes; mov.place++ {
+		result = s.ifLane(lane, mov, s.readWord(mov), result)
+	}
+	return result
+}
+
+func (s *selector) writeArray(offset ir.Value, word int, o operand) {
+	mov, lane := s.locate(offset, word)
+	if !lane.IsCell() {
+		s.writeWord(mov, o)
+		return
+	}
+	for ; mov.place < vec4.Lanes; mov.place++ {
+		s.writeWord(mov, s.ifLane(lane, mov, o, s.readWord(mov)))
+	}
+}

@@ -1,0 +1,239 @@
+// Package sim executes machine code for the Vivante GC7000L. It sees what a GPU sees, the bytes of
+// each shader and the state that a driver programs, and knows nothing of how they were compiled.
+//
+// It refuses code that [isa.Check] refuses. It fails when arithmetic, a condition, an address or a
+// coordinate uses a lane that nothing has written. Moving such a lane is no fault, and an output
+// that is left so reads as zero. A derivative may read anything from its neighbours.
+//
+// Arithmetic rounds to nearest even and flushes denormals, mad rounds once, and the math functions
+// are correctly rounded, which the hardware's are not.
+package sim
+
+import (
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/shaderdb/shaderdb/compiler/gpu"
+	"github.com/shaderdb/shaderdb/compiler/ir"
+	"github.com/shaderdb/shaderdb/compiler/target"
+	"github.com/shaderdb/shaderdb/compiler/target/vivante/abi"
+	"github.com/shaderdb/shaderdb/compiler/target/vivante/isa"
+)
+
+// A shader is a binary that has been decoded and checked.
+type shader struct {
+	*abi.State
+	program []isa.Inst
+}
+
+// A machine runs the shaders of one program, a vertex or a quad of pixels at a time.
+type machine struct {
+	shaders [ir.NumStages]*shader
+
+	*shader
+	env         *gpu.Env
+	uniforms    []gpu.Vec4
+	quad        *gpu.Quad
+	facing      gpu.Vec4
+	invocations [4]invocation
+	err         error
+}
+
+// New returns an executor for a program, given one binary for each of its stages.
+func New(binaries []target.Binary) (gpu.Executor, error) {
+	m := new(machine)
+	for _, b := range binaries {
+		state, ok := b.State.(*abi.State)
+		if !ok {
+			return nil, fmt.Errorf("the %s shader is not for Vivante", b.Stage)
+		}
+		program, err := isa.Decode(b.Code)
+		if err == nil {
+			err = errors.Join(checkState(state), isa.Check(program, state.Temps, len(state.Uniforms)))
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", b.Stage, err)
+		}
+		m.shaders[b.Stage] = &shader{state, program}
+	}
+	return m, nil
+}
+
+func checkState(s *abi.State) error {
+	if s.Temps > abi.MaxTemps || len(s.Inputs) > abi.MaxInputs || len(s.Samplers) > abi.MaxSamplers ||
+		len(s.Uniforms) > abi.MaxUniforms(s.Stage) {
+		return errors.New("the state exceeds the hardware's limits")
+	}
+	for i, p := range s.Inputs {
+		if s.Stage == ir.Fragment {
+			i++
+		}
+		if int(p.Reg) != i || i >= s.Temps {
+			return fmt.Errorf("the input %s cannot be in t%d", p.Slot, p.Reg)
+		}
+	}
+	for _, p := range s.Outputs {
+		if int(p.Reg) >= s.Temps || p.Slot == ir.SlotDepth && p.Reg != abi.PositionReg {
+			return fmt.Errorf("the output %s cannot be in t%d", p.Slot, p.Reg)
+		}
+	}
+	return nil
+}
+
+// begin does what a driver does before a draw.
+func (m *machine) begin(stage ir.Stage, env *gpu.Env) {
+	m.shader, m.env, m.err, m.uniforms = m.shaders[stage], env, nil, m.uniforms[:0]
+	for _, words := range m.Uniforms {
+		m.uniforms = append(m.uniforms, gpu.Vec4{m.word(words[0]), m.word(words[1]), m.word(words[2]), m.word(words[3])})
+	}
+}
+
+// Each buffer has a window of the address space. The constant data has the first.
+const windowBits = 22
+
+func (m *machine) loadWord(address uint32) uint32 {
+	buffer := gpu.Buffer(m.ConstantData)
+	if window := address >> windowBits; window > 0 {
+		buffer = m.env.Resources.At(window - 1).Buffer
+	}
+	return uint32(buffer.Load(address%(1<<windowBits), 4))
+}
+
+func (m *machine) word(w abi.Word) uint32 {
+	resource := m.env.Resources.At(uint32(w.Resource))
+	switch w.Kind {
+	case abi.UniformWord:
+		return uint32(resource.Buffer.Load(w.Value, 4))
+	case abi.BufferAddress:
+		return (uint32(w.Resource) + 1) << windowBits
+	case abi.TextureSize:
+		return uint32(resource.Texture.Size(0)[w.Value])
+	case abi.TextureScale:
+		return math.Float32bits(1 / float32(resource.Texture.Size(0)[w.Value]))
+	case abi.TextureLevels:
+		return uint32(resource.Texture.NumLevels())
+	case abi.SamplerLevels:
+		return math.Float32bits(m.levelState(m.Samplers[w.Resource])[w.Value])
+	case abi.SystemValue:
+		return systemValue(m.env, ir.SystemValue(w.Resource), w.Value)
+	case abi.BackFace:
+		return oneIf(m.FrontCCW)
+	}
+	return w.Value
+}
+
+// levelState returns the words of [abi.SamplerLevels].
+func (m *machine) levelState(unit abi.Sampler) (state [4]float32) {
+	s := m.env.Resources.At(unit.Sampler).Sampler
+	if s == nil {
+		return state
+	}
+	last := float32(max(m.env.Resources.At(unit.Texture).Texture.NumLevels()-1, 0))
+	if s.Mip == gpu.MipNone {
+		last = 0
+	}
+	state[abi.LevelBias], state[abi.MostLevel] = s.LodBias, last
+	if s.ClampLod {
+		state[abi.LeastLevel], state[abi.MostLevel] = min(max(s.MinLod, 0), last), min(max(s.MaxLod, 0), last)
+	}
+	if s.Mip == gpu.MipLinear {
+		state[abi.BlendsLevels] = 1
+	}
+	return state
+}
+
+func systemValue(env *gpu.Env, value ir.SystemValue, lane uint32) uint32 {
+	return [ir.NumSystemValues]uint32{
+		ir.SysFirstVertex: env.FirstVertex, ir.SysBaseVertex: env.BaseVertex, ir.SysBaseInstance: env.BaseInstance,
+		ir.SysDrawID: env.DrawID, ir.SysViewIndex: env.ViewIndex, ir.SysBlendEquation: uint32(env.BlendEquation),
+		ir.SysFramebufferSize: math.Float32bits(float32(env.FramebufferSize[lane%2])),
+	}[value]
+}
+
+// ShadeVertices implements [gpu.Executor].
+func (m *machine) ShadeVertices(env *gpu.Env, vertices []gpu.Vertex) error {
+	m.begin(ir.Vertex, env)
+	for i := range vertices {
+		v, self := &vertices[i], m.spawn(0)
+		for _, p := range m.Inputs {
+			self.temps[p.Reg] = register{v.In[p.Slot], p.Mask}
+		}
+		if m.HasIDs {
+			self.temps[len(m.Inputs)] = register{gpu.Vec4{v.ID, v.Instance}, 0b0011}
+		}
+		// Four vertices make a thread, which is what the budget counts.
+		if err := m.run(m.invocations[:1], i%4 == 0); err != nil {
+			return err
+		}
+		for _, p := range m.Outputs {
+			v.Out[p.Slot] = self.output(p)
+		}
+	}
+	return nil
+}
+
+// ShadeQuads implements [gpu.Executor].
+func (m *machine) ShadeQuads(env *gpu.Env, setup *gpu.Setup, quads []gpu.Quad) error {
+	m.begin(ir.Fragment, env)
+	m.facing[0] = oneIf(setup.FrontFacing != m.FrontCCW)
+	for i := range quads {
+		quad := &quads[i]
+		m.quad = quad
+		for pixel := range quad.Out {
+			m.setUpPixel(setup, quad, pixel)
+		}
+		if err := m.run(m.invocations[:], true); err != nil {
+			return err
+		}
+		for pixel := range quad.Out {
+			self, out := &m.invocations[pixel], &quad.Out[pixel]
+			out.Discarded = self.killed
+			for _, p := range m.Outputs {
+				if value := self.output(p); p.Slot == ir.SlotDepth {
+					out.Output(p.Slot)[0] = value[abi.DepthLane]
+				} else {
+					*out.Output(p.Slot) = value
+				}
+			}
+		}
+	}
+	return nil
+}
+
+func (m *machine) setUpPixel(setup *gpu.Setup, quad *gpu.Quad, pixel int) {
+	self := m.spawn(pixel)
+	self.temps[abi.PositionReg] = register{gpu.Floats(setup.FragCoord(quad, pixel)), allLanes}
+	center1, center2 := setup.Barycentric(quad.Center(pixel), ir.Smooth)
+	for _, p := range m.Inputs {
+		r := &self.temps[p.Reg]
+		if r.written = p.Mask; p.Flat {
+			r.lanes = setup.Flat[p.Slot]
+			continue
+		}
+		b1, b2 := center1, center2
+		if p.Centroid {
+			b1, b2 = setup.Barycentric(setup.Locate(quad, pixel, ir.AtCentroid), ir.Smooth)
+		}
+		for lane := range r.lanes {
+			r.lanes[lane] = setup.Interpolate(p.Slot, lane, b1, b2)
+		}
+	}
+}
+
+var errNoStage = errors.New("the simulator has only vertex and fragment shaders")
+
+// ShadePatches implements [gpu.Executor].
+func (*machine) ShadePatches(*gpu.Env, []gpu.Patch) error { return errNoStage }
+
+// ShadeDomain implements [gpu.Executor].
+func (*machine) ShadeDomain(*gpu.Env, *gpu.Patch, []gpu.DomainPoint) error { return errNoStage }
+
+// ShadePrimitives implements [gpu.Executor].
+func (*machine) ShadePrimitives(*gpu.Env, []gpu.Primitive) error { return errNoStage }
+
+// RunWorkgroup implements [gpu.Executor].
+func (*machine) RunWorkgroup(*gpu.Env, *gpu.Workgroup) error { return errNoStage }
+
+// SubgroupSize implements [gpu.Executor].
+func (*machine) SubgroupSize(ir.Stage) int { return 4 }
