@@ -30,7 +30,7 @@ type backend struct {
 	allocator mach.Allocator
 	emitter   emitter
 	pacer     isa.Pacer
-	early     []isa.Early
+	boundary  isa.Boundary
 }
 
 var errNoRoom = errors.New("adreno: the shader does not fit the registers")
@@ -212,16 +212,13 @@ func (b *backend) generate() error {
 		stats stats
 	}{state: b.selector.finishState()}
 	state := &shader.state
-	b.early = b.early[:0]
-	for _, p := range state.Prefetches {
-		b.early = append(b.early, p.Early)
-	}
-	insts := b.pacer.Pace(b.emitter.run(&b.selector.code, state), b.early)
+	b.boundary = state.Boundary(b.boundary)
+	insts := b.pacer.Pace(b.emitter.run(&b.selector.code, state), b.boundary)
 	if state.Stage == ir.Fragment {
 		dismissHelpers(insts)
 	}
 	if b.job.Validate {
-		if err := errors.Join(isa.Validate(insts), isa.CheckHazards(insts, b.early)); err != nil {
+		if err := errors.Join(isa.Validate(insts), isa.CheckHazards(insts, b.boundary)); err != nil {
 			return fmt.Errorf("adreno: %s: %w", state.Stage, err)
 		}
 	}

@@ -169,7 +169,7 @@ func (s *selector) prefetchTexture(v ir.Value, l *lookup) bool {
 	result := s.texels(l)
 	s.prefetched = append(s.prefetched, result)
 	s.state.Prefetches = append(s.state.Prefetches, abi.Prefetch{
-		Early: isa.Early{Mask: l.mask}, Type: l.result, Location: locations[0], Texture: uint8(l.texture.Value), Sampler: uint8(l.sampler.Value),
+		Mask: l.mask, Type: l.result, Location: locations[0], Texture: uint8(l.texture.Value), Sampler: uint8(l.sampler.Value),
 	})
 	s.defineResult(v, fromFirstLane(result, l.mask))
 	return true

@@ -133,7 +133,7 @@ func (s *selector) end() {
 			s.addOutput(slot)
 		}
 	}
-	if len(s.outputs) > abi.MaxOutputs {
+	if s.state.LinkedOutputs() > abi.MaxOutputs {
 		s.unsupported("more outputs than the hardware links")
 	}
 	for _, regs := range s.outputs {

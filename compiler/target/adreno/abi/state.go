@@ -21,7 +21,7 @@ const (
 	MaxUploads  = 32
 
 	MaxAttributes     = 32
-	MaxOutputs        = 32 // slots of a stage before the rasterizer
+	MaxOutputs        = 32 // see [State.LinkedOutputs]
 	MaxVaryings       = 128
 	MaxPrefetches     = 4
 	MaxPrefetchReg    = 63
@@ -79,6 +79,28 @@ func (s *State) TargetDescriptor() int { return s.Resources + 1 }
 
 // FirstSampler returns the bindless descriptor of the sampler of resource 0.
 func (s *State) FirstSampler() int { return s.Resources + 2 }
+
+// Boundary returns the registers that the hardware writes or reads by itself, in the memory of an older answer.
+func (s *State) Boundary(old isa.Boundary) isa.Boundary {
+	b := isa.Boundary{Prefetched: old.Prefetched[:0], Outputs: old.Outputs[:0]}
+	for _, p := range s.Prefetches {
+		b.Prefetched = append(b.Prefetched, isa.Vector{First: p.Dst, Mask: p.Mask})
+	}
+	for _, out := range s.Outputs {
+		b.Outputs = append(b.Outputs, isa.Vector{First: out.Reg, Mask: out.Mask})
+	}
+	return b
+}
+
+// LinkedOutputs returns how many outputs take an entry of the hardware's table. The flags of a vertex have a field of their own.
+func (s *State) LinkedOutputs() (n int) {
+	for _, out := range s.Outputs {
+		if out.Slot != ir.SlotVertexFlags {
+			n++
+		}
+	}
+	return n
+}
 
 // An Upload is a part of a buffer that is copied to constants.
 type Upload struct {
@@ -154,7 +176,8 @@ func (k InputKind) Interpolation() (ir.Interpolation, ir.Sampling) {
 // A Prefetch is a texture read that the hardware starts before the shader, at the coordinates in
 // two varyings. It takes the barycentrics of the centre, which must be in r0.x.
 type Prefetch struct {
-	isa.Early
+	Dst              isa.Operand
+	Mask             uint8
 	Type             isa.Type
 	Location         int
 	Texture, Sampler uint8

@@ -40,10 +40,11 @@ func TestHazards(t *testing.T) {
 		"special source":     {[]Inst{special(4, 0), add}, "(ss)"},
 		"texture result":     {[]Inst{sample(2, 8), with(SS, add)}, "(sy)"},
 		"texture source":     {[]Inst{sample(8, 0), with(SY, add)}, ""},
+		"output":             {[]Inst{sample(8, 0), {Op: OpEnd}}, "(sy)"},
 		"around a loop":      {[]Inst{add, special(1, 8), {Op: OpJump, Offset: -2}}, "(ss)"},
 		"wait that is taken": {[]Inst{special(1, 8), {Op: OpBr, Offset: 2, Src: [3]Operand{R(P0)}}, {Flags: SS}, add}, "(ss)"},
 	} {
-		if err := CheckHazards(c.insts, nil); (err == nil) != (c.fault == "") || err != nil && !strings.Contains(err.Error(), c.fault) {
+		if err := CheckHazards(c.insts, Boundary{Outputs: []Vector{{R(8), 1}}}); (err == nil) != (c.fault == "") || err != nil && !strings.Contains(err.Error(), c.fault) {
 			t.Errorf("%s: got %v, want %q", name, err, c.fault)
 		}
 	}
@@ -71,9 +72,9 @@ func TestPacedProgramsHaveNoHazards(t *testing.T) {
 				insts[i+int(in.Offset)].Flags |= JP
 			}
 		}
-		paced, err := DecodeAll(Assemble(nil, pacer.Pace(insts, nil)))
+		paced, err := DecodeAll(Assemble(nil, pacer.Pace(insts, Boundary{})))
 		if err == nil {
-			err = CheckHazards(paced, nil)
+			err = CheckHazards(paced, Boundary{})
 		}
 		if err != nil {
 			t.Fatalf("%v in %v", err, paced)
@@ -91,7 +92,7 @@ func TestMesaHazards(t *testing.T) {
 	var programs, waits, caught int
 	for _, text := range strings.Split(string(listing), "Native code for")[1:] {
 		var insts []Inst
-		var early []Early
+		var boundary Boundary
 		for _, match := range word.FindAllStringSubmatch(text, -1) {
 			bits, _ := strconv.ParseUint(match[1], 16, 64)
 			in, err := Decode(bits)
@@ -103,19 +104,19 @@ func TestMesaHazards(t *testing.T) {
 		for _, match := range prefetch.FindAllStringSubmatch(text, -1) {
 			reg, _ := strconv.Atoi(match[2])
 			mask, _ := strconv.ParseUint(match[4], 16, 4)
-			e := Early{R(4*reg + strings.Index(components, match[3])), uint8(mask)}
-			e.Dst.setHalf(match[1] != "")
-			early = append(early, e)
+			e := Vector{R(4*reg + strings.Index(components, match[3])), uint8(mask)}
+			e.First.setHalf(match[1] != "")
+			boundary.Prefetched = append(boundary.Prefetched, e)
 		}
-		if programs++; CheckHazards(insts, early) != nil {
-			t.Errorf("%.79s: %v", text, CheckHazards(insts, early))
+		if programs++; CheckHazards(insts, boundary) != nil {
+			t.Errorf("%.79s: %v", text, CheckHazards(insts, boundary))
 			continue
 		}
 		for i, in := range insts[:min(len(insts), 300)] {
 			if in.Has(SS|SY) && in.Op != OpShpe && in.Op != OpEnd {
 				broken := slices.Clone(insts)
 				broken[i].Flags &^= SS | SY
-				if waits++; CheckHazards(broken, early) != nil {
+				if waits++; CheckHazards(broken, boundary) != nil {
 					caught++
 				}
 			}

@@ -187,7 +187,7 @@ func fromListing(listing string, fragment bool) target.Binary {
 		}
 	}
 	for _, m := range matches(`@tex\(r(\d+)\.(.)\)\s+src=(\d+).*wrmask=(\w+)`, listing) {
-		state.Prefetches = append(state.Prefetches, abi.Prefetch{Early: isa.Early{Dst: isa.R(4*m[0] + m[1]), Mask: uint8(m[3])}, Type: isa.F32, Location: m[2]})
+		state.Prefetches = append(state.Prefetches, abi.Prefetch{Dst: isa.R(4*m[0] + m[1]), Mask: uint8(m[3]), Type: isa.F32, Location: m[2]})
 	}
 	var code []byte
 	for _, m := range matches(`(?m)^(0x\w{16})\]`, strings.ReplaceAll(listing, "\n[", "\n0x")) {

@@ -93,11 +93,7 @@ func newShader(code []byte, state *abi.State) (*shader, error) {
 	if err != nil {
 		return nil, err
 	}
-	var early []isa.Early
-	for _, p := range state.Prefetches {
-		early = append(early, p.Early)
-	}
-	return &shader{state, insts}, errors.Join(checkState(state), isa.Validate(insts), isa.CheckHazards(insts, early))
+	return &shader{state, insts}, errors.Join(checkState(state), isa.Validate(insts), isa.CheckHazards(insts, state.Boundary(isa.Boundary{})))
 }
 
 // checkState reports state that a driver could not program.
@@ -108,7 +104,7 @@ func checkState(s *abi.State) error {
 		problem = "too many registers"
 	case s.Stage == ir.Compute && (s.Consts > abi.ComputeConsts || s.SharedBytes > abi.MaxSharedBytes || s.Regs > s.RegsFor(s.GroupWaves())):
 		problem = "more than a workgroup can have"
-	case len(s.Uploads) > abi.MaxUploads || len(s.Outputs) > abi.MaxOutputs || len(s.Prefetches) > abi.MaxPrefetches:
+	case len(s.Uploads) > abi.MaxUploads || s.LinkedOutputs() > abi.MaxOutputs || len(s.Prefetches) > abi.MaxPrefetches:
 		problem = "too many uploads, outputs or prefetches"
 	case s.FirstValue+len(s.Values) > 4*s.Consts || slices.ContainsFunc(s.Uploads, func(u abi.Upload) bool { return u.Const+u.Bytes/4 > 4*s.Consts }):
 		problem = "constants beyond its own"
