@@ -33,6 +33,7 @@ type Allocator struct {
 	// The search for one group's place.
 	group       *group
 	free, hints [Lanes]laneSet
+	hinted      bool
 	trial, best choice
 }
 
@@ -164,18 +165,22 @@ func (a *Allocator) placeWithPartners(g *group) bool {
 // place allocates a group, and queues the cells that it is copied to and from.
 func (a *Allocator) place(g *group) bool {
 	f := a.f
+	a.hinted = false
 	for i, c := range g.members() {
-		var taken laneSet
+		var x, y, z, w uint64 // the registers in which each lane is taken
 		for first, end := range a.live.Ranges(c) {
-			for _, busy := range a.points(first, end) {
-				taken = laneSet{taken[0] | busy[0], taken[1] | busy[1], taken[2] | busy[2], taken[3] | busy[3]}
+			points := a.points(first, end)
+			for p := range points {
+				busy := &points[p]
+				x, y, z, w = x|busy[0], y|busy[1], z|busy[2], w|busy[3]
 			}
 		}
-		a.free[i], a.hints[i] = laneSet{^taken[0], ^taken[1], ^taken[2], ^taken[3]}, laneSet{}
+		a.free[i], a.hints[i] = laneSet{^x, ^y, ^z, ^w}, laneSet{}
 		for link := a.firstCopy[c]; link != 0; link = a.copies[link].next {
 			partner := a.copies[link].partner
 			if info := f.cells[partner]; info.reg != Anywhere {
 				a.hints[i][info.lane] |= 1 << info.reg
+				a.hinted = true
 			} else {
 				a.queue = append(a.queue, partner)
 			}
@@ -208,6 +213,7 @@ func (a *Allocator) place(g *group) bool {
 func (a *Allocator) permute(i int, taken uint8, registers uint64) {
 	switch {
 	case registers == 0:
+	case !a.hinted && MaxRegisters-bits.TrailingZeros64(registers) <= a.best.merit: // no lower than the best
 	case i == int(a.group.size):
 		a.consider(registers)
 	case a.f.cells[a.group.cells[i]].lane != Anywhere:

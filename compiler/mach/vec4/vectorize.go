@@ -157,10 +157,14 @@ func (v *Vectorizer) merge(early, late int32, need affinity) bool {
 	if !f.together(a.Dst[0], b.Dst[0]) && f.groupOf(a.Dst[0]).size+f.groupOf(b.Dst[0]).size > Lanes {
 		return false
 	}
+	shared, possible := f.couldMatch(a, b, need)
+	if !possible {
+		return false
+	}
 	// Of the forms that fit, the one with most sources in common is taken.
 	var best Inst
 	most := -1
-	for form := range Commutations + 1 {
+	for form := 0; form <= Commutations && most < shared; form++ {
 		moved := *a
 		if form > 0 && !v.commute(&moved, form) {
 			continue
@@ -185,6 +189,28 @@ func (v *Vectorizer) merge(early, late int32, need affinity) bool {
 	*a, *b = Inst{Kind: mach.Erased}, best
 	v.noteWriter(late)
 	return true
+}
+
+// couldMatch is a quick test that holds for any order of the sources. It also returns the most that could be in common.
+func (f *Func) couldMatch(a, b *Inst, need affinity) (shared int, ok bool) {
+	var theirs [len(b.Src)]Cell
+	mine, others := 0, 0
+	for s := range b.Src {
+		if o := b.Src[s].Lanes[0]; o.IsCell() {
+			theirs[s], others = f.cells[o].group, others+1
+		}
+	}
+	for s := range a.Src {
+		if o := a.Src[s].Lanes[0]; o.IsCell() {
+			mine++
+			if g := f.cells[o].group; g == theirs[0] || g == theirs[1] || g == theirs[2] {
+				shared++
+			} else if f.groups[g].size == Lanes {
+				return 0, false
+			}
+		}
+	}
+	return shared, mine == others && (need != sameSources || shared == mine) && (need != oneSameSource || shared > 0)
 }
 
 // commonSources counts the sources that are in one group already. It returns -1 if the sources do not match.
