@@ -40,7 +40,7 @@ type selector struct {
 type options struct{ thrifty, preamble, prefetch bool }
 
 func (s *selector) run(p *pipeline, stage *stage, options options) error {
-	s.code.reset()
+	s.reset()
 	s.stage, s.program, s.options, s.builder.thrifty, s.err = stage, p.program, options, options.thrifty, nil
 	old := &s.state
 	s.state = abi.State{
