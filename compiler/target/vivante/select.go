@@ -2,6 +2,7 @@ package vivante
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/shaderdb/shaderdb/compiler/internal/reuse"
 	"github.com/shaderdb/shaderdb/compiler/ir"
@@ -261,7 +262,9 @@ func (c *code) append(o operation, operands ...operand) *vec4.Inst {
 func (c *code) emit(o operation, operands ...operand) operand {
 	in := c.append(o, operands...)
 	in.Width, in.Dst[0] = 1, c.NewCell()
-	if o.op.Info().Shape == isa.PerLane {
+	// The facing register is a constant that cannot share a source with any other.
+	readsFacing := func(o operand) bool { return o.IsConstant() && c.constants[o.Number()].file == isa.Internal }
+	if o.op.Info().Shape == isa.PerLane && !slices.ContainsFunc(operands, readsFacing) {
 		in.Traits = vec4.PerLane
 	}
 	return inCell(in.Dst[0])

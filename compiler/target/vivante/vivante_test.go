@@ -102,6 +102,7 @@ func TestFragmentShaders(t *testing.T) {
 		"rounding":                {"void main() { o = trunc(a * 9.0) + roundEven(b * 9.0); }", "ceil", 0},
 		"texel offset":            {"uniform sampler2D s; void main() { o = textureOffset(s, a.xy, ivec2(2, -1)); }", "texldl", 0},
 		"rectangle":               {"uniform sampler2DRect s; void main() { o = texture(s, a.xy * 8.0); }", "scale(", 0},
+		"facing beside a uniform": {"uniform bool u; void main() { o = vec4(u, gl_FrontFacing, a.xy); }", "i0.", 0},
 		"swap in a loop": {`void main() { vec4 x = a, y = b;
 			for (int i = 0; i < (n & 7); i++) { vec4 z = x; x = y.yzwx; y = z; if (x.x > 0.5) continue; y += 1.0; } o = x - y; }`, "branch", 0},
 		"array of vectors": {`void main() { vec4 v[20]; for (int i = 0; i < 20; i++) v[i] = a * float(i);
