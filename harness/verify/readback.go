@@ -29,12 +29,20 @@ const (
 	unbound
 )
 
-func (c *Checker) readBack(ctx context.Context, binaries []compiler.Binary) (gpu.Executor, error) {
+// readBack returns what executes modules. For a Vulkan program it takes the resources that the
+// executor will be given, since one whose constants are left open may have more, in another order.
+func (c *Checker) readBack(ctx context.Context, binaries []compiler.Binary, given []ir.Resource) (gpu.Executor, error) {
 	modules := &compiler.Program{Pipeline: true}
 	var descriptors []spirv.Descriptor
 	for _, b := range binaries {
 		modules.Sources = append(modules.Sources, compiler.Source{Name: "the output", Stage: b.Stage, Language: front.SPIRV, Text: string(b.Code)})
 		descriptors = append(descriptors, b.State.(*spirv.State).Descriptors...)
+	}
+	if given != nil {
+		descriptors = descriptors[:0]
+		for i, r := range given {
+			descriptors = append(descriptors, spirv.Descriptor{Resource: uint32(i), Kind: r.Kind, Set: r.Set, Binding: r.Binding, Element: r.Element})
+		}
 	}
 	p, err := c.reader.Optimize(ctx, modules, compiler.Options{Disable: []string{"unroll"}})
 	if err != nil {
@@ -57,8 +65,24 @@ func (c *Checker) readBack(ctx context.Context, binaries []compiler.Binary) (gpu
 		restoreSlots(p.Shader(b.Stage), state.Moved)
 		r.luminance = r.luminance || state.Luminance
 	}
+	if given != nil {
+		// Addresses stand for resources by their indices, so those must stay as they are given.
+		renumber(p, r.origins)
+		return interpret(p), nil
+	}
 	r.Executor = interpret(p)
 	return r, nil
+}
+
+// renumber points the descriptors of a Vulkan program at the resources that they came from.
+func renumber(p *ir.Program, origins []uint32) {
+	for s := range p.Shaders() {
+		for i := range s.Vars {
+			if v := &s.Vars[i]; v.Mode == ir.Uniform || v.Mode == ir.Storage {
+				v.Resource, v.Handle = origins[v.Resource], origins[v.Handle]
+			}
+		}
+	}
 }
 
 // restoreSlots puts OpenGL's own varyings back where the fixed stages know them.

@@ -109,6 +109,10 @@ func (c *Checker) compile(ctx context.Context, p *compiler.Program, inspect func
 		return nil, err
 	}
 	inspect(optimized)
+	var descriptors []ir.Resource
+	if optimized.Vulkan {
+		descriptors = slices.Clone(optimized.Resources)
+	}
 	if c.Target == Interpreter {
 		return []machine{{Executor: interpret(optimized)}}, nil
 	}
@@ -141,16 +145,16 @@ func (c *Checker) compile(ctx context.Context, p *compiler.Program, inspect func
 				machines[i].variant = binaries[i].Variant
 			}
 		}
-		if machines[i].Executor, err = c.simulate(ctx, append(chosen, auxiliary...)); err != nil {
+		if machines[i].Executor, err = c.simulate(ctx, append(chosen, auxiliary...), descriptors); err != nil {
 			return nil, fmt.Errorf("%w (the code is refused before it runs, so the back end is at fault)", machines[i].explain(err))
 		}
 	}
 	return machines, nil
 }
 
-func (c *Checker) simulate(ctx context.Context, binaries []compiler.Binary) (gpu.Executor, error) {
+func (c *Checker) simulate(ctx context.Context, binaries []compiler.Binary, descriptors []ir.Resource) (gpu.Executor, error) {
 	if c.Target == spirv.Target.Name {
-		return c.readBack(ctx, binaries)
+		return c.readBack(ctx, binaries, descriptors)
 	}
 	return compiler.Simulate(c.Target, binaries)
 }
