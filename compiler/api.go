@@ -38,6 +38,9 @@ type Options struct {
 	Variant []string
 	// Vulkan reads GLSL in Vulkan's dialect, with sets, push constants and separate samplers.
 	Vulkan bool
+	// FreezeConstants promises that the application leaves at its default any specialization constant
+	// that SPIR-V output cannot keep open, such as an array's length. Without it such a program is refused.
+	FreezeConstants bool
 	// Validate checks the IR after every pass, and every register allocation.
 	Validate bool
 	// ForceSpill leaves the allocator so few registers that most shaders spill. It exists to test spilling.

@@ -26,10 +26,11 @@ type Compiler struct {
 	middle   middleEnd
 	backends [len(targets)]target.Backend
 
-	key     variant.Key
-	program ir.Program
-	monitor target.Monitor
-	job     target.Job
+	key       variant.Key
+	mayFreeze bool
+	program   ir.Program
+	monitor   target.Monitor
+	job       target.Job
 }
 
 var idleCompilers = sync.Pool{New: func() any { return new(Compiler) }}
@@ -107,7 +108,7 @@ func (c *Compiler) start(ctx context.Context, opts Options) (err error) {
 	}
 	c.monitor.Start(ctx, opts.Disable, opts.TimePasses, opts.Observe)
 	c.job = target.Job{Program: &c.program, Validate: opts.Validate, ForceSpill: opts.ForceSpill, Monitor: &c.monitor}
-	c.glsl.Vulkan = opts.Vulkan
+	c.glsl.Vulkan, c.mayFreeze = opts.Vulkan, opts.FreezeConstants
 	return checkDisabled(opts.Disable)
 }
 
@@ -167,7 +168,27 @@ func (c *Compiler) generate(index int, programNeededAgain bool) ([]Binary, error
 		c.backends[index] = t.NewBackend()
 	}
 	c.job.Program = lowered
-	return c.backends[index].Compile(&c.job, nil)
+	binaries, err := c.backends[index].Compile(&c.job, nil)
+	if err == nil && !c.mayFreeze {
+		err = refuseFrozen(lowered)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return binaries, nil
+}
+
+// refuseFrozen keeps out code that would ignore a value which the application gives it.
+func refuseFrozen(p *ir.Program) error {
+	for s := range p.Shaders() {
+		for _, constant := range s.SpecConstants {
+			if constant.Frozen {
+				return &UnsupportedError{Feature: fmt.Sprintf("leaving specialization constant %d open, as the shader's shape depends on it; "+
+					"give it a value with --specialize, or keep its default with --freeze-constants", constant.ID)}
+			}
+		}
+	}
+	return nil
 }
 
 func chooseTargets(chosen []int, names []string) ([]int, error) {

@@ -75,7 +75,10 @@ func Serve(service string) error {
 
 // CompilerOptions returns the library's form of a run's options.
 func CompilerOptions(o result.Options, targets []string) compiler.Options {
-	return compiler.Options{Targets: targets, Disable: o.Disable, Variant: o.Variant, Validate: o.Validate, ForceSpill: o.ForceSpill, Vulkan: o.Vulkan}
+	return compiler.Options{
+		Targets: targets, Disable: o.Disable, Variant: o.Variant, Vulkan: o.Vulkan, FreezeConstants: o.FreezeConstants,
+		Validate: o.Validate, ForceSpill: o.ForceSpill,
+	}
 }
 
 // Targets describes the named targets of this build, or all of them if there are no names.

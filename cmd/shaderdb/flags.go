@@ -22,6 +22,7 @@ func (o *optionFlags) add(flags *pflag.FlagSet, side string) {
 	flags.StringSliceVar(&o.Disable, side+"disable", nil, "switch off these `passes` (see shaderdb targets --passes)")
 	flags.StringSliceVar(&o.Variant, side+"variant", nil, "build this fixed-function state into the shaders: `keys` such as flat,clip-planes=0x3")
 	flags.BoolVar(&o.Vulkan, side+"vulkan", false, "read GLSL in Vulkan's dialect")
+	flags.BoolVar(&o.FreezeConstants, side+"freeze-constants", false, "in SPIR-V output, keep the default of any specialization constant that cannot stay open")
 	flags.BoolVar(&o.Validate, side+"validate", false, "check the IR after every pass, and every register allocation")
 	flags.BoolVar(&o.ForceSpill, side+"force-spill", false, "leave the allocator so few registers that most shaders spill")
 }

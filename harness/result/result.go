@@ -53,11 +53,12 @@ type Corpus struct {
 
 // Options are the settings that a run gave its compiler.
 type Options struct {
-	Disable    []string `json:"disable,omitempty"` // sorted
-	Variant    []string `json:"variant,omitempty"` // sorted
-	Validate   bool     `json:"validate,omitempty"`
-	ForceSpill bool     `json:"force_spill,omitempty"`
-	Vulkan     bool     `json:"vulkan,omitempty"`
+	Disable         []string `json:"disable,omitempty"` // sorted
+	Variant         []string `json:"variant,omitempty"` // sorted
+	Validate        bool     `json:"validate,omitempty"`
+	ForceSpill      bool     `json:"force_spill,omitempty"`
+	Vulkan          bool     `json:"vulkan,omitempty"`
+	FreezeConstants bool     `json:"freeze_constants,omitempty"`
 }
 
 // Flags returns the command-line flags that select o.
@@ -72,6 +73,9 @@ func (o Options) Flags() []string {
 	if o.ForceSpill {
 		flags = append(flags, "--force-spill")
 	}
+	if o.FreezeConstants {
+		flags = append(flags, "--freeze-constants")
+	}
 	if o.Vulkan {
 		flags = append(flags, "--vulkan")
 	}
@@ -85,8 +89,8 @@ func (o Options) String() string { return strings.Join(o.Flags(), " ") }
 
 // SameCode reports whether a compiler must give the same code under o as under other.
 func (o Options) SameCode(other Options) bool {
-	return o.ForceSpill == other.ForceSpill && o.Vulkan == other.Vulkan && slices.Equal(o.Disable, other.Disable) &&
-		slices.Equal(o.Variant, other.Variant)
+	return o.ForceSpill == other.ForceSpill && o.Vulkan == other.Vulkan && o.FreezeConstants == other.FreezeConstants &&
+		slices.Equal(o.Disable, other.Disable) && slices.Equal(o.Variant, other.Variant)
 }
 
 // A Target is a back end or a driver.

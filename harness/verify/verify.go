@@ -177,6 +177,7 @@ func (m machine) explain(err error) error {
 func (c *Checker) options(observe func(compiler.Snapshot)) compiler.Options {
 	options := c.Options
 	options.Targets, options.Observe = []string{c.Target}, observe
+	options.FreezeConstants = true // no constant is given a value after compiling
 	return options
 }
 

@@ -23,7 +23,7 @@ import (
 
 func compile(t testing.TB, p *compiler.Program, vulkan bool) []compiler.Binary {
 	t.Helper()
-	result, err := compiler.Compile(t.Context(), p, compiler.Options{Targets: []string{"spirv"}, Vulkan: vulkan, Validate: true})
+	result, err := compiler.Compile(t.Context(), p, compiler.Options{Targets: []string{"spirv"}, Vulkan: vulkan, FreezeConstants: true, Validate: true})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -198,6 +198,10 @@ func TestSpecializationConstantsStayOpen(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	unasked, err := compiler.Compile(t.Context(), p, compiler.Options{Targets: []string{"spirv"}, Vulkan: true})
+	if err != nil || unasked.Targets[0].Err == nil || !strings.Contains(unasked.Targets[0].Err.Error(), "constant 3") {
+		t.Errorf("a constant is frozen unasked: %v, %+v", err, unasked)
+	}
 	first := compile(t, p, true)[0]
 	if frozen := first.State.(*spirv.State).Frozen; !slices.Equal(frozen, []uint32{3}) {
 		t.Errorf("the frozen constants are %v", frozen)
@@ -221,7 +225,7 @@ func TestSpecializationConstantsStayOpen(t *testing.T) {
 	// Hardware gets the same code whether or not a portable target is compiled for too.
 	var code [2][]byte
 	for i, targets := range [][]string{{"xe"}, {"xe", "spirv"}} {
-		result, err := compiler.Compile(t.Context(), p, compiler.Options{Targets: targets, Vulkan: true})
+		result, err := compiler.Compile(t.Context(), p, compiler.Options{Targets: targets, Vulkan: true, FreezeConstants: true})
 		if err != nil {
 			t.Fatal(err)
 		}
