@@ -8,6 +8,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"time"
@@ -100,27 +101,35 @@ func shuffled(indices []int) []int {
 // Only a Go program is copied, since a wrapper may depend on where it lies.
 func (b Build) freshCopy() (_ Build, remove func(), err error) {
 	if _, notGo := buildinfo.ReadFile(b.Executable); notGo != nil {
-		return b, func() {}, nil //nolint:nilerr // it is used as it is
+		return b, func() {}, nil
 	}
 	dir, err := home.Dir("rounds")
+	if err == nil {
+		dir, err = os.MkdirTemp(dir, "")
+	}
 	if err != nil {
 		return b, nil, err
 	}
-	original, err := os.Open(b.Executable)
-	if err != nil {
-		return b, nil, err
-	}
-	defer original.Close()
-	duplicate, err := os.CreateTemp(dir, "")
-	if err != nil {
-		return b, nil, err
-	}
-	b.Executable, remove = duplicate.Name(), func() { _ = os.Remove(duplicate.Name()) }
-	_, err = io.Copy(duplicate, original)
-	if err = errors.Join(err, duplicate.Chmod(0o700), duplicate.Close()); err != nil {
+	original := b.Executable
+	b.Executable, remove = filepath.Join(dir, filepath.Base(original)), func() { _ = os.RemoveAll(dir) }
+	if err = copyExecutable(b.Executable, original); err != nil {
 		remove()
 	}
 	return b, remove, err
+}
+
+func copyExecutable(to, from string) error {
+	original, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer original.Close()
+	duplicate, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE, 0o700)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(duplicate, original)
+	return errors.Join(err, duplicate.Close())
 }
 
 // alternate takes each side through its jobs in short turns. A coin decides who has each pair's first.
