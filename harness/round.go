@@ -100,7 +100,7 @@ func shuffled(indices []int) []int {
 // freshCopy returns the build with a new copy of its executable, and a function that deletes that.
 // Only a Go program is copied, since a wrapper may depend on where it lies.
 func (b Build) freshCopy() (_ Build, remove func(), err error) {
-	if _, notGo := buildinfo.ReadFile(b.Executable); notGo != nil {
+	if info, _ := buildinfo.ReadFile(b.Executable); info == nil {
 		return b, func() {}, nil
 	}
 	dir, err := home.Dir("rounds")
