@@ -133,6 +133,7 @@ func (s *selector) end() {
 			s.addOutput(slot)
 		}
 	}
+	s.state.Unlinked = s.program.Separable && s.program.Shader(ir.Fragment) == nil && len(s.program.Captures) == 0
 	if s.state.LinkedOutputs() > abi.MaxOutputs {
 		s.unsupported("more outputs than the hardware links")
 	}

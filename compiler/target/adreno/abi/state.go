@@ -59,6 +59,9 @@ type State struct {
 	Prefetches []Prefetch
 	Varyings   []Varying
 	Outputs    []Output
+	// Unlinked says that the fragment shader is not known yet. The driver links only the outputs
+	// that it turns out to read, so there may be more than MaxOutputs to choose from.
+	Unlinked bool
 	// In and Out place the slots of the vertices that travel through memory, and Patch those of a patch.
 	In, Out, Patch Layout
 	// Chained says that the shader leaves its vertex in local memory for the next stage, and ends in chsh.
@@ -98,6 +101,9 @@ func (s *State) LinkedOutputs() (n int) {
 		if out.Slot != ir.SlotVertexFlags {
 			n++
 		}
+	}
+	if s.Unlinked {
+		return min(n, MaxOutputs)
 	}
 	return n
 }
