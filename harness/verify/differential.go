@@ -10,7 +10,6 @@ import (
 	"github.com/shaderdb/shaderdb/compiler/interp/trial"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/target"
-	"github.com/shaderdb/shaderdb/compiler/target/spirv"
 	"github.com/shaderdb/shaderdb/corpus"
 )
 
@@ -41,9 +40,6 @@ func (c *Checker) differential(ctx context.Context, s *corpus.Script) error {
 func (c *Checker) compare(ctx context.Context, p *compiler.Program) error {
 	if err := c.readUnoptimized(ctx, p); err != nil {
 		return err
-	}
-	if s := c.unoptimized.Shader(ir.Fragment); s != nil && c.Target == spirv.Target.Name {
-		s.BlendModes = 0 // Vulkan blends outside the shader, so no trial may choose an equation
 	}
 	var candidate trial.Candidate
 	machines, err := c.compile(ctx, p, func(optimized *ir.Program) {
