@@ -129,10 +129,12 @@ func (o *operation) integerBound(args *[4]cell, result uint64) Bound {
 	defined := x.bound == 0 && y.bound == 0 && args[2].bound == 0 && args[3].bound == 0
 	size := uint64(o.sizes.In)
 	switch o.op {
-	case ir.OpAnd, ir.OpIMul:
+	case ir.OpIMul:
 		defined = defined || either(0)
-	case ir.OpOr:
-		defined = defined || either(o.in.Mask())
+	case ir.OpAnd, ir.OpOr:
+		if defined = defined || either(^ir.Identity(o.op, o.in)&o.in.Mask()); !defined {
+			return min(o.maskedBound(x, y), o.maskedBound(y, x))
+		}
 	case ir.OpUDiv, ir.OpURem:
 		defined = defined && y.bits != 0
 	case ir.OpIDiv, ir.OpIRem:
@@ -152,6 +154,20 @@ func (o *operation) integerBound(args *[4]cell, result uint64) Bound {
 		return Undefined
 	}
 	return 0
+}
+
+// maskedBound returns the bound of the bits of an inexact float once a mask has been applied to them.
+// Assembly languages take a float's sign apart and put it together again that way.
+func (o *operation) maskedBound(x, mask cell) Bound {
+	sign := uint64(1) << (o.sizes.In - 1)
+	switch {
+	case mask.bound != 0 || x.bound == Undefined || o.sizes.In < 16:
+	case (mask.bits^ir.Identity(o.op, o.in))&^sign == 0: // only the sign may change
+		return x.bound
+	case o.op == ir.OpAnd && mask.bits == sign && math.Abs(ir.DecodeFloat(x.bits, o.sizes.In)) > x.bound:
+		return 0
+	}
+	return Undefined
 }
 
 // An interval is the values that a float argument may have.

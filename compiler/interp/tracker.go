@@ -19,6 +19,8 @@ type Tracker struct {
 	Lost bool
 	// Halves allows for the relaxed arithmetic of fragment shaders to be done in 16 bits.
 	Halves bool
+	// InOrder takes the interpreter's own order of accesses for the only one, so that nothing races.
+	InOrder bool
 	// Work is roughly the time that the run took, in ops on one lane of one invocation.
 	Work int
 
@@ -142,6 +144,9 @@ func (m moment) joinedWith(later moment) moment {
 }
 
 func (t *Tracker) moment(invocation int) moment {
+	if t.InOrder {
+		return moment{group: 1}
+	}
 	return moment{t.now.group, t.now.phase, invocation}
 }
 

@@ -35,6 +35,9 @@ type Reference struct {
 	tally  tally
 	// obstacle is why the last trial that was thrown away was of no use.
 	obstacle error
+	// inOrder says that the program races, and that the trials show just one of its right outcomes. A
+	// candidate that reaches it is right. One that does not may be right too, which is then the obstacle.
+	inOrder bool
 }
 
 // A trial is one draw or dispatch of the reference.
@@ -59,7 +62,10 @@ const (
 	budgetHeadroom = 200              // for a candidate, whose threads are narrower and whose instructions do less
 )
 
-var errSpoiled = errors.New("its invocations race, or write memory on a path that is not sure")
+var (
+	errSpoiled    = errors.New("its invocations race, or write memory on a path that is not sure")
+	errOtherOrder = errors.New("its invocations race, and the outcome is not that of the interpreter's order")
+)
 
 // NewReference returns the reference for a program, which must stay as it is while that is in use.
 func NewReference(p *ir.Program) *Reference { return &Reference{plan: newPlan(p)} }
@@ -74,10 +80,16 @@ func (r *Reference) KeepW() {
 	}
 }
 
-// search runs the program on as many inputs as it takes to stop finding new behaviour.
 func (r *Reference) search(subgroupSizes [ir.NumStages]int) {
+	if r.explore(subgroupSizes, false); len(r.trials) == 0 && errors.Is(r.obstacle, errSpoiled) {
+		r.explore(subgroupSizes, true)
+	}
+}
+
+// explore runs the program on as many inputs as it takes to stop finding new behaviour.
+func (r *Reference) explore(subgroupSizes [ir.NumStages]int, inOrder bool) {
 	pl, machine := r.plan, interp.New(r.plan.program)
-	*r = Reference{Halves: r.Halves, plan: pl, searched: true, subgroupSizes: subgroupSizes}
+	*r = Reference{Halves: r.Halves, plan: pl, searched: true, subgroupSizes: subgroupSizes, inOrder: inOrder}
 	machine.SubgroupSizes = subgroupSizes
 	work, triangles := 0, numTriangles
 	for n, idle := uint64(0), 0; n < desperateSeeds && work < desperateWork; n++ {
@@ -88,7 +100,7 @@ func (r *Reference) search(subgroupSizes [ir.NumStages]int) {
 		faint := n >= 2 && n%4 != 1 && !wasConclusive
 		sized := n%2 == 1 && (n >= 2 && !wasConclusive || pl.first.Stage == ir.Compute && pl.program.Vulkan)
 		t := &trial{run: pl.newRun(recipe{n, triangles, faint, sized}), tracker: interp.NewTracker()}
-		t.tracker.Halves = r.Halves
+		t.tracker.Halves, t.tracker.InOrder = r.Halves, inOrder
 		machine.Tracker = t.tracker
 		budget := int64(trialBudget)
 		if n == minTrials && len(r.trials) == 0 && errors.Is(r.obstacle, gpu.ErrEndless) {
@@ -165,7 +177,12 @@ func (r *Reference) Check(c Candidate) error {
 		r.search(sizes)
 	}
 	for _, t := range r.trials {
-		if err := t.check(c); err != nil {
+		err := t.check(c)
+		if _, differs := errors.AsType[*Mismatch](err); r.inOrder && (differs || errors.Is(err, gpu.ErrEndless)) {
+			r.trials, r.tally, r.obstacle = nil, tally{}, errOtherOrder
+			break
+		}
+		if err != nil {
 			r.failed = t
 			return err
 		}

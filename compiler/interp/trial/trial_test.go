@@ -74,6 +74,8 @@ func TestTolerance(t *testing.T) {
 		{"integers in float registers", `%f: f32 = bitcast %n; %i: i32 = bitcast %f; %m = not %i; %r: f32 = bitcast %m`, `%m = ineg %n; %r: f32 = bitcast %m`, different},
 		{"floats in integer registers", `%p = fdiv %a, 3.0; %r: i32 = bitcast %p`, `%p = fmul %a, 0.33333334; %r: i32 = bitcast %p`, alike},
 		{"sign of a zero", `%p = fmul %a, 0.0; %i: i32 = bitcast %p; %r = ushr %i, 31`, `%r = and %n, 0`, inconclusive},
+		{"sign taken apart", `%p = fdiv %a, 3.0; %i: i32 = bitcast %p; %m = and %i, 2147483647; %r: f32 = bitcast %m`, `%p = fmul %a, 0.33333334; %r = fabs %p`, alike},
+		{"sign lost", `%p = fdiv %a, 3.0; %i: i32 = bitcast %p; %m = or %i, -2147483648; %r: f32 = bitcast %m`, `%p = fmul %a, 0.33333334; %r = fabs %p`, different},
 		{"nothing is defined", `%r = fadd %a, undef:f32`, `%r = fadd %a, 1.0`, inconclusive},
 		{"endless", `loop {; continue; }; %r = fneg %a`, `%r = fneg %a`, inconclusive},
 		{"lost discard", `%t = flt %a, 0.5; discard_if %t; %r = fneg %b`, `%r = fneg %b`, different},
@@ -140,6 +142,7 @@ func main() {
 		{"unordered", `%r: i32 = load %theirs` + publish, `%r = xor %i, 2` + publish, inconclusive},
 		{"counted", count + `%i`, count + `%other`, alike},
 		{"miscounted", count + `%i`, count + `1`, different},
+		{"atomics in the interpreter's order", count + `1` + publish, count + `1` + publish, alike},
 		{"depends on the order of atomics", count + `1` + publish, count + `2` + publish, inconclusive},
 	} {
 		t.Run(test.name, func(t *testing.T) {
