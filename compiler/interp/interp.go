@@ -20,7 +20,7 @@ import (
 
 // A Machine executes one program, which must not change meanwhile. It serves one goroutine.
 type Machine struct {
-	// SubgroupSizes says how many consecutive invocations of each stage form a subgroup: 4, 8, 16, or 0 for 32.
+	// SubgroupSizes says how many consecutive invocations of each stage form a subgroup: a power of two from 4 to 128, or 0 for 32.
 	SubgroupSizes [ir.NumStages]int
 	// Tracker, when set, records what the program leaves open.
 	Tracker *Tracker
@@ -189,6 +189,8 @@ func (g *group) systemValue(s ir.SystemValue, i int) gpu.Vec4 {
 		return scalar(g.subgroupSize)
 	case ir.SysSubgroupInvocation:
 		return scalar(i % g.subgroupSize)
+	case ir.SysLastBallotWord:
+		return scalar((g.subgroupSize - 1) / 32)
 	case ir.SysSubgroupID:
 		return scalar(i / g.subgroupSize)
 	case ir.SysNumSubgroups:

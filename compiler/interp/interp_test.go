@@ -75,7 +75,7 @@ func TestLockstep(t *testing.T) {
 		{"shared memory", `%p = index @board, %i; store %p, %i; barrier[wait]; %j = xor %i, 7; %q = index @board, %j; %r: i32 = load %q`,
 			"", []int32{7, 6, 5, 4, 3, 2, 1, 0}},
 		{"atomics", `%r = atomic_mem[mode=storage, atomic=add] 0, 32, 2`, "", []int32{0, 2, 4, 6, 8, 10, 12, 14}},
-		{"ballots see the active", `%c = ine %i, 5; %r = if %c {; %b = ballot true; yield %b; } else {; yield -1; }`,
+		{"ballots see the active", `%c = ine %i, 5; %r = if %c {; %b: i32 = ballot true; yield %b; } else {; yield -1; }`,
 			"", []int32{15, 15, 15, 15, 13, -1, 13, 13}},
 		{"scans", `%r = reduce[op=iadd, scan=exclusive] %i`, "", []int32{0, 0, 1, 3, 0, 4, 9, 15}},
 		{"clusters", `%r = reduce[op=imax, cluster=2] %i`, "", []int32{1, 1, 3, 3, 5, 5, 7, 7}},

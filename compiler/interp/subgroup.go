@@ -64,7 +64,10 @@ func (g *group) acrossSubgroups(v ir.Value, in *ir.Inst, active []int) {
 		size = min(size, int(in.Imm.Reduction().Cluster))
 	}
 	for lane := range in.Type.Lanes() {
-		out, x := g.write(v, lane), g.read(in.Arg(0), lane)
+		out, x := g.write(v, lane), g.read(in.Arg(0), 0)
+		if in.Op != ir.OpBallot {
+			x = g.read(in.Arg(0), lane)
+		}
 		partition(active, size, func(members []int) {
 			switch in.Op {
 			case ir.OpShuffle:
@@ -74,7 +77,7 @@ func (g *group) acrossSubgroups(v ir.Value, in *ir.Inst, active []int) {
 			case ir.OpReduce:
 				g.reduce(out, x, in, members)
 			default:
-				copyRow(out, row{cells: []cell{g.vote(in.Op, x, members)}}, members)
+				copyRow(out, row{cells: []cell{g.vote(in.Op, x, members, lane)}}, members)
 			}
 		})
 	}
@@ -83,18 +86,20 @@ func (g *group) acrossSubgroups(v ir.Value, in *ir.Inst, active []int) {
 	}
 }
 
-func (g *group) vote(op ir.Op, cond row, members []int) (result cell) {
-	var present uint64
+// vote returns the outcome of a vote, or one word of a ballot.
+func (g *group) vote(op ir.Op, cond row, members []int, word int) (result cell) {
+	var ballot, ayes uint64
 	for _, i := range members {
-		present |= 1 << (i % g.subgroupSize)
-		result.bits |= cond.at(i).bits << (i % g.subgroupSize)
-		result.bound = max(result.bound, cond.at(i).bound)
+		if own := i % g.subgroupSize; own/32 == word {
+			ballot |= cond.at(i).bits << (own % 32)
+		}
+		ayes, result.bound = ayes+cond.at(i).bits, max(result.bound, cond.at(i).bound)
 	}
-	switch op {
+	switch result.bits = ballot; op {
 	case ir.OpVoteAny:
-		result.bits = truth(result.bits != 0)
+		result.bits = truth(ayes != 0)
 	case ir.OpVoteAll:
-		result.bits = truth(result.bits == present)
+		result.bits = truth(ayes == uint64(len(members)))
 	}
 	return result
 }

@@ -122,3 +122,15 @@ func (b *Builder) InsertDynamic(v, index, scalar Value) Value {
 	}
 	return b.Vec(lanes[:n]...)
 }
+
+// LowestBit returns the place of the first bit that is set in a vector of i32s, or -1.
+func (b *Builder) LowestBit(words Value) Value {
+	place := b.Unary(OpFindLSB, b.Extract(words, 0))
+	for i := 1; i < b.Type(words).Lanes(); i++ {
+		if word := b.Extract(words, i); word != b.Int(0) {
+			first := b.Binary(OpAnd, b.Binary(OpILt, place, b.Int(0)), b.Binary(OpINe, word, b.Int(0)))
+			place = b.Select(first, b.Binary(OpOr, b.Unary(OpFindLSB, word), b.Int(32*i)), place)
+		}
+	}
+	return place
+}

@@ -18,6 +18,8 @@ type Capabilities struct {
 	HasHalves bool
 	// MaxAccessBytes is the most that one load or store of memory can move for an invocation.
 	MaxAccessBytes int
+	// MaxSubgroup is the most invocations that a subgroup has, if that is more than 32.
+	MaxSubgroup int
 	// SamplerLacks holds what lowering must work out for the samplers.
 	SamplerLacks SamplerFeatures
 	// LacksLocalID says that a compute invocation is told only its index in the workgroup.
@@ -31,6 +33,12 @@ type Capabilities struct {
 	// HasAdvancedBlend says that a fixed function applies the advanced blend equations, so no shader has to.
 	HasAdvancedBlend bool
 }
+
+// MaxSubgroup is the most invocations that any target has in a subgroup.
+const MaxSubgroup = 128
+
+// BallotType returns the words that hold a bit for each invocation of a subgroup.
+func (c *Capabilities) BallotType() Type { return I32.WithLanes(max(c.MaxSubgroup/32, 1)) }
 
 // SamplerFeatures are parts of a texture op that not all hardware does.
 type SamplerFeatures uint8

@@ -250,7 +250,10 @@ var ops = [NumOps]OpInfo{
 	OpEndPrimitive: {Name: "end_primitive", Imm: ImmNumber, Traits: Effect},
 	OpBarrier:      {Name: "barrier", Imm: ImmBarrier, Traits: Effect | Convergent},
 
-	OpBallot:    {Name: "ballot", Args: []Operand{Cond}, Result: Index, Traits: Convergent, Doc: "A bit for each active invocation where the condition holds. Subgroups have at most 32."},
+	OpBallot: {
+		Name: "ballot", Args: []Operand{Cond}, Result: Chosen, Traits: Convergent,
+		Doc: "A bit for each active invocation where the condition holds, in four i32s. Lowering keeps as many as the target's subgroups can fill.",
+	},
 	OpVoteAny:   {Name: "vote_any", Args: []Operand{Cond}, Result: Cond, Traits: Convergent},
 	OpVoteAll:   {Name: "vote_all", Args: []Operand{Cond}, Result: Cond, Traits: Convergent},
 	OpReadFirst: {Name: "read_first", Args: []Operand{Any}, Result: Any, Traits: Convergent, Doc: "The value in the lowest active invocation."},

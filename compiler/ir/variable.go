@@ -199,7 +199,8 @@ const (
 	SysSubgroupInvocation
 	SysSubgroupID
 	SysNumSubgroups
-	SysOutputVertex // the one that an invocation of a replayed geometry shader keeps
+	SysLastBallotWord // 0, 1 or 3: no later one can have a bit set. Lowering makes it a constant
+	SysOutputVertex   // the one that an invocation of a replayed geometry shader keeps
 
 	NumSystemValues
 )
@@ -241,6 +242,7 @@ var systemValues = [NumSystemValues]struct {
 	SysSubgroupInvocation:  {"subgroup_invocation", I32, false},
 	SysSubgroupID:          {"subgroup_id", I32, true},
 	SysNumSubgroups:        {"num_subgroups", I32, true},
+	SysLastBallotWord:      {"last_ballot_word", I32, true},
 }
 
 func (s SystemValue) String() string { return systemValues[s].name }

@@ -9,10 +9,10 @@ import (
 // softDoubles does the arithmetic of doubles in 64-bit integers. Doubles remain as containers, to be
 // loaded, chosen and bitcast. Results are correctly rounded, denormals included; only the reciprocal
 // square root rounds twice.
-type softDoubles struct{}
+type softDoubles struct{ ballot ir.Type }
 
 // Visit implements [ir.Visitor].
-func (softDoubles) Visit(c *ir.Copier, v ir.Value) bool {
+func (p softDoubles) Visit(c *ir.Copier, v ir.Value) bool {
 	in := c.Src.Inst(v)
 	computes := in.Op >= ir.OpFNeg && in.Op <= ir.OpFGe || in.Op >= ir.OpF2F && in.Op <= ir.OpB2F ||
 		in.Op == ir.OpDdx || in.Op == ir.OpDdy || in.Op == ir.OpReduce
@@ -30,7 +30,7 @@ func (softDoubles) Visit(c *ir.Copier, v ir.Value) bool {
 	switch x := args[0]; {
 	case in.Op == ir.OpReduce:
 		how := in.Imm.Reduction()
-		result = reduceInTurn(b.Builder, how, x, b.word(ir.Identity(how.Op, ir.F64)), func(x, y ir.Value) ir.Value { return b.arithmetic(how.Op, x, y, ir.None) })
+		result = reduceInTurn(b.Builder, p.ballot, how, x, b.word(ir.Identity(how.Op, ir.F64)), func(x, y ir.Value) ir.Value { return b.arithmetic(how.Op, x, y, ir.None) })
 	case in.Op >= ir.OpF2F && in.Op <= ir.OpB2F:
 		result = b.convert(in.Op, c.Src.Type(in.Arg(0)), in.Type, x)
 	default:

@@ -15,7 +15,7 @@ type Lowerer struct {
 
 var (
 	textureOps  = ir.OpRange(ir.OpTex, ir.OpTexSize)
-	portableOps = textureOps.Union(ir.Ops(ir.OpFLerp, ir.OpSystemValue))
+	portableOps = textureOps.Union(ir.Ops(ir.OpFLerp, ir.OpSystemValue, ir.OpBallot))
 	loweredOps  = portableOps.Union(ir.OpRange(ir.OpMember, ir.OpInterpolate))
 )
 
@@ -58,6 +58,9 @@ func (p *Lowerer) Visit(c *ir.Copier, v ir.Value) bool {
 		return true
 	case ir.OpFSin, ir.OpFCos:
 		c.Map(v, c.Unary(in.Op, withinHalfTurn(c.Builder, c.MappedArg(v, 0))))
+		return true
+	case ir.OpBallot:
+		c.Map(v, ballotAs(c.Builder, in.Type, p.target.BallotType(), c.MappedArg(v, 0)))
 		return true
 	case ir.OpSystemValue:
 		c.Map(v, withLanes(c.Builder, systemValue(c.Builder, ir.SystemValue(in.Imm), p.target)))

@@ -19,7 +19,7 @@ func (b pairs) widen(x ir.Value, signed bool) ir.Value {
 func (b pairs) one(cond ir.Value) ir.Value { return b.Convert(ir.OpB2I, ir.I32, cond) }
 
 // instruction does one that takes or gives 64-bit values.
-func (b pairs) instruction(c *ir.Copier, v ir.Value) ir.Value {
+func (b pairs) instruction(c *ir.Copier, v ir.Value, ballot ir.Type) ir.Value {
 	in := c.Src.Inst(v)
 	if in.Op == ir.OpVec {
 		var words [ir.MaxLanes]ir.Value
@@ -40,7 +40,7 @@ func (b pairs) instruction(c *ir.Copier, v ir.Value) ir.Value {
 		return b.Binary(in.Op, x, y)
 	case ir.OpReduce:
 		how := in.Imm.Reduction()
-		return reduceInTurn(b.Builder, how, x, b.number(int(ir.Identity(how.Op, from))), func(x, y ir.Value) ir.Value { return b.arithmetic(how.Op, x, y) })
+		return reduceInTurn(b.Builder, ballot, how, x, b.number(int(ir.Identity(how.Op, from))), func(x, y ir.Value) ir.Value { return b.arithmetic(how.Op, x, y) })
 	case ir.OpIBitExtract, ir.OpUBitExtract:
 		return b.extract(x, y, c.Mapped(in.Arg(2)), in.Op == ir.OpIBitExtract)
 	case ir.OpBitInsert:

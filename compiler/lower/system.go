@@ -9,6 +9,8 @@ func systemValue(b *ir.Builder, value ir.SystemValue, target *ir.Capabilities) i
 		return b.Vec(b.Int(int(size[0])), b.Int(int(size[1])), b.Int(int(size[2])))
 	case value == ir.SysBlendEquation && target.HasAdvancedBlend:
 		return b.Int(int(ir.BlendNone))
+	case value == ir.SysLastBallotWord:
+		return b.Int(target.BallotType().Lanes() - 1)
 	case value == ir.SysLocalIndex && target.LacksLocalIndex:
 		return localIndex(b, systemValue(b, ir.SysWorkgroupSize, target))
 	case value == ir.SysLocalID && target.LacksLocalID:

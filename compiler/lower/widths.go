@@ -31,7 +31,7 @@ func (p *Resizer) Run(r *ir.Rewriter, s *ir.Shader, target *ir.Capabilities) err
 		return &ir.UnsupportedError{Feature: "doubles that round towards zero or flush denormals"}
 	}
 	if doubles {
-		r.Rewrite(s, f, everyOp, softDoubles{})
+		r.Rewrite(s, f, everyOp, softDoubles{target.BallotType()})
 	}
 	c := r.Begin(s, f)
 	c.Intercept(everyOp, p)
@@ -109,7 +109,7 @@ func (p *Resizer) Visit(c *ir.Copier, v ir.Value) bool {
 	}
 	switch {
 	case p.isPair(in.Type) || p.isPair(operand):
-		c.Map(v, pairs{c.Builder}.instruction(c, v))
+		c.Map(v, pairs{c.Builder}.instruction(c, v, p.target.BallotType()))
 	case in.Op == ir.OpVec && isNarrow(in.Type):
 		c.Map(v, c.Vec(c.MappedArgs(v)...))
 	case in.Op == ir.OpSwizzle && isNarrow(in.Type):
@@ -184,26 +184,6 @@ func narrow(c *ir.Copier, in *ir.Inst) ir.Value {
 		return b.Binary(op, v, extend(b, b.Const(ir.I32, ir.Identity(op, from)), from, true))
 	}
 	return v
-}
-
-// reduceInTurn does a reduce that the target cannot, by visiting each active invocation.
-func reduceInTurn(b *ir.Builder, how ir.Reduction, x, identity ir.Value, combine func(x, y ir.Value) ir.Value) ir.Value {
-	self := b.SystemValue(ir.SysSubgroupInvocation)
-	params := b.Loop(b.Unary(ir.OpBallot, b.Bool(true)), identity)
-	left, total := params[0], params[1]
-	breakIf(b, b.Binary(ir.OpIEq, left, b.Int(0)), total)
-	other, counts := b.Unary(ir.OpUFindMSB, left), b.Bool(true)
-	switch {
-	case how.Scan == ir.ScanInclusive:
-		counts = b.Binary(ir.OpUGe, self, other)
-	case how.Scan == ir.ScanExclusive:
-		counts = b.Binary(ir.OpULt, other, self)
-	case how.Cluster != 0:
-		counts = b.Binary(ir.OpULt, b.Binary(ir.OpXor, self, other), b.Int(int(how.Cluster)))
-	}
-	next := b.Select(counts, combine(total, b.Binary(ir.OpShuffle, x, other)), total)
-	b.Continue(b.Binary(ir.OpXor, left, b.Binary(ir.OpShl, b.Int(1), other)), next)
-	return b.EndLoop(b.Type(x))[0]
 }
 
 func breakIf(b *ir.Builder, cond ir.Value, results ...ir.Value) {

@@ -140,7 +140,7 @@ func (t *translator) systemValue(builtIn spv.BuiltIn) ir.Value {
 	case spv.BuiltInDeviceIndex:
 		return t.Int(0) // code is compiled for one device
 	case spv.BuiltInSubgroupEqMask, spv.BuiltInSubgroupGeMask, spv.BuiltInSubgroupGtMask, spv.BuiltInSubgroupLeMask, spv.BuiltInSubgroupLtMask:
-		return t.WideBallot(t.SubgroupMask(stdlib.Eq + stdlib.Relation(builtIn-spv.BuiltInSubgroupEqMask)))
+		return t.SubgroupMask(stdlib.Eq + stdlib.Relation(builtIn-spv.BuiltInSubgroupEqMask))
 	case spv.BuiltInSampleID, spv.BuiltInSamplePosition:
 		t.Shader.PerSample = true
 	}

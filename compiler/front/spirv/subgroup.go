@@ -61,23 +61,23 @@ func (t *translator) ballot() ir.Value {
 	wide := ir.I32.WithLanes(4)
 	switch t.op {
 	case spv.OpGroupNonUniformBallot, spv.OpSubgroupBallotKHR:
-		return t.WideBallot(t.Unary(ir.OpBallot, t.argOf(0, ir.Bool)))
+		return t.Ballot(t.argOf(0, ir.Bool))
 	case spv.OpGroupNonUniformInverseBallot:
 		return t.BallotHas(t.argOf(0, wide), t.Invocation())
 	case spv.OpGroupNonUniformBallotBitExtract:
 		return t.BallotHas(t.argOf(0, wide), t.argAs(1, ir.I32))
 	case spv.OpGroupNonUniformBallotFindLSB:
-		return t.fit(t.Unary(ir.OpFindLSB, t.BallotBits(t.argOf(0, wide))))
+		return t.fit(t.BallotFirst(t.argOf(0, wide)))
 	case spv.OpGroupNonUniformBallotFindMSB:
-		return t.fit(t.Unary(ir.OpUFindMSB, t.BallotBits(t.argOf(0, wide))))
+		return t.fit(t.BallotLast(t.argOf(0, wide)))
 	case spv.OpGroupNonUniformBallotBitCount:
 		switch bits := t.argOf(1, wide); spv.GroupOperation(t.word(0)) {
 		case spv.GroupInclusiveScan:
-			return t.fit(t.BallotCount(bits, stdlib.Le))
+			return t.fit(t.BallotCountOf(bits, stdlib.Le))
 		case spv.GroupExclusiveScan:
-			return t.fit(t.BallotCount(bits, stdlib.Lt))
+			return t.fit(t.BallotCountOf(bits, stdlib.Lt))
 		default:
-			return t.fit(t.Unary(ir.OpBitCount, t.BallotBits(bits)))
+			return t.fit(t.BallotCount(bits))
 		}
 	}
 	t.unknown()
@@ -91,9 +91,6 @@ var reductions = [...]equivalent{
 	{ir.OpAnd, ints, 0}, {ir.OpOr, ints, 0}, {ir.OpXor, ints, 0}, {ir.OpAnd, bools, 0}, {ir.OpOr, bools, 0}, {ir.OpXor, bools, 0},
 }
 
-// maxSubgroupSize is the most invocations that a subgroup of the IR has.
-const maxSubgroupSize = 32
-
 func (t *translator) reduction() ir.Value {
 	e := reductions[t.op-spv.OpGroupNonUniformIAdd]
 	how := ir.Reduction{Op: e.op}
@@ -106,7 +103,7 @@ func (t *translator) reduction() ir.Value {
 	case spv.GroupClusteredReduce:
 		size := t.constant(2)
 		t.require(size > 0 && size&(size-1) == 0, "has clusters whose size is no power of two")
-		how.Cluster = uint8(min(size, maxSubgroupSize))
+		how.Cluster = uint8(min(size, ir.MaxSubgroup))
 	default:
 		t.refuse("group operation", uint32(operation))
 	}

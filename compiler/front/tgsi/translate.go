@@ -187,7 +187,7 @@ func (t *translator) special(in *instruction) bool {
 	case "VOTE_EQ":
 		t.writeVector(in, t.mask(b.AllEqual(t.isSet(&t.takes(in, 2)[1]))))
 	case "BALLOT":
-		t.writeVector(in, b.Vec(b.Unary(ir.OpBallot, t.isSet(&t.takes(in, 2)[1])), b.Int(0)))
+		t.writeVector(in, b.Slice(b.Ballot(t.isSet(&t.takes(in, 2)[1])), 0, 2))
 	case "READ_FIRST":
 		t.writeVector(in, b.Unary(ir.OpReadFirst, t.vector(&t.takes(in, 2)[1], 0, 4, ir.I32)))
 	case "READ_INVOC":

@@ -16,24 +16,15 @@ package adreno
 import (
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/target"
+	"github.com/shaderdb/shaderdb/compiler/target/adreno/abi"
 	"github.com/shaderdb/shaderdb/compiler/target/adreno/isa"
 	"github.com/shaderdb/shaderdb/compiler/target/adreno/sim"
 )
 
 // Target describes the back end.
 var Target = target.Target{
-	Info: target.Info{Name: "adreno", Hardware: "Qualcomm Adreno 630", Metrics: metrics[:], Halves: true},
-	Capabilities: ir.Capabilities{
-		Scalar: true,
-		Lacks: ir.Ops(ir.OpFDiv, ir.OpFPow, ir.OpFLerp, ir.OpFLdexp, ir.OpFrexpFraction, ir.OpFrexpExponent, ir.OpIFindMSB,
-			ir.OpIDiv, ir.OpUDiv, ir.OpIRem, ir.OpURem, ir.OpIBitExtract, ir.OpUBitExtract, ir.OpBitInsert,
-			ir.OpIDot4, ir.OpUDot4, ir.OpIUDot4),
-		HasHalves:       true,
-		MaxAccessBytes:  16,
-		SamplerLacks:    ir.CubeGradients,
-		LacksLocalIndex: true,
-		NarrowAngles:    true,
-	},
+	Info:         target.Info{Name: "adreno", Hardware: "Qualcomm Adreno 630", Metrics: metrics[:], Halves: true},
+	Capabilities: capabilities,
 	Passes: []target.PassInfo{
 		{Name: passSelect, Summary: "Chooses instructions and lays out messages."},
 		{Name: passPreamble, Summary: "Does uniform arithmetic once a draw, during selection.", Optional: true},
@@ -46,6 +37,19 @@ var Target = target.Target{
 	NewBackend:  func() target.Backend { return new(backend) },
 	Disassemble: isa.Disassemble,
 	Simulate:    sim.New,
+}
+
+var capabilities = ir.Capabilities{
+	Scalar: true,
+	Lacks: ir.Ops(ir.OpFDiv, ir.OpFPow, ir.OpFLerp, ir.OpFLdexp, ir.OpFrexpFraction, ir.OpFrexpExponent, ir.OpIFindMSB,
+		ir.OpIDiv, ir.OpUDiv, ir.OpIRem, ir.OpURem, ir.OpIBitExtract, ir.OpUBitExtract, ir.OpBitInsert,
+		ir.OpIDot4, ir.OpUDot4, ir.OpIUDot4),
+	HasHalves:       true,
+	MaxAccessBytes:  16,
+	MaxSubgroup:     abi.SubgroupSize,
+	SamplerLacks:    ir.CubeGradients,
+	LacksLocalIndex: true,
+	NarrowAngles:    true,
 }
 
 // The passes.

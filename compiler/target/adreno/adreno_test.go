@@ -21,6 +21,8 @@ var cases = []struct{ name, vertex, fragment, pattern string }{
 	{name: "binning", vertex: "v = sin(p);", pattern: `(?s)VERT.*sin .*BVERT[^\n]*\n(;[^\n]*\n)* +0 +end`},
 	{name: "halves", fragment: "mediump vec4 a = v, b = texture(tex, v.xy); color = (a * b + 0.25) * (a - b) + max(a, b);", pattern: `(?s)out hr.*mad.f16`},
 	{name: "discard in a loop", fragment: "color = v; for (int i = 0; i < int(u[0].x * 4.0); i++) { if (color.x > 0.5) discard; color = color.yzwx; }", pattern: `kill .*\n.* br `},
+	{name: "votes", fragment: "color = vec4(subgroupAny(v.x > 2.0), subgroupAll(u[0].x > 0.0), subgroupBallot(gl_FragCoord.x > 8.0).yx >> 12u);", pattern: `(?s)movmsk.w64.*ball.*bany`},
+	{name: "place in the wave", vertex: "v = vec4(gl_SubgroupInvocationID, subgroupShuffleXor(p.x, 1u), subgroupBroadcastFirst(p.y), subgroupInclusiveMax(p.z));", pattern: `(?s)getone.*movmsk`},
 	{
 		name: "division", pattern: `(?s)rcp.*madsh.m16`,
 		vertex: "uvec2 n = floatBitsToUint(p.xy); ivec2 i = ivec2(n); n.y = (n.y >> (n.x & 31u)) | 1u; i.y = (i.y >> 9) | 1;" +
@@ -29,7 +31,8 @@ var cases = []struct{ name, vertex, fragment, pattern string }{
 }
 
 func TestFeatures(t *testing.T) {
-	const head = "#version 310 es\nprecision highp float; precision highp int; uniform vec4 u[8];\n"
+	const head = "#version 310 es\n#extension GL_KHR_shader_subgroup_vote : enable\n#extension GL_KHR_shader_subgroup_ballot : enable\n" +
+		"#extension GL_KHR_shader_subgroup_shuffle : enable\n#extension GL_KHR_shader_subgroup_arithmetic : enable\nprecision highp float; precision highp int; uniform vec4 u[8];\n"
 	for _, c := range cases {
 		t.Run(c.name, func(t *testing.T) {
 			script, err := corpus.Parse("case.shader_test", "[require]\nGLSL ES >= 3.10\n"+

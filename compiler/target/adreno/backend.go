@@ -19,18 +19,19 @@ type backend struct {
 	job      *target.Job
 	binaries []target.Binary
 
-	rewriter  ir.Rewriter
-	replayer  lower.GeometryReplayer
-	promoter  opt.Promoter
-	pipeline  pipeline
-	selector  selector
-	scheduler mach.Scheduler
-	live      mach.Liveness
-	spiller   mach.Spiller
-	allocator mach.Allocator
-	emitter   emitter
-	pacer     isa.Pacer
-	boundary  isa.Boundary
+	rewriter    ir.Rewriter
+	replayer    lower.GeometryReplayer
+	broadcaster lower.Broadcaster
+	promoter    opt.Promoter
+	pipeline    pipeline
+	selector    selector
+	scheduler   mach.Scheduler
+	live        mach.Liveness
+	spiller     mach.Spiller
+	allocator   mach.Allocator
+	emitter     emitter
+	pacer       isa.Pacer
+	boundary    isa.Boundary
 }
 
 var errNoRoom = errors.New("adreno: the shader does not fit the registers")
@@ -65,6 +66,7 @@ func (b *backend) Compile(job *target.Job, binaries []target.Binary) ([]target.B
 func (b *backend) addState(shader *ir.Shader) error {
 	lower.Configure(&b.rewriter.Builder, &ir.Capabilities{Scalar: true})
 	b.rewriter.Builder.Simplify = false
+	b.broadcaster.Run(&b.rewriter, shader, &capabilities)
 	switch {
 	case shader.Stage == ir.Geometry:
 		if err := b.replayer.Run(&b.rewriter, shader); err != nil {
@@ -214,7 +216,7 @@ func (b *backend) generate() error {
 	state := &shader.state
 	b.boundary = state.Boundary(b.boundary)
 	insts := b.pacer.Pace(b.emitter.run(&b.selector.code, state), b.boundary)
-	if state.Stage == ir.Fragment {
+	if state.Stage == ir.Fragment && !b.selector.seesSubgroup {
 		dismissHelpers(insts)
 	}
 	if b.job.Validate {

@@ -35,7 +35,8 @@ type code struct {
 // A detail is what the machine level leaves to the target: an instruction, but for its registers.
 type detail struct {
 	isa.Inst
-	leaves bool // for a kill: whether its fibers then go to the end
+	leaves   bool // for a kill: whether its fibers then go to the end
+	exchange exchange
 }
 
 func (c *code) reset() {

@@ -94,6 +94,10 @@ func (e *emitter) move(dst, src isa.Operand) {
 
 func (e *emitter) plain(in *mach.Inst) {
 	d := &e.details[in.Detail]
+	if d.exchange != noExchange {
+		e.exchange(in, d)
+		return
+	}
 	if d.Op == isa.OpEnd || d.Op == isa.OpChmask {
 		e.finish()
 	}

@@ -30,6 +30,8 @@ type stage struct {
 	offsetInputs  [2]bool  // whether any input, smooth or linear, is evaluated at a place that the shader gives
 	lastLoop      ir.Value // where the last one ends
 	firstKill     ir.Value
+	seesSubgroup  bool // whether anything depends on which fibers share a wave
+	needsPlace    bool // whether a fiber must know its place in that
 
 	in, out, patch abi.Layout
 	domain         ir.Primitive
@@ -106,7 +108,7 @@ func (s *stage) survey(shader *ir.Shader) error {
 	s.shader, s.f, s.lanes = shader, f, reuse.Zeroed(s.lanes, int(f.End()))
 	s.wide = reuse.Zeroed(s.wide, int(f.End()))
 	s.reads, s.writes, s.offsetInputs, s.lastLoop, s.firstKill = isel.Slots{}, isel.Slots{}, [2]bool{}, ir.None, ir.None
-	s.uses = f.Uses()
+	s.uses, s.seesSubgroup, s.needsPlace = f.Uses(), false, false
 	for v := ir.Value(1); v < f.End(); v++ {
 		in := f.Inst(v)
 		if !s.uses.Live(v) {
@@ -125,6 +127,8 @@ func (s *stage) survey(shader *ir.Shader) error {
 		s.findWide()
 	}
 	switch {
+	case shader.Stage == ir.Geometry && s.seesSubgroup:
+		return unsupported("subgroup operations in a geometry shader, which runs once for each vertex")
 	case shader.SharedSize > abi.MaxSharedBytes:
 		return unsupported("more than 32 KiB of shared memory")
 	case shader.Stage == ir.Geometry && shader.OutputVertices > abi.MaxOutputVertices:
@@ -149,6 +153,12 @@ func (s *stage) note(v ir.Value, in *ir.Inst) {
 		if s.firstKill == ir.None {
 			s.firstKill = v
 		}
+	case ir.OpBallot, ir.OpVoteAny, ir.OpVoteAll, ir.OpReadFirst, ir.OpShuffle:
+		s.seesSubgroup, s.needsPlace = true, s.needsPlace || in.Op == ir.OpShuffle
+	case ir.OpSystemValue:
+		value := ir.SystemValue(in.Imm)
+		s.seesSubgroup = s.seesSubgroup || ir.SysSubgroupSize <= value && value <= ir.SysNumSubgroups
+		s.needsPlace = s.needsPlace || value == ir.SysSubgroupInvocation
 	}
 	for _, arg := range s.f.Args(v) {
 		s.lanes[arg] = 0xf

@@ -31,6 +31,7 @@ type selector struct {
 	writers []int32 // by value: the detail of the instruction that finished it
 	read    []bool
 
+	fiber     operand // its place in the wave, if that is needed
 	test      condition
 	depth     int
 	indexings []indexing
@@ -50,7 +51,7 @@ func (s *selector) run(p *pipeline, stage *stage, options options) error {
 		Uploads: old.Uploads[:0], Values: old.Values[:0], Inputs: old.Inputs[:0], Prefetches: old.Prefetches[:0],
 		Varyings: old.Varyings[:0], Outputs: old.Outputs[:0],
 	}
-	s.state.InputPrimitive, s.state.DoubleWave = stage.domain, s.state.PrefersDoubleWave()
+	s.state.InputPrimitive, s.state.DoubleWave = stage.domain, s.state.PrefersDoubleWave() && !stage.seesSubgroup
 	s.values, s.writers = reuse.Zeroed(s.values, int(s.f.End())), reuse.Zeroed(s.writers, int(s.f.End()))
 	s.parts, s.recent, s.indexInA0 = s.parts[:0], s.recent[:0], 0
 	s.ranges.Reset(s.f)
@@ -135,8 +136,8 @@ func (s *selector) other(v ir.Value, in *ir.Inst) {
 		s.texture(v, in)
 	case ir.OpBarrier:
 		s.barrier(in.Imm.Barrier())
-	case ir.OpBallot, ir.OpVoteAny, ir.OpVoteAll, ir.OpReadFirst, ir.OpShuffle, ir.OpReduce:
-		s.unsupported("subgroup operations")
+	case ir.OpBallot, ir.OpVoteAny, ir.OpVoteAll, ir.OpReadFirst, ir.OpShuffle:
+		s.acrossWave(v, in)
 	default:
 		panic("adreno: " + in.Op.String() + " should have been lowered")
 	}

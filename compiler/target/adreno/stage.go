@@ -106,6 +106,9 @@ func (s *selector) begin() {
 	case ir.Fragment:
 		s.beginFragment()
 	}
+	if s.needsPlace {
+		s.fiber = s.placeInWave()
+	}
 }
 
 func (s *selector) takeAttributes() {
@@ -208,7 +211,7 @@ func (s *selector) systemValue(value ir.SystemValue, lane int) operand {
 	case ir.SysFragCoord, ir.SysFrontFacing, ir.SysSampleID, ir.SysSamplePosition, ir.SysSampleMaskIn:
 		return s.pixelValue(value, lane)
 	case ir.SysSubgroupSize, ir.SysSubgroupInvocation, ir.SysSubgroupID, ir.SysNumSubgroups:
-		s.unsupported("subgroup operations")
+		return s.subgroupValue(value)
 	}
 	return s.driverValue(abi.Value{Kind: abi.System, Lane: uint8(lane), Bits: uint32(value)})
 }

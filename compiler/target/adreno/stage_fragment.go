@@ -144,7 +144,7 @@ func (s *selector) pixelValue(value ir.SystemValue, lane int) operand {
 // kill makes fibers helpers. One that is discarded must also keep out of loops, which it might never leave.
 func (s *selector) kill(v ir.Value, in *ir.Inst) {
 	cond := s.predicate(in.Arg(0))
-	if d := s.append(isa.OpKill, operand{}); in.Op == ir.OpDiscard && v < s.lastLoop {
+	if d := s.append(isa.OpKill, operand{}); in.Op == ir.OpDiscard && (v < s.lastLoop || s.seesSubgroup) {
 		d.leaves = true
 	}
 	s.dependOn(cond, otherLead)

@@ -36,7 +36,7 @@ var Target = target.Target{
 		Metrics:  []target.Metric{{Name: "inst"}, {Name: "loops"}, {Name: "code size"}, {Name: "frozen constants"}},
 	},
 	Capabilities: ir.Capabilities{
-		Portable: true, HasAdvancedBlend: true, HasInt64: true, HasFloat64: true,
+		Portable: true, HasAdvancedBlend: true, HasInt64: true, HasFloat64: true, MaxSubgroup: ir.MaxSubgroup,
 		SamplerLacks: ir.Rectangles | ir.AnyOffset,
 	},
 	Passes: []target.PassInfo{
@@ -62,8 +62,6 @@ type State struct {
 	FramebufferSize bool
 	// Luminance says that an old function such as shadow2D gives (r, r, r, 1), whatever the depth texture mode.
 	Luminance bool
-	// Ballots says that the module is right only for subgroups of at most 32 invocations.
-	Ballots bool
 }
 
 // A Descriptor is the place of one of a program's resources.
@@ -100,9 +98,6 @@ func (s *State) String() string {
 	}
 	if s.Luminance {
 		text.WriteString("; depth textures read as luminance\n")
-	}
-	if s.Ballots {
-		text.WriteString("; needs subgroups of at most 32\n")
 	}
 	return text.String()
 }

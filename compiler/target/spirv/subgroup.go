@@ -21,8 +21,7 @@ func (e *emitter) subgroup(v ir.Value, in *ir.Inst) {
 	switch in.Op {
 	case ir.OpBallot:
 		e.require(spv.CapGroupNonUniformBallot)
-		e.state.Ballots = true
-		result = e.op(spv.OpCompositeExtract, t, e.op(spv.OpGroupNonUniformBallot, e.valueType(ir.I32.WithLanes(4), unsigned), scope, x), 0)
+		result, s = e.op(spv.OpGroupNonUniformBallot, e.valueType(in.Type, unsigned), scope, x), unsigned
 	case ir.OpVoteAny:
 		e.require(spv.CapGroupNonUniformVote)
 		result = e.op(spv.OpGroupNonUniformAny, t, scope, x)

@@ -140,7 +140,8 @@ func acrossSubgroup(g *generator) {
 	g.declare(t, g.value(t))
 	name := g.scope[len(g.scope)-1].name
 	call := pick(g, "subgroupAdd(%s)", "subgroupInclusiveAdd(%s)", "subgroupExclusiveMax(%s)", "subgroupMin(%s)", "subgroupXor(%s)",
-		"subgroupBroadcastFirst(%s)", "subgroupBallot(%s > 1).x", "subgroupAny(%s == 2)", "subgroupAll(%s != 1)", "subgroupAllEqual(%s & 4)")
+		"subgroupBroadcastFirst(%s)", "subgroupBallot(%s > 1).x", "subgroupBallot(%s > 1).y", "subgroupBallotFindMSB(subgroupBallot(%s > 1))",
+		"subgroupBallotExclusiveBitCount(subgroupBallot(%s != 0))", "subgroupAny(%s == 2)", "subgroupAll(%s != 1)", "subgroupAllEqual(%s & 4)")
 	g.line("if (%s) %s = %s(%s);", pick(g, "true", g.condition()), name, t.name, fmt.Sprintf(call, name))
 }
 

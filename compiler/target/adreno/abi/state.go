@@ -272,6 +272,9 @@ func (s *State) GroupSize() int {
 	return MaxGroup
 }
 
+// SubgroupSize is that of a single wave. A shader that looks across its subgroup is never run in double ones.
+const SubgroupSize = singleWaveSize
+
 // PrefersDoubleWave reports whether the stage has double waves, and could fill one.
 func (s *State) PrefersDoubleWave() bool {
 	return s.Stage == ir.Fragment || s.Stage == ir.Compute && s.GroupSize() > singleWaveSize

@@ -25,6 +25,7 @@ const (
 
 	OpMov
 	OpSwz
+	OpMovmsk
 
 	OpAddF
 	OpMinF
@@ -187,6 +188,7 @@ const (
 	formFlow form = iota
 	formMove
 	formSwap
+	formMask
 	formALU2
 	formALU3
 	formBits
@@ -204,7 +206,7 @@ const (
 )
 
 var categories = [...]uint8{
-	formFlow: 0, formMove: 1, formSwap: 1, formALU2: 2, formALU3: 3, formBits: 3, formSpecial: 4, formTexture: 5,
+	formFlow: 0, formMove: 1, formSwap: 1, formMask: 1, formALU2: 2, formALU3: 3, formBits: 3, formSpecial: 4, formTexture: 5,
 	formLoadGlobal: 6, formStoreGlobal: 6, formLoad: 6, formStore: 6, formStoreConst: 6, formLoadConst: 6,
 	formImage: 6, formAtomic: 6, formBarrier: 7,
 }
@@ -241,8 +243,9 @@ var opcodes = [numOpcodes]struct {
 	OpBany:   {"bany", formFlow, 1<<55 | 4<<37, 1, Branches},
 	OpBall:   {"ball", formFlow, 1<<55 | 5<<37, 1, Branches},
 
-	OpMov: {"mov", formMove, 0, 1, 0},
-	OpSwz: {"swz", formSwap, 2 << 57, 2, 0},
+	OpMov:    {"mov", formMove, 0, 1, 0},
+	OpSwz:    {"swz", formSwap, 2 << 57, 2, 0},
+	OpMovmsk: {"movmsk", formMask, 3<<57 | uint64(U32)<<50 | uint64(U32)<<46, 0, 0},
 
 	OpAddF:    {"add.f", formALU2, 0 << 53, 2, Float},
 	OpMinF:    {"min.f", formALU2, 1 << 53, 2, Float},

@@ -24,7 +24,7 @@ func (in *Inst) checkOperands() error {
 	var constants, immediates int
 	for i, src := range in.Src {
 		switch {
-		case src.Kind == Const || src.Kind == RelConst || src.Kind == Reg && FirstShared <= src.Value && src.Value < A0:
+		case src.Kind == Const || src.Kind == RelConst || src.IsShared():
 			if constants++; in.Op.Category() == 3 && i == 1 {
 				return errors.New("the second source must be a fiber's register")
 			}

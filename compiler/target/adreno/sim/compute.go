@@ -87,6 +87,16 @@ func (w *wave) compute(in *isa.Inst) {
 	default:
 		w.computeIntegers(in)
 	}
+	if in.Dst.IsShared() {
+		value := w.result[w.enabled.first()]
+		for fiber := range w.enabled.all() {
+			if w.result[fiber] != value {
+				w.failf("fibers write different values to a shared register")
+			}
+		}
+		w.share(in.Dst.Value, value)
+		return
+	}
 	if in.Dst.Kind == isa.Reg {
 		w.write(in.Dst.Value, in.Dst.Has(isa.Half), &w.result, w.enabled, unwritten)
 		return

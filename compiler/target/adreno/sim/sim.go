@@ -136,10 +136,7 @@ func (m *machine) checkLinks() error {
 }
 
 // SubgroupSize implements [gpu.Executor].
-func (m *machine) SubgroupSize(ir.Stage) int { return subgroupSize }
-
-// subgroupSize is the most that the IR allows. No shader here can tell.
-const subgroupSize = 32
+func (m *machine) SubgroupSize(ir.Stage) int { return waveSize }
 
 // begin writes a shader's constants for a batch.
 func (m *machine) begin(s *shader, env *gpu.Env) {

@@ -65,7 +65,11 @@ func (w *wave) reset(fibers int) {
 	w.predicated, w.helpers, w.killed, w.releasedVaryings = 0, 0, 0, false
 	w.private = zeroed(w.private, fibers*w.PrivateBytes)
 	clear(w.written[:4*w.Regs])
-	clear(w.written[isa.NumRegs:])
+	clear(w.written[isa.A0:])
+	for reg := isa.FirstShared; reg < isa.FirstShared+isa.NumShared; reg++ { // reading an inactive fiber through one gives junk, and is no fault
+		fill(w.regs[reg][:fibers], junk)
+		w.written[reg] = [2]mask{all, all}
+	}
 }
 
 func (w *wave) failf(format string, args ...any) {
@@ -112,6 +116,10 @@ func (w *wave) execute(in *isa.Inst) {
 		w.texture(in)
 	case category == 6:
 		w.access(in)
+	case in.Op == isa.OpMovmsk:
+		for i := range int32(in.Repeat) + 1 {
+			w.share(in.Dst.Value+i, uint32(w.enabled>>(32*i)))
+		}
 	case in.Repeat == 0:
 		w.compute(in)
 	default:
@@ -127,6 +135,9 @@ func (w *wave) execute(in *isa.Inst) {
 	}
 	w.releasedVaryings = w.releasedVaryings || in.Has(isa.EI) && in.Op.Is(isa.Varying)
 }
+
+// share writes a shared register.
+func (w *wave) share(reg int32, value uint32) { fill(w.regs[reg&255][:w.count], value) }
 
 // holds returns the enabled fibers for which a predicate is true.
 func (w *wave) holds(p isa.Operand) (m mask) {

@@ -110,7 +110,7 @@ func (t *table) subgroups() {
 	g.def("readInvocationARB", named, gen, gen, unsigned)
 	g.def("readFirstInvocationARB", op1(ir.OpReadFirst), gen, gen)
 	t.plain(Reads, lang.BallotARB).def("ballotARB", func(c *Call) ir.Value {
-		return c.Convert(ir.OpU2U, ir.I64, c.Unary(ir.OpBallot, c.arg(0)))
+		return c.PackBallot(c.Ballot(c.arg(0)))
 	}, vec(types.Uint64, 1), boolean)
 
 	g = t.plain(Effect, lang.SubgroupBasic)
@@ -142,17 +142,16 @@ func (t *table) subgroups() {
 func (t *table) ballots() {
 	g, ballot := t.plain(Reads, lang.SubgroupBallot), vec(types.Uint, 4)
 	count := func(r stdlib.Relation) Emitter {
-		return func(c *Call) ir.Value { return c.BallotCount(c.arg(0), r) }
+		return func(c *Call) ir.Value { return c.BallotCountOf(c.arg(0), r) }
 	}
-	ofBits := func(op ir.Op) Emitter { return func(c *Call) ir.Value { return c.Unary(op, c.BallotBits(c.arg(0))) } }
-	g.def("subgroupBallot", func(c *Call) ir.Value { return c.WideBallot(c.Unary(ir.OpBallot, c.arg(0))) }, ballot, boolean)
+	g.def("subgroupBallot", lib1(lib.Ballot), ballot, boolean)
 	g.def("subgroupInverseBallot", func(c *Call) ir.Value { return c.BallotHas(c.arg(0), c.Invocation()) }, boolean, ballot)
 	g.def("subgroupBallotBitExtract", lib2(lib.BallotHas), boolean, ballot, unsigned)
-	g.def("subgroupBallotBitCount", ofBits(ir.OpBitCount), unsigned, ballot)
+	g.def("subgroupBallotBitCount", lib1(lib.BallotCount), unsigned, ballot)
 	g.def("subgroupBallotInclusiveBitCount", count(stdlib.Le), unsigned, ballot)
 	g.def("subgroupBallotExclusiveBitCount", count(stdlib.Lt), unsigned, ballot)
-	g.def("subgroupBallotFindLSB", ofBits(ir.OpFindLSB), unsigned, ballot)
-	g.def("subgroupBallotFindMSB", ofBits(ir.OpUFindMSB), unsigned, ballot)
+	g.def("subgroupBallotFindLSB", lib1(lib.BallotFirst), unsigned, ballot)
+	g.def("subgroupBallotFindMSB", lib1(lib.BallotLast), unsigned, ballot)
 }
 
 func (t *table) reductions() {

@@ -125,9 +125,9 @@ func workgroupSize(c *Call) ir.Value { return c.WorkgroupSize() }
 func globalID(c *Call) ir.Value { return c.GlobalID() }
 
 func mask(r stdlib.Relation) Emitter {
-	return func(c *Call) ir.Value { return c.WideBallot(c.SubgroupMask(r)) }
+	return func(c *Call) ir.Value { return c.SubgroupMask(r) }
 }
 
 func maskARB(r stdlib.Relation) Emitter {
-	return func(c *Call) ir.Value { return c.Convert(ir.OpU2U, ir.I64, c.SubgroupMask(r)) }
+	return func(c *Call) ir.Value { return c.PackBallot(c.SubgroupMask(r)) }
 }
