@@ -145,6 +145,8 @@ func (p *Primitive) EndStrip(stream uint8) {
 // A Workgroup is the invocations of a compute shader that share memory. That memory is the executor's.
 type Workgroup struct {
 	ID, Count, Size [3]uint32
+	// SharedBytes is how much more of it the arguments of a kernel ask for.
+	SharedBytes int
 }
 
 // MaxColorTargets is how many colours a fragment shader can write.

@@ -16,6 +16,8 @@ type Sampler struct {
 	Border   Vec4
 	Compare  Comparison // of the reference with a texel, for lookups that have one
 
+	Unnormalized bool // coordinates are in texels
+
 	LodBias        float32
 	ClampLod       bool
 	MinLod, MaxLod float32
@@ -182,7 +184,7 @@ func (t *Texture) request(s *Sampler, l *Lookup) request {
 
 // extent returns the texels that one unit of each coordinate spans.
 func (r *request) extent(level int) [3]float64 {
-	if r.texture.Dim == ir.DimRect {
+	if r.texture.Dim == ir.DimRect || r.Unnormalized {
 		return [3]float64{1, 1, 1}
 	}
 	m := &r.texture.Mips[level]

@@ -83,6 +83,10 @@ func (g *group) compute(v ir.Value, in *ir.Inst, active []int) {
 		g.throughPointer(v, in, active)
 	case ir.OpLoadMem, ir.OpStoreMem, ir.OpAtomicMem:
 		g.atOffset(v, in, active)
+	case ir.OpAddress:
+		g.address(v, in, active)
+	case ir.OpCopyMem:
+		g.copyBytes(in, active)
 	case ir.OpBufferSize:
 		for _, i := range active {
 			resource := g.read(in.Arg(0), 0).at(i)

@@ -141,7 +141,7 @@ func (m *Machine) ShadeQuads(env *gpu.Env, setup *gpu.Setup, quads []gpu.Quad) e
 // RunWorkgroup implements [gpu.Executor].
 func (m *Machine) RunWorkgroup(env *gpu.Env, w *gpu.Workgroup) error {
 	g := m.begin(env, ir.Compute, int(w.Size[0]*w.Size[1]*w.Size[2]))
-	g.workgroup = w
+	g.workgroup, g.shared = w, append(g.shared, make([]byte, w.SharedBytes)...)
 	clear(g.invocations)
 	return g.run()
 }

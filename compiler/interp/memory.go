@@ -35,8 +35,8 @@ func (g *group) atOffset(v ir.Value, in *ir.Inst, active []int) {
 	for _, i := range active {
 		resource, offset := resources.at(i), offsets.at(i)
 		at := &place{mode: mode, outer: uint32(resource.bits), offset: uint32(offset.bits), stride: uint32(t.Bytes()), bound: max(resource.bound, offset.bound)}
-		if mode == ir.Global {
-			at.outer |= uint32(offset.bits >> 32)
+		if mode == ir.Global || mode == ir.Generic {
+			at.follow(uint32(offset.bits >> 32))
 		}
 		switch small := ir.I8.WithBits(8 * int(max(in.Imm.Access().Bytes, 1))); {
 		case in.Imm.Access().Bytes != 0 && in.Op == ir.OpLoadMem:

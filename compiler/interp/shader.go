@@ -54,6 +54,9 @@ func prepare(source *ir.Shader) *shader {
 			s.offsets[id] = s.place(&source.Vars[id])
 		}
 	}
+	if slices.ContainsFunc(source.Vars, func(v ir.Variable) bool { return v.Mode == ir.Shared && v.Flags&ir.Passed != 0 }) {
+		s.sharedSize = ir.AlignUp(s.sharedSize, ir.MaxAlign)
+	}
 	return s
 }
 
@@ -79,7 +82,7 @@ func (s *shader) prepareFunc(source *ir.Func, referenced []bool) function {
 			s.rows += in.Type.Lanes() // where its next value waits
 		case ir.OpStore, ir.OpCopy, ir.OpAtomic:
 			s.writesMemory = s.writesMemory || isCommunal(f.Type(in.Arg(0)).Mode())
-		case ir.OpStoreMem, ir.OpAtomicMem:
+		case ir.OpStoreMem, ir.OpAtomicMem, ir.OpCopyMem:
 			s.writesMemory = s.writesMemory || isCommunal(in.Imm.Access().Mode)
 		case ir.OpImageStore, ir.OpImageAtomic:
 			s.writesMemory = true
@@ -89,7 +92,7 @@ func (s *shader) prepareFunc(source *ir.Func, referenced []bool) function {
 }
 
 // isCommunal reports whether what one invocation writes to memory of a mode reaches the others.
-func isCommunal(m ir.Mode) bool { return m == ir.Storage || m == ir.Shared || m == ir.Global }
+func isCommunal(m ir.Mode) bool { return m == ir.Storage || m == ir.Shared || m >= ir.Global }
 
 // place returns the offset at which a variable starts in its memory.
 func (s *shader) place(v *ir.Variable) (offset uint32) {
@@ -104,6 +107,7 @@ func (s *shader) place(v *ir.Variable) (offset uint32) {
 		offset = s.sharedSize
 		s.sharedSize += ir.AlignUp(v.Type.Size, 8)
 	case ir.Constant:
+		s.constants = append(s.constants, make([]byte, -len(s.constants)&7)...)
 		offset = uint32(len(s.constants))
 		s.constants = append(s.constants, v.Data...)
 	case ir.Input, ir.Output:

@@ -129,7 +129,7 @@ func spellings(t reflect.Type) (names []string, isSet bool) {
 	case ModeSet:
 		return modeNames[:], true
 	case VarFlags:
-		return strings.Fields("per_vertex compact invariant coherent non_writable restrict deferred own_interp non_readable placed"), true
+		return strings.Fields("per_vertex compact invariant coherent non_writable restrict deferred own_interp non_readable placed passed"), true
 	case Flags:
 		return strings.Fields("exact relaxed non_uniform read_only"), true
 	case Mode:
@@ -156,6 +156,10 @@ func spellings(t reflect.Type) (names []string, isSet bool) {
 		names = strings.Fields("float int uint")
 	case ResourceKind:
 		names = strings.Fields("texture sampler image default_block uniform_buffer storage_buffer counter_buffer")
+	case ArgumentKind:
+		names = argumentKindNames[:]
+	case Addressing:
+		names = strings.Fields("any edge border repeat mirror")
 	case DepthBound:
 		names = strings.Fields("any greater less unchanged")
 	case Reconvergence:

@@ -7,6 +7,7 @@ import "slices"
 func (p *Program) CopyFrom(src *Program) {
 	p.Reset()
 	p.Resources = append(p.Resources, src.Resources...)
+	p.Arguments = append(p.Arguments, src.Arguments...)
 	p.Captures = append(p.Captures, src.Captures...)
 	p.CaptureStrides, p.Separable, p.Vulkan, p.PortableOnly = src.CaptureStrides, src.Separable, src.Vulkan, src.PortableOnly
 	for s := range src.Shaders() {
@@ -29,7 +30,7 @@ func (s *Shader) copyFrom(src *Shader) {
 
 // CopyFrom makes f a copy of src, in the memory that f already has. Values keep their numbers.
 func (f *Func) CopyFrom(src *Func) {
-	f.Name, f.Result, f.present, f.form = src.Name, src.Result, src.present, src.form
+	f.Name, f.Result, f.Imported, f.present, f.form = src.Name, src.Result, src.Imported, src.present, src.form
 	f.uses.forget()
 	f.Params = append(f.Params[:0], src.Params...)
 	f.insts = append(f.insts[:0], src.insts...)

@@ -108,7 +108,7 @@ func (d *Divergence) diverges(v Value, in *Inst) bool {
 			return true
 		}
 	case OpLoadMem:
-		if in.Imm.Access().Mode == Private {
+		if mode := in.Imm.Access().Mode; mode == Private || mode == Generic {
 			return true
 		}
 	}

@@ -62,6 +62,8 @@ type Func struct {
 	Name   string
 	Params []Param
 	Result Type
+	// Imported says that a library has the function of this name. Until that is linked, the body is a stub.
+	Imported bool
 	body
 }
 
@@ -94,6 +96,21 @@ func (f form) satisfies(other form) bool {
 func (b *body) reset() {
 	b.insts, b.overflow, b.present, b.form = append(b.insts[:0], Inst{}), b.overflow[:0], OpSet{}, form{}
 	b.uses.forget()
+}
+
+// Import marks a function, whose Params and Result are set, as a library's, and gives it a body that does nothing.
+func (f *Func) Import() {
+	b := Builder{Func: f}
+	f.Imported = true
+	f.reset()
+	for i, p := range f.Params {
+		b.push(Inst{Op: OpParam, Type: p.Type, Imm: Imm(i)})
+	}
+	if f.Result == Void {
+		b.Return()
+	} else {
+		b.Return(b.push(Inst{Op: OpUndef, Type: f.Result}))
+	}
 }
 
 // End returns the value after the last, which is also the length of a table indexed by value.

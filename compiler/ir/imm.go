@@ -52,6 +52,7 @@ type Access struct {
 	AlignLog2 uint8 // the offset is a multiple of 1<<AlignLog2
 	// Bytes, if it is not 0, is how many of the low bytes of an i32 are moved. A load clears the others.
 	Bytes uint8
+	From  Mode // the memory that a copy reads
 }
 
 // AlignedAccess returns the access to an offset that is a multiple of align.

@@ -112,6 +112,8 @@ const (
 	OpStoreMem
 	OpAtomicMem
 	OpBufferSize
+	OpAddress
+	OpCopyMem
 	OpLoadInput
 	OpLoadOutput
 	OpStoreOutput

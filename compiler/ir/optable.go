@@ -202,6 +202,14 @@ var ops = [NumOps]OpInfo{
 	OpStoreMem:   {Name: "store_mem", Args: []Operand{Index | Optional, Chosen, Any}, Imm: ImmAccess, Traits: Effect},
 	OpAtomicMem:  {Name: "atomic_mem", Args: []Operand{Index | Optional, Chosen, Any, Any | Optional}, Result: Any, Imm: ImmAccess, Traits: Effect},
 	OpBufferSize: {Name: "buffer_size", Args: []Operand{Index}, Result: Index, Traits: Pure, Doc: "The bytes bound to a resource."},
+	OpAddress: {
+		Name: "address", Args: []Operand{Ptr}, Result: Chosen, Traits: Pure,
+		Doc: "The i64 at which a kernel's variable starts. Accesses to any memory may take such an address in place of an offset.",
+	},
+	OpCopyMem: {
+		Name: "copy_mem", Args: []Operand{Chosen, Chosen, Index}, Imm: ImmAccess, Traits: Effect,
+		Doc: "Copies bytes to the first address from the second. The two runs are the same, or do not overlap.",
+	},
 	OpLoadInput: {
 		Name: "load_input", Args: []Operand{Index | Optional, Index | Optional, Chosen | Optional}, Result: Chosen, Imm: ImmIO, Traits: Pure,
 		Doc: "Reads consecutive 32-bit components of a slot. Takes an offset in slots, a vertex, and the argument of the Sampling.",

@@ -74,6 +74,10 @@ func (p *parser) parse(text string) (err error) {
 			r := Resource{Kind: parseWord[ResourceKind](p)}
 			parseAttributes(p, &r)
 			p.program.Resources = append(p.program.Resources, r)
+		case "argument":
+			a := Argument{Kind: parseWord[ArgumentKind](p)}
+			parseAttributes(p, &a)
+			p.program.Arguments = append(p.program.Arguments, a)
 		case "capture":
 			var c Capture
 			parseAttributes(p, &c)

@@ -21,6 +21,10 @@ func (p *parser) function(s *Shader) {
 	if p.accept(":") {
 		f.Result = p.valueType()
 	}
+	if p.accept("imported") {
+		f.Import()
+		return
+	}
 	p.b.Start(s, f)
 	f.form.folded = false
 	p.expect("{")

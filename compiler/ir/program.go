@@ -7,6 +7,8 @@ type Program struct {
 	// Resources lists what the application binds. Textures come first, so that their
 	// indices suit hardware with few samplers.
 	Resources []Resource `text:"-"`
+	// Arguments lists those of a kernel.
+	Arguments []Argument `text:"-"`
 	// Captures lists the outputs of the last stage before the rasterizer that transform feedback records.
 	Captures       []Capture `text:"-"`
 	CaptureStrides [4]uint32
@@ -27,8 +29,9 @@ type Resource struct {
 	Name         string       // with its subscripts, as the API spells it
 	Set, Binding uint32       // for GL, the unit or the binding point
 	Image        ImageType
-	Size         uint32 // of a buffer, without any unsized array
-	Data         []byte // what the start of the default block holds before the application sets anything
+	Size         uint32       // of a buffer, without any unsized array
+	Data         []byte       // what the start of the default block, or of a kernel's ProgramData, holds before the application sets anything
+	Sampler      SamplerState // of a kernel's sampler
 
 	// For Vulkan's descriptors.
 	Element    uint32 // its place in the array at its binding
@@ -62,7 +65,7 @@ type Capture struct {
 
 // Reset empties the program.
 func (p *Program) Reset() {
-	*p = Program{Resources: p.Resources[:0], Captures: p.Captures[:0], shaders: p.shaders}
+	*p = Program{Resources: p.Resources[:0], Arguments: p.Arguments[:0], Captures: p.Captures[:0], shaders: p.shaders}
 }
 
 // NewShader gives the program an empty shader for a stage.
@@ -134,6 +137,10 @@ type Execution struct {
 
 	// Compute. All zero if the dispatch chooses.
 	WorkgroupSize [3]uint16
+	// Kernel marks OpenCL's kind of compute shader. Its exact divisions must hold for the largest divisors too.
+	Kernel bool
+	// SubgroupSize is the one that a compute shader requires, or 0.
+	SubgroupSize uint8
 
 	// Float controls. Each is the sum of the bit sizes that it applies to. Other sizes may do either.
 	KeepDenorms, FlushDenorms uint8
@@ -207,7 +214,7 @@ func (s *Shader) NewFunc(name string) (FuncID, *Func) {
 		s.Funcs = append(s.Funcs, new(Func))
 	}
 	f := s.Funcs[id]
-	f.Name, f.Params, f.Result = name, f.Params[:0], Void
+	f.Name, f.Params, f.Result, f.Imported = name, f.Params[:0], Void, false
 	f.reset()
 	return FuncID(id), f
 }

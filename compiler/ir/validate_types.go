@@ -15,6 +15,8 @@ func (f *Func) impliedType(op Op, imm Imm, args []Value) (t Type, ok bool) {
 	switch result := op.Info().Result; {
 	case op == OpSystemValue:
 		return SystemValue(imm).Type(), true
+	case op == OpAddress:
+		return I64, true
 	case result == Index:
 		return I32, true
 	case result == Cond:
@@ -163,6 +165,10 @@ func (c *validator) otherOp(in *Inst, args []Value) {
 		for i := range in.Type.Lanes() {
 			c.require(Swizzle(in.Imm).Lane(i) < f.Type(args[0]).Lanes(), "picks a lane that is not there")
 		}
+	case OpAddress:
+		c.require(f.Op(args[0]) == OpVar, "needs a whole variable")
+	case OpCopyMem:
+		c.require(f.Type(args[0]) == I64 && f.Type(args[1]) == I64, "needs two addresses")
 	case OpCall:
 		c.require(in.Imm < Imm(len(c.s.Funcs)), "names no function")
 		callee := c.s.Funcs[in.Imm]

@@ -15,11 +15,12 @@ const (
 	Shared   // one copy a workgroup
 	Constant // read-only tables that come with the shader
 	Global   // reached by 64-bit addresses
+	Generic  // a kernel's Private, Shared, Constant or Global memory: the address says which
 
 	NumModes
 )
 
-var modeNames = [NumModes]string{"private", "input", "output", "uniform", "storage", "shared", "constant", "global"}
+var modeNames = [NumModes]string{"private", "input", "output", "uniform", "storage", "shared", "constant", "global", "generic"}
 
 func (m Mode) String() string { return modeNames[m] }
 
@@ -95,6 +96,8 @@ const (
 	// Placed marks a Shared variable whose Offset the front end chose, within the shader's SharedSize.
 	// It may overlap others, and load_mem and store_mem may reach it.
 	Placed
+	// Passed marks the Storage or Shared memory that a kernel's argument points to. Its Handle is that argument's offset.
+	Passed
 )
 
 // A Slot is four 32-bit components of the interface between stages.

@@ -129,6 +129,8 @@ func (l *cellLayout) findAccesses(s *ir.Shader, f *ir.Func) {
 				use.born, use.home = v, l.scopes[len(l.scopes)-1]
 			}
 			use.lastAccess, use.dynamic = v, use.dynamic || at.dynamic
+		case ir.OpAddress:
+			l.vars[l.places[in.Arg(0)].id].dynamic = true
 		case ir.OpIf:
 			l.scopes = append(l.scopes, f.If(v).Then().End)
 		case ir.OpElse:

@@ -241,7 +241,7 @@ func (w *wave) outputs(fiber int, place func(ir.Slot) *gpu.Vec4) {
 func (m *machine) RunWorkgroup(env *gpu.Env, group *gpu.Workgroup) error {
 	m.group = *group
 	m.begin(m.shaders[ir.Compute], env)
-	m.local = zeroed(m.local, m.SharedBytes)
+	m.local = zeroed(m.local, m.SharedBytes+group.SharedBytes)
 	size, waves := group.Size, 0
 	for first, all := 0, int(size[0]*size[1]*size[2]); first < all; first, waves = first+waveSize, waves+1 {
 		w := m.spawn(waves, min(waveSize, all-first), func(_ *abi.Input, fiber int) gpu.Vec4 {

@@ -199,7 +199,7 @@ func (m *machine) RunWorkgroup(env *gpu.Env, group *gpu.Workgroup) error {
 	for axis, dword := range abi.WorkgroupDwords {
 		m.start.set(0, dword, group.ID[axis])
 	}
-	m.shared = append(m.shared[:0], make([]byte, m.SharedBytes)...)
+	m.shared = append(m.shared[:0], make([]byte, m.SharedBytes+group.SharedBytes)...)
 
 	invocations := int(group.Size[0] * group.Size[1] * group.Size[2])
 	threads := (invocations + m.SIMD - 1) / m.SIMD
