@@ -6,13 +6,17 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/shaderdb/shaderdb/harness/home"
 	"github.com/shaderdb/shaderdb/harness/repo"
 	"github.com/shaderdb/shaderdb/harness/result"
+	"github.com/shaderdb/shaderdb/harness/statslog"
 	"github.com/shaderdb/shaderdb/harness/store"
 )
 
@@ -57,14 +61,48 @@ func (a *Archive) Save(ctx context.Context, run *result.Run) error {
 	return fmt.Errorf("the run was not stored: %w\nIt is kept in %s, which `shaderdb import` can store later", err, path)
 }
 
-// Find returns the run that a name stands for: a run file, a run's number, a label or a git
-// revision, in that order.
-func (a *Archive) Find(ctx context.Context, name string) (*result.Run, error) {
-	if info, err := os.Stat(name); err == nil && !info.IsDir() {
-		return readRun(name)
+// IsFile reports whether a name is meant for a file of results, whether or not that exists.
+func IsFile(name string) bool {
+	if info, err := os.Stat(name); err == nil {
+		return !info.IsDir()
 	}
-	if extension := filepath.Ext(name); extension == ".run" || extension == ".json" || filepath.IsAbs(name) || strings.HasPrefix(name, ".") {
-		return readRun(name) // a file that is missing is no reason to start a database
+	extensions := []string{".run", ".json", ".log", ".csv", ".txt", ".gz", ".zst", ".xz", ".bz2"}
+	return slices.Contains(extensions, strings.ToLower(filepath.Ext(name))) || filepath.IsAbs(name) || strings.HasPrefix(name, ".")
+}
+
+// FindPair is like [Archive.Find] for the two sides of a comparison. It reads files at the same
+// time, and leaves logs packed.
+func (a *Archive) FindPair(ctx context.Context, names [2]string) (sides [2]result.Source, err error) {
+	var files errgroup.Group
+	for i, name := range names {
+		if IsFile(name) {
+			files.Go(func() (err error) {
+				sides[i], err = readRun(name)
+				return err
+			})
+		}
+	}
+	err = files.Wait()
+	for i, name := range names {
+		if err == nil && sides[i] == nil {
+			sides[i], err = a.Find(ctx, name)
+		}
+	}
+	if err == nil {
+		statslog.Align(sides[0], sides[1])
+	}
+	return sides, err
+}
+
+// Find returns the run that a name stands for: a run file, a log or a CSV, a run's number, a label
+// or a git revision, in that order.
+func (a *Archive) Find(ctx context.Context, name string) (*result.Run, error) {
+	if IsFile(name) { // a file that is missing is no reason to start a database
+		source, err := readRun(name)
+		if err != nil {
+			return nil, err
+		}
+		return source.Whole(), nil
 	}
 	s, err := a.Store(ctx)
 	if err != nil {
@@ -85,13 +123,13 @@ func (a *Archive) Find(ctx context.Context, name string) (*result.Run, error) {
 	return s.Load(ctx, id)
 }
 
-// readRun reads a run file, and calls the run by the file's name if it has no label.
-func readRun(path string) (*result.Run, error) {
-	run, err := result.ReadFile(path)
-	if err == nil && run.Label == "" {
-		run.Label = filepath.Base(path)
+// readRun reads a file of results, and calls the run by the file's name if it has no label.
+func readRun(path string) (result.Source, error) {
+	source, err := statslog.Open(path)
+	if err == nil && source.Outline().Label == "" {
+		source.Outline().Label = filepath.Base(path)
 	}
-	return run, err
+	return source, err
 }
 
 func runOfRevision(ctx context.Context, s *store.Store, name string) (int, error) {

@@ -49,9 +49,10 @@ type Comparison struct {
 
 // An Obstacle is a reason not to draw a conclusion from a comparison.
 type Obstacle struct {
-	Kind     Verdict  `json:"kind"` // Incomplete or Incomparable
-	Reason   string   `json:"reason"`
-	Programs []string `json:"programs,omitempty"`
+	Kind     Verdict          `json:"kind"` // Incomplete or Incomparable
+	Reason   string           `json:"reason"`
+	Programs []string         `json:"programs,omitempty"`
+	Lines    []result.BadLine `json:"lines,omitempty"`
 }
 
 // A Target is a comparison's part for one target.
@@ -59,6 +60,11 @@ type Target struct {
 	Name    string    `json:"name"`
 	Shaders int       `json:"shaders"` // that both runs have
 	Metrics []*Metric `json:"metrics"`
+	// Foreign marks a driver or a log, whose code is never seen. Pipelines marks one that compiled Fossilize archives.
+	Foreign   bool `json:"foreign,omitempty"`
+	Pipelines bool `json:"pipelines,omitempty"`
+	// Applications counts each one's shaders.
+	Applications []Application `json:"applications,omitempty"`
 
 	Failed       []Event `json:"failed,omitempty"`        // programs that compiled, and no longer do
 	Fixed        []Event `json:"fixed,omitempty"`         // the reverse
@@ -74,6 +80,13 @@ type Target struct {
 	Unsupported  int `json:"unsupported"`
 
 	Execution Execution `json:"execution"`
+}
+
+// An Application counts the shaders of one that both runs have, and those in which anything changed.
+type Application struct {
+	Name     string `json:"name"`
+	Shaders  int    `json:"shaders"`
+	Affected int    `json:"affected"`
 }
 
 // Execution counts the programs whose code changed, but for those that gave a wrong answer.
@@ -134,6 +147,10 @@ type Metric struct {
 	OnlyIn string `json:"only_in,omitempty"`
 	// Total is over all the shaders that both runs have.
 	Total Change `json:"total"`
+	// InAffected is over those in which anything changed. Fell and Rose are the two parts of the difference.
+	InAffected Change  `json:"in_affected"`
+	Fell       float64 `json:"fell"`
+	Rose       float64 `json:"rose"`
 	// Judged leaves out the shaders whose number of loops changed, since unrolling trades size
 	// for speed; loops, spills and fills leave out none. The fields below are about these shaders.
 	Judged   Change `json:"judged"`
@@ -163,8 +180,14 @@ type Test struct {
 
 // A ShaderChange is a metric's change in one shader.
 type ShaderChange struct {
-	Subject
+	*ChangedShader
 	Change
+}
+
+// A ChangedShader is shared by the changes in all of its metrics.
+type ChangedShader struct {
+	Subject
+	Note string `json:"note,omitempty"` // the second run's
 }
 
 // An ApplicationChange is a metric's change over the shaders of one application.
@@ -173,6 +196,8 @@ type ApplicationChange struct {
 	Change
 	Helped int `json:"helped"`
 	Hurt   int `json:"hurt"`
+	// Total takes in the shaders whose number of loops changed.
+	Total Change `json:"total"`
 }
 
 // Primary returns the metric that stands for the size of the target's code, or nil if it has no metrics.

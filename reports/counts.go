@@ -3,8 +3,10 @@ package reports
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/shaderdb/shaderdb/harness/result"
 	"github.com/shaderdb/shaderdb/reports/stats"
@@ -13,10 +15,16 @@ import (
 // A tally accumulates the comparison of one target.
 type tally struct {
 	*Target
-	columns       []column
-	loops, spills column // with indices of -1 if the target has none
-	checks        [2]map[string]result.Check
-	paired        []bool // scratch, for the shaders of one outcome
+	opts    Options
+	columns []column
+	loops   column // with indices of -1 if the target has none
+	size    column // the primary metric
+	spills  []column
+	checks  [2]map[string]result.Check
+	paired  []bool // scratch, for the shaders of one outcome
+
+	applications map[string]int // their indices
+	application  int            // of the program at hand
 }
 
 // A column is a metric with its places in the values of the two runs.
@@ -32,21 +40,32 @@ func (c column) read(before, after *result.Shader) (change Change, measured bool
 	return Change{b, a}, inBefore && inAfter
 }
 
-func compareTarget(before, after *result.Run, name string, pairs []pair, opts Options) *Target {
-	t := newTally(before.Target(name), after.Target(name))
-	if opts.KeepLoopChanges {
-		t.loops = column{before: -1, after: -1}
-	}
-	for side, run := range []*result.Run{before, after} {
+func compareTarget(s *sides, before, after *result.Target, opts Options) *Target {
+	t := newTally(before, after, opts)
+	for side, run := range []*result.Run{s.before, s.after} {
 		t.checks[side] = map[string]result.Check{}
 		for _, check := range run.Checks {
-			if check.Target == name {
+			if check.Target == t.Name {
 				t.checks[side][check.Program] = check
 			}
 		}
 	}
-	for _, p := range pairs {
-		t.addProgram(p.before.Name, p.before.Outcome(name), p.after.Outcome(name))
+	t.Pipelines = t.Foreign
+	for _, p := range s.pairs {
+		first, second := s.first.At(int(p.before)), s.second.At(int(p.after))
+		_, inArchive := result.Archive(first.Name)
+		t.Pipelines = t.Pipelines && inArchive
+		t.addProgram(first.Name, first.Outcome(before.Name), second.Outcome(after.Name))
+	}
+	for _, i := range s.lost {
+		if p := s.first.At(i); p.Outcome(before.Name) != nil {
+			t.addShaders(p.Name, p.Outcome(before.Name).Shaders, nil)
+		}
+	}
+	for _, i := range s.gained {
+		if p := s.second.At(i); p.Outcome(after.Name) != nil {
+			t.addShaders(p.Name, nil, p.Outcome(after.Name).Shaders)
+		}
 	}
 	for _, m := range t.Metrics {
 		m.summarize()
@@ -54,12 +73,20 @@ func compareTarget(before, after *result.Run, name string, pairs []pair, opts Op
 	return t.Target
 }
 
-func newTally(before, after *result.Target) *tally {
-	locate := func(name string) column { return column{before: before.Metric(name), after: after.Metric(name)} }
-	t := &tally{Target: &Target{Name: before.Name}, loops: locate("loops"), spills: locate("spills")}
+func newTally(before, after *result.Target, opts Options) *tally {
+	locate := func(name string) column {
+		return column{Metric: &Metric{Metric: result.Metric{Name: name}}, before: before.Metric(name), after: after.Metric(name)}
+	}
+	t := &tally{
+		Target: &Target{Name: after.Name, Foreign: after.Driver != ""}, opts: opts, loops: locate("loops"),
+		spills: []column{locate("spills"), locate("Spilled VGPRs"), locate("Spilled SGPRs")}, applications: map[string]int{},
+	}
+	if opts.KeepLoopChanges {
+		t.loops.before = -1
+	}
 	for i, m := range slices.Concat(before.Metrics, after.Metrics) {
 		c := locate(m.Name)
-		c.Metric, c.ignoresLoops = &Metric{Metric: m}, m.Name == "loops" || m.Name == "spills" || m.Name == "fills"
+		c.Metric.Metric, c.ignoresLoops = m, m.Name == "loops" || m.Name == "spills" || m.Name == "fills" || strings.HasPrefix(m.Name, "Spilled ")
 		switch {
 		case c.before < 0:
 			c.OnlyIn = "after"
@@ -68,11 +95,23 @@ func newTally(before, after *result.Target) *tally {
 		case c.after < 0:
 			c.OnlyIn = "before"
 		}
-		t.columns, t.Metrics = append(t.columns, c), append(t.Metrics, c.Metric)
+		t.columns = append(t.columns, c)
 	}
-	if len(t.Metrics) > 0 {
-		// r600 counts no instructions.
-		t.Metrics[max(0, cmp.Or(before.Metric("inst")+1, before.Metric("alu_groups")+1)-1)].Primary = true
+	if len(opts.Metrics) > 0 {
+		place := func(c column) int { return slices.IndexFunc(opts.Metrics, c.Is) }
+		t.columns = slices.DeleteFunc(t.columns, func(c column) bool { return place(c) < 0 })
+		slices.SortStableFunc(t.columns, func(a, b column) int { return cmp.Compare(place(a), place(b)) })
+	}
+	for _, c := range t.columns {
+		t.Metrics = append(t.Metrics, c.Metric)
+	}
+	if len(t.columns) > 0 {
+		find := func(name string) int {
+			return 1 + slices.IndexFunc(t.columns, func(c column) bool { return c.Is(name) })
+		}
+		// r600 and radeonsi count no instructions.
+		t.size = t.columns[cmp.Or(find("inst"), find("alu_groups"), find("code size"), 1)-1]
+		t.size.Primary = true
 	}
 	return t
 }
@@ -83,7 +122,7 @@ func (t *tally) addProgram(name string, before, after *result.Outcome) {
 		return
 	}
 	before, after = cmp.Or(before, absent), cmp.Or(after, absent)
-	event := Event{Subject: Subject{Program: name}, Detail: fmt.Sprintf("%s: %s", after.Status, after.Reason), Command: after.Command}
+	event := Event{Subject: Subject{Program: name}, Command: after.Command}
 	switch {
 	case before.Status == result.OK && after.Status == result.OK:
 		t.addShaders(name, before.Shaders, after.Shaders)
@@ -91,13 +130,14 @@ func (t *tally) addProgram(name string, before, after *result.Outcome) {
 		event.Detail = fmt.Sprintf("was %s: %s", before.Status, before.Reason)
 		t.Fixed = append(t.Fixed, event)
 	case severity(after.Status) > severity(before.Status):
+		event.Detail = fmt.Sprintf("%s: %s", after.Status, after.Reason)
 		t.Failed = append(t.Failed, event)
 	case after.Status == result.Unsupported:
 		t.Unsupported++
 	default:
 		t.StillFailing++
 	}
-	if after.Status == result.OK && !after.SameCode(before) {
+	if after.Status == result.OK && !t.Foreign && !after.SameCode(before) {
 		t.addExecution(name)
 	}
 }
@@ -126,6 +166,12 @@ func (t *tally) addExecution(program string) {
 }
 
 func (t *tally) addShaders(program string, before, after []result.Shader) {
+	if t.opts.Stage != "" {
+		before, after = t.ofStage(before), t.ofStage(after)
+	}
+	if len(before) > 0 && len(after) > 0 {
+		t.enter(result.Application(program))
+	}
 	t.paired = append(t.paired[:0], make([]bool, len(after))...)
 	first := 0 // of those not yet paired, so that lists in the same order take linear time
 	for i := range before {
@@ -150,47 +196,84 @@ func (t *tally) addShaders(program string, before, after []result.Shader) {
 	}
 }
 
+func (t *tally) ofStage(shaders []result.Shader) []result.Shader {
+	return slices.DeleteFunc(slices.Clone(shaders), func(s result.Shader) bool {
+		return !strings.EqualFold(s.Stage, t.opts.Stage) && !strings.EqualFold(s.String(), t.opts.Stage)
+	})
+}
+
+// enter makes an application the one at hand.
+func (t *tally) enter(name string) {
+	i, known := t.applications[name]
+	if !known {
+		i = len(t.Applications)
+		t.applications[name], t.Applications = i, append(t.Applications, Application{Name: name})
+		for _, m := range t.Metrics {
+			m.Applications = append(m.Applications, ApplicationChange{Name: name})
+		}
+	}
+	t.application = i
+}
+
 func (t *tally) addShader(subject Subject, before, after *result.Shader) {
 	t.Shaders++
+	t.Applications[t.application].Shaders++
 	loops, counted := t.loops.read(before, after)
 	loopsChanged := counted && loops.Delta() != 0
-	application, moved := result.Application(subject.Program), false
+	var changed *ChangedShader
 	for _, c := range t.columns {
 		change, measured := c.read(before, after)
 		if measured || c.OnlyIn != "" {
 			c.Total.add(change)
 		}
-		moved = moved || measured && change.Delta() != 0
-		if measured && (c.ignoresLoops || !loopsChanged) {
-			c.add(subject, application, change)
+		if !measured {
+			continue
+		}
+		app := &c.Applications[t.application]
+		app.Total.add(change)
+		if delta := change.Delta(); delta != 0 {
+			c.Fell, c.Rose = c.Fell+min(delta, 0), c.Rose+max(delta, 0)
+			if changed == nil {
+				changed = &ChangedShader{subject, after.Note}
+			}
+		}
+		if c.ignoresLoops || !loopsChanged {
+			c.add(changed, app, change)
 		}
 	}
 	if loopsChanged {
 		detail := "loops " + loops.String()
-		if size := t.columns[slices.Index(t.Metrics, t.Primary())]; size.Name != "loops" {
-			change, _ := size.read(before, after)
-			detail += ", " + size.Name + " " + change.String()
+		if t.size.Metric != nil && t.size.Name != "loops" {
+			change, _ := t.size.read(before, after)
+			detail += ", " + t.size.Name + " " + change.String()
 		}
 		t.LoopsChanged = append(t.LoopsChanged, Event{Subject: subject, Detail: detail})
 	}
-	if spills, counted := t.spills.read(before, after); counted && spills.Before == 0 && spills.After > 0 {
-		t.NewSpills = append(t.NewSpills, Event{Subject: subject, Detail: "spills " + spills.String()})
+	for _, c := range t.spills {
+		if spills, counted := c.read(before, after); counted && spills.Before == 0 && spills.After > 0 {
+			t.NewSpills = append(t.NewSpills, Event{Subject: subject, Detail: c.Name + " " + spills.String()})
+			break
+		}
 	}
-	if !moved && before.Code != after.Code && before.Code != 0 && after.Code != 0 {
+	otherCode := before.Code != after.Code && before.Code != 0 && after.Code != 0
+	if changed == nil && otherCode && len(t.opts.Metrics) == 0 {
 		t.Reshuffled = append(t.Reshuffled, Event{Subject: subject})
+	}
+	if changed != nil || otherCode {
+		t.addAffected(before, after)
 	}
 }
 
-func (m *Metric) add(subject Subject, application string, change Change) {
-	// Programs come sorted, so an application is nearly always the last one seen.
-	i := len(m.Applications) - 1
-	for i >= 0 && m.Applications[i].Name != application {
-		i--
+func (t *tally) addAffected(before, after *result.Shader) {
+	t.Applications[t.application].Affected++
+	for _, c := range t.columns {
+		if change, measured := c.read(before, after); measured {
+			c.InAffected.add(change)
+		}
 	}
-	if i < 0 {
-		i, m.Applications = len(m.Applications), append(m.Applications, ApplicationChange{Name: application})
-	}
-	app := &m.Applications[i]
+}
+
+func (m *Metric) add(shader *ChangedShader, app *ApplicationChange, change Change) {
 	app.add(change)
 	m.Judged.add(change)
 	switch harm := m.Better.Harm(change.Delta()); {
@@ -202,15 +285,39 @@ func (m *Metric) add(subject Subject, application string, change Change) {
 		m.Helped, app.Helped = m.Helped+1, app.Helped+1
 	}
 	m.Affected.add(change)
-	m.Shaders = append(m.Shaders, ShaderChange{subject, change})
+	m.Shaders = append(m.Shaders, ShaderChange{shader, change})
+}
+
+// sortShaders puts the most hurt first, and keeps equals in their order. Among a million shaders
+// the same few changes recur, so it ranks those and deals the shaders out.
+func (m *Metric) sortShaders() {
+	places := map[Change]int{}
+	for _, s := range m.Shaders {
+		places[s.Change]++
+	}
+	next := 0
+	for _, c := range slices.SortedFunc(maps.Keys(places), func(a, b Change) int {
+		if order := cmp.Compare(m.Better.Harm(b.relative()), m.Better.Harm(a.relative())); order != 0 {
+			return order
+		}
+		return cmp.Or(cmp.Compare(m.Better.Harm(b.Delta()), m.Better.Harm(a.Delta())), cmp.Compare(a.Before, b.Before))
+	}) {
+		places[c], next = next, next+places[c]
+	}
+	sorted := make([]ShaderChange, len(m.Shaders))
+	for _, s := range m.Shaders {
+		sorted[places[s.Change]] = s
+		places[s.Change]++
+	}
+	m.Shaders = sorted
 }
 
 // summarize orders the shaders, and tests over the applications.
 func (m *Metric) summarize() {
-	slices.SortStableFunc(m.Shaders, func(a, b ShaderChange) int {
-		return cmp.Or(cmp.Compare(m.Better.Harm(b.relative()), m.Better.Harm(a.relative())),
-			cmp.Compare(m.Better.Harm(b.Delta()), m.Better.Harm(a.Delta())))
-	})
+	m.sortShaders()
+	if m.OnlyIn != "" {
+		m.Applications = nil
+	}
 	var logRatios, effects []float64
 	var sum float64
 	for _, app := range m.Applications {

@@ -44,12 +44,12 @@ func demoCommand() *cobra.Command {
 			w.Console.Printf("%s stored as run %d", reports.Count(len(run.Programs), "program"), run.ID)
 		}
 		w.Console.Printf("$ shaderdb report %s %s\n", labels[0], labels[1])
-		before, after, err := findRuns(ctx, archive, labels)
+		sides, err := archive.FindPair(ctx, [2]string(labels))
 		if err != nil {
 			return err
 		}
 		output := reportFlags{format: render.Formats[0], rows: defaultRows}
-		return output.write(cmd.OutOrStdout(), reports.Compare(before, after, reports.Options{OptionsMayDiffer: true}), nil)
+		return output.write(cmd.OutOrStdout(), reports.Compare(sides[0], sides[1], reports.Options{OptionsMayDiffer: true}), nil)
 	}
 	return cmd
 }

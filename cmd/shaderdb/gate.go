@@ -43,16 +43,18 @@ and 3 if the runs are incomplete or cannot be compared.
 		if err != nil {
 			return err
 		}
-		before, after, err := findRuns(ctx, archive, names)
+		sides, err := archive.FindPair(ctx, [2]string(names))
+		archive.Close()
 		if err != nil {
 			return err
 		}
+		before, after := sides[0], sides[1]
 		comparison, decision, err := c.Policy.Judge(before, after, optionsMayDiffer, time.Now())
 		if err != nil {
 			return err
 		}
 		if c.Policy.Applies(gate.WrongAnswer) && comparison.Blocked() == "" && comparison.NotExecuted() > 0 {
-			if err := executeChanges(cmd, c, compilers, corpora, before, after); err != nil {
+			if err := executeChanges(cmd, c, compilers, corpora, before.Whole(), after.Whole()); err != nil {
 				return err
 			}
 			if comparison, decision, err = c.Policy.Judge(before, after, optionsMayDiffer, time.Now()); err != nil {

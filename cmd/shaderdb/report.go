@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -12,43 +11,45 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/shaderdb/shaderdb/harness"
-	"github.com/shaderdb/shaderdb/harness/result"
 	"github.com/shaderdb/shaderdb/reports"
 	"github.com/shaderdb/shaderdb/reports/gate"
 	"github.com/shaderdb/shaderdb/reports/render"
 )
 
-const aboutRunNames = "BEFORE and AFTER are each a run file, a run's number, a label or a git revision that has a stored run."
+const aboutRunNames = `BEFORE and AFTER are each a run file, a log of Mesa's shader-db, a CSV of fossilize-replay, a run's
+number, a label or a git revision that has a stored run. Files may be compressed.`
 
 func reportCommand() *cobra.Command {
-	var output reportFlags
+	var (
+		output  reportFlags
+		options reports.Options
+	)
 	cmd := &cobra.Command{
 		Use:   "report BEFORE AFTER",
 		Short: "Show what changed between two runs",
-		Long:  "Show what changed between two runs, and whether it is significant.\n" + aboutRunNames,
+		Long:  "Show what changed between two runs, and whether it is significant.\n\n" + aboutRunNames,
 		Args:  arguments(2, 2),
 	}
-	archive := archiveFlag(cmd)
-	output.add(cmd.Flags())
+	flags, archive := cmd.Flags(), archiveFlag(cmd)
+	output.add(flags)
+	flags.StringSliceVarP(&options.Metrics, "measurements", "m", nil, "report only these `metrics`")
+	flags.StringVarP(&options.Stage, "stage", "S", "", "report only this `stage`, such as FS or \"FS SIMD16\"")
+	flags.BoolVar(&options.KeepLoopChanges, "ignore-loops", false, "judge shaders whose number of loops changed like any other")
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
-		before, after, err := findRuns(cmd.Context(), archive, names)
+		sides, err := archive.FindPair(cmd.Context(), [2]string(names))
+		archive.Close()
 		if err != nil {
 			return err
 		}
+		before, after := sides[0].Outline(), sides[1].Outline()
+		if err := options.CheckMetrics(before, after); err != nil {
+			return err
+		}
 		// With one build there is no commit to blame, so its options are plainly the experiment.
-		c := reports.Compare(before, after, reports.Options{OptionsMayDiffer: reports.SameBuild(before, after)})
-		return output.write(cmd.OutOrStdout(), c, nil)
+		options.OptionsMayDiffer = reports.SameBuild(before, after)
+		return output.write(cmd.OutOrStdout(), reports.Compare(sides[0], sides[1], options), nil)
 	}
 	return cmd
-}
-
-func findRuns(ctx context.Context, archive *harness.Archive, names []string) (before, after *result.Run, err error) {
-	defer archive.Close()
-	if before, err = archive.Find(ctx, names[0]); err == nil {
-		after, err = archive.Find(ctx, names[1])
-	}
-	return before, after, err
 }
 
 // reportFlags say how a report is written.
@@ -56,6 +57,8 @@ type reportFlags struct {
 	format render.Format
 	rows   int
 	folder string
+
+	summaryOnly, changesOnly bool
 }
 
 const defaultRows = 10
@@ -67,12 +70,14 @@ func (f *reportFlags) add(flags *pflag.FlagSet) {
 		return err
 	})
 	flags.IntVar(&f.rows, "rows", defaultRows, "show at most `N` rows of each list, or all if 0")
+	flags.BoolVarP(&f.summaryOnly, "summary-only", "s", false, "do not list the shaders that were helped and hurt")
+	flags.BoolVarP(&f.changesOnly, "changes-only", "c", false, "leave out the metrics that did not change")
 	flags.StringVarP(&f.folder, "output", "o", "", "also write the report in every format to this `folder`")
 }
 
 // write prints a comparison, with the gate's decision if there is one, and returns the exit status that they call for.
 func (f *reportFlags) write(stdout io.Writer, c *reports.Comparison, decision *gate.Decision) error {
-	report := render.Report{Comparison: c, Gate: decision, Rows: max(f.rows, 0), Now: time.Now()}
+	report := render.Report{Comparison: c, Gate: decision, Rows: max(f.rows, 0), SummaryOnly: f.summaryOnly, ChangesOnly: f.changesOnly, Now: time.Now()}
 	if f.folder != "" {
 		for _, format := range render.Formats {
 			if err := writeReportFile(f.folder, format, report); err != nil {

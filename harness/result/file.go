@@ -14,19 +14,12 @@ import (
 
 	"github.com/google/renameio/v2"
 	"github.com/klauspost/compress/zstd"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 // FileVersion is the version of the run file format. New fields do not change it; new meanings do.
 const FileVersion = 1
 
-const (
-	fileFormat = "shaderdb-run"
-	zstdMagic  = "\x28\xb5\x2f\xfd"
-	// maxFileSize bounds a file once it is unpacked. A million results take about 200 MB.
-	maxFileSize = 4 << 30
-)
+const fileFormat = "shaderdb-run"
 
 type file struct {
 	Format  string `json:"format"`
@@ -66,19 +59,25 @@ func (r *Run) WriteFile(path string) error {
 
 // ReadFile reads a run file.
 func ReadFile(path string) (*Run, error) {
-	data, err := os.ReadFile(path)
+	f, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
-	r, err := decode(data)
+	defer f.Close()
+	var r *Run
+	text, err := Unpack(f)
+	if err == nil {
+		r, err = Decode(text)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return r, nil
 }
 
-func decode(data []byte) (*Run, error) {
-	data, err := unpack(data)
+// Decode reads the text of a run file.
+func Decode(text io.Reader) (*Run, error) {
+	data, err := io.ReadAll(text)
 	if err != nil {
 		return nil, fmt.Errorf("the run file is damaged or cut short: %w", err)
 	}
@@ -93,19 +92,6 @@ func decode(data []byte) (*Run, error) {
 		return nil, errors.New("not a run file (`shaderdb run -o FILE` writes one)")
 	}
 	return f.Run, f.check()
-}
-
-func unpack(data []byte) ([]byte, error) {
-	if !bytes.HasPrefix(data, []byte(zstdMagic)) {
-		data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-		return data, err
-	}
-	decoder, err := zstd.NewReader(nil, zstd.WithDecoderMaxMemory(maxFileSize), zstd.WithDecoderConcurrency(1))
-	if err != nil {
-		return nil, err
-	}
-	defer decoder.Close()
-	return decoder.DecodeAll(data, nil)
 }
 
 // check establishes what the rest of the program assumes of a run, since scripts may write one too.

@@ -14,6 +14,7 @@ import (
 //
 //	glamor/7.shader_test - FS SIMD16 shader: 5 inst, 0 loops, 0:0 spills:fills
 //
+// An OpenGL driver's messages are repeated as they came.
 // With several targets the stage follows the target's name, which keeps the lines' keys distinct.
 func (r *Run) WriteLog(w io.Writer) error {
 	out := bufio.NewWriterSize(w, 64<<10)
@@ -24,9 +25,13 @@ func (r *Run) WriteLog(w io.Writer) error {
 			line = append(append(line, o.Target...), ' ')
 		}
 		metrics, prefix := r.Target(o.Target).Metrics, len(line)
-		for _, s := range o.Shaders {
-			line = append(append(line[:prefix], s.String()...), " shader: "...)
-			line = append(appendFields(line, metrics, s.Values), '\n')
+		for i, s := range o.Shaders {
+			if o.Messages != nil {
+				line = append(line[:prefix], Printable(o.Messages[i])...)
+			} else {
+				line = appendFields(append(append(line[:prefix], s.String()...), " shader: "...), metrics, s.Values)
+			}
+			line = append(line, '\n')
 			_, _ = out.Write(line) // Flush returns the error
 		}
 	}
@@ -74,7 +79,11 @@ func (r *Run) WriteProblems(w io.Writer) {
 // Printable spells out the control characters in text, so that a name or a message stays on its
 // line and cannot steer a terminal.
 func Printable(text string) string {
-	if !strings.ContainsFunc(text, unicode.IsControl) {
+	plain := 0
+	for plain < len(text) && text[plain]-' ' < 0x7f-' ' {
+		plain++
+	}
+	if !strings.ContainsFunc(text[plain:], unicode.IsControl) {
 		return text
 	}
 	var b strings.Builder

@@ -49,6 +49,7 @@ type Corpus struct {
 	Paths  []string `json:"paths,omitempty"`  // absolute
 	Root   string   `json:"root,omitempty"`   // if one was given
 	Shard  string   `json:"shard,omitempty"`  // such as "2/8"
+	Import *Import  `json:"import,omitempty"` // if the programs are those that a log mentions
 }
 
 // Options are the settings that a run gave its compiler.
@@ -95,20 +96,29 @@ func (o Options) SameCode(other Options) bool {
 
 // A Target is a back end or a driver.
 type Target struct {
-	Name     string   `json:"name"`
-	Hardware string   `json:"hardware,omitempty"`
-	Metrics  []Metric `json:"metrics"`
+	Name     string `json:"name"`
+	Hardware string `json:"hardware,omitempty"`
+	// Driver is the name and version of a driver. It is empty for our own back ends, the only
+	// targets whose code can be executed.
+	Driver  string   `json:"driver,omitempty"`
+	Metrics []Metric `json:"metrics"`
 }
 
 // Metric returns the index of the named metric in a shader's values, or -1.
 func (t *Target) Metric(name string) int {
-	return slices.IndexFunc(t.Metrics, func(m Metric) bool { return m.Name == name })
+	return slices.IndexFunc(t.Metrics, func(m Metric) bool { return m.Is(name) })
 }
 
 // A Metric is a statistic of compiled code.
 type Metric struct {
 	Name   string    `json:"name"`
 	Better Direction `json:"better"`
+}
+
+// Is reports whether the metric has a name. Drivers spell the count of instructions in three ways.
+func (m Metric) Is(name string) bool {
+	isCount := func(name string) bool { return name == "inst" || name == "instrs" || name == "instructions" }
+	return m.Name == name || isCount(name) && isCount(m.Name)
 }
 
 // A Direction says which way a metric improves.
@@ -148,8 +158,21 @@ func (p *Program) Outcome(target string) *Outcome {
 	return nil
 }
 
-// Application returns the first folder of a program's name, or "." if it has none.
+// Archive returns the Fossilize archive of a program that is one of its pipelines, ARCHIVE#HASH.
+func Archive(program string) (string, bool) {
+	mark := len(program) - len("#0123456789abcdef")
+	if mark > 0 && program[mark] == '#' && strings.Trim(program[mark+1:], "0123456789abcdef") == "" {
+		return program[:mark], true
+	}
+	return "", false
+}
+
+// Application returns the first folder of a program's name, or "." if it has none. An archive of
+// pipelines is the capture of one application.
 func Application(program string) string {
+	if archive, ok := Archive(program); ok {
+		return archive
+	}
 	if folder, _, ok := strings.Cut(program, "/"); ok {
 		return folder
 	}
@@ -163,6 +186,8 @@ type Outcome struct {
 	Reason  string   `json:"reason,omitempty"`
 	Command string   `json:"command,omitempty"` // reproduces a failure
 	Shaders []Shader `json:"shaders,omitempty"`
+	// Messages holds a driver's own words for each shader; known only to the process that made the run.
+	Messages []string `json:"-"`
 }
 
 // SameCode reports whether o and other have the same status and the same code.
@@ -197,6 +222,7 @@ type Shader struct {
 	Key
 	Code   Hash   `json:"code,omitempty"`
 	Values Values `json:"values"`
+	Note   string `json:"note,omitempty"` // what a driver said that is no number, such as its way of scheduling
 }
 
 // A Key tells the shaders of an outcome apart. Shaders with equal keys pair up in order.

@@ -84,7 +84,7 @@ func (p *Policy) Applies(rule Rule) bool { return !slices.Contains(p.Ignore, rul
 
 // Judge compares two runs and holds the comparison against the policy. The time is for waivers
 // that expire. An error says that the policy names something which the runs do not have.
-func (p *Policy) Judge(before, after *result.Run, optionsMayDiffer bool, now time.Time) (*reports.Comparison, *Decision, error) {
+func (p *Policy) Judge(before, after result.Source, optionsMayDiffer bool, now time.Time) (*reports.Comparison, *Decision, error) {
 	c := reports.Compare(before, after, reports.Options{OptionsMayDiffer: optionsMayDiffer, Gating: p.Significant})
 	if c.Blocked() == reports.Incomparable {
 		return c, &Decision{Status: Incomparable}, nil
@@ -144,7 +144,7 @@ func (p *Policy) checkNames(c *reports.Comparison) error {
 				}
 			}
 		}
-		if b.Metric != "" && len(have) > 0 && !slices.Contains(have, b.Metric) {
+		if b.Metric != "" && len(have) > 0 && !slices.ContainsFunc(have, result.Metric{Name: b.Metric}.Is) {
 			return fmt.Errorf("the policy names the metric %q, but the runs have only %q", b.Metric, have)
 		}
 	}
@@ -157,7 +157,7 @@ func (p *Policy) gaps(c *reports.Comparison) (gaps []string) {
 			gaps = append(gaps, fmt.Sprintf("On %s, the changed code of %s was not executed.", t.Name, reports.Count(n, "program")))
 		}
 		for _, m := range t.Metrics {
-			guarded := m.Primary || m.Name == "spills" || slices.Contains(p.Significant, m.Name) ||
+			guarded := m.Primary || m.Name == "spills" || slices.ContainsFunc(p.Significant, m.Is) ||
 				slices.ContainsFunc(p.Budgets, func(b Budget) bool { return b.concerns(t, m) })
 			if guarded && m.OnlyIn == "before" {
 				gaps = append(gaps, fmt.Sprintf("On %s, the second run did not measure %s.", t.Name, m.Name))
@@ -181,7 +181,7 @@ func (p *Policy) countFindings(t *reports.Target) (findings []Finding) {
 		budgets = []Budget{DefaultBudget}
 	}
 	for _, m := range t.Metrics {
-		gating := slices.Contains(p.Significant, m.Name) || len(p.Significant) == 0 && m.Primary
+		gating := slices.ContainsFunc(p.Significant, m.Is) || len(p.Significant) == 0 && m.Primary
 		significant := gating && m.Verdict == reports.Worse && p.Applies(Significant)
 		if significant {
 			findings = append(findings, Finding{
@@ -200,7 +200,7 @@ func (p *Policy) countFindings(t *reports.Target) (findings []Finding) {
 }
 
 func (b Budget) concerns(t *reports.Target, m *reports.Metric) bool {
-	return matches(b.Target, t.Name) && (b.Metric == m.Name || b.Metric == "" && m.Primary)
+	return matches(b.Target, t.Name) && (m.Is(b.Metric) || b.Metric == "" && m.Primary)
 }
 
 func (b Budget) overruns(t *reports.Target, m *reports.Metric) (findings []Finding) {

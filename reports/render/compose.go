@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -40,6 +41,9 @@ func (r Report) compose(rows int, full bool) document {
 	c.totals()
 	c.times()
 	for _, t := range r.Targets {
+		if t.Pipelines {
+			c.add(section{Heading: t.Name + " by application", Table: deltas(t)})
+		}
 		for _, m := range t.Metrics {
 			if m == telling(t) || full && m.Verdict != reports.Unchanged {
 				c.metric(t, m)
@@ -89,6 +93,12 @@ func (c *composer) circumstances() {
 		}
 		for _, name := range o.Programs {
 			s.Table.add(wary, name)
+		}
+		if len(o.Lines) > 0 {
+			s.Table = c.list(Figures("line"), Names("cause"), Names("text"))
+		}
+		for _, line := range o.Lines {
+			s.Table.add(wary, strconv.Itoa(line.Number), line.Cause, line.Text)
 		}
 		c.add(s)
 	}
@@ -166,7 +176,7 @@ func (c *composer) totals() {
 			case m.Total != m.Judged:
 				table.Add(t.Name, name, before, after, m.Total.Size(), "", "", "", "")
 				name += ", where loops are unchanged"
-			case m.Verdict == reports.Unchanged && !m.Primary && !c.full:
+			case m.Verdict == reports.Unchanged && (c.ChangesOnly || !m.Primary && !c.full):
 				continue
 			}
 			table.add(toneOf(m.Verdict), t.Name, name, reports.Number(m.Judged.Before), reports.Number(m.Judged.After), m.Judged.Size(),
@@ -178,11 +188,7 @@ func (c *composer) totals() {
 
 // coverage says how much of the corpus a target's counts stand on.
 func coverage(t *reports.Target) string {
-	text := t.Name + ": " + reports.Count(t.Shaders, "shader")
-	if m := t.Primary(); m != nil {
-		text += " in " + reports.Count(len(m.Applications), "application")
-	}
-	parts := []string{text}
+	parts := []string{t.Name + ": " + reports.Count(t.Shaders, "shader") + " in " + reports.Count(len(t.Applications), "application")}
 	for _, part := range []struct {
 		n    int
 		what string
@@ -261,6 +267,9 @@ func (c *composer) metric(t *reports.Target, m *reports.Metric) {
 	}
 	c.add(s)
 
+	if c.SummaryOnly {
+		return
+	}
 	hurt, helped := c.list(append([]Column{Names("shader")}, change...)...), c.list(append([]Column{Names("shader")}, change...)...)
 	fill := func(table *Table, s reports.ShaderChange) {
 		if table.full() {

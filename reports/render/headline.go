@@ -97,7 +97,11 @@ func (r Report) eventGrounds(tone tone) (grounds []string) {
 func (r Report) countGrounds() []string {
 	grounds := r.eventGrounds(bad)
 	var shaders, reshuffled int
+	same := "the same code and counts in "
 	for _, t := range r.Targets {
+		if t.Foreign {
+			same = "the same counts in "
+		}
 		shaders, reshuffled = shaders+t.Shaders, reshuffled+len(t.Reshuffled)
 		m := telling(t)
 		if m == nil {
@@ -116,7 +120,7 @@ func (r Report) countGrounds() []string {
 	case reshuffled > 0:
 		return []string{"other code at equal counts in " + reports.Count(reshuffled, "shader")}
 	}
-	return []string{"the same code and counts in " + reports.Count(shaders, "shader")}
+	return []string{same + reports.Count(shaders, "shader")}
 }
 
 // telling returns the metric that best sums up a target: one that is significant if any is, and the primary if it can be.

@@ -23,6 +23,8 @@ type Report struct {
 	Gate *gate.Decision
 	// Rows bounds each list of shaders in text and Markdown; zero means no bound.
 	Rows int
+	// SummaryOnly leaves out the lists of shaders, and ChangesOnly the metrics that did not change.
+	SummaryOnly, ChangesOnly bool
 	// Now dates the waivers that the report suggests.
 	Now time.Time
 }

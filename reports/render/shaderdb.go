@@ -4,8 +4,10 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"iter"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"gonum.org/v1/gonum/stat"
@@ -18,9 +20,13 @@ import (
 // writeShaderDB writes the layout that Mesa's commit messages quote. The totals mean what they do
 // there; the intervals and conclusions are over applications, and say so.
 func writeShaderDB(w io.Writer, r Report) error {
-	out := bufio.NewWriter(w)
+	out := bufio.NewWriterSize(w, 64<<10)
 	for _, o := range r.Obstacles {
-		fmt.Fprintf(out, "%s: %s\n\n", strings.ToUpper(string(o.Kind)), result.Printable(o.Reason))
+		fmt.Fprintf(out, "%s: %s\n", strings.ToUpper(string(o.Kind)), result.Printable(o.Reason))
+		for _, line := range o.Lines {
+			fmt.Fprintln(out, result.Printable(fmt.Sprintf("line %d: %s: %s", line.Number, line.Cause, line.Text)))
+		}
+		fmt.Fprintln(out)
 	}
 	for i, t := range r.Targets {
 		if i > 0 {
@@ -29,11 +35,30 @@ func writeShaderDB(w io.Writer, r Report) error {
 		if len(r.Targets) > 1 {
 			fmt.Fprintf(out, "%s:\n", result.Printable(t.Name))
 		}
-		listShaders(out, t)
-		for _, m := range t.Metrics {
-			summarize(out, m)
+		changed := slices.ContainsFunc(t.Metrics, hasChanged)
+		if t.Pipelines {
+			if !r.SummaryOnly {
+				listEvents(out, t)
+			}
+			if err := writeFossils(out, t); err != nil {
+				return err
+			}
+		} else {
+			if !r.SummaryOnly {
+				listShaders(out, t)
+				listEvents(out, t)
+			}
+			for _, m := range t.Metrics {
+				if !r.ChangesOnly || hasChanged(m) {
+					summarize(out, m)
+				}
+			}
 		}
-		fmt.Fprintf(out, "LOST:   %d\nGAINED: %d\n", len(t.Lost), len(t.Gained))
+		if len(t.Lost)+len(t.Gained) > 0 || !r.ChangesOnly && !t.Pipelines {
+			fmt.Fprintf(out, "LOST:   %d\nGAINED: %d\n", len(t.Lost), len(t.Gained))
+		} else if !changed && len(t.Failed) == 0 {
+			fmt.Fprintln(out, "No changes.")
+		}
 		if len(t.Failed) > 0 {
 			fmt.Fprintf(out, "FAILED: %d\n", len(t.Failed))
 		}
@@ -48,55 +73,82 @@ func writeShaderDB(w io.Writer, r Report) error {
 	return out.Flush()
 }
 
+func hasChanged(m *reports.Metric) bool { return m.Fell != 0 || m.Rose != 0 || m.OnlyIn != "" }
+
 func mesaName(m *reports.Metric) string {
-	if m.Name == "inst" {
+	if m.Is("inst") {
 		return "instructions"
 	}
 	return result.Printable(m.Name)
 }
 
-func mesaChange(c reports.Change) string {
-	text := fmt.Sprintf("%s -> %s", result.AppendValue(nil, c.Before), result.AppendValue(nil, c.After))
+func mesaChange(c reports.Change) string { return string(appendChange(nil, c)) }
+
+func appendChange(text []byte, c reports.Change) []byte {
+	text = appendSum(append(appendSum(text, c.Before), " -> "...), c.After)
 	if percent, ok := c.Percent(); ok {
-		text += fmt.Sprintf(" (%.2f%%)", percent)
+		text = append(strconv.AppendFloat(append(text, " ("...), percent, 'f', 2, 64), "%)"...)
 	}
 	return text
 }
 
+// appendSum spells a sum without the error that adding decimal fractions leaves in it.
+func appendSum(text []byte, sum float64) []byte {
+	if sum != math.Trunc(sum) {
+		sum = math.Round(sum*1e6) / 1e6
+	}
+	return result.AppendValue(text, sum)
+}
+
+// listShaders lists the helped and then the hurt, each with its largest change last. They may be
+// millions, so it builds each line in place.
 func listShaders(out io.Writer, t *reports.Target) {
-	paragraph := func(lines []string) {
-		if len(lines) > 0 {
-			fmt.Fprintf(out, "%s\n\n", strings.Join(lines, "\n"))
+	const nameWidth = 50
+	var line []byte
+	list := func(label string, shaders iter.Seq2[int, reports.ShaderChange], isSize bool) {
+		line = line[:0]
+		var change reports.Change
+		var spelt []byte
+		for _, s := range shaders {
+			line = append(append(append(line[:0], label...), result.Printable(s.Subject.String())...), ": "...)
+			for len(line) < len(label)+nameWidth {
+				line = append(line, ' ')
+			}
+			if spelt == nil || s.Change != change {
+				change, spelt = s.Change, appendChange(spelt[:0], s.Change)
+			}
+			if line = append(line, spelt...); isSize && s.Note != "" {
+				line = append(append(append(line, " ("...), result.Printable(s.Note)...), ')')
+			}
+			line = append(line, '\n')
+			_, _ = out.Write(line) // flushing returns the error
+		}
+		if len(line) > 0 {
+			fmt.Fprintln(out)
 		}
 	}
 	for _, m := range t.Metrics {
-		for _, label := range []string{"helped:", "HURT:"} {
-			shaders := m.Shaders[m.Hurt:]
-			if label == "HURT:" {
-				shaders = slices.Clone(m.Shaders[:m.Hurt])
-				slices.Reverse(shaders)
-			}
-			var lines []string
-			for _, s := range shaders {
-				lines = append(lines, fmt.Sprintf("%s %-7s %-49s %s", mesaName(m), label, result.Printable(s.Subject.String())+":", mesaChange(s.Change)))
-			}
-			paragraph(lines)
-		}
+		list(mesaName(m)+" helped:   ", slices.All(m.Shaders[m.Hurt:]), m.Primary)
+		list(mesaName(m)+" HURT:   ", slices.Backward(m.Shaders[:m.Hurt]), m.Primary)
 	}
-	for i, events := range [][]reports.Event{t.WrongAnswers, t.Failed, t.Lost, t.Gained} {
-		var lines []string
+}
+
+func listEvents(out io.Writer, t *reports.Target) {
+	for i, events := range [][]reports.Event{t.WrongAnswers, t.Failed, t.NewSpills, t.Lost, t.Gained} {
 		for _, e := range events {
-			line := fmt.Sprintf("%-7s %s %s", [...]string{"WRONG:", "FAILED:", "LOST:", "GAINED:"}[i], e.Subject, e.Detail)
-			lines = append(lines, result.Printable(strings.TrimSpace(line)))
+			line := fmt.Sprintf("%-7s %s %s", [...]string{"WRONG:", "FAILED:", "NEWLY SPILLS:", "LOST:", "GAINED:"}[i], e.Subject, e.Detail)
+			fmt.Fprintln(out, result.Printable(strings.TrimSpace(line)))
 		}
-		paragraph(lines)
+		if len(events) > 0 {
+			fmt.Fprintln(out)
+		}
 	}
 }
 
 func summarize(out io.Writer, m *reports.Metric) {
 	name := mesaName(m)
 	if m.OnlyIn != "" {
-		fmt.Fprintf(out, "total %s, measured %s only: %s\n\n", name, m.OnlyIn, result.AppendValue(nil, m.Total.Before+m.Total.After))
+		fmt.Fprintf(out, "total %s, measured %s only: %s\n\n", name, m.OnlyIn, appendSum(nil, m.Total.Before+m.Total.After))
 		return
 	}
 	fmt.Fprintf(out, "total %s in shared programs: %s\n", name, mesaChange(m.Judged))
@@ -114,6 +166,8 @@ func summarize(out io.Writer, m *reports.Metric) {
 		fmt.Fprintf(out, "%s are helped.\n", subject)
 	case reports.Worse:
 		fmt.Fprintf(out, "%s are HURT.\n", subject)
+	case reports.Changed:
+		fmt.Fprintf(out, "No verdict: neither direction is known to be better, and a rise counts as HURT.\n")
 	case reports.Inconclusive, reports.TooFew:
 		fmt.Fprintf(out, "Inconclusive result: %s.\n", verdictText(m.Test, "application"))
 	}
