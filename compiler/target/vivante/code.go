@@ -6,6 +6,7 @@ import (
 
 	"github.com/shaderdb/shaderdb/compiler/mach"
 	"github.com/shaderdb/shaderdb/compiler/mach/vec4"
+	"github.com/shaderdb/shaderdb/compiler/target/internal/isel"
 	"github.com/shaderdb/shaderdb/compiler/target/vivante/abi"
 	"github.com/shaderdb/shaderdb/compiler/target/vivante/isa"
 )
@@ -68,17 +69,7 @@ const (
 	negativeZero = signBit
 )
 
-// An operand is one lane of a source. Its modifiers are those of floats. The zero operand is undefined.
-type operand struct {
-	vec4.Operand
-	neg, abs bool
-}
-
-func inCell(c vec4.Cell) operand { return operand{Operand: vec4.Operand(c)} }
-
-func (o operand) source() vec4.Source {
-	return vec4.Source{Lanes: [vec4.Lanes]vec4.Operand{o.Operand}, Neg: o.neg, Abs: o.abs}
-}
+type operand = isel.Operand
 
 func (c *code) constant(k constant) vec4.Operand {
 	c.constants = append(c.constants, k)

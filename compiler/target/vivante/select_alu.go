@@ -5,6 +5,7 @@ import (
 
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/mach/vec4"
+	"github.com/shaderdb/shaderdb/compiler/target/internal/isel"
 	"github.com/shaderdb/shaderdb/compiler/target/vivante/abi"
 	"github.com/shaderdb/shaderdb/compiler/target/vivante/isa"
 )
@@ -73,7 +74,7 @@ func (c *code) like(op ir.Op, operands ...operand) operand {
 }
 
 func (s *selector) arithmetic(in *ir.Inst) operand {
-	if in.Type.Bits() == 16 || s.f.Type(in.Arg(0)).Bits() == 16 {
+	if in.Type.Bits() == 16 || s.F.Type(in.Arg(0)).Bits() == 16 {
 		return s.narrow(in)
 	}
 	if in.Op == ir.OpSelect {
@@ -82,9 +83,9 @@ func (s *selector) arithmetic(in *ir.Inst) operand {
 	if equivalents[in.Op].op == isa.Nop && equivalents[in.Op].cond != isa.Always {
 		return s.masked(s.comparison(in), s.literal(allOnes))
 	}
-	x, y := s.value(in.Arg(0)), operand{}
+	x, y := s.Value(in.Arg(0)), operand{}
 	if in.Arg(1) != ir.None {
-		y = s.value(in.Arg(1))
+		y = s.Value(in.Arg(1))
 	}
 	switch in.Op {
 	case ir.OpFNeg:
@@ -98,7 +99,7 @@ func (s *selector) arithmetic(in *ir.Inst) operand {
 	case ir.OpFMul:
 		return s.mul(x, y)
 	case ir.OpFFma:
-		return s.mad(x, y, s.value(in.Arg(2)))
+		return s.mad(x, y, s.Value(in.Arg(2)))
 	case ir.OpFMin, ir.OpFMax:
 		if y.IsConstant() { // A NaN loses only as the second.
 			x, y = y, x
@@ -119,8 +120,8 @@ func (s *selector) arithmetic(in *ir.Inst) operand {
 		return s.subtract(s.literal(0), x)
 	case ir.OpIAdd:
 		for i, other := range [...]operand{y, x} {
-			if term := s.f.Inst(in.Arg(i)); term.Op == ir.OpINeg {
-				return s.subtract(other, s.value(term.Arg(0)))
+			if term := s.F.Inst(in.Arg(i)); term.Op == ir.OpINeg {
+				return s.subtract(other, s.Value(term.Arg(0)))
 			}
 		}
 	case ir.OpAnd:
@@ -136,12 +137,12 @@ func (s *selector) arithmetic(in *ir.Inst) operand {
 	case ir.OpB2I:
 		return s.masked(s.test(in.Arg(0)), s.literal(1))
 	case ir.OpBitcast, ir.OpF2F, ir.OpI2I, ir.OpU2U:
-		return s.plain(x)
+		return s.Plain(x)
 	case ir.OpF2I, ir.OpF2U: // whose modifiers would be an integer's
-		x = s.plain(x)
+		x = s.Plain(x)
 	}
 	if equivalents[in.Op].op == isa.Nop {
-		s.lacks("the operation " + in.Op.String())
+		s.Lacks("the operation " + in.Op.String())
 		return x
 	}
 	if y.Operand == 0 {
@@ -152,7 +153,7 @@ func (s *selector) arithmetic(in *ir.Inst) operand {
 
 // narrow selects what packing halves needs. A 16-bit value has zeros above it.
 func (s *selector) narrow(in *ir.Inst) operand {
-	x := s.value(in.Arg(0))
+	x := s.Value(in.Arg(0))
 	switch in.Op {
 	case ir.OpBitcast:
 		return x
@@ -164,14 +165,14 @@ func (s *selector) narrow(in *ir.Inst) operand {
 	case ir.OpHighHalf:
 		return s.like(ir.OpUShr, x, s.literal(16))
 	case ir.OpPack:
-		return s.like(ir.OpOr, x, s.like(ir.OpShl, s.value(in.Arg(1)), s.literal(16)))
+		return s.like(ir.OpOr, x, s.like(ir.OpShl, s.Value(in.Arg(1)), s.literal(16)))
 	case ir.OpF2F:
 		if in.Type == ir.F16 {
-			return s.emit(operation{op: isa.Convert, typ: isa.F16}, s.plain(x), s.literal(uint32(isa.F32)))
+			return s.emit(operation{op: isa.Convert, typ: isa.F16}, s.Plain(x), s.literal(uint32(isa.F32)))
 		}
 		return s.emit(operation{op: isa.Convert}, x, s.literal(uint32(isa.F16)))
 	}
-	s.lacks("16-bit arithmetic")
+	s.Lacks("16-bit arithmetic")
 	return x
 }
 
@@ -179,7 +180,7 @@ func (c *code) negated(o operand) operand {
 	if bits, ok := c.bits(o.Operand); ok {
 		return c.literal(bits ^ signBit)
 	}
-	o.neg = !o.neg
+	o.Neg = !o.Neg
 	return o
 }
 
@@ -187,21 +188,21 @@ func (c *code) absolute(o operand) operand {
 	if bits, ok := c.bits(o.Operand); ok {
 		return c.literal(bits &^ signBit)
 	}
-	return operand{Operand: o.Operand, abs: true}
+	return operand{Operand: o.Operand, Abs: true}
 }
 
 func (c *code) subtract(x, y operand) operand {
 	if bits, ok := c.bits(y.Operand); ok {
 		return c.like(ir.OpIAdd, x, c.literal(-bits))
 	}
-	y.neg = true
+	y.Neg = true
 	return c.like(ir.OpIAdd, x, y)
 }
 
 func (c *code) mul(x, y operand) operand { return c.mad(x, y, c.literal(negativeZero)) }
 
 func (c *code) add(x, y operand) operand {
-	if !x.IsCell() && y.IsCell() || x.IsCell() == y.IsCell() && y.neg && !x.neg {
+	if !x.IsCell() && y.IsCell() || x.IsCell() == y.IsCell() && y.Neg && !x.Neg {
 		x, y = y, x
 	}
 	return c.mad(x, c.literal(floatOne), y)
@@ -213,17 +214,17 @@ func (c *code) mad(x, y, z operand) operand {
 	if _, literal := c.bits(x.Operand); literal || !x.IsCell() && y.IsCell() {
 		x, y = y, x
 	}
-	negative := x.neg != y.neg
-	x.neg, y.neg = negative, false
+	negative := x.Neg != y.Neg
+	x.Neg, y.Neg = negative, false
 	if _, literal := c.bits(y.Operand); literal && negative {
-		x.neg, y = false, c.negated(y)
+		x.Neg, y = false, c.negated(y)
 	}
 	return c.emit(operation{op: isa.Mad}, x, y, z)
 }
 
 func (s *selector) saturate(v ir.Value) operand {
-	result, writer := s.value(v), int(s.values[v].writer)
-	if writer == 0 || s.uses.Count(v) > 1 {
+	result, writer := s.Value(v), int(s.writers[v])
+	if writer == 0 || s.Uses.Count(v) > 1 {
 		result = s.add(result, s.literal(negativeZero))
 		writer = len(s.Insts)
 	}
@@ -240,12 +241,12 @@ func (s *selector) roundEven(x operand) operand {
 
 // halfTurns divides an angle by π.
 func (s *selector) halfTurns(angle ir.Value) operand {
-	if product := s.f.Inst(angle); product.Op == ir.OpFMul && product.Flags&ir.Exact == 0 {
-		if bits, ok := s.f.Const(product.Arg(1)); ok {
-			return s.mul(s.value(product.Arg(0)), s.float(float32(ir.DecodeFloat(bits, 32)/math.Pi)))
+	if product := s.F.Inst(angle); product.Op == ir.OpFMul && product.Flags&ir.Exact == 0 {
+		if bits, ok := s.F.Const(product.Arg(1)); ok {
+			return s.mul(s.Value(product.Arg(0)), s.float(float32(ir.DecodeFloat(bits, 32)/math.Pi)))
 		}
 	}
-	return s.mul(s.value(angle), s.float(1/math.Pi))
+	return s.mul(s.Value(angle), s.float(1/math.Pi))
 }
 
 // paired multiplies the two factors that an instruction gives. Taking xy and zw by turns lets two such multiplies merge.
@@ -253,7 +254,7 @@ func (s *selector) paired(op ir.Op, x operand) operand {
 	in := s.append(equivalents[op], x)
 	s.denseResult(in, s.pairs%2*2, 2)
 	s.pairs++
-	return s.mul(inCell(in.Dst[0]), inCell(in.Dst[1]))
+	return s.mul(isel.InCell(in.Dst[0]), isel.InCell(in.Dst[1]))
 }
 
 // denseResult gives an instruction some neighbouring lanes to write.
@@ -269,8 +270,8 @@ func (c *code) denseResult(in *vec4.Inst, first, n int) {
 func (s *selector) dot(in *ir.Inst) operand {
 	var xs, ys [vec4.Lanes]operand
 	n := 0
-	for i := range s.f.Type(in.Arg(0)).Lanes() {
-		xs[n], ys[n] = s.lane(in.Arg(0), i), s.lane(in.Arg(1), i)
+	for i := range s.F.Type(in.Arg(0)).Lanes() {
+		xs[n], ys[n] = s.Lane(in.Arg(0), i), s.Lane(in.Arg(1), i)
 		if in.Flags&ir.Exact != 0 || !s.isZero(xs[n]) && !s.isZero(ys[n]) {
 			n++
 		}
@@ -284,7 +285,7 @@ func (s *selector) dot(in *ir.Inst) operand {
 			xs[i], ys[i] = ys[i], xs[i]
 		}
 	}
-	x, y := s.gather(xs[:n]), s.gather(ys[:n])
+	x, y := s.SourceOf(xs[:n]), s.SourceOf(ys[:n])
 	result := s.emit(operation{op: [...]isa.Op{2: isa.Dp2, 3: isa.Dp3, 4: isa.Dp4}[n]})
 	s.Insts[len(s.Insts)-1].Src = [3]vec4.Source{x, y}
 	return result
@@ -297,8 +298,8 @@ func (c *code) isZero(o operand) bool {
 
 // textureScale returns the uniform that holds the reciprocal of a value, if that is a texture's extent.
 func (s *selector) textureScale(v ir.Value) (operand, bool) {
-	if in := s.f.Inst(v); in.Op == ir.OpI2F {
-		if size := s.value(in.Arg(0)); size.IsConstant() && s.constants[size.Number()].Kind == abi.TextureSize {
+	if in := s.F.Inst(v); in.Op == ir.OpI2F {
+		if size := s.Value(in.Arg(0)); size.IsConstant() && s.constants[size.Number()].Kind == abi.TextureSize {
 			w := s.constants[size.Number()].Word
 			w.Kind = abi.TextureScale
 			return s.word(w), true

@@ -5,6 +5,7 @@ import (
 
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/mach/vec4"
+	"github.com/shaderdb/shaderdb/compiler/target/internal/isel"
 	"github.com/shaderdb/shaderdb/compiler/target/vivante/abi"
 	"github.com/shaderdb/shaderdb/compiler/target/vivante/isa"
 )
@@ -21,21 +22,12 @@ type loadedRow struct {
 	cells  [vec4.Lanes]vec4.Cell
 }
 
-// resource returns a resource's index, which the hardware must be told in advance.
-func (s *selector) resource(v ir.Value) uint16 {
-	index, ok := s.f.Const(v)
-	if !ok {
-		s.lacks("choosing a resource at run time")
-	}
-	return uint16(index)
-}
-
 // checkAccess reports whether an access moves whole words.
 func (s *selector) checkAccess(access ir.Access, t ir.Type) bool {
 	if access.Bytes != 0 || t.Bits() != 32 {
-		s.lacks("memory accesses of less than a word")
+		s.Lacks("memory accesses of less than a word")
 	}
-	return s.err == nil
+	return s.Err == nil
 }
 
 func (s *selector) load(v ir.Value, in *ir.Inst) {
@@ -44,19 +36,19 @@ func (s *selector) load(v ir.Value, in *ir.Inst) {
 	case !s.checkAccess(access, in.Type):
 		return
 	case access.Mode == ir.Private:
-		s.define(v, func(i int) operand { return s.readArray(in.Arg(1), i) })
+		s.Define(v, func(i int) operand { return s.readArray(in.Arg(1), i) })
 		return
 	case access.Mode == ir.Uniform || access.Mode == ir.Storage:
-		buffer = abi.Word{Kind: abi.BufferAddress, Resource: s.resource(in.Arg(0))}
+		buffer = abi.Word{Kind: abi.BufferAddress, Resource: s.Resource(in.Arg(0))}
 	case access.Mode != ir.Constant:
-		s.lacks(access.Mode.String() + " memory")
+		s.Lacks(access.Mode.String() + " memory")
 	}
-	if offset, known := s.f.Const(in.Arg(1)); known {
-		s.define(v, func(i int) operand { return s.knownWord(buffer, uint32(offset)+uint32(wordBytes*i)) })
+	if offset, known := s.F.Const(in.Arg(1)); known {
+		s.Define(v, func(i int) operand { return s.knownWord(buffer, uint32(offset)+uint32(wordBytes*i)) })
 		return
 	}
-	cells := s.loadWords(buffer, s.value(in.Arg(1)), in.Type.Lanes())
-	s.define(v, func(i int) operand { return inCell(cells[i]) })
+	cells := s.loadWords(buffer, s.Value(in.Arg(1)), in.Type.Lanes())
+	s.Define(v, func(i int) operand { return isel.InCell(cells[i]) })
 }
 
 // knownWord returns the word at a known place. Those of the default block are in uniform registers.
@@ -68,12 +60,12 @@ func (s *selector) knownWord(buffer abi.Word, offset uint32) operand {
 	row, lane := offset&^(rowBytes-1), offset/wordBytes%vec4.Lanes
 	for _, loaded := range s.block.rows {
 		if loaded.buffer == buffer && loaded.offset == row {
-			return inCell(loaded.cells[lane])
+			return isel.InCell(loaded.cells[lane])
 		}
 	}
 	cells := s.loadWords(buffer, s.literal(row), vec4.Lanes)
-	remember(&s.block.rows, loadedRow{buffer, row, cells})
-	return inCell(cells[lane])
+	isel.Remember(&s.block.rows, loadedRow{buffer, row, cells})
+	return isel.InCell(cells[lane])
 }
 
 var loadOperation = operation{op: isa.Load, typ: isa.U32}
@@ -88,12 +80,12 @@ func (c *code) loadWords(buffer abi.Word, offset operand, n int) [vec4.Lanes]vec
 }
 
 func (s *selector) store(in *ir.Inst) {
-	access, t := in.Imm.Access(), s.f.Type(in.Arg(2))
+	access, t := in.Imm.Access(), s.F.Type(in.Arg(2))
 	if access.Mode != ir.Private {
-		s.lacks("writing to " + access.Mode.String() + " memory")
+		s.Lacks("writing to " + access.Mode.String() + " memory")
 	}
 	for i := 0; i < t.Lanes() && s.checkAccess(access, t); i++ {
-		s.writeArray(in.Arg(1), i, s.plain(s.lane(in.Arg(2), i)))
+		s.writeArray(in.Arg(1), i, s.Plain(s.Lane(in.Arg(2), i)))
 	}
 }
 
@@ -107,18 +99,18 @@ type arrayAddress struct {
 // returns the mov that reaches the word; or that reaches its row, and an operand that holds its lane.
 func (s *selector) locate(offset ir.Value, word int) (mov operation, lane operand) {
 	at := arrayAddress{offset, uint32(wordBytes * word)}
-	if known, ok := s.f.Const(offset); ok {
+	if known, ok := s.F.Const(offset); ok {
 		return operation{op: isa.Mov, place: uint8(min((uint32(known)+at.bytes)/wordBytes, uint32(vec4.Lanes*s.arrayRegs-1)))}, lane
 	}
-	if sum := s.f.Inst(offset); sum.Op == ir.OpIAdd && s.f.Op(sum.Arg(1)) == ir.OpConst {
-		at.base, at.bytes = sum.Arg(0), at.bytes+uint32(s.f.Inst(sum.Arg(1)).Imm)
+	if sum := s.F.Inst(offset); sum.Op == ir.OpIAdd && s.F.Op(sum.Arg(1)) == ir.OpConst {
+		at.base, at.bytes = sum.Arg(0), at.bytes+uint32(s.F.Inst(sum.Arg(1)).Imm)
 	}
 	mov = operation{op: isa.Mov, array: indexed}
 	aligned := s.isWholeRows(at.base)
 	if aligned {
 		mov.place, at.bytes = uint8(at.bytes/wordBytes%vec4.Lanes), at.bytes&^(rowBytes-1)
 	}
-	bytes := s.value(at.base)
+	bytes := s.Value(at.base)
 	if at.bytes != 0 {
 		bytes = s.like(ir.OpIAdd, bytes, s.literal(at.bytes))
 	}
@@ -135,8 +127,8 @@ func (s *selector) locate(offset ir.Value, word int) (mov operation, lane operan
 
 // isWholeRows reports whether an offset is surely a multiple of a register's size.
 func (s *selector) isWholeRows(offset ir.Value) bool {
-	in := s.f.Inst(offset)
-	n, known := s.f.Const(in.Arg(1))
+	in := s.F.Inst(offset)
+	n, known := s.F.Const(in.Arg(1))
 	switch in.Op {
 	case ir.OpIMul:
 		return known && n%rowBytes == 0

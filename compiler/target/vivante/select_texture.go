@@ -5,6 +5,7 @@ import (
 
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/mach/vec4"
+	"github.com/shaderdb/shaderdb/compiler/target/internal/isel"
 	"github.com/shaderdb/shaderdb/compiler/target/vivante/abi"
 	"github.com/shaderdb/shaderdb/compiler/target/vivante/isa"
 )
@@ -13,64 +14,64 @@ import (
 type texel [vec4.Lanes]operand
 
 func (s *selector) texture(v ir.Value, in *ir.Inst) {
-	args, image := s.f.Args(v), in.Imm.Image().Image
+	args, image := s.F.Args(v), in.Imm.Image().Image
 	hasOffset := args[ir.TexOffset] != ir.None && !s.isZeroVector(args[ir.TexOffset])
 	comparesByGradients := in.Op == ir.OpTexGrad && args[ir.TexCompare] != ir.None // which would take four sources
 	switch {
 	case image.Multisampled || image.Dim == ir.DimBuffer || image.Dim == ir.DimCube && image.Arrayed:
-		s.lacks("multisampled, buffer and cube-array textures")
+		s.Lacks("multisampled, buffer and cube-array textures")
 	case comparesByGradients && image.Dim == ir.DimCube:
-		s.lacks("comparing with a cube map by explicit gradients")
+		s.Lacks("comparing with a cube map by explicit gradients")
 	case in.Type.Bits() != 32:
-		s.lacks("16-bit texels")
+		s.Lacks("16-bit texels")
 	}
-	unit := abi.Sampler{Texture: uint32(s.resource(args[ir.TexTexture]))}
+	unit := abi.Sampler{Texture: uint32(s.Resource(args[ir.TexTexture]))}
 	if unit.Sampler = unit.Texture; args[ir.TexSampler] != ir.None {
-		unit.Sampler = uint32(s.resource(args[ir.TexSampler]))
+		unit.Sampler = uint32(s.Resource(args[ir.TexSampler]))
 	}
 	o := operation{op: isa.TexLoad, place: s.bind(unit)}
-	if s.err != nil {
+	if s.Err != nil {
 		return
 	}
 	var src [3]vec4.Source
 	if args[ir.TexCompare] != ir.None {
-		src[2] = s.vector(args[ir.TexCompare])
+		src[2] = s.Vector(args[ir.TexCompare])
 	}
 	switch lod := args[ir.TexLod]; {
 	case hasOffset:
 		s.defineTexel(v, s.offsetLookup(v, o.place, src[2]))
 		return
 	case comparesByGradients:
-		o.op, src[1] = isa.TexLod, s.levelOfDetail(v).source()
+		o.op, src[1] = isa.TexLod, s.levelOfDetail(v).Source()
 	case in.Op == ir.OpTexFetch:
 		level := s.literal(0)
 		if lod != ir.None && !s.isZeroVector(lod) {
-			level = s.like(ir.OpI2F, s.value(lod))
+			level = s.like(ir.OpI2F, s.Value(lod))
 		}
-		o.op, src[1], src[2] = isa.TexFetch, level.source(), s.literal(isa.FetchControl).source()
+		o.op, src[1], src[2] = isa.TexFetch, level.Source(), s.literal(isa.FetchControl).Source()
 	case in.Op == ir.OpTexGrad:
-		o.op, src[1], src[2] = isa.TexGrad, s.vector(args[ir.TexDdx]), s.vector(args[ir.TexDdy])
+		o.op, src[1], src[2] = isa.TexGrad, s.Vector(args[ir.TexDdx]), s.Vector(args[ir.TexDdy])
 	case in.Op == ir.OpTexLod:
-		o.op, src[1] = isa.TexLod, s.value(lod).source()
+		o.op, src[1] = isa.TexLod, s.Value(lod).Source()
 	case lod != ir.None:
-		o.op, src[1] = isa.TexBias, s.value(lod).source()
+		o.op, src[1] = isa.TexBias, s.Value(lod).Source()
 	}
-	src[0] = s.vector(args[ir.TexCoord])
+	src[0] = s.Vector(args[ir.TexCoord])
 	s.defineTexel(v, s.lookUp(v, o, src))
 }
 
 func (s *selector) defineTexel(v ir.Value, t texel) {
-	s.define(v, func(channel int) operand { return t[channel] })
+	s.Define(v, func(channel int) operand { return t[channel] })
 }
 
 // lookUp adds a texture instruction for the channels of a value that are used.
 func (s *selector) lookUp(v ir.Value, o operation, src [3]vec4.Source) (t texel) {
 	in, first := s.append(o), vec4.Cell(0)
 	in.Src, in.Width = src, vec4.Lanes
-	for channel := range s.f.Type(v).Lanes() {
-		if s.values[v].read>>channel&1 != 0 {
+	for channel := range s.F.Type(v).Lanes() {
+		if s.Used(v)>>channel&1 != 0 {
 			c := s.NewCell()
-			if in.Dst[channel], t[channel] = c, inCell(c); first == 0 {
+			if in.Dst[channel], t[channel] = c, isel.InCell(c); first == 0 {
 				first = c
 			}
 			s.Join(first, c)
@@ -80,8 +81,8 @@ func (s *selector) lookUp(v ir.Value, o operation, src [3]vec4.Source) (t texel)
 }
 
 func (s *selector) isZeroVector(v ir.Value) bool {
-	for i := range s.f.Type(v).Lanes() {
-		if !s.isZero(s.lane(v, i)) {
+	for i := range s.F.Type(v).Lanes() {
+		if !s.isZero(s.Lane(v, i)) {
 			return false
 		}
 	}
@@ -95,7 +96,7 @@ func (s *selector) bind(unit abi.Sampler) uint8 {
 		i, s.state.Samplers = len(s.state.Samplers), append(s.state.Samplers, unit)
 	}
 	if i >= abi.MaxSamplers {
-		s.lacks("more than 16 samplers in a stage")
+		s.Lacks("more than 16 samplers in a stage")
 	}
 	return uint8(abi.FirstSampler(s.state.Stage) + i)
 }
@@ -105,33 +106,33 @@ func (s *selector) queryTexture(v ir.Value, in *ir.Inst) {
 	if in.Op == ir.OpTexLevels {
 		kind = abi.TextureLevels
 	}
-	s.define(v, func(i int) operand { return s.textureWord(v, kind, i) })
+	s.Define(v, func(i int) operand { return s.textureWord(v, kind, i) })
 }
 
 func (s *selector) textureWord(lookup ir.Value, kind abi.WordKind, axis int) operand {
-	return s.word(abi.Word{Kind: kind, Resource: s.resource(s.f.Args(lookup)[ir.TexTexture]), Value: uint32(axis)})
+	return s.word(abi.Word{Kind: kind, Resource: s.Resource(s.F.Args(lookup)[ir.TexTexture]), Value: uint32(axis)})
 }
 
 // loadTarget fetches the pixel's own texel from the render target.
 func (s *selector) loadTarget(v ir.Value) {
-	x, y := s.like(ir.OpF2I, inCell(s.ports.system[0])), s.like(ir.OpF2I, inCell(s.ports.system[1]))
-	src := [3]vec4.Source{s.gather([]operand{x, y}), s.literal(0).source(), s.literal(isa.FetchControl).source()}
+	x, y := s.like(ir.OpF2I, isel.InCell(s.ports.system[0])), s.like(ir.OpF2I, isel.InCell(s.ports.system[1]))
+	src := [3]vec4.Source{s.SourceOf([]operand{x, y}), s.literal(0).Source(), s.literal(isa.FetchControl).Source()}
 	s.defineTexel(v, s.lookUp(v, operation{op: isa.TexFetch, place: s.bind(abi.Sampler{Target: true})}, src))
 }
 
 // levelOfDetail works out what the sampler would find for a lookup, before its own bias and limits.
 func (s *selector) levelOfDetail(v ir.Value) operand {
-	in, args := s.f.Inst(v), s.f.Args(v)
+	in, args := s.F.Inst(v), s.F.Args(v)
 	if in.Op == ir.OpTexLod {
-		return s.value(args[ir.TexLod])
+		return s.Value(args[ir.TexLod])
 	}
 	var squares [2]operand
 	for i, derivative := range [...]isa.Op{isa.Dsx, isa.Dsy} {
 		squares[i] = s.literal(negativeZero)
 		for axis := range in.Imm.Image().Image.Dim.Coords() {
 			var step operand
-			if coord := s.lane(args[ir.TexCoord], axis); in.Op == ir.OpTexGrad {
-				step = s.lane(args[ir.TexDdx+i], axis)
+			if coord := s.Lane(args[ir.TexCoord], axis); in.Op == ir.OpTexGrad {
+				step = s.Lane(args[ir.TexDdx+i], axis)
 			} else {
 				step = s.emit(operation{op: derivative}, coord, coord)
 			}
@@ -144,7 +145,7 @@ func (s *selector) levelOfDetail(v ir.Value) operand {
 	doubled := s.paired(ir.OpFLog2, s.like(ir.OpFMax, s.float(0x1p-126), s.like(ir.OpFMax, squares[0], squares[1])))
 	bias := s.literal(negativeZero)
 	if args[ir.TexLod] != ir.None {
-		bias = s.value(args[ir.TexLod])
+		bias = s.Value(args[ir.TexLod])
 	}
 	return s.mad(s.like(ir.OpFFloor, s.mad(doubled, s.float(steps/2), s.float(0.5))), s.float(1.0/steps), bias)
 }
@@ -159,8 +160,8 @@ type levels struct {
 }
 
 func (s *selector) levelsOf(v ir.Value, sampler uint8) *levels {
-	l, args := &s.block.levels, [ir.NumTexArgs]ir.Value(s.f.Args(v))
-	if args[ir.TexOffset] = ir.None; l.args == args && l.op == s.f.Op(v) {
+	l, args := &s.block.levels, [ir.NumTexArgs]ir.Value(s.F.Args(v))
+	if args[ir.TexOffset] = ir.None; l.args == args && l.op == s.F.Op(v) {
 		return l
 	}
 	state := func(i uint32) operand {
@@ -170,11 +171,11 @@ func (s *selector) levelsOf(v ir.Value, sampler uint8) *levels {
 	level := s.like(ir.OpFMin, state(abi.MostLevel), s.like(ir.OpFMax, state(abi.LeastLevel), s.add(lod, state(abi.LevelBias))))
 	nearest := s.like(ir.OpFCeil, s.add(level, s.float(-0.5)))
 	first := s.like(ir.OpF2I, s.emit(operation{op: isa.Select, cond: isa.NonZero}, blends, level, nearest))
-	l.args, l.op, l.weight = args, s.f.Op(v), s.mul(s.like(ir.OpFFract, level), blends)
+	l.args, l.op, l.weight = args, s.F.Op(v), s.mul(s.like(ir.OpFFract, level), blends)
 	// The first stays a little above its level, so that level 0 is still minified.
 	l.lod = [2]operand{s.mad(l.weight, s.float(0x1p-12-1), lod), s.add(s.add(lod, s.float(1)), s.negated(l.weight))}
 	for i, n := range [...]operand{first, s.like(ir.OpIAdd, first, s.literal(1))} {
-		for axis := range s.f.Inst(v).Imm.Image().Image.Dim.Coords() {
+		for axis := range s.F.Inst(v).Imm.Image().Image.Dim.Coords() {
 			size := s.like(ir.OpUMax, s.literal(1), s.like(ir.OpUShr, s.textureWord(v, abi.TextureSize, axis), n))
 			l.texel[i][axis] = s.like(ir.OpFRcp, s.like(ir.OpI2F, size))
 		}
@@ -185,20 +186,20 @@ func (s *selector) levelsOf(v ir.Value, sampler uint8) *levels {
 // offsetLookup adds a texel offset to the coordinates, since no field is known to take it. A texel's
 // size depends on its level, so each of the two that may be blended is read by itself.
 func (s *selector) offsetLookup(v ir.Value, sampler uint8, reference vec4.Source) texel {
-	args, l := s.f.Args(v), s.levelsOf(v, sampler)
+	args, l := s.F.Args(v), s.levelsOf(v, sampler)
 	read := func(level int) texel {
 		var buffer [vec4.Lanes]operand
-		coords := buffer[:s.f.Type(args[ir.TexCoord]).Lanes()]
+		coords := buffer[:s.F.Type(args[ir.TexCoord]).Lanes()]
 		for axis := range coords {
-			if coords[axis] = s.lane(args[ir.TexCoord], axis); axis < s.f.Type(args[ir.TexOffset]).Lanes() {
-				offset, _ := s.bits(s.lane(args[ir.TexOffset], axis).Operand)
+			if coords[axis] = s.Lane(args[ir.TexCoord], axis); axis < s.F.Type(args[ir.TexOffset]).Lanes() {
+				offset, _ := s.bits(s.Lane(args[ir.TexOffset], axis).Operand)
 				coords[axis] = s.mad(l.texel[level][axis], s.float(float32(int32(offset))), coords[axis])
 			}
 		}
-		return s.lookUp(v, operation{op: isa.TexLod, place: sampler}, [3]vec4.Source{s.gather(coords), l.lod[level].source(), reference})
+		return s.lookUp(v, operation{op: isa.TexLod, place: sampler}, [3]vec4.Source{s.SourceOf(coords), l.lod[level].Source(), reference})
 	}
 	result := read(0)
-	if !s.f.Type(v).IsFloat() {
+	if !s.F.Type(v).IsFloat() {
 		return result
 	}
 	for channel, second := range read(1) {

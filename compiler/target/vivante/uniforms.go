@@ -5,6 +5,7 @@ import (
 
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/mach/vec4"
+	"github.com/shaderdb/shaderdb/compiler/target/internal/isel"
 	"github.com/shaderdb/shaderdb/compiler/target/vivante/abi"
 	"github.com/shaderdb/shaderdb/compiler/target/vivante/isa"
 )
@@ -197,7 +198,7 @@ func (u *uniformFile) fetchWord(o vec4.Operand) operand {
 	case abi.Literal:
 		return u.like(ir.OpOr, u.literal(word.Value&^low), u.literal(word.Value&low))
 	case abi.UniformWord:
-		return inCell(u.loadUniforms(word, 1)[0])
+		return isel.InCell(u.loadUniforms(word, 1)[0])
 	}
 	return u.emit(operation{op: isa.Mov}, operand{Operand: o})
 }

@@ -79,7 +79,7 @@ func (b *backend) Compile(job *target.Job, binaries []target.Binary) ([]target.B
 			return nil, unsupported(shader.Stage.String() + " shaders")
 		}
 	}
-	if err := b.selector.linear.find(job.Program); err != nil {
+	if err := b.selector.linear.Find(job.Program); err != nil {
 		return nil, err
 	}
 	for shader := range job.Program.Shaders() {

@@ -1,6 +1,6 @@
-// Package isel holds the parts of instruction selection that the scalar back ends have in
-// common: carrying values through regions, noting the slots that a shader reaches, and choosing the
-// uniforms to keep in registers.
+// Package isel holds the parts of instruction selection that back ends have in common: carrying values
+// through regions, for scalar GPUs and for four-lane ones, noting the slots that a shader reaches, and
+// choosing the uniforms to keep in registers.
 package isel
 
 import (
