@@ -62,7 +62,7 @@ var registerPasses = []pass{
 }
 
 // algebra is no pass of its own: the builder applies the rules during each of targetPasses.
-var algebra = optional("algebra", "Applies the algebraic rules, in every pass from lower until fuse.")
+var algebra = optional("algebra", "Applies the algebraic rules, in every pass from lower until float_integers.")
 
 // targetPasses run for each target, as its capabilities steer them.
 var targetPasses = []pass{
@@ -76,7 +76,11 @@ var targetPasses = []pass{
 	},
 	{
 		PassInfo: required("resize", "Computes 8, 16 and 64-bit integers, and doubles, in 32-bit integers."),
-		shader:   func(m *middleEnd, s *ir.Shader) { m.fail(m.resizer.Run(&m.rewriter, s, m.target)) },
+		shader: func(m *middleEnd, s *ir.Shader) {
+			if !m.target.FloatIntegers {
+				m.fail(m.resizer.Run(&m.rewriter, s, m.target))
+			}
+		},
 	},
 	{
 		PassInfo: optional("propagate", "Replaces inputs that are constants, uniforms or copies of others."),
@@ -114,6 +118,14 @@ var targetPasses = []pass{
 
 // latePasses follow targetPasses. They make forms that the algebraic rules would undo, so those are off.
 var latePasses = []pass{
+	{
+		PassInfo: required("float_integers", "Computes integers as whole floats, for a target that has no others."),
+		shader: func(m *middleEnd, s *ir.Shader) {
+			if m.target.FloatIntegers {
+				m.floater.Run(&m.rewriter, s)
+			}
+		},
+	},
 	{
 		PassInfo: optional("fuse", "Fuses multiplies into adds."),
 		shader:   func(m *middleEnd, s *ir.Shader) { m.fuser.Run(&m.rewriter, s) },
@@ -160,6 +172,8 @@ var passOrder = []struct{ first, then, because string }{
 	{"prune", "motion", "dead outputs would hold values in outer scopes"},
 	{"reassociate", "fuse", "a fused multiply-add cannot be regrouped"},
 	{"motion", "vectorize", "loads are joined within a block"},
+	{"reassociate", "float_integers", "whole floats are exact only as they are grouped"},
+	{"float_integers", "vectorize", "loads are joined by the offsets that it makes"},
 	{"sweep", "pack", "a dead load would keep its word"},
 	{"narrow", "lower", "the algebraic rules mix precise operands with relaxed ones"},
 	{"lower", "sweep", "64-bit code that folds or dies is no reason to refuse a program"},
@@ -180,6 +194,7 @@ type middleEnd struct {
 	expander     lower.IndexExpander
 	resizer      lower.Resizer
 	lowerer      lower.Lowerer
+	floater      lower.Floater
 	propagator   link.Propagator
 	branches     opt.BranchSimplifier
 	converter    opt.IfConverter

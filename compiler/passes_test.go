@@ -49,6 +49,9 @@ func TestPasses(t *testing.T) {
 		if strings.Contains(string(archive.Comment), "target: adreno") {
 			capabilities = &adreno.Target.Capabilities
 		}
+		if strings.Contains(string(archive.Comment), "target: no integers") {
+			capabilities = &ir.Capabilities{Scalar: true, FloatIntegers: true, MaxAccessBytes: 16}
+		}
 		for _, name := range names {
 			tested[name] = true
 		}

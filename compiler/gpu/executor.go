@@ -24,6 +24,12 @@ type Executor interface {
 	SubgroupSize(ir.Stage) int
 }
 
+// A Narrow executor has only half floats in its fragment shaders.
+type Narrow interface {
+	// Widened returns one that runs the same code in 32-bit floats, which tells rounding errors from faults.
+	Widened() Executor
+}
+
 // An Env is what all the invocations of a draw or a dispatch have in common.
 type Env struct {
 	Resources Resources

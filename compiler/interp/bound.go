@@ -60,7 +60,7 @@ func newOperation(op ir.Op, in, out ir.Type, flags ir.Flags) operation {
 func (g *group) operation(op ir.Op, in ir.Type, inst *ir.Inst) operation {
 	o := newOperation(op, in, inst.Type, inst.Flags)
 	o.halved = g.tracker != nil && g.tracker.Halves && g.shader.Stage == ir.Fragment &&
-		inst.Flags&(ir.Relaxed|ir.Exact) == ir.Relaxed && inst.Type.IsFloat()
+		inst.Flags&(ir.Relaxed|ir.Exact) == ir.Relaxed && inst.Type.IsFloat() || g.hasOnlyHalves()
 	return o
 }
 

@@ -66,6 +66,9 @@ func isSameForAll(m ir.Mode) bool { return m == ir.Uniform || m == ir.Constant }
 func (g *group) compute(v ir.Value, in *ir.Inst, active []int) {
 	if in.Op.Is(ir.PerLane) {
 		g.perLane(v, in, active)
+		for lane := 0; g.floatIntegers && lane < in.Type.Lanes(); lane++ {
+			g.limitIntegers(v, in, lane, active)
+		}
 		return
 	}
 	switch in.Op {

@@ -9,9 +9,12 @@ import (
 
 // A group is invocations of one shader that run in lockstep.
 type group struct {
-	env          *gpu.Env
-	tracker      *Tracker
-	flushes      bool // denormal results
+	env     *gpu.Env
+	tracker *Tracker
+	flushes bool // denormal results
+
+	floatIntegers, overflowed bool
+
 	subgroupSize int
 	shader       *shader
 	invocations  []invocation

@@ -26,6 +26,9 @@ type Machine struct {
 	Tracker *Tracker
 	// FlushDenormals makes 32-bit arithmetic underflow to zero, as graphics hardware does. A tracker allows for both.
 	FlushDenormals bool
+	// FloatIntegers allows for integers to be computed as floats: those past 2^22 are undefined, and
+	// so are those past 2^10 where the tracker has only halves. So is a negative one that is read as unsigned.
+	FloatIntegers bool
 
 	program *ir.Program
 	shaders [ir.NumStages]*shader
@@ -52,6 +55,7 @@ func (m *Machine) begin(env *gpu.Env, stage ir.Stage, n int) *group {
 	}
 	g := &m.group
 	g.env, g.tracker, g.flushes, g.subgroupSize = env, m.Tracker, m.FlushDenormals, m.SubgroupSize(stage)
+	g.floatIntegers = m.FloatIntegers
 	g.reset(m.shaders[stage], n)
 	return g
 }

@@ -17,7 +17,7 @@ func (g *group) derive(v ir.Value, in *ir.Inst, active []int) {
 	if in.Op == ir.OpDdy {
 		axis = alongY
 	}
-	subtract := newOperation(ir.OpFAdd, in.Type, in.Type, 0)
+	subtract := g.subtraction(in.Type)
 	for lane := range in.Type.Lanes() {
 		out, x := g.write(v, lane), g.read(in.Arg(0), lane)
 		for k, i := range active {

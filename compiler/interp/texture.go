@@ -39,6 +39,9 @@ func (g *group) floats(v ir.Value, i int, values []float32, bounds []Bound) {
 	for lane := range min(t.Lanes(), len(values)) {
 		c := g.read(v, lane).at(i)
 		values[lane], bounds[lane] = float32(ir.DecodeFloat(c.bits, t.Bits())), c.bound
+		if g.hasOnlyHalves() {
+			bounds[lane] = HalfBound(float64(values[lane]), c.bound)
+		}
 	}
 }
 
@@ -96,7 +99,7 @@ func (g *group) describe(l *lookup, args []ir.Value, active []int, k int) (doubt
 	case l.in.Op.Is(ir.Convergent) && g.shader.Stage == ir.Fragment:
 		l.HasGradients = true
 		t := g.f.Type(args[ir.TexCoord])
-		subtract := newOperation(ir.OpFAdd, t, t, 0)
+		subtract := g.subtraction(t)
 		for axis := range l.in.Imm.Image().Image.Dim.Coords() {
 			coord := g.read(args[ir.TexCoord], axis)
 			dx, dy := g.difference(&subtract, coord, i, alongX, false), g.difference(&subtract, coord, i, alongY, false)

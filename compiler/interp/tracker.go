@@ -19,6 +19,8 @@ type Tracker struct {
 	Lost bool
 	// Halves allows for the relaxed arithmetic of fragment shaders to be done in 16 bits.
 	Halves bool
+	// OnlyHalves allows for every float of a fragment shader to have 16 bits.
+	OnlyHalves bool
 	// InOrder takes the interpreter's own order of accesses for the only one, so that nothing races.
 	InOrder bool
 	// Work is roughly the time that the run took, in ops on one lane of one invocation.

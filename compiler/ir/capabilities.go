@@ -30,6 +30,10 @@ type Capabilities struct {
 	NarrowAngles bool
 	// AlwaysPerspective says that all interpolation divides by w, which the back end undoes where it must.
 	AlwaysPerspective bool
+	// FloatIntegers says that there is no integer arithmetic, so whole floats must stand in.
+	FloatIntegers bool
+	// LacksViewport says that the back end has to divide positions by w, and take them to the window.
+	LacksViewport bool
 	// HasAdvancedBlend says that a fixed function applies the advanced blend equations, so no shader has to.
 	HasAdvancedBlend bool
 }

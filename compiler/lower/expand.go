@@ -12,6 +12,8 @@ func expand(b *ir.Builder, in ir.Inst) ir.Value {
 	switch in.Op {
 	case ir.OpFDiv:
 		return b.Binary(ir.OpFMul, x, b.Unary(ir.OpFRcp, y))
+	case ir.OpFFma:
+		return b.Binary(ir.OpFAdd, b.Binary(ir.OpFMul, x, y), in.Arg(2))
 	case ir.OpFPow:
 		return b.Unary(ir.OpFExp2, b.Binary(ir.OpFMul, b.Unary(ir.OpFLog2, x), y))
 	case ir.OpFCeil:
@@ -49,11 +51,26 @@ func expandButDivision(b *ir.Builder, in ir.Inst) ir.Value {
 	if !divisions.Has(in.Op) || in.Type.Bits() != 64 {
 		return expand(b, in)
 	}
+	return buildAnyway(b, in)
+}
+
+var highProducts = ir.Ops(ir.OpIMulHigh, ir.OpUMulHigh)
+
+// expandButHighProducts serves a target without integers. That lacks those products so that no rule
+// makes one, and refuses any that the source asks for.
+func expandButHighProducts(b *ir.Builder, in ir.Inst) ir.Value {
+	if !highProducts.Has(in.Op) {
+		return expand(b, in)
+	}
+	return buildAnyway(b, in)
+}
+
+func buildAnyway(b *ir.Builder, in ir.Inst) ir.Value {
 	lacks := b.Lacks
 	b.Lacks = ir.OpSet{}
-	quotient := b.Binary(in.Op, in.Arg(0), in.Arg(1))
+	result := b.Binary(in.Op, in.Arg(0), in.Arg(1))
 	b.Lacks = lacks
-	return quotient
+	return result
 }
 
 // floatFormat returns the bits in a float type's fraction, and the bias of its exponent.

@@ -26,6 +26,9 @@ func Configure(b *ir.Builder, target *ir.Capabilities) {
 	if target.Scalar && !target.HasFloat64 {
 		b.Expand = expandButDivision
 	}
+	if target.FloatIntegers {
+		b.Lacks, b.Expand = b.Lacks.Union(highProducts), expandButHighProducts
+	}
 }
 
 // Run lowers a shader, with a rewriter whose builder is configured for the target.

@@ -53,12 +53,14 @@ func (c *Checker) compare(ctx context.Context, p *compiler.Program) error {
 	}
 	reference := trial.NewReference(&c.unoptimized)
 	reference.Halves = slices.ContainsFunc(compiler.Targets(), func(t target.Info) bool { return t.Name == c.Target && t.Halves })
-	if compiler.Capabilities(c.Target).AlwaysPerspective {
+	capabilities := compiler.Capabilities(c.Target)
+	reference.FloatIntegers, reference.Projects = capabilities.FloatIntegers, capabilities.LacksViewport
+	if capabilities.AlwaysPerspective {
 		reference.KeepW()
 	}
 	for _, m := range machines {
 		candidate.Executor = m.Executor
-		if err := reference.Check(candidate); err != nil {
+		if err := check(reference, candidate); err != nil {
 			return c.blame(ctx, p, m.explain(err), func(after *ir.Program) bool {
 				return reference.Recheck(trial.Interpreted(after)) == nil
 			})

@@ -41,6 +41,9 @@ func (c *Checker) runScript(ctx context.Context, s *corpus.Script) error {
 		case script.IsMistake(err):
 			return err
 		case err != nil:
+			if excuse := c.excuse(ctx, p, test, reflected, m); excuse != nil {
+				return excuse
+			}
 			return c.blame(ctx, p, m.explain(err), func(after *ir.Program) bool {
 				return verdictOf(c.runner.Run(test, script.Reflect(after), interpret(after))).Status != Failed
 			})

@@ -95,9 +95,24 @@ func pair(v *gpu.Vec4, component int) uint64 {
 	return uint64(v[component]) | uint64(v[(component+1)%4])<<32
 }
 
+// tolerance returns that of an output, with what the hardware does to it on the way out.
+func (c *comparison) tolerance(slot ir.Slot, want *gpu.Vec4, k int) interp.Tolerance {
+	t, x := c.want.tracker.Slot(&want[k]), float64(want.Float(k))
+	switch {
+	case c.stage == ir.Fragment && c.want.tracker.OnlyHalves:
+		t.Bound = interp.HalfBound(x, t.Bound)
+	case c.stage != ir.Fragment && slot == ir.SlotPosition && c.want.projects:
+		w, doubt := math.Abs(float64(want.Float(3))), c.want.tracker.Slot(&want[3]).Bound
+		if t.Bound += 0x1p-21 * (math.Abs(x) + w + doubt); !(w-doubt > 0x1p-30 && t.Bound < 0x1p60) {
+			t.Bound = interp.Undefined
+		}
+	}
+	return t
+}
+
 func (c *comparison) slot(slot ir.Slot, want, got *gpu.Vec4, components int, owner place) {
 	for k := range components {
-		c.scalar(c.want.tracker.Slot(&want[k]), pair(want, k), pair(got, k), func() string {
+		c.scalar(c.tolerance(slot, want, k), pair(want, k), pair(got, k), func() string {
 			return fmt.Sprintf("%v.%c of %s", slot, "xyzw"[k], owner())
 		})
 	}

@@ -23,8 +23,7 @@ import (
 
 // A Reference is what a program does on a set of inputs.
 type Reference struct {
-	// Halves allows for candidates that do the relaxed arithmetic of a fragment shader in 16 bits.
-	Halves bool
+	Leeway
 
 	plan          *plan
 	searched      bool
@@ -40,11 +39,33 @@ type Reference struct {
 	inOrder bool
 }
 
+// A Leeway is what hardware may do beyond rounding its 32-bit floats differently.
+type Leeway struct {
+	// Halves allows for candidates that do the relaxed arithmetic of a fragment shader in 16 bits.
+	Halves bool
+	// FloatIntegers is as in [interp.Machine].
+	FloatIntegers bool
+	// Projects allows for positions that have been to the window and back.
+	Projects bool
+
+	onlyHalves bool
+}
+
+// InHalves returns the reference for candidates whose fragment shaders have only half floats. Its
+// bounds are often too loose to be conclusive.
+func (r *Reference) InHalves() *Reference {
+	loose := &Reference{Leeway: r.Leeway, plan: r.plan}
+	loose.onlyHalves = true
+	return loose
+}
+
 // A trial is one draw or dispatch of the reference.
 type trial struct {
 	*run
 	tracker *interp.Tracker
 	spent   int64
+
+	projects bool
 }
 
 // The search for inputs goes on until several seeds in a row add under a hundredth to what has
@@ -89,18 +110,19 @@ func (r *Reference) search(subgroupSizes [ir.NumStages]int) {
 // explore runs the program on as many inputs as it takes to stop finding new behaviour.
 func (r *Reference) explore(subgroupSizes [ir.NumStages]int, inOrder bool) {
 	pl, machine := r.plan, interp.New(r.plan.program)
-	*r = Reference{Halves: r.Halves, plan: pl, searched: true, subgroupSizes: subgroupSizes, inOrder: inOrder}
-	machine.SubgroupSizes = subgroupSizes
+	*r = Reference{Leeway: r.Leeway, plan: pl, searched: true, subgroupSizes: subgroupSizes, inOrder: inOrder}
+	machine.SubgroupSizes, machine.FloatIntegers = subgroupSizes, r.FloatIntegers
 	work, triangles := 0, numTriangles
 	for n, idle := uint64(0), 0; n < desperateSeeds && work < desperateWork; n++ {
 		coverage, wasConclusive := machine.Coverage(), r.tally.isConclusive()
-		if (wasConclusive || !pl.hasResults) && len(r.trials) >= 2 && (idle >= patience || work > searchWork || n >= maxSeeds) {
+		if (wasConclusive || !pl.hasResults || r.onlyHalves) && len(r.trials) >= 2 && (idle >= patience || work > searchWork || n >= maxSeeds) {
 			break
 		}
 		faint := n >= 2 && n%4 != 1 && !wasConclusive
 		sized := n%2 == 1 && (n >= 2 && !wasConclusive || pl.first.Stage == ir.Compute && pl.program.Vulkan)
 		t := &trial{run: pl.newRun(recipe{n, triangles, faint, sized}), tracker: interp.NewTracker()}
 		t.tracker.Halves, t.tracker.InOrder = r.Halves, inOrder
+		t.tracker.OnlyHalves, t.projects = r.onlyHalves, r.Projects
 		machine.Tracker = t.tracker
 		budget := int64(trialBudget)
 		if n == minTrials && len(r.trials) == 0 && errors.Is(r.obstacle, gpu.ErrEndless) {
