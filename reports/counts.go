@@ -102,15 +102,12 @@ func newTally(before, after *result.Target, opts Options) *tally {
 		t.columns = slices.DeleteFunc(t.columns, func(c column) bool { return place(c) < 0 })
 		slices.SortStableFunc(t.columns, func(a, b column) int { return cmp.Compare(place(a), place(b)) })
 	}
+	var shown result.Target
 	for _, c := range t.columns {
-		t.Metrics = append(t.Metrics, c.Metric)
+		t.Metrics, shown.Metrics = append(t.Metrics, c.Metric), append(shown.Metrics, c.Metric.Metric)
 	}
 	if len(t.columns) > 0 {
-		find := func(name string) int {
-			return 1 + slices.IndexFunc(t.columns, func(c column) bool { return c.Is(name) })
-		}
-		// r600 and radeonsi count no instructions.
-		t.size = t.columns[cmp.Or(find("inst"), find("alu_groups"), find("code size"), 1)-1]
+		t.size = t.columns[shown.Primary()]
 		t.size.Primary = true
 	}
 	return t

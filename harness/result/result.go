@@ -50,6 +50,7 @@ type Corpus struct {
 	Root   string   `json:"root,omitempty"`   // if one was given
 	Shard  string   `json:"shard,omitempty"`  // such as "2/8"
 	Import *Import  `json:"import,omitempty"` // if the programs are those that a log mentions
+	Whole  Hash     `json:"whole,omitempty"`  // for a shard, the digest of the corpus that it is part of
 }
 
 // Options are the settings that a run gave its compiler.
@@ -107,6 +108,12 @@ type Target struct {
 // Metric returns the index of the named metric in a shader's values, or -1.
 func (t *Target) Metric(name string) int {
 	return slices.IndexFunc(t.Metrics, func(m Metric) bool { return m.Is(name) })
+}
+
+// Primary returns the index of the metric that stands for the size of the code.
+func (t *Target) Primary() int {
+	// r600 and radeonsi count no instructions.
+	return cmp.Or(t.Metric("inst")+1, t.Metric("alu_groups")+1, t.Metric("code size")+1, 1) - 1
 }
 
 // A Metric is a statistic of compiled code.
