@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,7 +14,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/shaderdb/shaderdb/harness/home"
 	"github.com/shaderdb/shaderdb/harness/repo"
 	"github.com/shaderdb/shaderdb/harness/result"
 	"github.com/shaderdb/shaderdb/harness/statslog"
@@ -22,7 +22,8 @@ import (
 
 // An Archive finds and keeps runs. It touches the database only once that is needed.
 type Archive struct {
-	URL string // empty for the private cluster
+	URL     string // empty for the private cluster
+	Console Console
 
 	once  sync.Once
 	store *store.Store
@@ -44,23 +45,6 @@ func (a *Archive) Close() {
 	}
 }
 
-// Save stores a run. If that fails, the run is kept in a file, which the error names.
-func (a *Archive) Save(ctx context.Context, run *result.Run) error {
-	s, err := a.Store(ctx)
-	if err == nil {
-		err = s.Save(ctx, run)
-	}
-	if err == nil || ctx.Err() != nil {
-		return err
-	}
-	dir, dirErr := home.Dir("unsaved")
-	path := filepath.Join(dir, run.Started.Format("20060102-150405.000000")+".run")
-	if dirErr != nil || run.WriteFile(path) != nil {
-		return fmt.Errorf("the run was not stored: %w", err)
-	}
-	return fmt.Errorf("the run was not stored: %w\nIt is kept in %s, which `shaderdb import` can store later", err, path)
-}
-
 // IsFile reports whether a name is meant for a file of results, whether or not that exists.
 func IsFile(name string) bool {
 	if info, err := os.Stat(name); err == nil {
@@ -70,10 +54,10 @@ func IsFile(name string) bool {
 	return slices.Contains(extensions, strings.ToLower(filepath.Ext(name))) || filepath.IsAbs(name) || strings.HasPrefix(name, ".")
 }
 
-// FindPair is like [Archive.Find] for the two sides of a comparison. It reads files at the same
+// FindPair is like [Archive.Find] for the two sides of a comparison. It reads both at the same
 // time, and leaves logs packed.
 func (a *Archive) FindPair(ctx context.Context, names [2]string) (sides [2]result.Source, err error) {
-	var files errgroup.Group
+	var files, stored errgroup.Group
 	for i, name := range names {
 		if IsFile(name) {
 			files.Go(func() (err error) {
@@ -85,10 +69,13 @@ func (a *Archive) FindPair(ctx context.Context, names [2]string) (sides [2]resul
 	err = files.Wait()
 	for i, name := range names {
 		if err == nil && sides[i] == nil {
-			sides[i], err = a.Find(ctx, name)
+			stored.Go(func() (err error) {
+				sides[i], err = a.Find(ctx, name)
+				return err
+			})
 		}
 	}
-	if err == nil {
+	if err = cmp.Or(err, stored.Wait()); err == nil {
 		statslog.Align(sides[0], sides[1])
 	}
 	return sides, err

@@ -21,12 +21,8 @@ type countCache struct {
 }
 
 func newCountCache(w Workload) (*countCache, error) {
-	programs := make([]result.Program, len(w.Files))
-	for i, j := range w.jobs() {
-		programs[i] = result.Program{Name: w.Files[i].Name, Hash: j.hash()}
-	}
 	dir, err := home.Dir("counts")
-	return &countCache{w, dir, result.Digest(programs)}, err
+	return &countCache{w, dir, w.Digest()}, err
 }
 
 // path names a run by everything that its counts depend on.

@@ -125,9 +125,12 @@ func (w *Workload) Select(program string) error {
 
 // Shard keeps every nth file from the ith, for a shard written "i/n" and counted from 1.
 func (w *Workload) Shard(shard string) error {
-	var i, n int
-	if _, err := fmt.Sscanf(shard+"\n", "%d/%d\n", &i, &n); err != nil || i < 1 || i > n {
-		return fmt.Errorf("the shard %q is not of the form I/N, with I from 1 to N", shard)
+	i, n, err := result.ParseShard(shard)
+	if err != nil {
+		return err
+	}
+	if w.Corpus.Whole == 0 {
+		w.Corpus.Whole = w.Digest()
 	}
 	var kept []corpus.File
 	for index, f := range w.Files {
@@ -137,6 +140,15 @@ func (w *Workload) Shard(shard string) error {
 	}
 	w.Files, w.Corpus.Shard = kept, fmt.Sprintf("%d/%d", i, n)
 	return nil
+}
+
+// Digest reads the workload's files, and returns the digest that a whole run of them has.
+func (w Workload) Digest() result.Hash {
+	programs := make([]result.Program, len(w.Files))
+	for i, j := range w.jobs() {
+		programs[i] = result.Program{Name: w.Files[i].Name, Hash: j.hash()}
+	}
+	return result.Digest(programs)
 }
 
 // only returns the workload cut down to the programs that keep accepts.

@@ -1,15 +1,16 @@
 -- +goose Up
 
--- Most results repeat from night to night, so targets, programs and outcomes are stored once
--- each, found again by the digest of their content, and shared. A run is little more than
--- arrays of their ids. Those ids carry no foreign keys, which would slow COPY fivefold; instead
--- every writer holds one advisory lock, and stores a run in one transaction.
+-- Most results repeat from night to night, so targets, programs, lists of them and outcomes are
+-- stored once each, found again by the digest of their content, and shared. A run is little
+-- more than arrays of their ids. Those ids carry no foreign keys, which would slow COPY fivefold;
+-- instead every writer holds one advisory lock, and stores a run in one transaction.
 
 CREATE TABLE targets (
     id         integer PRIMARY KEY,
     digest     uuid    NOT NULL UNIQUE,
     name       text    NOT NULL,
     hardware   text    NOT NULL,
+    driver     text    NOT NULL,
     metrics    text[]  NOT NULL,
     directions text[]  NOT NULL -- lower, higher or neutral, for each metric
 );
@@ -21,6 +22,12 @@ CREATE TABLE programs (
     hash   bigint  NOT NULL -- of the source; hashes are 64 bits read as signed
 );
 CREATE INDEX ON programs (name);
+
+CREATE TABLE program_lists (
+    id          integer   PRIMARY KEY,
+    digest      uuid      NOT NULL UNIQUE,
+    program_ids integer[] NOT NULL
+);
 
 -- What a target made of a program. Programs that compile alike share one.
 CREATE TABLE outcomes (
@@ -44,6 +51,7 @@ CREATE TABLE shaders (
 
 CREATE TABLE runs (
     id          integer     GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    digest      uuid        NOT NULL UNIQUE, -- of all of it, so that storing a run again adds nothing
     label       text        NOT NULL,
     commit      text        NOT NULL,
     dirty       boolean     NOT NULL,
@@ -58,7 +66,7 @@ CREATE TABLE runs (
     timing      jsonb,
     checks      jsonb,
     unstable    text[],
-    program_ids integer[]   NOT NULL,
+    list_id     integer     NOT NULL REFERENCES program_lists,
     cpu_ns      bigint[]    NOT NULL -- for each program
 );
 CREATE INDEX ON runs (label);
@@ -68,19 +76,39 @@ CREATE TABLE run_targets (
     run_id      integer   NOT NULL REFERENCES runs ON DELETE CASCADE,
     position    integer   NOT NULL,
     target_id   integer   NOT NULL REFERENCES targets,
-    outcome_ids integer[] NOT NULL, -- for each of runs.program_ids; 0 if not tried
+    outcome_ids integer[] NOT NULL, -- for each program of the run's list; 0 if not tried
     PRIMARY KEY (run_id, position)
+);
+
+-- Shards wait here, as run files, until all of their set have come. Only then are they a run.
+CREATE TABLE shard_sets (
+    key     text        PRIMARY KEY,
+    title   text        NOT NULL,
+    shards  integer     NOT NULL,
+    queued  boolean     NOT NULL, -- such a set stays once merged, so that a late repeat finds it done
+    refusal text        NOT NULL DEFAULT '', -- why a worker last turned it down
+    run_id  integer     REFERENCES runs ON DELETE CASCADE,
+    created timestamptz NOT NULL DEFAULT now()
+);
+
+CREATE TABLE shards (
+    key    text    NOT NULL REFERENCES shard_sets ON DELETE CASCADE,
+    number integer NOT NULL,
+    file   bytea   NOT NULL,
+    PRIMARY KEY (key, number)
 );
 
 -- One row for each run, target and program.
 CREATE VIEW program_results AS
 SELECT r.id AS run_id, t.name AS target, t.id AS target_id,
-       CASE WHEN strpos(p.name, '/') > 0 THEN split_part(p.name, '/', 1) ELSE '.' END AS application,
+       CASE WHEN p.name ~ '#[0-9a-f]{16}$' THEN left(p.name, -17) -- a pipeline's archive
+            WHEN strpos(p.name, '/') > 0 THEN split_part(p.name, '/', 1) ELSE '.' END AS application,
        p.name AS program, o.status, o.reason, u.cpu_ns, o.id AS outcome_id
 FROM runs r
+JOIN program_lists l ON l.id = r.list_id
 JOIN run_targets rt ON rt.run_id = r.id
 JOIN targets t ON t.id = rt.target_id
-CROSS JOIN LATERAL unnest(r.program_ids, rt.outcome_ids, r.cpu_ns) AS u (program_id, outcome_id, cpu_ns)
+CROSS JOIN LATERAL unnest(l.program_ids, rt.outcome_ids, r.cpu_ns) AS u (program_id, outcome_id, cpu_ns)
 JOIN programs p ON p.id = u.program_id
 JOIN outcomes o ON o.id = u.outcome_id;
 
@@ -93,20 +121,25 @@ JOIN shaders s ON s.outcome_id = r.outcome_id
 CROSS JOIN LATERAL unnest(t.metrics, s.metrics) AS m (metric, value)
 WHERE m.value <> 'NaN';
 
--- The values of one program in every run. This reads far less than a filter on results does.
+-- What became of one program in every run. This reads far less than a filter on a view does.
+-- +goose StatementBegin
+CREATE FUNCTION program_outcomes(program text)
+RETURNS TABLE (run_id integer, hash bigint, place integer, target_id integer, outcome_id integer)
+LANGUAGE sql STABLE SET jit = off AS $$
+    WITH listed AS MATERIALIZED (
+        SELECT l.id, p.hash, array_position(l.program_ids, p.id) AS at FROM programs p, program_lists l WHERE p.name = program)
+    SELECT r.id, l.hash, rt.position, rt.target_id, rt.outcome_ids[l.at]
+    FROM listed l JOIN runs r ON r.list_id = l.id JOIN run_targets rt ON rt.run_id = r.id
+    WHERE l.at IS NOT NULL
+$$;
+-- +goose StatementEnd
+
 -- +goose StatementBegin
 CREATE FUNCTION program_history(program text)
 RETURNS TABLE (run_id integer, target text, entry text, stage text, variant text, metric text, value float8)
 LANGUAGE sql STABLE SET jit = off AS $$
-    WITH versions AS MATERIALIZED (SELECT array_agg(id) AS ids FROM programs WHERE name = program),
-    places AS MATERIALIZED (
-        SELECT r.id, (SELECT max(array_position(r.program_ids, v)) FROM unnest(ids) v) AS place
-        FROM runs r, versions),
-    found AS MATERIALIZED (
-        SELECT rt.run_id, rt.target_id, rt.outcome_ids[p.place] AS outcome_id
-        FROM places p JOIN run_targets rt ON rt.run_id = p.id WHERE p.place IS NOT NULL)
     SELECT f.run_id, t.name, s.entry, s.stage, s.variant, m.metric, m.value
-    FROM found f
+    FROM program_outcomes(program) f
     JOIN targets t ON t.id = f.target_id
     JOIN shaders s ON s.outcome_id = f.outcome_id
     CROSS JOIN LATERAL unnest(t.metrics, s.metrics) AS m (metric, value)

@@ -38,7 +38,7 @@ func demoCommand() *cobra.Command {
 				return err
 			}
 			run.WriteProblems(cmd.ErrOrStderr())
-			if err := archive.Save(ctx, run); err != nil {
+			if _, err := archive.Save(ctx, run); err != nil {
 				return err
 			}
 			w.Console.Printf("%s stored as run %d", reports.Count(len(run.Programs), "program"), run.ID)

@@ -77,7 +77,7 @@ func console(cmd *cobra.Command) harness.Console { return harness.Console{Out: c
 // archiveFlag defines --db. The caller closes the archive.
 func archiveFlag(cmd *cobra.Command) *harness.Archive {
 	// The variable is not the flag's default, since the help would print its password.
-	archive := &harness.Archive{URL: os.Getenv("SHADERDB_DB")}
+	archive := &harness.Archive{URL: os.Getenv("SHADERDB_DB"), Console: console(cmd)}
 	cmd.Flags().Func("db", "use the PostgreSQL server at this `URL` (default: $SHADERDB_DB, or else a private one)", func(url string) error {
 		archive.URL = url
 		return nil

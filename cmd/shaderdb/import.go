@@ -29,15 +29,12 @@ func importCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			store, err := archive.Store(cmd.Context())
-			if err != nil {
-				return err
-			}
 			run.Label, run.Commit = cmp.Or(label, run.Label), cmp.Or(commit, run.Commit)
-			if err := store.Save(cmd.Context(), run); err != nil {
+			receipt, err := archive.Put(cmd.Context(), run)
+			if err != nil {
 				return fmt.Errorf("%s: %w", path, err)
 			}
-			fmt.Fprintf(cmd.OutOrStdout(), "%s: stored as run %d\n", path, run.ID)
+			fmt.Fprintf(cmd.OutOrStdout(), "%s: %s\n", path, receipt)
 		}
 		return nil
 	}

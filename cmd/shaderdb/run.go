@@ -84,8 +84,10 @@ A shader that fails, panics or hangs is recorded with its reason, and the run go
 		if !noDB {
 			if _, err := archive.Store(ctx); output != "" && errors.Is(err, cluster.ErrNotInstalled) {
 				w.Console.Printf("PostgreSQL is not installed, so the run is only in %s", output)
-			} else if storeErr = archive.Save(ctx, run); storeErr == nil {
-				w.Console.Printf("stored as run %d", run.ID)
+			} else if receipt, err := archive.Save(ctx, run); err != nil {
+				storeErr = err
+			} else {
+				w.Console.Printf("%s", receipt)
 			}
 		}
 		if err := errors.Join(fileErr, storeErr, write(run, cmd.OutOrStdout())); err != nil {

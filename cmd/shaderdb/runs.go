@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/shaderdb/shaderdb/harness/result"
 	"github.com/shaderdb/shaderdb/reports/render"
 )
 
@@ -30,6 +31,13 @@ func runsCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		waiting, err := store.WaitingShards(cmd.Context())
+		if err != nil {
+			return err
+		}
+		for _, set := range waiting {
+			console(cmd).Printf("%s is %s", result.Printable(set.Title), set.Waiting())
+		}
 		if format == "json" {
 			return render.JSON(cmd.OutOrStdout(), runs)
 		}
@@ -37,9 +45,6 @@ func runsCommand() *cobra.Command {
 			render.Names("targets"), render.Figures("programs"), render.Figures("failures"), render.Names("options"))
 		for _, run := range runs {
 			notes := run.Options.Flags()
-			if run.Corpus.Shard != "" {
-				notes = append(notes, "--shard", run.Corpus.Shard)
-			}
 			if !run.Complete {
 				notes = append(notes, "(incomplete)")
 			}

@@ -57,6 +57,22 @@ func (r *Run) WriteFile(path string) error {
 	return nil
 }
 
+// Pack returns the content of a run file.
+func (r *Run) Pack() ([]byte, error) {
+	var text bytes.Buffer
+	err := r.WriteJSON(&text)
+	return zstd.EncodeTo(nil, text.Bytes()), err
+}
+
+// FromPacked reverses [Run.Pack].
+func FromPacked(data []byte) (*Run, error) {
+	text, err := zstd.DecodeTo(nil, data)
+	if err != nil {
+		return nil, err
+	}
+	return Decode(bytes.NewReader(text))
+}
+
 // ReadFile reads a run file.
 func ReadFile(path string) (*Run, error) {
 	f, err := os.Open(path)

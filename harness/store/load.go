@@ -1,12 +1,14 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/shaderdb/shaderdb/harness/result"
 )
@@ -40,10 +42,23 @@ func (h *storedHash) Scan(value any) error {
 
 // List describes the latest runs, oldest first. A limit of zero means all.
 func (s *Store) List(ctx context.Context, limit int) ([]Summary, error) {
-	rows, _ := s.conn.Query(ctx, `
+	return s.list(ctx, `ORDER BY id DESC LIMIT nullif($1, 0)`, limit)
+}
+
+// Describe describes the run with a number.
+func (s *Store) Describe(ctx context.Context, id int) (Summary, error) {
+	runs, err := s.list(ctx, `WHERE id = $1::bigint`, id)
+	if len(runs) == 0 {
+		return Summary{}, cmp.Or(err, ErrNotFound)
+	}
+	return runs[0], nil
+}
+
+func (s *Store) list(ctx context.Context, clause string, argument int) ([]Summary, error) {
+	rows, _ := s.pool.Query(ctx, `
 		SELECT `+infoColumns+`, programs, failures,
 			array(SELECT name FROM run_targets JOIN targets t ON t.id = target_id WHERE run_id = r.id ORDER BY position)
-		FROM (SELECT * FROM runs ORDER BY id DESC LIMIT nullif($1, 0)) r ORDER BY id`, limit)
+		FROM (SELECT * FROM runs `+clause+`) r ORDER BY id`, argument)
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (s Summary, err error) {
 		err = row.Scan(infoFields(&s.Info, &s.Programs, &s.Failures, &s.Targets)...)
 		s.ID = s.Info.ID
@@ -60,33 +75,55 @@ func (s *Store) WithLabel(ctx context.Context, label string) (int, error) {
 // prefix: the latest, with whole runs under default options first. A dirty build is not the commit.
 func (s *Store) OfCommit(ctx context.Context, prefix string) (int, error) {
 	var commits int
-	if err := s.conn.QueryRow(ctx, `SELECT count(DISTINCT commit) FROM runs WHERE starts_with(commit, $1)`, prefix).Scan(&commits); err != nil {
+	if err := s.pool.QueryRow(ctx, `SELECT count(DISTINCT commit) FROM runs WHERE starts_with(commit, $1)`, prefix).Scan(&commits); err != nil {
 		return 0, err
 	}
 	if commits > 1 {
 		return 0, fmt.Errorf("%d commits with runs begin with %s", commits, prefix)
 	}
-	return s.find(ctx, `
-		SELECT id FROM runs WHERE starts_with(commit, $1) AND NOT dirty
-		ORDER BY complete AND corpus->'shard' IS NULL DESC, options - 'validate' = '{}' DESC, id DESC`, prefix)
+	return s.find(ctx, `SELECT id FROM runs WHERE starts_with(commit, $1) AND NOT dirty ORDER BY `+bestRunFirst, prefix)
 }
 
+const bestRunFirst = `complete DESC, options - 'validate' = '{}' DESC, id DESC`
+
 func (s *Store) find(ctx context.Context, query, argument string) (id int, err error) {
-	err = s.conn.QueryRow(ctx, query+` LIMIT 1`, argument).Scan(&id)
+	err = s.pool.QueryRow(ctx, query+` LIMIT 1`, argument).Scan(&id)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return 0, ErrNotFound
 	}
 	return id, err
 }
 
-// Load reads the run with a number.
-func (s *Store) Load(ctx context.Context, id int) (*result.Run, error) {
-	run := new(result.Run)
-	err := pgx.BeginTxFunc(ctx, s.conn, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}, func(tx pgx.Tx) error {
+// read runs a transaction that sees the database as it is at one moment.
+func (s *Store) read(ctx context.Context, work func(pgx.Tx) error) error {
+	return pgx.BeginTxFunc(ctx, s.pool, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}, func(tx pgx.Tx) error {
 		// The planner cannot size an array, and would spend longer compiling these queries than running them.
 		if _, err := tx.Exec(ctx, `SET LOCAL jit = off`); err != nil {
 			return err
 		}
+		return work(tx)
+	})
+}
+
+// LoadBoth reads two runs at once.
+func (s *Store) LoadBoth(ctx context.Context, a, b int) (first, second *result.Run, err error) {
+	var group errgroup.Group
+	group.Go(func() (err error) { first, err = s.Load(ctx, a); return err })
+	group.Go(func() (err error) { second, err = s.Load(ctx, b); return err })
+	err = group.Wait()
+	return first, second, err
+}
+
+// Programs returns the first names of programs that hold some text, in any case.
+func (s *Store) Programs(ctx context.Context, text string, limit int) ([]string, error) {
+	rows, _ := s.pool.Query(ctx, `SELECT DISTINCT name FROM programs WHERE strpos(lower(name), lower($1)) > 0 ORDER BY name LIMIT $2`, text, limit)
+	return pgx.CollectRows(rows, pgx.RowTo[string])
+}
+
+// Load reads the run with a number.
+func (s *Store) Load(ctx context.Context, id int) (*result.Run, error) {
+	run := new(result.Run)
+	err := s.read(ctx, func(tx pgx.Tx) error {
 		if err := loadRun(ctx, tx, id, run); err != nil {
 			return err
 		}
@@ -104,7 +141,8 @@ func (s *Store) Load(ctx context.Context, id int) (*result.Run, error) {
 func loadRun(ctx context.Context, tx pgx.Tx, id int, run *result.Run) error {
 	var programIDs []int32
 	var cpu []int64
-	err := tx.QueryRow(ctx, `SELECT `+infoColumns+`, timing, checks, unstable, program_ids, cpu_ns FROM runs WHERE id = $1::bigint`, id).
+	err := tx.QueryRow(ctx, `SELECT `+infoColumns+`, timing, checks, unstable,
+		(SELECT program_ids FROM program_lists l WHERE l.id = list_id), cpu_ns FROM runs WHERE id = $1::bigint`, id).
 		Scan(infoFields(&run.Info, &run.Timing, &run.Checks, &run.Unstable, &programIDs, &cpu)...)
 	if err != nil {
 		return err
@@ -124,17 +162,22 @@ func loadRun(ctx context.Context, tx pgx.Tx, id int, run *result.Run) error {
 	return err
 }
 
+// scanTarget reads a row that begins with a target's name, hardware, driver, metrics and directions.
+func scanTarget(row pgx.CollectableRow, more ...any) (t result.Target, err error) {
+	var names, directions []string
+	err = row.Scan(append([]any{&t.Name, &t.Hardware, &t.Driver, &names, &directions}, more...)...)
+	for i := range min(len(names), len(directions)) {
+		t.Metrics = append(t.Metrics, result.Metric{Name: names[i], Better: result.Direction(directions[i])})
+	}
+	return t, err
+}
+
 func loadTargets(ctx context.Context, tx pgx.Tx, run *result.Run) error {
 	rows, _ := tx.Query(ctx, `
-		SELECT name, hardware, metrics, directions, outcome_ids
+		SELECT name, hardware, driver, metrics, directions, outcome_ids
 		FROM run_targets JOIN targets ON id = target_id WHERE run_id = $1 ORDER BY position`, run.ID)
 	outcomeIDs, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (ids []int32, err error) {
-		var t result.Target
-		var names, directions []string
-		err = row.Scan(&t.Name, &t.Hardware, &names, &directions, &ids)
-		for i := range min(len(names), len(directions)) {
-			t.Metrics = append(t.Metrics, result.Metric{Name: names[i], Better: result.Direction(directions[i])})
-		}
+		t, err := scanTarget(row, &ids)
 		run.Targets = append(run.Targets, t)
 		return ids, err
 	})

@@ -4,33 +4,36 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/binary"
+	"encoding/json"
+	"errors"
 	"math"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/shaderdb/shaderdb/harness/result"
+	"github.com/shaderdb/shaderdb/reports/trend"
 )
 
 // writerLock is the advisory lock that lets one writer at a time hand out ids. It spells "shaderdb".
 const writerLock = 0x7368616465726462
 
-// Save stores a run whole or not at all, and sets its ID.
-func (s *Store) Save(ctx context.Context, run *result.Run) error {
-	var id int
+// write runs a transaction that may add to the shared tables, or take from them.
+func (s *Store) write(ctx context.Context, work func(pgx.Tx) error) error {
 	// Each statement must see what the lock's last holder wrote, whatever the server's default.
-	err := pgx.BeginTxFunc(ctx, s.conn, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(tx pgx.Tx) (err error) {
+	return pgx.BeginTxFunc(ctx, s.pool, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(tx pgx.Tx) error {
 		if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1)`, int64(writerLock)); err != nil {
 			return err
 		}
-		if id, err = saveRun(ctx, tx, run); err != nil {
-			return err
-		}
-		for position := range run.Targets {
-			if err := saveTarget(ctx, tx, run, id, position); err != nil {
-				return err
-			}
-		}
-		return nil
+		return work(tx)
+	})
+}
+
+// Save stores a run whole or not at all, and sets its ID. If that very run is there, it adds nothing.
+func (s *Store) Save(ctx context.Context, run *result.Run) error {
+	var id int
+	err := s.write(ctx, func(tx pgx.Tx) (err error) {
+		id, err = saveRun(ctx, tx, run)
+		return err
 	})
 	if err == nil {
 		run.ID = id
@@ -43,34 +46,67 @@ func saveRun(ctx context.Context, tx pgx.Tx, run *result.Run) (id int, err error
 	if err != nil {
 		return 0, err
 	}
+	listIDs, _, err := listTable.intern(ctx, tx, [][]int32{programIDs})
+	if err != nil {
+		return 0, err
+	}
+	targetIDs, _, err := targetTable.intern(ctx, tx, run.Targets)
+	if err != nil {
+		return 0, err
+	}
+	header, err := json.Marshal(result.Run{Info: run.Info, Timing: run.Timing, Checks: run.Checks, Unstable: run.Unstable})
+	if err != nil {
+		return 0, err
+	}
+	whole := content(header).ids(listIDs).ids(targetIDs)
 	cpu := make([]int64, len(run.Programs))
 	for i := range run.Programs {
 		cpu[i] = int64(run.Programs[i].CPU)
+		whole = whole.number(uint64(cpu[i]))
+	}
+	outcomeIDs := make([][]int32, len(run.Targets))
+	for i, t := range run.Targets {
+		if outcomeIDs[i], err = saveOutcomes(ctx, tx, run, t.Name); err != nil {
+			return 0, err
+		}
+		whole = whole.ids(outcomeIDs[i])
+	}
+
+	digest := whole.digest()
+	if err := tx.QueryRow(ctx, `SELECT id FROM runs WHERE digest = $1`, digest).Scan(&id); !errors.Is(err, pgx.ErrNoRows) {
+		return id, err
 	}
 	err = tx.QueryRow(ctx, `
-		INSERT INTO runs (label, commit, dirty, build, options, corpus, machine, started, complete,
-			programs, failures, timing, checks, unstable, program_ids, cpu_ns)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16) RETURNING id`,
-		run.Label, run.Commit, run.Dirty, int64(run.Build), run.Options, run.Corpus, run.Machine, run.Started, run.Complete,
-		len(run.Programs), run.Failures(), run.Timing, run.Checks, run.Unstable, programIDs, cpu).Scan(&id)
-	return id, err
+		INSERT INTO runs (digest, label, commit, dirty, build, options, corpus, machine, started, complete,
+			programs, failures, timing, checks, unstable, list_id, cpu_ns)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17) RETURNING id`,
+		digest, run.Label, run.Commit, run.Dirty, int64(run.Build), run.Options, run.Corpus, run.Machine, run.Started, run.Complete,
+		len(run.Programs), run.Failures(), run.Timing, run.Checks, run.Unstable, listIDs[0], cpu).Scan(&id)
+	if err != nil {
+		return 0, err
+	}
+	var batch pgx.Batch
+	for i := range run.Targets {
+		batch.Queue(`INSERT INTO run_targets VALUES ($1, $2, $3, $4)`, id, i, targetIDs[i], outcomeIDs[i])
+		for application, sums := range trend.Totals(run, &run.Targets[i]) {
+			batch.Queue(`INSERT INTO totals VALUES ($1, $2, $3, $4, $5)`, id, application, i, targetIDs[i], sums)
+		}
+	}
+	return id, tx.SendBatch(ctx, &batch).Close()
 }
 
-func saveTarget(ctx context.Context, tx pgx.Tx, run *result.Run, runID, position int) error {
-	targetIDs, _, err := targetTable.intern(ctx, tx, run.Targets[position:position+1])
-	if err != nil {
-		return err
-	}
+// saveOutcomes stores those of a target's outcomes that are new, and returns the id of each program's.
+func saveOutcomes(ctx context.Context, tx pgx.Tx, run *result.Run, target string) ([]int32, error) {
 	var outcomes []*result.Outcome
 	var places []int
 	for i := range run.Programs {
-		if o := run.Programs[i].Outcome(run.Targets[position].Name); o != nil {
+		if o := run.Programs[i].Outcome(target); o != nil {
 			outcomes, places = append(outcomes, o), append(places, i)
 		}
 	}
 	ids, added, err := outcomeTable.intern(ctx, tx, outcomes)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	next := 0 // the next shader of outcomes[added[0]]
 	_, err = tx.CopyFrom(ctx, pgx.Identifier{"shaders"}, []string{"outcome_id", "position", "entry", "stage", "variant", "code", "metrics"},
@@ -85,15 +121,11 @@ func saveTarget(ctx context.Context, tx pgx.Tx, run *result.Run, runID, position
 			next++
 			return []any{ids[added[0]], next, s.Entry, s.Stage, s.Variant, int64(s.Code), append([]float64{}, s.Values...)}, nil
 		}))
-	if err != nil {
-		return err
-	}
 	byProgram := make([]int32, len(run.Programs))
 	for i, place := range places {
 		byProgram[place] = ids[i]
 	}
-	_, err = tx.Exec(ctx, `INSERT INTO run_targets VALUES ($1, $2, $3, $4)`, runID, position, targetIDs[0], byProgram)
-	return err
+	return byProgram, err
 }
 
 // A sharedTable holds each distinct item once. Beside its columns it has an id and a digest.
@@ -110,17 +142,23 @@ var programTable = sharedTable[result.Program]{
 	content: func(c content, p result.Program) content { return c.text(p.Name).number(uint64(p.Hash)) },
 }
 
+var listTable = sharedTable[[]int32]{
+	name: "program_lists", columns: []string{"program_ids"},
+	row:     func(ids []int32) []any { return []any{ids} },
+	content: content.ids,
+}
+
 var targetTable = sharedTable[result.Target]{
-	name: "targets", columns: []string{"name", "hardware", "metrics", "directions"},
+	name: "targets", columns: []string{"name", "hardware", "driver", "metrics", "directions"},
 	row: func(t result.Target) []any {
 		names, directions := []string{}, []string{}
 		for _, m := range t.Metrics {
 			names, directions = append(names, m.Name), append(directions, string(m.Better))
 		}
-		return []any{t.Name, t.Hardware, names, directions}
+		return []any{t.Name, t.Hardware, t.Driver, names, directions}
 	},
 	content: func(c content, t result.Target) content {
-		c = c.text(t.Name).text(t.Hardware)
+		c = c.text(t.Name).text(t.Hardware).text(t.Driver)
 		for _, m := range t.Metrics {
 			c = c.text(m.Name).text(string(m.Better))
 		}
@@ -149,14 +187,26 @@ type content []byte
 func (c content) number(n uint64) content { return binary.LittleEndian.AppendUint64(c, n) }
 func (c content) text(s string) content   { return append(c.number(uint64(len(s))), s...) }
 
+func (c content) ids(ids []int32) content {
+	c = c.number(uint64(len(ids)))
+	for _, id := range ids {
+		c = binary.LittleEndian.AppendUint32(c, uint32(id))
+	}
+	return c
+}
+
+func (c content) digest() [16]byte {
+	sum := sha256.Sum256(c)
+	return [16]byte(sum[:16])
+}
+
 // intern returns the id of each item, and the indices of those that it had to add.
 func (t sharedTable[Item]) intern(ctx context.Context, tx pgx.Tx, items []Item) (ids []int32, added []int, err error) {
 	digests := make([][16]byte, len(items))
 	var buffer content
 	for i := range items {
 		buffer = t.content(buffer[:0], items[i])
-		sum := sha256.Sum256(buffer)
-		digests[i] = [16]byte(sum[:16])
+		digests[i] = buffer.digest()
 	}
 	var last int32
 	if err := tx.QueryRow(ctx, `SELECT coalesce(max(id), 0) FROM `+t.name).Scan(&last); err != nil {

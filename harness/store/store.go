@@ -6,9 +6,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"os/exec"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
 	"github.com/pressly/goose/v3/lock"
@@ -18,15 +21,28 @@ import (
 	"github.com/shaderdb/shaderdb/migrations"
 )
 
-// A Store is a connection to a database of runs. It serves one goroutine at a time.
+// A Store is a database of runs. It is safe for concurrent use.
 type Store struct {
-	conn    *pgx.Conn
+	pool    *pgxpool.Pool
 	cluster *cluster.Cluster // nil if the server is the user's
 }
 
 // Open connects to the server that url names, or to the private cluster if url is empty,
 // and brings the schema up to date.
-func Open(ctx context.Context, url string) (_ *Store, err error) {
+func Open(ctx context.Context, url string) (*Store, error) {
+	s, err := Connect(ctx, url)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.migrate(ctx); err != nil {
+		s.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+// Connect is like [Open], but leaves the database as it finds it. It serves for [Store.Client].
+func Connect(ctx context.Context, url string) (_ *Store, err error) {
 	s := new(Store)
 	defer func() {
 		if err != nil {
@@ -34,25 +50,54 @@ func Open(ctx context.Context, url string) (_ *Store, err error) {
 		}
 	}()
 	if url == "" {
-		dir, err := home.Dir()
-		if err != nil {
-			return nil, err
-		}
-		if s.cluster, err = cluster.Open(ctx, dir); err != nil {
+		if s.cluster, err = openCluster(ctx); err != nil {
 			return nil, err
 		}
 		url = s.cluster.URL
 	}
-	if s.conn, err = pgx.Connect(ctx, url); err != nil {
+	config, err := pgxpool.ParseConfig(url)
+	if err != nil {
 		return nil, err
 	}
-	return s, migrate(ctx, s.conn.Config())
+	if s.cluster != nil {
+		config.ConnConfig.DialFunc = reviving(config.ConnConfig.DialFunc)
+	}
+	if s.pool, err = pgxpool.NewWithConfig(context.WithoutCancel(ctx), config); err != nil {
+		return nil, err
+	}
+	return s, s.pool.Ping(ctx)
 }
+
+func openCluster(ctx context.Context) (*cluster.Cluster, error) {
+	dir, err := home.Dir()
+	if err != nil {
+		return nil, err
+	}
+	return cluster.Open(ctx, dir)
+}
+
+// reviving starts the private server again if it has died under a dashboard or a worker.
+func reviving(dial pgconn.DialFunc) pgconn.DialFunc {
+	return func(ctx context.Context, network, address string) (net.Conn, error) {
+		if conn, err := dial(ctx, network, address); err == nil {
+			return conn, nil
+		}
+		c, err := openCluster(ctx)
+		if err != nil {
+			return nil, err
+		}
+		defer c.Close()
+		return dial(ctx, network, address)
+	}
+}
+
+// Pool returns the connections, for a queue that shares the database.
+func (s *Store) Pool() *pgxpool.Pool { return s.pool }
 
 // Client prepares one of PostgreSQL's client programs, such as psql, to use the database.
 // It must finish before the store is closed.
 func (s *Store) Client(program string, args ...string) *exec.Cmd {
-	args = append([]string{"--dbname", s.conn.Config().ConnString()}, args...)
+	args = append([]string{"--dbname", s.pool.Config().ConnString()}, args...)
 	if s.cluster != nil {
 		return s.cluster.Client(program, args...)
 	}
@@ -61,16 +106,39 @@ func (s *Store) Client(program string, args ...string) *exec.Cmd {
 
 // Close disconnects. The private cluster stops once its last user has gone.
 func (s *Store) Close() {
-	if s.conn != nil {
-		_ = s.conn.Close(context.Background()) // all work has been committed or abandoned
+	if s.pool != nil {
+		s.pool.Close()
 	}
 	if s.cluster != nil {
 		s.cluster.Close()
 	}
 }
 
-func migrate(ctx context.Context, config *pgx.ConnConfig) error {
-	db := stdlib.OpenDB(*config)
+// Lock takes a lock that is known by its name to every user of the database, waiting for it if
+// need be. It is let go by unlock, or when this process or its machine dies.
+func (s *Store) Lock(ctx context.Context, name string, waiting func()) (unlock func(), err error) {
+	conn, err := pgx.ConnectConfig(ctx, s.pool.Config().ConnConfig)
+	if err != nil {
+		return nil, err
+	}
+	unlock = func() { _ = conn.Close(context.WithoutCancel(ctx)) } // the server lets go either way
+	var taken bool
+	_, err = conn.Exec(ctx, `SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 3`)
+	if err == nil {
+		err = conn.QueryRow(ctx, `SELECT pg_try_advisory_lock(hashtextextended($1, 0))`, name).Scan(&taken)
+	}
+	if err == nil && !taken {
+		waiting()
+		_, err = conn.Exec(ctx, `SELECT pg_advisory_lock(hashtextextended($1, 0))`, name)
+	}
+	if err != nil {
+		unlock()
+	}
+	return unlock, err
+}
+
+func (s *Store) migrate(ctx context.Context) error {
+	db := stdlib.OpenDBFromPool(s.pool)
 	defer db.Close()
 	locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(1, 300))
 	if err != nil {

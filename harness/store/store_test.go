@@ -62,7 +62,7 @@ func must[T any](value T, err error) T {
 }
 
 func query[T any](s *Store, sql string) (value T) {
-	must(0, s.conn.QueryRow(context.Background(), sql).Scan(&value))
+	must(0, s.pool.QueryRow(context.Background(), sql).Scan(&value))
 	return value
 }
 
@@ -85,14 +85,16 @@ func TestStore(t *testing.T) {
 
 	t.Run("several first users at once", func(t *testing.T) {
 		var group errgroup.Group
-		for range 3 {
+		for i := range 3 {
 			group.Go(func() error {
 				s, err := Open(ctx, "")
 				if err != nil {
 					return err
 				}
 				defer s.Close()
-				return s.Save(ctx, sample("first", ""))
+				run := sample("first", "")
+				run.Machine = fmt.Sprint(i)
+				return s.Save(ctx, run)
 			})
 		}
 		if err := group.Wait(); err != nil {
@@ -109,8 +111,13 @@ func TestStore(t *testing.T) {
 
 	s := open(t)
 	t.Run("round trip", func(t *testing.T) {
-		if got, want := resulttest.JSON(must(s.Load(ctx, 2))), resulttest.JSON(sample("first", "")); got != want {
+		loaded, original := must(s.Load(ctx, 2)), sample("first", "")
+		original.Machine = loaded.Machine
+		if got, want := resulttest.JSON(loaded), resulttest.JSON(original); got != want {
 			t.Errorf("got\n%swant\n%s", got, want)
+		}
+		if again := must(result.FromPacked(must(loaded.Pack()))); s.Save(ctx, again) != nil || again.ID != 2 {
+			t.Errorf("run 2, stored again, is run %d", again.ID)
 		}
 		if _, err := s.Load(ctx, 1<<40); !errors.Is(err, ErrNotFound) {
 			t.Errorf("a missing run gives %v", err)
@@ -140,6 +147,27 @@ func TestStore(t *testing.T) {
 		}
 	})
 
+	t.Run("shards merge once all have come", func(t *testing.T) {
+		lines := []string{"a: FS: inst=1", "b: FS: spills=2 inst=3", "c: failed: why"}
+		shard := func(i int, build result.Hash) *result.Run {
+			run := resulttest.Run(lines[i-1])
+			run.Build, run.Corpus.Shard, run.Corpus.Whole = build, fmt.Sprint(i, "/3"), resulttest.Run(lines...).Corpus.Digest
+			return run
+		}
+		for _, run := range []*result.Run{shard(3, 7), shard(1, 7), shard(3, 7), shard(2, 8)} {
+			if set := must(s.SaveShard(ctx, "", run)); set.Run != 0 || len(set.Missing) == 0 {
+				t.Fatalf("merged early: %+v", set)
+			}
+		}
+		merged, want := must(s.Load(ctx, must(s.SaveShard(ctx, "", shard(2, 7))).Run)), resulttest.Run(lines...)
+		if want.Build = 7; resulttest.JSON(merged) != resulttest.JSON(want) {
+			t.Errorf("got\n%swant\n%s", resulttest.JSON(merged), resulttest.JSON(want))
+		}
+		if waiting := must(s.WaitingShards(ctx)); len(waiting) != 1 || waiting[0].Waiting() != "waiting for 2 of 3 shards [1 3]" {
+			t.Errorf("still waiting: %+v", waiting)
+		}
+	})
+
 	t.Run("a failed save leaves nothing", func(t *testing.T) {
 		const count = `SELECT (SELECT count(*) FROM runs) + (SELECT count(*) FROM programs)`
 		before, run := query[int](s, count), resulttest.Run("new.frag: failed: \x00")
@@ -151,7 +179,7 @@ func TestStore(t *testing.T) {
 	t.Run("a server that died is started again", func(t *testing.T) {
 		pid, _, _ := strings.Cut(string(must(os.ReadFile(pidFile))), "\n")
 		must(0, syscall.Kill(must(strconv.Atoi(pid)), syscall.SIGQUIT))
-		for s.conn.Ping(ctx) == nil {
+		for s.pool.Ping(ctx) == nil {
 			time.Sleep(time.Millisecond)
 		}
 		if got := must(open(t).Load(ctx, 1)); got.Label != "first" {
@@ -161,7 +189,7 @@ func TestStore(t *testing.T) {
 
 	t.Run("a newer schema is refused", func(t *testing.T) {
 		s := open(t)
-		must(s.conn.Exec(ctx, `INSERT INTO shaderdb_migrations (version_id, is_applied) VALUES (9999, true)`))
+		must(s.pool.Exec(ctx, `INSERT INTO shaderdb_migrations (version_id, is_applied) VALUES (9999, true)`))
 		if _, err := Open(ctx, s.cluster.URL); err == nil || !strings.Contains(err.Error(), "a newer shaderdb") {
 			t.Errorf("got %v", err)
 		}
