@@ -3,7 +3,6 @@ package reports
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -285,26 +284,25 @@ func (m *Metric) add(shader *ChangedShader, app *ApplicationChange, change Chang
 	m.Shaders = append(m.Shaders, ShaderChange{shader, change})
 }
 
-// sortShaders puts the most hurt first, and keeps equals in their order. Among a million shaders
-// the same few changes recur, so it ranks those and deals the shaders out.
+// sortShaders puts the most hurt first, and keeps equals in their order. They may be millions, so
+// it sorts plain words: a rank in the upper half, and an index in the lower.
 func (m *Metric) sortShaders() {
-	places := map[Change]int{}
-	for _, s := range m.Shaders {
-		places[s.Change]++
-	}
-	next := 0
-	for _, c := range slices.SortedFunc(maps.Keys(places), func(a, b Change) int {
-		if order := cmp.Compare(m.Better.Harm(b.relative()), m.Better.Harm(a.relative())); order != 0 {
-			return order
+	order := make([]uint64, len(m.Shaders))
+	for i, s := range m.Shaders {
+		size := s.relative()
+		if s.Before == 0 || s.After == 0 { // all of which would tie
+			size *= 1 + math.Abs(s.Delta())
 		}
-		return cmp.Or(cmp.Compare(m.Better.Harm(b.Delta()), m.Better.Harm(a.Delta())), cmp.Compare(a.Before, b.Before))
-	}) {
-		places[c], next = next, next+places[c]
+		rank := math.Float32bits(float32(m.Better.Harm(size)))
+		if rank>>31 == 0 {
+			rank ^= math.MaxInt32
+		}
+		order[i] = uint64(rank)<<32 | uint64(i)
 	}
-	sorted := make([]ShaderChange, len(m.Shaders))
-	for _, s := range m.Shaders {
-		sorted[places[s.Change]] = s
-		places[s.Change]++
+	slices.Sort(order)
+	sorted := make([]ShaderChange, len(order))
+	for i, word := range order {
+		sorted[i] = m.Shaders[uint32(word)]
 	}
 	m.Shaders = sorted
 }

@@ -11,29 +11,38 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cespare/xxhash/v2"
+
 	"github.com/shaderdb/shaderdb/harness/result"
 )
 
 // A Log is an imported file, packed. It is a [result.Source] with one target.
 type Log struct {
-	run      result.Run // without programs
-	metrics  metrics
-	layouts  []*layout
-	programs []program
-	root     int // the length of the folder that all paths start with, and names leave out
+	run     result.Run // without programs
+	metrics metrics
+	layouts []*layout
+	root    int // the length of the folder that all paths start with, and names leave out
 
-	// records holds a record for each shader: the distance back to its program's last record, its
+	// records holds a record for each shader: the distance back to its stretch's last record, its
 	// layout's number, its code's hash and its numbers. They are in pages, so growing copies nothing.
 	records [][]byte
-	index   map[string]int32 // of programs by path, while reading
-	path    []byte           // as the latest line spelt it
-	current int32            // that line's program
+	// programs holds the last stretch of each, once the file has been read.
+	programs []stretch
+	// earlier holds the places of the other stretches of the few programs that have several.
+	earlier map[string][]int64
+	// recent holds the latest stretches, by the hash of their paths. Threads interleave only a
+	// few programs at a time, so this spares a map of them all.
+	recent [256]struct {
+		path    []byte
+		stretch int
+	}
 
 	unpacked result.Program
 	values   []float64
 }
 
-type program struct {
+// A stretch is lines of one program that lie close together.
+type stretch struct {
 	path string
 	last int64 // the place of its last record, or 0
 	cpu  time.Duration
@@ -42,16 +51,23 @@ type program struct {
 const pageBytes = 1 << 20
 
 func newLog() *Log {
-	l := &Log{index: map[string]int32{}, records: [][]byte{make([]byte, 1, 4<<10)}}
+	l := &Log{earlier: map[string][]int64{}, records: [][]byte{make([]byte, 1, 4<<10)}}
 	l.run.Corpus.Import = new(result.Import)
 	return l
 }
 
 // add appends a shader to the program with a path, and returns that.
-func (l *Log) add(spelt []byte, shape *layout, numbers []float64, code result.Hash) *program {
-	if len(l.programs) == 0 || !bytes.Equal(spelt, l.path) {
-		l.path = append(l.path[:0], spelt...)
-		l.current = l.find(spelt)
+func (l *Log) add(spelt []byte, shape *layout, numbers []float64, code result.Hash) *stretch {
+	seen := &l.recent[xxhash.Sum64(spelt)%uint64(len(l.recent))]
+	if len(spelt) == 0 || !bytes.Equal(spelt, seen.path) {
+		name := cleanPath(spelt)
+		if name != string(spelt) { // all spellings of a path share a stretch, which keeps their lines in order
+			seen = &l.recent[xxhash.Sum64String(name)%uint64(len(l.recent))]
+		}
+		if name != string(seen.path) {
+			seen.path, seen.stretch = append(seen.path[:0], name...), len(l.programs)
+			l.programs = append(l.programs, stretch{path: name})
+		}
 	}
 	if shape.number == 0 {
 		l.layouts = append(l.layouts, shape)
@@ -60,7 +76,7 @@ func (l *Log) add(spelt []byte, shape *layout, numbers []float64, code result.Ha
 	if len(l.records[len(l.records)-1])+(3+len(numbers))*binary.MaxVarintLen64 > pageBytes {
 		l.records = append(l.records, make([]byte, 0, pageBytes))
 	}
-	p, page := &l.programs[l.current], &l.records[len(l.records)-1]
+	p, page := &l.programs[seen.stretch], &l.records[len(l.records)-1]
 	place, record := int64(len(l.records)-1)*pageBytes+int64(len(*page)), *page
 	record = binary.AppendUvarint(record, uint64(place-p.last))
 	record = binary.AppendUvarint(record, uint64(shape.number))
@@ -76,25 +92,27 @@ func (l *Log) add(spelt []byte, shape *layout, numbers []float64, code result.Ha
 	return p
 }
 
-// find returns the number of the program with a path, which it adds if it must.
-func (l *Log) find(spelt []byte) int32 {
-	if i, ok := l.index[string(spelt)]; ok {
-		return i
-	}
-	name := path.Clean(printable(strings.ReplaceAll(string(spelt), `\`, "/")))
-	if name != string(spelt) {
-		if i, ok := l.index[name]; ok {
-			return i
-		}
-	}
-	l.index[name], l.programs = int32(len(l.programs)), append(l.programs, program{path: name})
-	return int32(len(l.programs) - 1)
+func cleanPath(spelt []byte) string {
+	return path.Clean(printable(strings.ReplaceAll(string(spelt), `\`, "/")))
 }
 
 // finish sorts the programs, and names them as a corpus would.
 func (l *Log) finish(csv bool) {
-	l.index = nil
-	slices.SortFunc(l.programs, func(a, b program) int { return cmp.Compare(a.path, b.path) })
+	slices.SortFunc(l.programs, func(a, b stretch) int {
+		if order := strings.Compare(a.path, b.path); order != 0 {
+			return order
+		}
+		return cmp.Compare(b.last, a.last)
+	})
+	merged := l.programs[:0]
+	for _, s := range l.programs {
+		if len(merged) > 0 && merged[len(merged)-1].path == s.path {
+			l.earlier[s.path] = append(l.earlier[s.path], s.last)
+		} else {
+			merged = append(merged, s)
+		}
+	}
+	l.programs = merged
 	target := result.Target{Name: "log", Driver: "not recorded", Metrics: l.metrics}
 	if csv {
 		target.Name = "csv"
@@ -109,7 +127,7 @@ func (l *Log) finish(csv bool) {
 			l.root = i + 1
 		}
 	}
-	if !slices.ContainsFunc(l.programs, func(p program) bool { return strings.Contains(p.path[l.root:], "/") }) {
+	if !slices.ContainsFunc(l.programs, func(p stretch) bool { return strings.Contains(p.path[l.root:], "/") }) {
 		l.root = l.parent(l.root) // the folder is one application
 	}
 	for _, p := range l.programs {
@@ -160,7 +178,10 @@ func (l *Log) At(i int) *result.Program {
 	p, out := &l.programs[i], &l.unpacked
 	shaders := out.Outcomes[0].Shaders[:0]
 	l.values = l.values[:0]
-	for place := p.last; place != 0; {
+	for place, earlier := p.last, l.earlier[p.path]; place != 0 || len(earlier) > 0; {
+		if place == 0 {
+			place, earlier = earlier[0], earlier[1:]
+		}
 		record := l.records[place/pageBytes][place%pageBytes:]
 		next := func() uint64 {
 			n, size := binary.Uvarint(record)

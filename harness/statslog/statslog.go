@@ -19,6 +19,7 @@ import (
 	"os"
 	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/shaderdb/shaderdb/harness/result"
 )
@@ -131,13 +132,13 @@ func (r *reader) readMessage(line []byte) (isStatistics bool, err error) {
 		return false, nil
 	}
 	// A path may have dashes of its own, but every message has a colon before it has a dash.
-	if colon := bytes.IndexByte(line[cut:], ':'); colon > 0 {
+	if colon := bytes.IndexByte(line[cut:], ':'); colon > 0 && bytes.IndexByte(line[cut+len(dash)-1:cut+colon], '-') >= 0 {
 		cut = bytes.LastIndex(line[:cut+colon], []byte(dash))
 	}
-	message, known := bytes.TrimRight(line[cut+len(dash):], `,;"`+"\t"), len(r.metrics)
+	message, known := line[cut+len(dash):], len(r.metrics)
 	path := line[:cut]
-	if len(path) > 0 && path[0] == '"' { // by a spreadsheet
-		path = path[1:]
+	if last := line[len(line)-1]; last == ',' || last == ';' || last == '"' { // as a spreadsheet saves it
+		path, message = bytes.TrimPrefix(path, []byte(`"`)), bytes.TrimRight(message, `,;"`)
 	}
 	layout, numbers, err := r.messages.split(message)
 	if err == nil && r.unended && r.Len() > 0 && len(r.metrics) > known {
@@ -159,7 +160,12 @@ func (r *reader) reject(line []byte, cause error) {
 	}
 }
 
-func printable(text string) string { return result.Printable(strings.ToValidUTF8(text, "\uFFFD")) }
+func printable(text string) string {
+	if !utf8.ValidString(text) {
+		text = strings.ToValidUTF8(text, "\uFFFD")
+	}
+	return result.Printable(text)
+}
 
 // splitLine ends a line at LF, CRLF or CR.
 func (r *reader) splitLine(data []byte, atEOF bool) (advance int, line []byte, err error) {

@@ -110,7 +110,13 @@ func listShaders(out io.Writer, t *reports.Target) {
 		var change reports.Change
 		var spelt []byte
 		for _, s := range shaders {
-			line = append(append(append(line[:0], label...), result.Printable(s.Subject.String())...), ": "...)
+			line = append(line[:0], label...)
+			for _, word := range [...]string{s.Program, s.Entry, s.Stage, s.Variant} {
+				if word != "" {
+					line = append(append(line, result.Printable(word)...), ' ')
+				}
+			}
+			line = append(line[:len(line)-1], ": "...)
 			for len(line) < len(label)+nameWidth {
 				line = append(line, ' ')
 			}
@@ -175,7 +181,7 @@ func summarize(out io.Writer, m *reports.Metric) {
 }
 
 func spread(out io.Writer, label string, shaders []reports.ShaderChange) {
-	var absolute, relative []float64
+	absolute, relative := make([]float64, 0, len(shaders)), make([]float64, 0, len(shaders))
 	for _, s := range shaders {
 		absolute = append(absolute, math.Abs(s.Delta()))
 		if percent, ok := s.Percent(); ok {

@@ -3,7 +3,6 @@
 package stats
 
 import (
-	"cmp"
 	"math"
 	"math/bits"
 	"math/rand/v2"
@@ -142,6 +141,7 @@ func ascending(x []float64) []int {
 
 // Median returns the middle of x, which must not be empty, or the mean of its two middle values.
 func Median(x []float64) float64 {
-	x = slices.SortedFunc(slices.Values(x), cmp.Compare)
+	x = slices.Clone(x)
+	slices.Sort(x)
 	return (x[(len(x)-1)/2] + x[len(x)/2]) / 2
 }
