@@ -159,7 +159,7 @@ func (g *group) interpolate(i int, at *place) cell {
 			return c.under(Undefined)
 		}
 		c.bound += math.Abs(float64(weight)) * bound
-		if value != first || bound >= leastBound {
+		if value != first || bound >= leastBound || g.tracker.UndoesPerspective && at.interp == ir.NoPerspective {
 			c.bound += unit * (1 + math.Abs(float64(weight))) * (math.Abs(first) + math.Abs(value) + bound)
 		}
 	}

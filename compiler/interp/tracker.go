@@ -21,6 +21,8 @@ type Tracker struct {
 	Halves bool
 	// OnlyHalves allows for every float of a fragment shader to have 16 bits.
 	OnlyHalves bool
+	// UndoesPerspective allows for inputs without perspective to be multiplied by w, and divided again.
+	UndoesPerspective bool
 	// InOrder takes the interpreter's own order of accesses for the only one, so that nothing races.
 	InOrder bool
 	// Work is roughly the time that the run took, in ops on one lane of one invocation.

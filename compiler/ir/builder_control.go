@@ -389,3 +389,11 @@ func (b *Builder) join(carried []Value, types []Type) {
 		carried = carried[n:]
 	}
 }
+
+// Either builds an if whose arms give a value of a type, which may be void.
+func (b *Builder) Either(cond Value, t Type, then, otherwise func() Value) Value {
+	results := int(truth(t != Void))
+	b.If(cond)
+	b.Else([]Value{then()}[:results]...)
+	return append(b.EndIf([]Value{otherwise()}[:results]...), None)[0]
+}

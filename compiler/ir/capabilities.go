@@ -16,6 +16,8 @@ type Capabilities struct {
 	HasInt64, HasFloat64 bool
 	// HasHalves says that arithmetic in 16 bits is cheaper, so that Relaxed ops should be done in those.
 	HasHalves bool
+	// LacksHalves says that 16-bit floats can only be converted, so that their arithmetic is done in 32 bits.
+	LacksHalves bool
 	// MaxAccessBytes is the most that one load or store of memory can move for an invocation.
 	MaxAccessBytes int
 	// MaxSubgroup is the most invocations that a subgroup has, if that is more than 32.

@@ -23,6 +23,9 @@ var (
 func (p *Resizer) Run(r *ir.Rewriter, s *ir.Shader, target *ir.Capabilities) error {
 	p.target, p.err = target, nil
 	f := s.Entry()
+	if target.LacksHalves {
+		widenHalves(r, s)
+	}
 	doubles, others := p.survey(f)
 	if !target.Scalar || !doubles && !others {
 		return nil

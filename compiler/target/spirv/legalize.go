@@ -108,17 +108,9 @@ func branchOnHandles(b *ir.Builder, in *ir.Inst, args []ir.Value) ir.Value {
 			}
 			return func() ir.Value { return branchOnHandles(b, in, replaced) }
 		}
-		return either(b, choice.Arg(0), in.Type, arm(choice.Arg(1)), arm(choice.Arg(2)))
+		return b.Either(choice.Arg(0), in.Type, arm(choice.Arg(1)), arm(choice.Arg(2)))
 	}
 	return b.Emit(in.Op, in.Type, in.Imm, args...)
-}
-
-// either builds an if whose arms give a value of a type, which may be void.
-func either(b *ir.Builder, cond ir.Value, t ir.Type, then, otherwise func() ir.Value) ir.Value {
-	results := int(truth(t != ir.Void))
-	b.If(cond)
-	b.Else([]ir.Value{then()}[:results]...)
-	return append(b.EndIf([]ir.Value{otherwise()}[:results]...), ir.None)[0]
 }
 
 // bitOp builds a scalar op on bits, of which Vulkan has only the forms for 32.

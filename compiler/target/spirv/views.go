@@ -101,7 +101,7 @@ func (l *legalizer) accessOneOf(b *ir.Builder, in *ir.Inst, args []ir.Value, buf
 	if len(buffers) == 1 {
 		return here()
 	}
-	return either(b, b.Binary(ir.OpULt, element, b.Int(int(v.Type.Resources))), in.Type,
+	return b.Either(b.Binary(ir.OpULt, element, b.Int(int(v.Type.Resources))), in.Type,
 		here, func() ir.Value { return l.accessOneOf(b, in, args, buffers[1:], scalar) })
 }
 

@@ -36,6 +36,7 @@ type operation struct {
 	saturate bool
 	array    arrayUse
 	place    uint8 // a sampler, or a word of the arrays
+	access   isa.Access
 }
 
 // An arrayUse says how a mov reaches the arrays.
@@ -50,7 +51,7 @@ const (
 const saturateBit = 1 << 40
 
 func (o operation) key() uint64 {
-	key := uint64(o.op) | uint64(o.cond)<<8 | uint64(o.typ)<<16 | uint64(o.array)<<24 | uint64(o.place)<<32
+	key := uint64(o.op) | uint64(o.cond)<<8 | uint64(o.typ)<<16 | uint64(o.array)<<24 | uint64(o.place)<<32 | uint64(o.access)<<48
 	if o.saturate {
 		key |= saturateBit
 	}
@@ -59,7 +60,7 @@ func (o operation) key() uint64 {
 
 func operationOf(in *vec4.Inst) operation {
 	k := in.Op
-	return operation{isa.Op(k), isa.Cond(k >> 8), isa.Type(k >> 16), k&saturateBit != 0, arrayUse(k >> 24), uint8(k >> 32)}
+	return operation{isa.Op(k), isa.Cond(k >> 8), isa.Type(k >> 16), k&saturateBit != 0, arrayUse(k >> 24), uint8(k >> 32), isa.Access(k >> 48)}
 }
 
 // The bits of some floats. Adding a negative zero changes nothing, not even a zero.

@@ -68,7 +68,7 @@ func (e *emitter) copy(in vec4.Inst) {
 
 func (e *emitter) instruction(in *vec4.Inst) {
 	o, out := operationOf(in), reuse.Push(&e.program)
-	out.Op, out.Cond, out.Type, out.Saturate = o.op, o.cond, o.typ, o.saturate
+	out.Op, out.Cond, out.Type, out.Saturate, out.Access = o.op, o.cond, o.typ, o.saturate, o.access
 	shape, readBy := o.op.Info().Shape, [vec4.Lanes]int{0, 1, 2, 3}
 	for i, c := range in.Dst[:in.Width] {
 		if c == 0 {
@@ -91,6 +91,10 @@ func (e *emitter) instruction(in *vec4.Inst) {
 	switch {
 	case shape == isa.Paired:
 		out.Round = isa.TowardZero
+	case o.op.Stores():
+		for i := 0; i < vec4.Lanes && in.Src[2].Lanes[i] != 0; i++ {
+			out.Dst.Mask |= 1 << i
+		}
 	case o.op == isa.MovAddress:
 		out.Dst.Mask = 1
 	case o.op == isa.Mad:

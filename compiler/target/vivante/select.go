@@ -47,6 +47,9 @@ func (s *selector) run(program *ir.Program, shader *ir.Shader, state *abi.State)
 	if s.arrayRegs = int(shader.ScratchSize+rowBytes-1) / rowBytes; s.arrayRegs >= abi.MaxTemps {
 		return unsupported("arrays larger than the register file")
 	}
+	if size := shader.WorkgroupSize; shader.SharedSize > abi.MaxSharedBytes || int(size[0])*int(size[1])*int(size[2]) > abi.MaxGroup {
+		return unsupported("workgroups of more than 1,024 invocations or 32 KiB")
+	}
 	if shader.PerSample {
 		return unsupported("shading each sample")
 	}
@@ -77,8 +80,20 @@ func (s *selector) Instruction(v ir.Value, in *ir.Inst) {
 		s.load(v, in)
 	case ir.OpStoreMem:
 		s.store(in)
-	case ir.OpTex, ir.OpTexLod, ir.OpTexGrad, ir.OpTexFetch:
+	case ir.OpAtomicMem:
+		s.Set(v, s.atomic(in))
+	case ir.OpBufferSize:
+		s.Set(v, s.word(abi.Word{Kind: abi.BufferSize, Resource: s.Resource(in.Arg(0))}))
+	case ir.OpBarrier: // Accesses are done in order, so only waiting takes an instruction.
+		if in.Imm.Barrier().Wait {
+			s.append(operation{op: isa.Barrier}).Traits = vec4.Ordered
+		}
+	case ir.OpImageLoad, ir.OpImageStore, ir.OpImageAtomic:
+		s.image(v, in)
+	case ir.OpTex, ir.OpTexLod, ir.OpTexGrad, ir.OpTexFetch, ir.OpTexGather:
 		s.texture(v, in)
+	case ir.OpTexQueryLod:
+		s.queryLevel(v, in)
 	case ir.OpLoadTarget:
 		s.loadTarget(v)
 	case ir.OpTexSize, ir.OpTexLevels:

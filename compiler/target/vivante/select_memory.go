@@ -1,8 +1,6 @@
 package vivante
 
 import (
-	"math/bits"
-
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/mach/vec4"
 	"github.com/shaderdb/shaderdb/compiler/target/internal/isel"
@@ -22,34 +20,50 @@ type loadedRow struct {
 	cells  [vec4.Lanes]vec4.Cell
 }
 
-// checkAccess reports whether an access moves whole words.
-func (s *selector) checkAccess(access ir.Access, t ir.Type) bool {
-	if access.Bytes != 0 || t.Bits() != 32 {
-		s.Lacks("memory accesses of less than a word")
+// reach returns the instruction for an access to memory, and what its offset is added to.
+func (s *selector) reach(op isa.Op, in *ir.Inst) (operation, abi.Word) {
+	access := in.Imm.Access()
+	o := operation{op: op, typ: [...]isa.Type{0: isa.U32, 1: isa.U8, 2: isa.U16}[access.Bytes]}
+	if op != isa.Load && s.state.Stage == ir.Fragment {
+		o.access = isa.SkipHelpers
 	}
-	return s.Err == nil
+	switch access.Mode {
+	case ir.Uniform, ir.Storage:
+		return o, abi.Word{Kind: abi.BufferAddress, Resource: s.Resource(in.Arg(0))}
+	case ir.Constant:
+		return o, abi.Word{Kind: abi.ConstantAddress}
+	case ir.Shared:
+		o.access = isa.Local
+	case ir.Private:
+		if access.Bytes != 0 {
+			s.Lacks("indexing registers by less than a word")
+		}
+	default:
+		s.Lacks("64-bit addresses")
+	}
+	return o, abi.Word{Kind: abi.Literal}
 }
 
 func (s *selector) load(v ir.Value, in *ir.Inst) {
-	buffer := abi.Word{Kind: abi.ConstantAddress}
-	switch access := in.Imm.Access(); {
-	case !s.checkAccess(access, in.Type):
-		return
-	case access.Mode == ir.Private:
+	o, base := s.reach(isa.Load, in)
+	mode := in.Imm.Access().Mode
+	unchanging := mode.IsReadOnly() || in.Flags&ir.ReadOnly != 0
+	switch offset, known := s.F.Const(in.Arg(1)); {
+	case mode == ir.Private:
 		s.Define(v, func(i int) operand { return s.readArray(in.Arg(1), i) })
-		return
-	case access.Mode == ir.Uniform || access.Mode == ir.Storage:
-		buffer = abi.Word{Kind: abi.BufferAddress, Resource: s.Resource(in.Arg(0))}
-	case access.Mode != ir.Constant:
-		s.Lacks(access.Mode.String() + " memory")
+	case known && unchanging && o == loadOperation:
+		s.Define(v, func(i int) operand { return s.knownWord(base, uint32(offset)+uint32(wordBytes*i)) })
+	default:
+		cells := s.loadAs(o, base, s.Value(in.Arg(1)), in.Type.Lanes())
+		if !unchanging {
+			s.keepOrder()
+		}
+		s.Define(v, func(i int) operand { return isel.InCell(cells[i]) })
 	}
-	if offset, known := s.F.Const(in.Arg(1)); known {
-		s.Define(v, func(i int) operand { return s.knownWord(buffer, uint32(offset)+uint32(wordBytes*i)) })
-		return
-	}
-	cells := s.loadWords(buffer, s.Value(in.Arg(1)), in.Type.Lanes())
-	s.Define(v, func(i int) operand { return isel.InCell(cells[i]) })
 }
+
+// keepOrder stops the last instruction from passing the others that reach what may change.
+func (s *selector) keepOrder() { s.Insts[len(s.Insts)-1].Traits |= vec4.Ordered }
 
 // knownWord returns the word at a known place. Those of the default block are in uniform registers.
 func (s *selector) knownWord(buffer abi.Word, offset uint32) operand {
@@ -71,109 +85,64 @@ func (s *selector) knownWord(buffer abi.Word, offset uint32) operand {
 var loadOperation = operation{op: isa.Load, typ: isa.U32}
 
 func (c *code) loadWords(buffer abi.Word, offset operand, n int) [vec4.Lanes]vec4.Cell {
+	return c.loadAs(loadOperation, buffer, offset, n)
+}
+
+func (c *code) loadAs(o operation, base abi.Word, offset operand, n int) [vec4.Lanes]vec4.Cell {
 	if n == 1 {
-		return [vec4.Lanes]vec4.Cell{vec4.Cell(c.emit(loadOperation, offset, c.word(buffer)).Operand)}
+		return [vec4.Lanes]vec4.Cell{vec4.Cell(c.emit(o, offset, c.word(base)).Operand)}
 	}
-	in := c.append(loadOperation, offset, c.word(buffer))
+	in := c.append(o, offset, c.word(base))
 	c.denseResult(in, 0, n)
 	return in.Dst
 }
 
 func (s *selector) store(in *ir.Inst) {
-	access, t := in.Imm.Access(), s.F.Type(in.Arg(2))
-	if access.Mode != ir.Private {
-		s.Lacks("writing to " + access.Mode.String() + " memory")
-	}
-	for i := 0; i < t.Lanes() && s.checkAccess(access, t); i++ {
-		s.writeArray(in.Arg(1), i, s.Plain(s.Lane(in.Arg(2), i)))
-	}
-}
-
-// An arrayAddress is what the address register holds: the row of the arrays that is so many bytes past a value.
-type arrayAddress struct {
-	base  ir.Value
-	bytes uint32
-}
-
-// locate points the address register at a word after an offset into the arrays, if it has to. It
-// returns the mov that reaches the word; or that reaches its row, and an operand that holds its lane.
-func (s *selector) locate(offset ir.Value, word int) (mov operation, lane operand) {
-	at := arrayAddress{offset, uint32(wordBytes * word)}
-	if known, ok := s.F.Const(offset); ok {
-		return operation{op: isa.Mov, place: uint8(min((uint32(known)+at.bytes)/wordBytes, uint32(vec4.Lanes*s.arrayRegs-1)))}, lane
-	}
-	if sum := s.F.Inst(offset); sum.Op == ir.OpIAdd && s.F.Op(sum.Arg(1)) == ir.OpConst {
-		at.base, at.bytes = sum.Arg(0), at.bytes+uint32(s.F.Inst(sum.Arg(1)).Imm)
-	}
-	mov = operation{op: isa.Mov, array: indexed}
-	aligned := s.isWholeRows(at.base)
-	if aligned {
-		mov.place, at.bytes = uint8(at.bytes/wordBytes%vec4.Lanes), at.bytes&^(rowBytes-1)
-	}
-	bytes := s.Value(at.base)
-	if at.bytes != 0 {
-		bytes = s.like(ir.OpIAdd, bytes, s.literal(at.bytes))
-	}
-	if s.block.address != at { // An index out of range must not reach other registers.
-		row := s.like(ir.OpUMin, s.like(ir.OpUShr, bytes, s.literal(4)), s.literal(uint32(s.arrayRegs-1)))
-		s.append(operation{op: isa.MovAddress, typ: isa.S32}, row).Traits = vec4.Ordered
-		s.block.address = at
-	}
-	if !aligned {
-		lane = s.like(ir.OpAnd, bytes, s.literal(rowBytes-wordBytes))
-	}
-	return mov, lane
-}
-
-// isWholeRows reports whether an offset is surely a multiple of a register's size.
-func (s *selector) isWholeRows(offset ir.Value) bool {
-	in := s.F.Inst(offset)
-	n, known := s.F.Const(in.Arg(1))
-	switch in.Op {
-	case ir.OpIMul:
-		return known && n%rowBytes == 0
-	case ir.OpShl:
-		return known && int(n%32) >= bits.TrailingZeros(rowBytes)
-	}
-	return false
-}
-
-func (s *selector) readWord(mov operation) operand {
-	mov.array |= readsArray
-	result := s.emit(mov)
-	s.Insts[len(s.Insts)-1].Traits = vec4.Ordered
-	return result
-}
-
-func (s *selector) writeWord(mov operation, o operand) {
-	mov.array |= writesArray
-	s.append(mov, o).Traits = vec4.Ordered
-}
-
-// ifLane gives one of two operands, by whether a byte offset in a row is that of the mov's word.
-func (s *selector) ifLane(lane operand, mov operation, yes, no operand) operand {
-	if mov.place != 0 {
-		lane = s.like(ir.OpXor, lane, s.literal(wordBytes*uint32(mov.place)))
-	}
-	return s.emit(operation{op: isa.Select, cond: isa.Zero, typ: isa.U32}, lane, yes, no)
-}
-
-func (s *selector) readArray(offset ir.Value, word int) operand {
-	mov, lane := s.locate(offset, word)
-	result := s.readWord(mov)
-	for mov.place = 1; lane.IsCell() && mov.place < vec4.Lanes; mov.place++ {
-		result = s.ifLane(lane, mov, s.readWord(mov), result)
-	}
-	return result
-}
-
-func (s *selector) writeArray(offset ir.Value, word int, o operand) {
-	mov, lane := s.locate(offset, word)
-	if !lane.IsCell() {
-		s.writeWord(mov, o)
+	o, base := s.reach(isa.Store, in)
+	if in.Imm.Access().Mode == ir.Private {
+		for i := range s.F.Type(in.Arg(2)).Lanes() {
+			s.writeArray(in.Arg(1), i, s.Plain(s.Lane(in.Arg(2), i)))
+		}
 		return
 	}
-	for ; mov.place < vec4.Lanes; mov.place++ {
-		s.writeWord(mov, s.ifLane(lane, mov, o, s.readWord(mov)))
+	data := s.bitsOf(in.Arg(2))
+	s.append(o, s.Value(in.Arg(1)), s.word(base)).Src[2] = data
+	s.keepOrder()
+}
+
+// bitsOf makes one source of the lanes of some values, for an instruction that takes no modifiers.
+func (s *selector) bitsOf(values ...ir.Value) vec4.Source {
+	lanes := make([]operand, 0, vec4.Lanes)
+	for _, v := range values {
+		for i := 0; v != ir.None && i < s.F.Type(v).Lanes(); i++ {
+			lanes = append(lanes, s.Plain(s.Lane(v, i)))
+		}
 	}
+	return s.SourceOf(lanes)
+}
+
+var atomics = [...]operation{
+	ir.AtomicAdd: {op: isa.AtomicAdd, typ: isa.U32}, ir.AtomicSwap: {op: isa.AtomicSwap, typ: isa.U32},
+	ir.AtomicIMin: {op: isa.AtomicMin, typ: isa.S32}, ir.AtomicIMax: {op: isa.AtomicMax, typ: isa.S32},
+	ir.AtomicUMin: {op: isa.AtomicMin, typ: isa.U32}, ir.AtomicUMax: {op: isa.AtomicMax, typ: isa.U32},
+	ir.AtomicAnd: {op: isa.AtomicAnd, typ: isa.U32}, ir.AtomicOr: {op: isa.AtomicOr, typ: isa.U32},
+	ir.AtomicXor: {op: isa.AtomicXor, typ: isa.U32}, ir.AtomicCompareSwap: {op: isa.AtomicCompareSwap, typ: isa.U32},
+}
+
+func (s *selector) atomic(in *ir.Inst) operand {
+	o, base := s.reach(isa.AtomicAdd, in)
+	return s.atomicAt(in.Imm.Access().Atomic, o.access, s.Value(in.Arg(1)), s.word(base), s.bitsOf(in.Arg(2), in.Arg(3)))
+}
+
+func (s *selector) atomicAt(op ir.AtomicOp, access isa.Access, offset, base operand, data vec4.Source) operand {
+	if int(op) >= len(atomics) {
+		s.Lacks("atomic arithmetic on floats")
+		return operand{}
+	}
+	o := atomics[op]
+	o.access = access
+	result := s.emit(o, offset, base)
+	s.Insts[len(s.Insts)-1].Src[2] = data
+	s.keepOrder()
+	return result
 }

@@ -18,18 +18,15 @@ func (s *selector) texture(v ir.Value, in *ir.Inst) {
 	hasOffset := args[ir.TexOffset] != ir.None && !s.isZeroVector(args[ir.TexOffset])
 	comparesByGradients := in.Op == ir.OpTexGrad && args[ir.TexCompare] != ir.None // which would take four sources
 	switch {
-	case image.Multisampled || image.Dim == ir.DimBuffer || image.Dim == ir.DimCube && image.Arrayed:
-		s.Lacks("multisampled, buffer and cube-array textures")
-	case comparesByGradients && image.Dim == ir.DimCube:
-		s.Lacks("comparing with a cube map by explicit gradients")
+	case image.Dim == ir.DimBuffer:
+		s.loadTexel(v, s.locateTexel(args[ir.TexTexture], args[ir.TexCoord]), image)
+		return
+	case image.Multisampled || image.Dim == ir.DimCube && image.Arrayed:
+		s.Lacks("multisampled and cube-array textures")
 	case in.Type.Bits() != 32:
 		s.Lacks("16-bit texels")
 	}
-	unit := abi.Sampler{Texture: uint32(s.Resource(args[ir.TexTexture]))}
-	if unit.Sampler = unit.Texture; args[ir.TexSampler] != ir.None {
-		unit.Sampler = uint32(s.Resource(args[ir.TexSampler]))
-	}
-	o := operation{op: isa.TexLoad, place: s.bind(unit)}
+	o := operation{op: isa.TexLoad, place: s.samplerOf(args)}
 	if s.Err != nil {
 		return
 	}
@@ -38,6 +35,14 @@ func (s *selector) texture(v ir.Value, in *ir.Inst) {
 		src[2] = s.Vector(args[ir.TexCompare])
 	}
 	switch lod := args[ir.TexLod]; {
+	case in.Op == ir.OpTexGather: // which reads the first level alone
+		o.op, src[1] = isa.TexGather, s.literal(uint32(in.Imm.Image().Component)).Source()
+		if hasOffset {
+			scales := [3]operand{s.textureWord(v, abi.TextureScale, 0), s.textureWord(v, abi.TextureScale, 1)}
+			src[0] = s.offsetCoords(args, &scales)
+			s.defineTexel(v, s.lookUp(v, o, src))
+			return
+		}
 	case hasOffset:
 		s.defineTexel(v, s.offsetLookup(v, o.place, src[2]))
 		return
@@ -87,6 +92,14 @@ func (s *selector) isZeroVector(v ir.Value) bool {
 		}
 	}
 	return true
+}
+
+func (s *selector) samplerOf(args []ir.Value) uint8 {
+	unit := abi.Sampler{Texture: uint32(s.Resource(args[ir.TexTexture]))}
+	if unit.Sampler = unit.Texture; args[ir.TexSampler] != ir.None {
+		unit.Sampler = uint32(s.Resource(args[ir.TexSampler]))
+	}
+	return s.bind(unit)
 }
 
 // bind returns the number of the sampler that has some resources.
@@ -152,11 +165,12 @@ func (s *selector) levelOfDetail(v ir.Value) operand {
 
 // levels describes the two levels that some lookups blend.
 type levels struct {
-	args   [ir.NumTexArgs]ir.Value // of those lookups, but for the offset
-	op     ir.Op
-	weight operand       // of the second
-	lod    [2]operand    // that reads each alone
-	texel  [2][3]operand // the size of a texel of each
+	args         [ir.NumTexArgs]ir.Value // of those lookups, but for the offset
+	op           ir.Op
+	biased, read operand       // the level of detail, before and after the sampler's limits and filter
+	weight       operand       // of the second
+	lod          [2]operand    // that reads each alone
+	texel        [2][3]operand // the size of a texel of each
 }
 
 func (s *selector) levelsOf(v ir.Value, sampler uint8) *levels {
@@ -168,9 +182,11 @@ func (s *selector) levelsOf(v ir.Value, sampler uint8) *levels {
 		return s.word(abi.Word{Kind: abi.SamplerLevels, Resource: uint16(sampler % abi.MaxSamplers), Value: i})
 	}
 	lod, blends := s.levelOfDetail(v), state(abi.BlendsLevels)
-	level := s.like(ir.OpFMin, state(abi.MostLevel), s.like(ir.OpFMax, state(abi.LeastLevel), s.add(lod, state(abi.LevelBias))))
+	l.biased = s.add(lod, state(abi.LevelBias))
+	level := s.like(ir.OpFMin, state(abi.MostLevel), s.like(ir.OpFMax, state(abi.LeastLevel), l.biased))
 	nearest := s.like(ir.OpFCeil, s.add(level, s.float(-0.5)))
-	first := s.like(ir.OpF2I, s.emit(operation{op: isa.Select, cond: isa.NonZero}, blends, level, nearest))
+	l.read = s.emit(operation{op: isa.Select, cond: isa.NonZero}, blends, level, nearest)
+	first := s.like(ir.OpF2I, l.read)
 	l.args, l.op, l.weight = args, s.F.Op(v), s.mul(s.like(ir.OpFFract, level), blends)
 	// The first stays a little above its level, so that level 0 is still minified.
 	l.lod = [2]operand{s.mad(l.weight, s.float(0x1p-12-1), lod), s.add(s.add(lod, s.float(1)), s.negated(l.weight))}
@@ -183,20 +199,40 @@ func (s *selector) levelsOf(v ir.Value, sampler uint8) *levels {
 	return l
 }
 
+func (s *selector) queryLevel(v ir.Value, in *ir.Inst) {
+	if in.Imm.Image().Image.Dim == ir.DimCube {
+		s.Lacks("querying the level of a cube map")
+	}
+	l := s.levelsOf(v, s.samplerOf(s.F.Args(v)))
+	s.defineTexel(v, texel{l.read, l.biased})
+}
+
+// offsetCoords returns the coordinates of a lookup, moved by its offset in texels of some size.
+func (s *selector) offsetCoords(args []ir.Value, size *[3]operand) vec4.Source {
+	var buffer [vec4.Lanes]operand
+	coords := buffer[:s.F.Type(args[ir.TexCoord]).Lanes()]
+	for axis := range coords {
+		if coords[axis] = s.Lane(args[ir.TexCoord], axis); axis >= s.F.Type(args[ir.TexOffset]).Lanes() {
+			continue
+		}
+		offset := s.Lane(args[ir.TexOffset], axis)
+		if n, known := s.bits(offset.Operand); known {
+			offset = s.float(float32(int32(n)))
+		} else {
+			offset = s.like(ir.OpI2F, offset)
+		}
+		coords[axis] = s.mad(size[axis], offset, coords[axis])
+	}
+	return s.SourceOf(coords)
+}
+
 // offsetLookup adds a texel offset to the coordinates, since no field is known to take it. A texel's
 // size depends on its level, so each of the two that may be blended is read by itself.
 func (s *selector) offsetLookup(v ir.Value, sampler uint8, reference vec4.Source) texel {
 	args, l := s.F.Args(v), s.levelsOf(v, sampler)
 	read := func(level int) texel {
-		var buffer [vec4.Lanes]operand
-		coords := buffer[:s.F.Type(args[ir.TexCoord]).Lanes()]
-		for axis := range coords {
-			if coords[axis] = s.Lane(args[ir.TexCoord], axis); axis < s.F.Type(args[ir.TexOffset]).Lanes() {
-				offset, _ := s.bits(s.Lane(args[ir.TexOffset], axis).Operand)
-				coords[axis] = s.mad(l.texel[level][axis], s.float(float32(int32(offset))), coords[axis])
-			}
-		}
-		return s.lookUp(v, operation{op: isa.TexLod, place: sampler}, [3]vec4.Source{s.SourceOf(coords), l.lod[level].Source(), reference})
+		src := [3]vec4.Source{s.offsetCoords(args, &l.texel[level]), l.lod[level].Source(), reference}
+		return s.lookUp(v, operation{op: isa.TexLod, place: sampler}, src)
 	}
 	result := read(0)
 	if !s.F.Type(v).IsFloat() {

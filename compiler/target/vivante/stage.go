@@ -15,6 +15,7 @@ import (
 type ports struct {
 	cells   [][vec4.Lanes]vec4.Cell // of each of the state's inputs
 	system  [vec4.Lanes]vec4.Cell   // a fragment's position, or a vertex's and its instance's number
+	ids     [2][3]vec4.Cell         // of a compute shader, by register
 	outputs [ir.SlotPatch][vec4.Lanes]operand
 }
 
@@ -22,8 +23,11 @@ const laneW = 3
 
 // firstInput returns the register of the first input.
 func (s *selector) firstInput() int {
-	if s.state.Stage == ir.Fragment {
+	switch s.state.Stage {
+	case ir.Fragment:
 		return abi.PositionReg + 1
+	case ir.Compute:
+		return abi.WorkgroupIDReg + 1
 	}
 	return 0
 }
@@ -59,6 +63,10 @@ func (s *selector) readInputs() {
 		case in.Op == ir.OpLoadTarget:
 			system |= 0b0011
 		case in.Op != ir.OpSystemValue:
+		case ir.SystemValue(in.Imm) == ir.SysLocalID:
+			s.takeID(abi.LocalIDReg, s.Used(v))
+		case ir.SystemValue(in.Imm) == ir.SysWorkgroupID:
+			s.takeID(abi.WorkgroupIDReg, s.Used(v))
 		case ir.SystemValue(in.Imm) == ir.SysFragCoord:
 			system |= isa.Mask(s.Used(v) & 15)
 		case ir.SystemValue(in.Imm) <= ir.SysInstanceID:
@@ -79,6 +87,14 @@ func (s *selector) readInputs() {
 	}
 	if len(s.state.Inputs) > abi.MaxInputs {
 		s.Lacks("more than 16 attributes or varyings")
+	}
+}
+
+func (s *selector) takeID(reg int, lanes uint8) {
+	for lane, cell := range s.ports.ids[reg] {
+		if cell == 0 && lanes>>lane&1 != 0 {
+			s.ports.ids[reg][lane] = s.NewInput(reg, lane)
+		}
 	}
 }
 
@@ -122,9 +138,14 @@ func (s *selector) systemValue(value ir.SystemValue, lane int) operand {
 		return isel.InCell(s.ports.system[value])
 	case ir.SysFragCoord:
 		return isel.InCell(s.ports.system[lane])
+	case ir.SysLocalID:
+		return isel.InCell(s.ports.ids[abi.LocalIDReg][lane])
+	case ir.SysWorkgroupID:
+		return isel.InCell(s.ports.ids[abi.WorkgroupIDReg][lane])
 	case ir.SysFrontFacing:
 		return s.masked(s.frontFacing(), s.literal(allOnes))
-	case ir.SysFirstVertex, ir.SysBaseVertex, ir.SysBaseInstance, ir.SysDrawID, ir.SysViewIndex, ir.SysFramebufferSize, ir.SysBlendEquation:
+	case ir.SysFirstVertex, ir.SysBaseVertex, ir.SysBaseInstance, ir.SysDrawID, ir.SysViewIndex, ir.SysFramebufferSize, ir.SysBlendEquation,
+		ir.SysNumWorkgroups, ir.SysWorkgroupSize:
 	default:
 		s.Lacks("the system value " + value.String())
 	}

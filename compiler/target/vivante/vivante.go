@@ -18,6 +18,7 @@ import (
 	"slices"
 
 	"github.com/shaderdb/shaderdb/compiler/ir"
+	"github.com/shaderdb/shaderdb/compiler/lower"
 	"github.com/shaderdb/shaderdb/compiler/mach/vec4"
 	"github.com/shaderdb/shaderdb/compiler/target"
 	"github.com/shaderdb/shaderdb/compiler/target/vivante/abi"
@@ -40,7 +41,9 @@ var Target = target.Target{
 			ir.OpIDiv, ir.OpUDiv, ir.OpIRem, ir.OpURem, ir.OpIBitExtract, ir.OpUBitExtract, ir.OpBitInsert),
 		AlwaysPerspective: true,
 		MaxAccessBytes:    16,
-		SamplerLacks:      ir.AnyOffset | ir.SizeOfLevel | ir.Rectangles,
+		SamplerLacks:      ir.AnyOffset | ir.SizeOfLevel | ir.Rectangles | ir.CubeGradients,
+		LacksHalves:       true,
+		LacksLocalIndex:   true,
 	},
 	Passes: []target.PassInfo{
 		{Name: passSelect, Summary: "Chooses scalar instructions, and groups the lanes that must share a register."},
@@ -64,6 +67,7 @@ const (
 )
 
 type backend struct {
+	rewriter   ir.Rewriter
 	selector   selector
 	vectorizer vec4.Vectorizer
 	uniforms   uniformFile
@@ -75,7 +79,7 @@ func unsupported(feature string) error { return &ir.UnsupportedError{Feature: fe
 
 func (b *backend) Compile(job *target.Job, binaries []target.Binary) ([]target.Binary, error) {
 	for shader := range job.Program.Shaders() {
-		if shader.Stage != ir.Vertex && shader.Stage != ir.Fragment {
+		if shader.Stage != ir.Vertex && shader.Stage != ir.Fragment && shader.Stage != ir.Compute {
 			return nil, unsupported(shader.Stage.String() + " shaders")
 		}
 	}
@@ -93,7 +97,9 @@ func (b *backend) Compile(job *target.Job, binaries []target.Binary) ([]target.B
 }
 
 func (b *backend) compile(job *target.Job, shader *ir.Shader) (target.Binary, error) {
-	state := &abi.State{Stage: shader.Stage, ConstantData: slices.Clone(shader.ConstantData)}
+	state := &abi.State{Stage: shader.Stage, ConstantData: slices.Clone(shader.ConstantData), SharedBytes: int(shader.SharedSize)}
+	lower.Configure(&b.rewriter.Builder, &ir.Capabilities{Scalar: true, Vec4: true})
+	lower.BranchOnResources(&b.rewriter, shader, job.Program.Resources, abi.MaxSamplers)
 	c := &b.selector.code
 	var binary target.Binary
 	for _, pass := range [...]struct {

@@ -19,6 +19,8 @@ const (
 	MaxInputs       = 16 // attributes, or varyings
 	MaxSamplers     = 16 // of each stage
 	MaxInstructions = 1<<15 - 1
+	MaxGroup        = 1024 // invocations
+	MaxSharedBytes  = 32 << 10
 )
 
 // MaxUniforms returns how many uniform registers a stage has.
@@ -43,6 +45,12 @@ const (
 	DepthLane   = 2
 )
 
+// The registers in which a compute shader finds its place in the workgroup, and that of the workgroup.
+const (
+	LocalIDReg = iota
+	WorkgroupIDReg
+)
+
 // State is all that goes with a shader's code.
 type State struct {
 	Stage ir.Stage
@@ -54,6 +62,7 @@ type State struct {
 	Uniforms     [][4]Word
 	Samplers     []Sampler
 	ConstantData []byte
+	SharedBytes  int
 	// FrontCCW is the driver's own: whether front faces wind counter-clockwise. The code suits either.
 	FrontCCW bool
 }
@@ -87,7 +96,10 @@ const (
 	Unused          WordKind = iota
 	Literal                  // Value itself
 	UniformWord              // the word at the byte offset Value of a default block
-	BufferAddress            // where a uniform buffer or a default block starts
+	BufferAddress            // where a buffer or a default block starts
+	BufferSize               // its bytes
+	ImageWord                // the word Value, of those below, that describes an image or a buffer texture
+	SinkAddress              // a word that anything may be written to
 	ConstantAddress          // where the shader's constant data starts
 	TextureSize              // the extent Value of a texture
 	TextureScale             // its reciprocal, as a float
@@ -95,6 +107,14 @@ const (
 	SamplerLevels            // the float Value, of those below, for the stage's unit Resource
 	SystemValue              // the lane Value of the [ir.SystemValue] that Resource holds
 	BackFace                 // what the facing register holds for a back face
+)
+
+// The description of an image, which is linear in memory. Its layers follow one another as further rows.
+const (
+	ImageAddress = iota
+	ImagePitch
+	ImageExtent // the width, and the rows in the high half
+	ImageFormat
 )
 
 // How a sampler chooses levels, for code that must know which it will read.
@@ -117,6 +137,7 @@ func (w Word) String() string {
 	name := [...]string{
 		UniformWord: "uniform", BufferAddress: "address", ConstantAddress: "constants", TextureSize: "size",
 		TextureScale: "scale", TextureLevels: "levels", SamplerLevels: "sampler", BackFace: "back_face",
+		BufferSize: "bytes", ImageWord: "image", SinkAddress: "sink",
 	}[w.Kind]
 	return fmt.Sprintf("%s(%d,%d)", name, w.Resource, w.Value)
 }

@@ -27,14 +27,14 @@ func Check(program []Inst, temps, uniforms int) error {
 func (in *Inst) checkResult(temps int) error {
 	shape, mask := in.Op.Info().Shape, in.Dst.Mask
 	switch run := mask >> mask.First(); {
-	case in.Dst.Used == (shape == Control):
+	case in.Dst.Used == (shape == Control || in.Op.Stores()):
 		return errors.New("the destination does not suit the operation")
 	case in.Dst.Used && int(in.Dst.Reg) >= temps:
 		return fmt.Errorf("there are only %d temporaries", temps)
 	case shape == Paired && (mask != 0b0011 && mask != 0b1100 || in.Round != TowardZero):
 		return errors.New("a paired result goes to xy or zw, rounded towards zero")
-	case shape == Memory && run&(run+1) != 0:
-		return errors.New("a load writes neighbouring lanes")
+	case shape == Memory && run&(run+1) != 0, in.Op.Stores() && !mask.Has(0):
+		return errors.New("an access moves neighbouring lanes, and a store starts at the first")
 	}
 	return nil
 }

@@ -17,6 +17,7 @@ type Inst struct {
 	Type     Type
 	Round    Round
 	Saturate bool
+	Access   Access
 	Dst      Dst
 	Src      [3]Src
 
@@ -91,8 +92,26 @@ type Type uint8
 const (
 	F32 Type = 0
 	S32 Type = 1
+	U16 Type = 3
 	F16 Type = 4
 	U32 Type = 6
+	U8  Type = 7
+)
+
+// Bytes returns the size in memory of a value of the type.
+func (t Type) Bytes() int {
+	return [...]int{F32: 4, S32: 4, U32: 4, 2: 1, U8: 1, U16: 2, F16: 2, 5: 2}[t]
+}
+
+// An Access qualifies an instruction that reaches memory.
+type Access uint8
+
+// The qualifiers.
+const (
+	SkipHelpers Access = 1 << iota
+	Local              // the workgroup's memory
+	_
+	Denormal // a float is not flushed; every access to an image has it
 )
 
 // A Round is a rounding mode.

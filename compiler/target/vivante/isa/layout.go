@@ -56,8 +56,11 @@ func (c *codec) layout(in *Inst) {
 	case in.Op.Info().Shape == Texture:
 		field(c, &in.Sampler, 27, 5)
 		field(c, &in.Texel, 35, 8)
-	case in.Op != Nop:
-		unpacked := true // a lane holds one value, however narrow
+	case in.Op != Nop && in.Op != Barrier:
+		if in.Op.Info().Shape.ReachesMemory() {
+			field(c, &in.Access, 39, 4)
+		}
+		unpacked := in.Op.Info().Shape != Image // a lane holds one value, however narrow
 		field(c, &in.Round, 32, 2)
 		c.flag(&unpacked, 34)
 	}

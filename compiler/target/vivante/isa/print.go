@@ -22,12 +22,20 @@ func (in *Inst) Mnemonic() string {
 	if in.Saturate {
 		name += ".sat"
 	}
+	for bit, text := range [...]string{".skpHp", ".local", "", ".denorm"} {
+		if in.Access>>bit&1 != 0 {
+			name += text
+		}
+	}
 	return name + condNames[in.Cond] + typeNames[in.Type] + roundNames[in.Round]
 }
 
 // String writes the instruction in the notation of Mesa's disassembler.
 func (in *Inst) String() string {
 	operands := []string{in.Dst.String()}
+	if in.Op.Stores() {
+		operands[0] = "mem" + in.Dst.Mask.String()
+	}
 	if in.Op.Info().Shape == Texture {
 		operands = append(operands, fmt.Sprintf("tex%d%s", in.Sampler, in.Texel))
 	}

@@ -18,16 +18,15 @@ type register struct {
 
 // An invocation is one vertex or pixel.
 type invocation struct {
-	temps   [abi.MaxTemps]register
-	address register
-	next    int // instruction
-	killed  bool
+	temps          [abi.MaxTemps]register
+	address        register
+	next           int // instruction
+	killed, helper bool
 }
 
-func (m *machine) spawn(i int) *invocation {
-	self := &m.invocations[i]
+func (m *machine) spawn(self *invocation) *invocation {
 	clear(self.temps[:m.Temps])
-	self.address, self.next, self.killed = register{}, 0, false
+	self.address, self.next, self.killed, self.helper = register{}, 0, false, false
 	return self
 }
 
@@ -47,15 +46,16 @@ func (m *machine) failf(format string, args ...any) {
 	}
 }
 
-// run executes some invocations in step. Those that are furthest behind go first, so they meet again after a branch.
+// run executes a thread of invocations in step, to their end or past a barrier. Those that are furthest behind go first, so they meet again after a branch.
 func (m *machine) run(group []invocation, charged bool) error {
-	var results [4]register
+	var results [threadSize]register
+	m.thread = group
 	for steps := 1; ; steps++ {
 		at := len(m.program)
 		for i := range group {
 			at = min(at, group[i].next)
 		}
-		if steps%1024 == 0 || at == len(m.program) && charged {
+		if steps%1024 == 0 || charged && (at == len(m.program) || m.program[at].Op == isa.Barrier) {
 			if err := m.env.Spend((steps-1)%1024 + 1); err != nil {
 				return err
 			}
@@ -77,6 +77,9 @@ func (m *machine) run(group []invocation, charged bool) error {
 		if m.err != nil {
 			return fmt.Errorf("%s instruction %d, %s: %w", m.Stage, at, in, m.err)
 		}
+		if in.Op == isa.Barrier {
+			return nil
+		}
 	}
 }
 
@@ -85,6 +88,8 @@ func (m *machine) retire(in *isa.Inst, self *invocation, result *register) {
 	self.next++
 	to := &self.address
 	switch holds := result.lanes[0] != 0; {
+	case in.Op.Stores():
+		return
 	case in.Op == isa.TexKill:
 		self.killed = self.killed || holds
 	case in.Op == isa.Branch && holds:
@@ -162,7 +167,7 @@ func splat(word uint32) register { return register{gpu.Vec4{word, word, word, wo
 
 // evaluate returns what an instruction gives one invocation. A condition's outcome is in the first lane.
 func (m *machine) evaluate(in *isa.Inst, i int) (result register) {
-	self := &m.invocations[i]
+	self := &m.thread[i]
 	a, b, c := m.read(in, 0, self), m.read(in, 1, self), m.read(in, 2, self)
 	switch shape := in.Op.Info().Shape; {
 	case in.Op == isa.Mov || in.Op == isa.MovAddress:
@@ -185,6 +190,9 @@ func (m *machine) evaluate(in *isa.Inst, i int) (result register) {
 		result = splat(dot(a.lanes[:in.Op.DotLanes()], b.lanes[:]))
 	case shape == isa.Texture:
 		result = m.sample(in, i, &a, &b, &c)
+	case shape.ReachesMemory():
+		m.need(self, 1, &a, &b)
+		result = register{m.access(in, self, a.lanes, b.lanes, &c), allLanes}
 	default:
 		m.need(self, 1, &a, &b, &c)
 		result = m.fromFirstLanes(in, a.lanes[0], b.lanes[0], c.lanes[0])
@@ -199,12 +207,6 @@ func (m *machine) fromFirstLanes(in *isa.Inst, a, b, c uint32) register {
 	switch in.Op.Info().Shape {
 	case isa.Control:
 		return splat(oneIf(holds(in, a, b)))
-	case isa.Memory:
-		result := splat(0)
-		for lane := in.Dst.Mask.First(); lane < len(result.lanes); lane++ {
-			result.lanes[lane] = m.loadWord(a + b + uint32(4*(lane-in.Dst.Mask.First())))
-		}
-		return result
 	case isa.Paired: // Neither factor alone is the answer.
 		doubled := 2 * float(compute(in, a, b, c))
 		return register{gpu.Floats([4]float32{doubled, 0.5, doubled, 0.5}), allLanes}
@@ -239,7 +241,7 @@ func (m *machine) derivative(in *isa.Inst, axis int) (d [4]float32) {
 	if m.Stage != ir.Fragment {
 		return d
 	}
-	before, after := m.read(in, 0, &m.invocations[0]), m.read(in, 0, &m.invocations[1<<axis])
+	before, after := m.read(in, 0, &m.thread[0]), m.read(in, 0, &m.thread[1<<axis])
 	for lane := range d {
 		d[lane] = after.lanes.Float(lane) - before.lanes.Float(lane)
 	}
@@ -252,7 +254,7 @@ func (m *machine) sample(in *isa.Inst, pixel int, a, b, c *register) (result reg
 		m.failf("nothing is bound to the sampler")
 		return result
 	}
-	texture, self := m.env.Resources.At(m.Samplers[unit].Texture).Texture, &m.invocations[pixel]
+	texture, self := m.env.Resources.At(m.Samplers[unit].Texture).Texture, &m.thread[pixel]
 	m.need(self, 1, a, b, c)
 	if texture != nil {
 		axes := isa.Mask(1)<<texture.Dim.Coords() - 1
@@ -273,6 +275,9 @@ func (m *machine) sample(in *isa.Inst, pixel int, a, b, c *register) (result reg
 		texel = m.quad.Behind[pixel]
 	case in.Op == isa.TexFetch:
 		texel = texture.Fetch(gpu.Coord{int32(a.lanes[0]), int32(a.lanes[1]), int32(a.lanes[2])}, int32(b.lanes.Float(0)), 0)
+	case in.Op == isa.TexGather:
+		l := gpu.Lookup{Coord: a.lanes.Floats(), Compares: in.Src[2].Used, Reference: c.lanes.Float(0)}
+		texel = texture.Normalized().Gather(m.env.Resources.At(m.Samplers[unit].Sampler).Sampler, &l, int(b.lanes[0]%4))
 	default:
 		l := gpu.Lookup{Coord: a.lanes.Floats(), HasGradients: in.Op != isa.TexLod}
 		ddx, ddy := b.lanes.Floats(), c.lanes.Floats()

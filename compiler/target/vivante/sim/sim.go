@@ -13,6 +13,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/shaderdb/shaderdb/compiler/gpu"
 	"github.com/shaderdb/shaderdb/compiler/ir"
@@ -27,7 +28,7 @@ type shader struct {
 	program []isa.Inst
 }
 
-// A machine runs the shaders of one program, a vertex or a quad of pixels at a time.
+// A machine runs the shaders of one program, a vertex, a quad of pixels or a workgroup at a time.
 type machine struct {
 	shaders [ir.NumStages]*shader
 
@@ -36,13 +37,19 @@ type machine struct {
 	uniforms    []gpu.Vec4
 	quad        *gpu.Quad
 	facing      gpu.Vec4
-	invocations [4]invocation
+	invocations []invocation
+	thread      []invocation // those of them that are running
+	workgroup   gpu.Workgroup
+	local       gpu.Buffer
 	err         error
 }
 
+// threadSize is how many invocations run in step.
+const threadSize = 4
+
 // New returns an executor for a program, given one binary for each of its stages.
 func New(binaries []target.Binary) (gpu.Executor, error) {
-	m := new(machine)
+	m := &machine{invocations: make([]invocation, threadSize)}
 	for _, b := range binaries {
 		state, ok := b.State.(*abi.State)
 		if !ok {
@@ -62,7 +69,7 @@ func New(binaries []target.Binary) (gpu.Executor, error) {
 
 func checkState(s *abi.State) error {
 	if s.Temps > abi.MaxTemps || len(s.Inputs) > abi.MaxInputs || len(s.Samplers) > abi.MaxSamplers ||
-		len(s.Uniforms) > abi.MaxUniforms(s.Stage) {
+		len(s.Uniforms) > abi.MaxUniforms(s.Stage) || s.SharedBytes > abi.MaxSharedBytes {
 		return errors.New("the state exceeds the hardware's limits")
 	}
 	for i, p := range s.Inputs {
@@ -89,24 +96,19 @@ func (m *machine) begin(stage ir.Stage, env *gpu.Env) {
 	}
 }
 
-// Each buffer has a window of the address space. The constant data has the first.
-const windowBits = 22
-
-func (m *machine) loadWord(address uint32) uint32 {
-	buffer := gpu.Buffer(m.ConstantData)
-	if window := address >> windowBits; window > 0 {
-		buffer = m.env.Resources.At(window - 1).Buffer
-	}
-	return uint32(buffer.Load(address%(1<<windowBits), 4))
-}
-
 func (m *machine) word(w abi.Word) uint32 {
 	resource := m.env.Resources.At(uint32(w.Resource))
 	switch w.Kind {
 	case abi.UniformWord:
 		return uint32(resource.Buffer.Load(w.Value, 4))
 	case abi.BufferAddress:
-		return (uint32(w.Resource) + 1) << windowBits
+		return addressOf(w.Resource)
+	case abi.BufferSize:
+		return uint32(len(resource.Buffer))
+	case abi.ImageWord:
+		return describe(w.Resource, resource.Texture)[w.Value]
+	case abi.SinkAddress:
+		return sink
 	case abi.TextureSize:
 		return uint32(resource.Texture.Size(0)[w.Value])
 	case abi.TextureScale:
@@ -116,7 +118,7 @@ func (m *machine) word(w abi.Word) uint32 {
 	case abi.SamplerLevels:
 		return math.Float32bits(m.levelState(m.Samplers[w.Resource])[w.Value])
 	case abi.SystemValue:
-		return systemValue(m.env, ir.SystemValue(w.Resource), w.Value)
+		return m.systemValue(ir.SystemValue(w.Resource), int(w.Value))
 	case abi.BackFace:
 		return oneIf(m.FrontCCW)
 	}
@@ -143,19 +145,21 @@ func (m *machine) levelState(unit abi.Sampler) (state [4]float32) {
 	return state
 }
 
-func systemValue(env *gpu.Env, value ir.SystemValue, lane uint32) uint32 {
-	return [ir.NumSystemValues]uint32{
-		ir.SysFirstVertex: env.FirstVertex, ir.SysBaseVertex: env.BaseVertex, ir.SysBaseInstance: env.BaseInstance,
-		ir.SysDrawID: env.DrawID, ir.SysViewIndex: env.ViewIndex, ir.SysBlendEquation: uint32(env.BlendEquation),
-		ir.SysFramebufferSize: math.Float32bits(float32(env.FramebufferSize[lane%2])),
-	}[value]
+func (m *machine) systemValue(value ir.SystemValue, lane int) uint32 {
+	switch value {
+	case ir.SysNumWorkgroups:
+		return m.workgroup.Count[lane]
+	case ir.SysWorkgroupSize:
+		return m.workgroup.Size[lane]
+	}
+	return m.env.SystemValue(value, lane)
 }
 
 // ShadeVertices implements [gpu.Executor].
 func (m *machine) ShadeVertices(env *gpu.Env, vertices []gpu.Vertex) error {
 	m.begin(ir.Vertex, env)
 	for i := range vertices {
-		v, self := &vertices[i], m.spawn(0)
+		v, self := &vertices[i], m.spawn(&m.invocations[0])
 		for _, p := range m.Inputs {
 			self.temps[p.Reg] = register{v.In[p.Slot], p.Mask}
 		}
@@ -183,7 +187,7 @@ func (m *machine) ShadeQuads(env *gpu.Env, setup *gpu.Setup, quads []gpu.Quad) e
 		for pixel := range quad.Out {
 			m.setUpPixel(setup, quad, pixel)
 		}
-		if err := m.run(m.invocations[:], true); err != nil {
+		if err := m.run(m.invocations[:threadSize], true); err != nil {
 			return err
 		}
 		for pixel := range quad.Out {
@@ -202,7 +206,8 @@ func (m *machine) ShadeQuads(env *gpu.Env, setup *gpu.Setup, quads []gpu.Quad) e
 }
 
 func (m *machine) setUpPixel(setup *gpu.Setup, quad *gpu.Quad, pixel int) {
-	self := m.spawn(pixel)
+	self := m.spawn(&m.invocations[pixel])
+	self.helper = quad.Coverage[pixel] == 0
 	self.temps[abi.PositionReg] = register{gpu.Floats(setup.FragCoord(quad, pixel)), allLanes}
 	center1, center2 := setup.Barycentric(quad.Center(pixel), ir.Smooth)
 	for _, p := range m.Inputs {
@@ -221,7 +226,7 @@ func (m *machine) setUpPixel(setup *gpu.Setup, quad *gpu.Quad, pixel int) {
 	}
 }
 
-var errNoStage = errors.New("the simulator has only vertex and fragment shaders")
+var errNoStage = errors.New("the simulator has no tessellation or geometry shaders")
 
 // ShadePatches implements [gpu.Executor].
 func (*machine) ShadePatches(*gpu.Env, []gpu.Patch) error { return errNoStage }
@@ -233,7 +238,27 @@ func (*machine) ShadeDomain(*gpu.Env, *gpu.Patch, []gpu.DomainPoint) error { ret
 func (*machine) ShadePrimitives(*gpu.Env, []gpu.Primitive) error { return errNoStage }
 
 // RunWorkgroup implements [gpu.Executor].
-func (*machine) RunWorkgroup(*gpu.Env, *gpu.Workgroup) error { return errNoStage }
+func (m *machine) RunWorkgroup(env *gpu.Env, w *gpu.Workgroup) error {
+	m.workgroup = *w
+	m.begin(ir.Compute, env)
+	m.local = append(m.local[:0], make([]byte, m.SharedBytes)...)
+	count := int(w.Size[0] * w.Size[1] * w.Size[2])
+	m.invocations = append(m.invocations, make([]invocation, max(count-len(m.invocations), 0))...)
+	all := m.invocations[:count]
+	for i := range uint32(count) {
+		self := m.spawn(&all[i])
+		self.temps[abi.LocalIDReg] = register{gpu.Vec4{i % w.Size[0], i / w.Size[0] % w.Size[1], i / w.Size[0] / w.Size[1]}, 0b0111}
+		self.temps[abi.WorkgroupIDReg] = register{gpu.Vec4{w.ID[0], w.ID[1], w.ID[2]}, 0b0111}
+	}
+	for slices.ContainsFunc(all, func(v invocation) bool { return v.next < len(m.program) }) {
+		for thread := range slices.Chunk(all, threadSize) {
+			if err := m.run(thread, true); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
 
 // SubgroupSize implements [gpu.Executor].
-func (*machine) SubgroupSize(ir.Stage) int { return 4 }
+func (*machine) SubgroupSize(ir.Stage) int { return threadSize }
