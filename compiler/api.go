@@ -39,7 +39,7 @@ type Options struct {
 	// Vulkan reads GLSL in Vulkan's dialect, with sets, push constants and separate samplers.
 	Vulkan bool
 	// FreezeConstants promises that the application leaves at its default any specialization constant
-	// that SPIR-V output cannot keep open, such as an array's length. Without it such a program is refused.
+	// that SPIR-V output cannot keep open, such as a cluster's size. Without it such a program is refused.
 	FreezeConstants bool
 	// Validate checks the IR after every pass, and every register allocation.
 	Validate bool

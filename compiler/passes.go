@@ -31,8 +31,12 @@ var sharedPasses = []pass{
 		shader:   func(m *middleEnd, s *ir.Shader) { m.fail(m.inliner.Run(&m.rewriter, s)) },
 	},
 	{
-		PassInfo: required("split_copies", "Turns copies of aggregates into loads and stores."),
-		shader:   func(m *middleEnd, s *ir.Shader) { lower.SplitCopies(&m.rewriter, s) },
+		PassInfo: optional("forward_copies", "Reads the original in place of a private copy that never changes."),
+		shader:   func(m *middleEnd, s *ir.Shader) { m.copyForwarder.Run(&m.rewriter, s) },
+	},
+	{
+		PassInfo: required("split_copies", "Turns the copies of aggregates that could be values into loads and stores."),
+		shader:   func(m *middleEnd, s *ir.Shader) { m.splitter.Run(&m.rewriter, s, false) },
 	},
 	{
 		PassInfo: required("promote", "Turns variables into SSA values, and moves output stores to the end."),
@@ -47,6 +51,10 @@ var sharedPasses = []pass{
 // registerPasses follow sharedPasses, once for all the targets that are hardware. They make code
 // longer so that arrays can live in registers.
 var registerPasses = []pass{
+	{
+		PassInfo: required("expand_copies", "Turns the other copies into loads and stores."),
+		shader:   func(m *middleEnd, s *ir.Shader) { m.splitter.Run(&m.rewriter, s, true) },
+	},
 	{
 		PassInfo: optional("unroll", "Unrolls loops whose trips can be counted."),
 		shader:   func(m *middleEnd, s *ir.Shader) { m.unroller.Run(&m.rewriter, s) },
@@ -155,7 +163,9 @@ var portablePasses = []string{"lower", "branches", "selects", "motion", "sweep"}
 
 // passOrder says why the passes stand as they do. A test holds the tables to it.
 var passOrder = []struct{ first, then, because string }{
-	{"inline", "split_copies", "every later pass sees one function"},
+	{"inline", "forward_copies", "every later pass sees one function"},
+	{"forward_copies", "split_copies", "it looks for whole copies"},
+	{"expand_copies", "expand_indices", "only loads and stores are expanded"},
 	{"split_copies", "promote", "only loads and stores are promoted"},
 	{"promote", "flatten", "the flags of switches and returns fold once they are values"},
 	{"promote", "unroll", "trips are counted on values"},
@@ -187,21 +197,23 @@ type middleEnd struct {
 	copy     ir.Program
 	err      error
 
-	inliner      opt.Inliner
-	promoter     opt.Promoter
-	flattener    opt.LoopFlattener
-	unroller     opt.Unroller
-	expander     lower.IndexExpander
-	resizer      lower.Resizer
-	lowerer      lower.Lowerer
-	floater      lower.Floater
-	propagator   link.Propagator
-	branches     opt.BranchSimplifier
-	converter    opt.IfConverter
-	reassociator opt.Reassociator
-	hoister      link.Hoister
-	mover        opt.CodeMover
-	fuser        opt.Fuser
+	inliner       opt.Inliner
+	promoter      opt.Promoter
+	flattener     opt.LoopFlattener
+	unroller      opt.Unroller
+	expander      lower.IndexExpander
+	resizer       lower.Resizer
+	lowerer       lower.Lowerer
+	floater       lower.Floater
+	propagator    link.Propagator
+	branches      opt.BranchSimplifier
+	converter     opt.IfConverter
+	reassociator  opt.Reassociator
+	hoister       link.Hoister
+	mover         opt.CodeMover
+	fuser         opt.Fuser
+	copyForwarder opt.CopyForwarder
+	splitter      lower.CopySplitter
 
 	loadVectorizer  opt.LoadVectorizer
 	storeVectorizer opt.StoreVectorizer

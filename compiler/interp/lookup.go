@@ -17,13 +17,14 @@ type lookup struct {
 
 	coordBounds          [4]Bound
 	ddxBounds, ddyBounds [3]Bound
-	scalarBounds         [2]Bound
+	scalarBounds         [3]Bound
 }
 
 // The scalar bounds of a lookup.
 const (
 	lodBound = iota
 	referenceBound
+	minLodBound
 )
 
 func (l *lookup) result() gpu.Vec4 {
@@ -154,6 +155,7 @@ func (l *lookup) levelRange() Bound {
 	query := func(sign float64) (level, lod float32) {
 		moved := l.Lookup
 		moved.Lod = float32(float64(l.Lod) + sign*min(l.scalarBounds[lodBound], huge))
+		moved.MinLod = float32(float64(l.MinLod) + sign*min(l.scalarBounds[minLodBound], huge))
 		widen := func(d float32, bound Bound) float32 {
 			if l.texture.Dim == ir.DimCube {
 				return d * float32(max(1+sign*l.doubtOnFace(), 0))
@@ -165,7 +167,7 @@ func (l *lookup) levelRange() Bound {
 		}
 		return l.texture.QueryLod(l.sampler, &moved)
 	}
-	doubt := l.scalarBounds[lodBound]
+	doubt := max(l.scalarBounds[lodBound], l.scalarBounds[minLodBound])
 	for axis := range l.Ddx {
 		doubt = max(doubt, l.ddxBounds[axis], l.ddyBounds[axis])
 	}

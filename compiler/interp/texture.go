@@ -91,6 +91,10 @@ func (g *group) describe(l *lookup, args []ir.Value, active []int, k int) (doubt
 	g.floats(args[ir.TexCompare], i, scalars[1:], l.scalarBounds[referenceBound:])
 	l.Lod, l.Reference, l.Compares = scalars[0], scalars[1], args[ir.TexCompare] != ir.None
 	l.Offset, doubt = g.coord(args[ir.TexOffset], i)
+	if l.HasMinLod = args[ir.TexMinLod] != ir.None; l.HasMinLod {
+		g.floats(args[ir.TexMinLod], i, scalars[:1], l.scalarBounds[minLodBound:])
+		l.MinLod = scalars[0]
+	}
 	switch {
 	case l.in.Op == ir.OpTexGrad:
 		l.HasGradients = true

@@ -155,7 +155,7 @@ func spellings(t reflect.Type) (names []string, isSet bool) {
 	case TexelKind:
 		names = strings.Fields("float int uint")
 	case ResourceKind:
-		names = strings.Fields("texture sampler image default_block uniform_buffer storage_buffer counter_buffer")
+		names = strings.Fields("texture sampler image default_block uniform_buffer storage_buffer counter_buffer tensor")
 	case ArgumentKind:
 		names = argumentKindNames[:]
 	case Addressing:

@@ -24,6 +24,12 @@ type Capabilities struct {
 	MaxSubgroup int
 	// SamplerLacks holds what lowering must work out for the samplers.
 	SamplerLacks SamplerFeatures
+	// MinLod says which lookups take a least level of detail. Lowering works it into the others.
+	MinLod MinLodSupport
+
+	// HasCopies says that a portable target copies aggregates whole, where both sides stay in memory.
+	HasCopies bool
+
 	// LacksLocalID says that a compute invocation is told only its index in the workgroup.
 	LacksLocalID bool
 	// LacksLocalIndex says that it is told only its coordinates.
@@ -62,4 +68,14 @@ const (
 	SizeOfLevel
 	// Rectangles samples a texture whose coordinates are in texels.
 	Rectangles
+)
+
+// MinLodSupport is a set of lookups that take a least level of detail.
+type MinLodSupport uint8
+
+// The sets.
+const (
+	NoMinLod   MinLodSupport = iota
+	SomeMinLod               // a tex that has not both a bias and a comparison
+	AnyMinLod
 )

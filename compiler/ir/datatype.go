@@ -15,9 +15,15 @@ type DataType struct {
 	Len    uint32    // how many of those; 0 for an unsized array
 	Stride uint32    // the bytes from one to the next. The columns of a row-major matrix have widely spaced lanes.
 
-	Name   string // of a Struct
-	Fields []Field
-	Image  ImageType // of an Opaque
+	Name    string // of a Struct
+	Fields  []Field
+	Image   ImageType // of an Opaque
+	Foreign *Foreign  // declares an Opaque that is none of the IR's own
+
+	// OpenLen, if specialization constants give an array its length, is how. Open says that the type is or holds
+	// such an array: its lengths, sizes and packed offsets are then only the defaults. For portable targets alone.
+	OpenLen *Formula
+	Open    bool
 
 	Size, Align uint32 // in bytes; opaque objects and arrays of blocks take none
 	Slots       uint32
@@ -100,9 +106,16 @@ func ArrayOf(elem *DataType, length, stride uint32) *DataType {
 		stride = AlignUp(elem.Size, elem.Align)
 	}
 	return &DataType{
-		Kind: Array, Elem: elem, Len: length, Stride: stride,
+		Kind: Array, Elem: elem, Len: length, Stride: stride, Open: elem.Open,
 		Size: length * stride, Align: elem.Align, Slots: length * elem.Slots, Resources: length * elem.Resources,
 	}
+}
+
+// OpenArrayOf is like [ArrayOf], with the length's default and the formula that gives it, which may be nil.
+func OpenArrayOf(elem *DataType, length uint32, open *Formula, stride uint32) *DataType {
+	a := ArrayOf(elem, length, stride)
+	a.OpenLen, a.Open = open, a.Open || open != nil
+	return a
 }
 
 // StructOf returns a struct of tightly packed fields, whose offsets it fills in.
@@ -124,6 +137,7 @@ func LaidOutStruct(name string, fields []Field) *DataType {
 		f.Slot, f.Resource = s.Slots, s.Resources
 		s.Slots += f.Type.Slots
 		s.Resources += f.Type.Resources
+		s.Open = s.Open || f.Type.Open
 		s.Size, s.Align = max(s.Size, f.Offset+f.Type.Size), max(s.Align, f.Type.Align)
 	}
 	return s

@@ -93,7 +93,7 @@ func (d *Divergence) carry(values []Value, to Span, all bool) (changed bool) {
 
 func (d *Divergence) diverges(v Value, in *Inst) bool {
 	switch in.Op {
-	case OpAtomic, OpAtomicMem, OpImageAtomic, OpLoadInput, OpLoadOutput, OpInterpolate, OpIsHelper, OpLoadTarget, OpCall:
+	case OpAtomic, OpAtomicMem, OpImageAtomic, OpLoadInput, OpLoadOutput, OpInterpolate, OpIsHelper, OpLoadTarget, OpCall, OpForeign:
 		return true
 	case OpBallot, OpVoteAny, OpVoteAll, OpReadFirst:
 		return false

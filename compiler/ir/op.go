@@ -134,6 +134,9 @@ const (
 	OpSystemValue
 	OpSpecConstant
 	OpIsResident
+	OpForeign
+	OpForeignEffect
+	OpForeignPart
 	OpIsHelper
 	OpLoadTarget
 	OpDdx

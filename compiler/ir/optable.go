@@ -22,6 +22,7 @@ var (
 	texArgs     = []Operand{
 		TexTexture: Index, TexSampler: Index | Optional, TexCoord: Chosen | Optional, TexLod: Chosen | Optional,
 		TexCompare: Chosen | Optional, TexOffset: Chosen | Optional, TexDdx: Chosen | Optional, TexDdy: Chosen | Optional,
+		TexMinLod: Chosen | Optional,
 	}
 )
 
@@ -35,6 +36,7 @@ const (
 	TexOffset
 	TexDdx
 	TexDdy
+	TexMinLod // the least level of detail that a tex or a tex_grad may use
 
 	NumTexArgs
 )
@@ -245,10 +247,16 @@ var ops = [NumOps]OpInfo{
 		Name: "is_resident", Args: []Operand{Any}, Result: Cond, Traits: Pure,
 		Doc: "Whether the lookup that gave the argument found all its texels in memory. For portable targets alone.",
 	},
-	OpIsHelper:   {Name: "is_helper", Result: Cond, Doc: "Whether the invocation runs only to give its neighbours derivatives."},
-	OpLoadTarget: {Name: "load_target", Result: Chosen, Doc: "The colour that the first render target holds behind the fragment."},
-	OpDdx:        {Name: "ddx", Args: oneFloat, Result: Float, Imm: ImmNumber, Traits: Pure | Convergent, Doc: "The immediate is 1 for a fine derivative, 0 for a coarse one."},
-	OpDdy:        {Name: "ddy", Args: oneFloat, Result: Float, Imm: ImmNumber, Traits: Pure | Convergent},
+	OpForeign: {
+		Name: "foreign", Result: Chosen, Imm: ImmNumber, Traits: Variadic,
+		Doc: "An operation in the shader's table of foreign ones. It may read anything. For portable targets alone, like the next two.",
+	},
+	OpForeignEffect: {Name: "foreign_effect", Imm: ImmNumber, Traits: Variadic | Effect},
+	OpForeignPart:   {Name: "foreign_part", Args: []Operand{Index}, Result: Chosen, Imm: ImmNumber, Doc: "A scalar or a vector of a foreign aggregate, counted in order."},
+	OpIsHelper:      {Name: "is_helper", Result: Cond, Doc: "Whether the invocation runs only to give its neighbours derivatives."},
+	OpLoadTarget:    {Name: "load_target", Result: Chosen, Doc: "The colour that the first render target holds behind the fragment."},
+	OpDdx:           {Name: "ddx", Args: oneFloat, Result: Float, Imm: ImmNumber, Traits: Pure | Convergent, Doc: "The immediate is 1 for a fine derivative, 0 for a coarse one."},
+	OpDdy:           {Name: "ddy", Args: oneFloat, Result: Float, Imm: ImmNumber, Traits: Pure | Convergent},
 	OpDiscard: {
 		Name: "discard_if", Args: []Operand{Cond}, Traits: Effect,
 		Doc: "Drops the fragment and ends its invocation. The derivatives of its neighbours are undefined from here on.",

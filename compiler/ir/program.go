@@ -41,6 +41,10 @@ type Resource struct {
 	Attachment uint8  // the index of that attachment
 }
 
+// HeapSet is the Set of the resources in a descriptor heap. Their Element is the index there, in
+// descriptors of their own kind. Samplers have a heap of their own.
+const HeapSet = 1<<32 - 1
+
 // A ResourceKind is a kind of binding.
 type ResourceKind uint8
 
@@ -53,6 +57,7 @@ const (
 	UniformBuffer
 	StorageBuffer
 	CounterBuffer // GL's atomic counters
+	Tensor        // of a foreign type
 )
 
 // A Capture is a run of components of one slot that goes to a transform-feedback buffer.
@@ -106,6 +111,10 @@ type Shader struct {
 	Execution
 	// SpecConstants describes those that the code may hold, in order of their ids.
 	SpecConstants []SpecConstant `text:"-"`
+	// Foreign lists the operations that foreign ops name. Graph is nil but for a data graph.
+	Foreign []*Foreign `text:"-"`
+	Graph   *Graph     `text:"-"`
+
 	// Subroutines names the functions that a subroutine uniform can choose, by the index that it holds.
 	Subroutines []string
 

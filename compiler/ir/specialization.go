@@ -8,7 +8,7 @@ type SpecConstant struct {
 	ID     uint32
 	Name   string
 	Signed bool
-	// Frozen says that the shader's shape depends on the constant, as an array's length does, so it keeps its default.
+	// Frozen says that the shader's shape depends on the constant in a way that cannot be left open, so it keeps its default.
 	Frozen bool
 	// Axes has a bit for each dimension of the workgroup that the constant gives. WorkgroupSize holds the default.
 	Axes uint8

@@ -169,6 +169,8 @@ func (c *validator) otherOp(in *Inst, args []Value) {
 		c.require(f.Op(args[0]) == OpVar, "needs a whole variable")
 	case OpCopyMem:
 		c.require(f.Type(args[0]) == I64 && f.Type(args[1]) == I64, "needs two addresses")
+	case OpForeign, OpForeignEffect:
+		c.require(in.Imm < Imm(len(c.s.Foreign)), "names no foreign operation")
 	case OpCall:
 		c.require(in.Imm < Imm(len(c.s.Funcs)), "names no function")
 		callee := c.s.Funcs[in.Imm]

@@ -59,6 +59,10 @@ type Variable struct {
 	Sampling  Sampling
 	Stream    uint8
 
+	// FarLocation is the location of an input or an output that does not fit the slots, less that of its
+	// Slot. For portable targets alone.
+	FarLocation uint32
+
 	// Uniform and Storage variables start at a byte offset in the buffer Resource. The
 	// opaque objects in a variable are the resources from Handle on, in the order of its type.
 	// Lowering gives an Offset to the variables of other modes that it leaves in memory.
@@ -66,6 +70,12 @@ type Variable struct {
 
 	// Data is what a Constant variable holds, in its type's layout.
 	Data []byte
+}
+
+// FitsRegisters reports whether a variable is private, and small enough to become values.
+func (v *Variable) FitsRegisters() bool {
+	const maxSlots = 1024
+	return v.Mode == Private && v.Type.Slots <= maxSlots && !v.Type.Open
 }
 
 // VarFlags qualify a variable.

@@ -9,7 +9,8 @@ import "github.com/shaderdb/shaderdb/compiler/ir"
 // MaxAccessBytes. Booleans are stored as i32s. An offset or a resource index is a constant,
 // or has its constant part added last.
 type Lowerer struct {
-	target *ir.Capabilities
+	target   *ir.Capabilities
+	splitter CopySplitter
 	memory
 }
 
@@ -35,6 +36,9 @@ func Configure(b *ir.Builder, target *ir.Capabilities) {
 func (p *Lowerer) Run(r *ir.Rewriter, s *ir.Shader, target *ir.Capabilities) {
 	p.target = target
 	if target.Portable {
+		if !target.HasCopies {
+			p.splitter.Run(r, s, true)
+		}
 		r.Rewrite(s, s.Entry(), portableOps, p)
 		return
 	}
@@ -70,7 +74,7 @@ func (p *Lowerer) Visit(c *ir.Copier, v ir.Value) bool {
 		return true
 	}
 	if textureOps.Has(in.Op) {
-		c.Map(v, withLanes(c.Builder, lowerTexture(c, v, p.target.SamplerLacks)))
+		c.Map(v, withLanes(c.Builder, lowerTexture(c, v, p.target)))
 		return true
 	}
 	id := ir.VarID(c.Src.Inst(c.Src.Root(in.Arg(0))).Imm)

@@ -1,6 +1,10 @@
 package lower
 
-import "github.com/shaderdb/shaderdb/compiler/ir"
+import (
+	"cmp"
+
+	"github.com/shaderdb/shaderdb/compiler/ir"
+)
 
 // A lookup is a texture op that is being put together.
 type lookup struct {
@@ -11,8 +15,8 @@ type lookup struct {
 }
 
 // lowerTexture does in arithmetic what the target's samplers leave undone.
-func lowerTexture(c *ir.Copier, v ir.Value, lacks ir.SamplerFeatures) ir.Value {
-	in := c.Src.Inst(v)
+func lowerTexture(c *ir.Copier, v ir.Value, target *ir.Capabilities) ir.Value {
+	in, lacks := c.Src.Inst(v), target.SamplerLacks
 	l := lookup{b: c.Builder, op: in.Op, access: in.Imm.Image()}
 	copy(l.args[:], c.MappedArgs(v))
 	if l.op == ir.OpTexSize && lacks&ir.SizeOfLevel != 0 {
@@ -29,15 +33,55 @@ func lowerTexture(c *ir.Copier, v ir.Value, lacks ir.SamplerFeatures) ir.Value {
 	if l.access.Image.Dim == ir.DimRect && lacks&ir.Rectangles != 0 && l.op != ir.OpTexFetch {
 		l.normalize()
 	}
+	least := l.args[ir.TexMinLod]
+	if least == ir.None || l.takesMinLod(target.MinLod) {
+		least = ir.None
+	} else if l.args[ir.TexMinLod] = ir.None; l.op == ir.OpTexGrad {
+		l.levelFromGradients()
+	}
 	if l.access.Image.Dim == ir.DimCube && l.args[ir.TexCoord] != ir.None && l.op != ir.OpTexFetch {
 		if l.op == ir.OpTexGrad && lacks&ir.CubeGradients != 0 {
-			l.cubeLevel()
+			l.levelFromGradients()
 		}
 		if lacks&ir.CubeProjection != 0 {
 			l.projectOntoCube()
 		}
 	}
+	if least != ir.None {
+		l.raiseLevel(least)
+	}
 	return c.Tex(l.op, in.Type, l.access, l.args)
+}
+
+func (l *lookup) takesMinLod(support ir.MinLodSupport) bool {
+	return support == ir.AnyMinLod ||
+		support == ir.SomeMinLod && l.op == ir.OpTex && (l.args[ir.TexLod] == ir.None || l.args[ir.TexCompare] == ir.None)
+}
+
+// raiseLevel keeps the level of detail from falling below a least one. A tex gets the bias that makes up the difference.
+func (l *lookup) raiseLevel(least ir.Value) {
+	b := l.b
+	if l.op == ir.OpTex {
+		args := [ir.NumTexArgs]ir.Value{
+			ir.TexTexture: l.args[ir.TexTexture], ir.TexSampler: l.args[ir.TexSampler],
+			ir.TexCoord: b.Slice(l.args[ir.TexCoord], 0, l.access.Image.Dim.Coords()),
+		}
+		least = b.FSub(least, b.Extract(b.Tex(ir.OpTexQueryLod, ir.F32.WithLanes(2), l.access, args), 1))
+	}
+	l.args[ir.TexLod] = b.Binary(ir.OpFMax, least, cmp.Or(l.args[ir.TexLod], b.Float(ir.F32, 0)))
+}
+
+// levelFromGradients turns a tex_grad into a tex_lod.
+func (l *lookup) levelFromGradients() {
+	b := l.b
+	if l.access.Image.Dim == ir.DimCube {
+		l.args[ir.TexLod] = l.cubeLevel()
+	} else {
+		dx, dy := b.Binary(ir.OpFMul, l.args[ir.TexDdx], l.baseSize()), b.Binary(ir.OpFMul, l.args[ir.TexDdy], l.baseSize())
+		longest := b.Binary(ir.OpFMax, b.Binary(ir.OpFDot, dx, dx), b.Binary(ir.OpFDot, dy, dy))
+		l.args[ir.TexLod] = b.Binary(ir.OpFMul, b.Unary(ir.OpFLog2, longest), b.Float(ir.F32, 0.5))
+	}
+	l.op, l.args[ir.TexDdx], l.args[ir.TexDdy] = ir.OpTexLod, ir.None, ir.None
 }
 
 // sizeLanes returns how many lanes of a tex_size are extents and not layers.
@@ -105,7 +149,7 @@ func (l *lookup) projectOntoCube() {
 
 // cubeLevel turns the gradients of a direction into a level. The coordinates on a face are the
 // minor components over the major one, and run from -1 to 1; the quotient rule gives their gradients.
-func (l *lookup) cubeLevel() {
+func (l *lookup) cubeLevel() ir.Value {
 	b := l.b
 	size := b.Unary(ir.OpFAbs, b.Slice(l.args[ir.TexCoord], 0, 3))
 	x, y, z := b.Extract(size, 0), b.Extract(size, 1), b.Extract(size, 2)
@@ -125,6 +169,5 @@ func (l *lookup) cubeLevel() {
 	longest := b.Binary(ir.OpFMax, squaredStep(l.args[ir.TexDdx]), squaredStep(l.args[ir.TexDdy]))
 	scale := b.Binary(ir.OpFDiv, b.Extract(l.baseSize(), 0), b.Extract(major, 0))
 	doubled := b.Unary(ir.OpFLog2, b.Binary(ir.OpFMul, longest, b.Binary(ir.OpFMul, scale, scale)))
-	l.op, l.args[ir.TexDdx], l.args[ir.TexDdy] = ir.OpTexLod, ir.None, ir.None
-	l.args[ir.TexLod] = b.Binary(ir.OpFAdd, b.Binary(ir.OpFMul, doubled, b.Float(ir.F32, 0.5)), b.Float(ir.F32, -1))
+	return b.Binary(ir.OpFAdd, b.Binary(ir.OpFMul, doubled, b.Float(ir.F32, 0.5)), b.Float(ir.F32, -1))
 }

@@ -42,7 +42,8 @@ func needsItsGuard(c *ir.Copier, in *ir.Inst) bool {
 		return false
 	}
 	for pointer := in.Arg(0); in.Op == ir.OpLoad && c.Src.Op(pointer) != ir.OpVar; pointer = c.Src.Inst(pointer).Arg(0) {
-		if step := c.Src.Inst(pointer); step.Op == ir.OpIndex && c.Src.Op(step.Arg(1)) != ir.OpConst {
+		if step := c.Src.Inst(pointer); step.Op == ir.OpIndex &&
+			(c.Src.Op(step.Arg(1)) != ir.OpConst || c.Shader.Pointee(c.Src, step.Arg(0)).OpenLen != nil) {
 			return true
 		}
 	}

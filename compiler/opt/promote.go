@@ -13,7 +13,7 @@ import (
 //
 // Each scalar or vector of a variable is a cell. The pass copies the function and keeps the
 // current value of each cell; a region carries, as further parameters and results, the cells
-// that it stores to and that may be read afterwards. It runs after copies have been split.
+// that it stores to and that may be read afterwards. A variable that is copied whole stays in memory.
 type Promoter struct {
 	cellLayout
 

@@ -10,8 +10,7 @@ import (
 type cell uint32
 
 const (
-	// maxPromotedSlots is the size of the largest private variable that becomes values.
-	maxPromotedSlots = 1024
+
 	// maxCarriedLanes leaves a region room for the values that it carried before.
 	maxCarriedLanes = ir.MaxArgs / 4
 )
@@ -71,7 +70,7 @@ func (l *cellLayout) carriedBy(region ir.Value) []cell {
 }
 
 func isCandidate(s *ir.Shader, v *ir.Variable) bool {
-	return v.Mode == ir.Private && v.Type.Slots <= maxPromotedSlots || v.Mode == ir.Output && s.Stage != ir.TessControl && v.Flags&ir.Deferred == 0
+	return v.FitsRegisters() || v.Mode == ir.Output && s.Stage != ir.TessControl && v.Flags&ir.Deferred == 0 && !v.Type.Open
 }
 
 func mentionsCandidate(s *ir.Shader, f *ir.Func) bool {
@@ -131,6 +130,8 @@ func (l *cellLayout) findAccesses(s *ir.Shader, f *ir.Func) {
 			use.lastAccess, use.dynamic = v, use.dynamic || at.dynamic
 		case ir.OpAddress:
 			l.vars[l.places[in.Arg(0)].id].dynamic = true
+		case ir.OpCopy:
+			l.vars[l.places[in.Arg(0)].id].dynamic, l.vars[l.places[in.Arg(1)].id].dynamic = true, true
 		case ir.OpIf:
 			l.scopes = append(l.scopes, f.If(v).Then().End)
 		case ir.OpElse:

@@ -10,6 +10,7 @@ import (
 	"github.com/shaderdb/shaderdb/compiler/interp/trial"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/target"
+	"github.com/shaderdb/shaderdb/compiler/target/spirv"
 	"github.com/shaderdb/shaderdb/corpus"
 )
 
@@ -19,6 +20,9 @@ func (c *Checker) differential(ctx context.Context, s *corpus.Script) error {
 	checked := false
 	for _, entry := range entries {
 		err := c.compare(ctx, entry.Program)
+		if err == nil && c.Target == spirv.Target.Name && c.unoptimized.Vulkan {
+			err = c.compareOpen(ctx, entry.Program)
+		}
 		switch _, skipped := errors.AsType[*compiler.UnsupportedError](err); {
 		case skipped:
 			skip = err
@@ -38,7 +42,7 @@ func (c *Checker) differential(ctx context.Context, s *corpus.Script) error {
 
 // compare compares every variant of a program's final code with the front end's IR.
 func (c *Checker) compare(ctx context.Context, p *compiler.Program) error {
-	if err := c.readUnoptimized(ctx, p); err != nil {
+	if err := c.readUnoptimized(ctx, c.specialized(p)); err != nil {
 		return err
 	}
 	var candidate trial.Candidate
@@ -61,7 +65,7 @@ func (c *Checker) compare(ctx context.Context, p *compiler.Program) error {
 	for _, m := range machines {
 		candidate.Executor = m.Executor
 		if err := check(reference, candidate); err != nil {
-			return c.blame(ctx, p, m.explain(err), func(after *ir.Program) bool {
+			return c.blame(ctx, c.specialized(p), m.explain(err), func(after *ir.Program) bool {
 				return reference.Recheck(trial.Interpreted(after)) == nil
 			})
 		}

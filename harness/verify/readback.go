@@ -44,7 +44,7 @@ func (c *Checker) readBack(ctx context.Context, binaries []compiler.Binary, give
 			descriptors = append(descriptors, spirv.Descriptor{Resource: uint32(i), Kind: r.Kind, Set: r.Set, Binding: r.Binding, Element: r.Element})
 		}
 	}
-	p, err := c.reader.Optimize(ctx, modules, compiler.Options{Disable: []string{"unroll"}})
+	p, err := c.reader.Optimize(ctx, c.specialized(modules), compiler.Options{Disable: []string{"unroll"}})
 	if err != nil {
 		return nil, err
 	}

@@ -67,7 +67,8 @@ type Checker struct {
 	reader      compiler.Compiler // of the modules that the spirv target writes
 	runner      script.Runner
 	unoptimized ir.Program
-	device      *vulkan.Device // opened by the first Amber script that needs it
+	late        []compiler.Specialization // given to those modules, in place of their sources
+	device      *vulkan.Device            // opened by the first Amber script that needs it
 }
 
 // Check judges a file by its [test] section or, if it has none, by comparison.
@@ -104,7 +105,7 @@ type machine struct {
 // compile returns the machines that between them run all of a program's final code, which are
 // good until the next compilation. It first shows the optimized IR to inspect.
 func (c *Checker) compile(ctx context.Context, p *compiler.Program, inspect func(*ir.Program)) ([]machine, error) {
-	optimized, err := c.compiler.Optimize(ctx, p, c.options(nil))
+	optimized, err := c.compiler.Optimize(ctx, c.specialized(p), c.options(nil))
 	if err != nil {
 		return nil, err
 	}
@@ -177,7 +178,7 @@ func (m machine) explain(err error) error {
 func (c *Checker) options(observe func(compiler.Snapshot)) compiler.Options {
 	options := c.Options
 	options.Targets, options.Observe = []string{c.Target}, observe
-	options.FreezeConstants = true // no constant is given a value after compiling
+	options.FreezeConstants = true // one that cannot stay open is given no value after compiling
 	return options
 }
 

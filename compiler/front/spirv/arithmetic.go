@@ -225,6 +225,9 @@ func (t *translator) quantize(x ir.Value) ir.Value {
 // reinterpret does a bitcast, or a conversion between an address and an integer.
 func (t *translator) reinterpret() value {
 	from, to := t.operand(0), t.result
+	if from.t.op == spv.OpTypePointer && to.op == spv.OpTypePointer && to.storage == from.t.storage && to.storage != spv.StoragePhysicalStorageBuffer {
+		return t.castPointer(from, to)
+	}
 	for _, y := range [...]*typ{from.t, to} {
 		t.require(y.isNumeric() && !y.leaf.IsBool() || y.storage == spv.StoragePhysicalStorageBuffer, "needs numbers or addresses")
 	}

@@ -19,7 +19,7 @@ type returned struct {
 func (t *translator) callInstruction() value {
 	base, result := len(t.arguments), t.result
 	for i := 1; i < len(t.args); i++ {
-		t.arguments = append(t.arguments, t.operand(i))
+		t.arguments = append(t.arguments, t.lookUpWhole(t.word(i)))
 	}
 	v := t.invoke(t.word(0), t.arguments[base:])
 	t.arguments, t.result = t.arguments[:base], result
@@ -59,7 +59,7 @@ func (t *translator) invoke(id spv.ID, arguments []value) value {
 	case r.carried:
 		return t.readCarriers(r.carriers, r.t)
 	}
-	return t.filled(r.t, false)
+	return t.undefined(r.t)
 }
 
 // leave translates a return.
@@ -67,7 +67,7 @@ func (t *translator) leave(r run) place {
 	switch result := &t.returned; {
 	case t.op == spv.OpReturn:
 	case t.regionEnd == endOfModule && !result.carried:
-		result.value, result.direct = t.operand(0), true
+		result.value, result.direct = t.lookUpWhole(t.word(0)), true
 	default:
 		if !result.carried {
 			result.carriers, result.carried = t.newCarriers(result.t), true

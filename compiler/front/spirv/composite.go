@@ -9,7 +9,11 @@ import (
 func (t *translator) composite() value {
 	switch t.op {
 	case spv.OpCompositeExtract:
-		part, lane := t.locate(t.operand(0), 1)
+		whole := t.lookUpWhole(t.word(0))
+		if whole.form == heldAggregate {
+			return t.retyped(t.extractHeld(whole, 1))
+		}
+		part, lane := t.locate(whole, 1)
 		if lane >= 0 {
 			return t.give(t.Extract(t.leaves[part.first], lane))
 		}
@@ -30,7 +34,7 @@ func (t *translator) composite() value {
 	case spv.OpSelect:
 		return t.choose()
 	case spv.OpCopyObject, spv.OpCopyLogical:
-		return t.retyped(t.operand(0))
+		return t.retyped(t.lookUpWhole(t.word(0)))
 	}
 	t.unknown()
 	return value{}
@@ -47,7 +51,7 @@ func (t *translator) locate(v value, i int) (part value, lane int) {
 			return v, int(index)
 		}
 		y, first := v.t.part(index)
-		v.t, v.first, v.count = y, v.first+first, y.leaves
+		v.t, v.first, v.count, v.origin = y, v.first+first, y.leaves, t.originOfPart(v, index)
 	}
 	return v, -1
 }
@@ -69,6 +73,7 @@ func (t *translator) construct() value {
 	}
 	t.require(y.isAggregate() && y.length == uint32(len(t.args)), "has the wrong number of parts")
 	t.spend(y.cells)
+	t.freeze(y)
 	// Reading an operand may add leaves, so the room is taken first.
 	v := value{t: y, first: uint32(len(t.leaves)), count: y.leaves}
 	t.leaves = append(t.leaves, make([]ir.Value, y.leaves)...)

@@ -16,13 +16,15 @@ func (t *translator) globals() {
 	if t.firstGlobal == 0 {
 		return
 	}
-	for t.end = t.firstGlobal; t.next() && t.op != spv.OpFunction; {
+	for t.end = t.firstGlobal; t.next() && t.op != spv.OpFunction && t.op != spv.OpGraphEntryPointARM && t.op != spv.OpGraphARM; {
 		switch op := t.op; {
-		case op >= spv.OpTypeVoid && op <= spv.OpTypeForwardPointer:
+		case op.IsType():
 			t.declareType()
-		case op == spv.OpVariable:
+		case op == spv.OpVariable || op == spv.OpUntypedVariableKHR:
 			t.globalVariable()
-		case op == spv.OpUndef || op >= spv.OpConstantTrue && op <= spv.OpSpecConstantOp:
+		case op == spv.OpConstantSizeOfEXT:
+			t.declare(t.word(1), aDescriptorSize).t = t.typeOf(t.word(2))
+		case op == spv.OpUndef || op >= spv.OpConstantTrue && op <= spv.OpSpecConstantOp || op == spv.OpGraphConstantARM:
 			t.globalConstant()
 		case op == spv.OpExtInst:
 			t.require(t.def(t.word(2)).kind == anIgnoredSet, "is outside any function")
@@ -38,6 +40,10 @@ func (t *translator) globals() {
 func (t *translator) globalConstant() {
 	t.result = t.dataTypeOf(t.take())
 	id := t.take()
+	if t.result.foreign != nil {
+		t.foreignConstant(id)
+		return
+	}
 	d := t.def(id)
 	t.define(id, d, t.constantValue(d))
 	if builtIn, ok := t.find(spv.DecorationBuiltIn, d.decorations); ok && spv.BuiltIn(builtIn) == spv.BuiltInWorkgroupSize {
@@ -58,8 +64,10 @@ func (t *translator) constantValue(d *def) value {
 		return t.give(t.specialized(d, leaf, t.literal(0, leaf)))
 	case spv.OpConstantComposite, spv.OpSpecConstantComposite:
 		return t.construct()
-	case spv.OpConstantNull, spv.OpUndef:
-		return t.filled(t.result, t.op == spv.OpConstantNull)
+	case spv.OpConstantNull:
+		return t.null(t.result)
+	case spv.OpUndef:
+		return t.undefined(t.result)
 	case spv.OpSpecConstantOp:
 		t.op = spv.Op(t.take())
 		if v, ok := t.pure(); ok {
@@ -120,6 +128,13 @@ func (t *translator) filled(y *typ, null bool) value {
 	return t.since(first, y)
 }
 
+func (t *translator) undefined(y *typ) value {
+	if y.open {
+		return t.null(y)
+	}
+	return t.filled(y, false)
+}
+
 // laneBits returns a lane of a constant. One that is undefined reads as 0.
 func (t *translator) laneBits(v ir.Value, lane int) uint64 {
 	if bits, ok := t.Func.Const(t.Freeze(t.Extract(v, lane))); ok {
@@ -150,6 +165,8 @@ func (m *module) noteWrites() {
 		if len(m.args) > 3 {
 			m.noteStore(m.args[1], m.args[3])
 		}
+	case spv.OpUntypedAccessChainKHR, spv.OpUntypedInBoundsAccessChainKHR:
+		m.def(m.word(1)).root = m.rootOf(m.word(3))
 	case spv.OpAccessChain, spv.OpInBoundsAccessChain, spv.OpCopyObject:
 		m.def(m.word(1)).root = m.rootOf(m.word(2))
 	case spv.OpStore:
@@ -191,11 +208,16 @@ func (t *translator) tableFor(variable *def, y *typ) ir.Value {
 	}
 	c := t.def(variable.holds)
 	t.require(c.kind == aValue && sameShape(c.t, y), "holds a constant of another type")
+	if c.table == ir.None && t.Func.Has(ir.OpSpecConstant) && slices.ContainsFunc(t.leavesOf(c.value), t.isOpen) {
+		return ir.None
+	}
+	return t.tableOf(c, t.nameIn(variable.decorations))
+}
+
+// tableOf returns a pointer to a composite constant in constant memory.
+func (t *translator) tableOf(c *def, name string) ir.Value {
 	if c.table == ir.None {
-		if t.Func.Has(ir.OpSpecConstant) && slices.ContainsFunc(t.leavesOf(c.value), t.isOpen) {
-			return ir.None
-		}
-		v := ir.Variable{Name: t.nameIn(variable.decorations), Mode: ir.Constant, Type: t.layOut(y, packed, 0)}
+		v := ir.Variable{Name: name, Mode: ir.Constant, Type: t.layOut(c.t, packed, 0)}
 		v.Data = make([]byte, v.Type.Size)
 		t.encode(v.Data, v.Type, t.leavesOf(c.value))
 		c.table = t.Var(t.Shader.NewVar(v))
@@ -208,6 +230,8 @@ func (t *translator) isOpen(v ir.Value) bool { return t.Func.Op(v) != ir.OpUndef
 // encode writes the first of some constants as a type, and returns the rest.
 func (t *translator) encode(data []byte, d *ir.DataType, leaves []ir.Value) []ir.Value {
 	switch d.Kind {
+	case ir.Opaque:
+		return leaves[1:]
 	case ir.Vector:
 		for lane := range d.Len {
 			var word [8]byte

@@ -73,6 +73,8 @@ func (m *module) decorate(target *def, d decoration) {
 		target.flags |= ir.Relaxed
 	case spv.DecorationNoContraction:
 		target.flags |= ir.Exact
+	case spv.DecorationAliased:
+		m.aliases = true
 	case spv.DecorationNonUniform:
 		target.flags |= ir.NonUniform
 	case spv.DecorationFPFastMathMode:

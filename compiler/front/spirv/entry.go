@@ -15,6 +15,7 @@ type entryPoint struct {
 	model     spv.Model
 	function  spv.ID
 	variables []spv.ID
+	graph     bool // the function is a data graph
 }
 
 // entryState is what the entry point's modes and interface tell the rest of the translation.
@@ -25,10 +26,19 @@ type entryState struct {
 	fixedSize ir.Value
 	// memberVars holds the pointer to each member of a split variable, or None until it is used.
 	memberVars []ir.Value
+
+	heapViews map[heapView]ir.Value // the vars
+
+	// foreign holds the constants of foreign types.
+	foreign map[spv.ID]*ir.Foreign
 }
 
 func (m *module) entryPoint() entryPoint {
-	e := entryPoint{at: m.at, model: spv.Model(m.take()), function: m.take(), name: m.takeText()}
+	e := entryPoint{at: m.at, model: spv.ModelGLCompute, graph: m.op == spv.OpGraphEntryPointARM}
+	if !e.graph {
+		e.model = spv.Model(m.take())
+	}
+	e.function, e.name = m.take(), m.takeText()
 	e.variables = m.args
 	return e
 }

@@ -56,11 +56,12 @@ var glslFunctions = [...]struct {
 }
 
 func (t *translator) extended() value {
+	if t.Shader.Graph != nil {
+		return t.foreignOperation(t.result)
+	}
 	set, inst := t.def(t.take()), spv.GLSL(t.take())
 	if set.kind == anUnknownSet {
-		t.seek(int(set.at))
-		t.take()
-		unsupported("the extended instructions " + t.takeText())
+		unsupported("the extended instructions " + t.nameOfSet(set))
 	}
 	t.require(set.kind == aGLSLSet && inst < spv.GLSL(len(glslFunctions)), "names no extended instruction")
 	if inst >= spv.GLSLNMin {

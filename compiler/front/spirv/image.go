@@ -92,7 +92,7 @@ func (t *translator) readOperands(l *lookup, i int, level ir.Type) spv.ImageOper
 		l.args[ir.TexLod] = next(ir.I32)
 	}
 	if mask&spv.ImageMinLod != 0 {
-		unsupported("MinLod")
+		l.args[ir.TexMinLod] = next(ir.F32)
 	}
 	t.require((mask&spv.ImageSample != 0) == l.Image.Multisampled, "names a sample just if its image has none")
 	return mask
@@ -100,7 +100,7 @@ func (t *translator) readOperands(l *lookup, i int, level ir.Type) spv.ImageOper
 
 // allow fails if there are operands that say where to look, other than those allowed.
 func (t *translator) allow(mask, allowed spv.ImageOperands) {
-	const placing = spv.ImageBias | spv.ImageLod | spv.ImageGrad | spv.ImageConstOffset | spv.ImageOffset | spv.ImageConstOffsets | spv.ImageOffsets
+	const placing = spv.ImageMinLod | spv.ImageBias | spv.ImageLod | spv.ImageGrad | spv.ImageConstOffset | spv.ImageOffset | spv.ImageConstOffsets | spv.ImageOffsets
 	t.require(mask&placing&^allowed == 0, "has an image operand that it cannot take")
 }
 
@@ -138,7 +138,7 @@ func (t *translator) imageInstruction() value {
 	case spv.OpImageRead:
 		return t.texel(t.imageRead())
 	case spv.OpImageTexelPointer:
-		return t.texelPointer()
+		return t.texelPointer(t.pointer(0))
 	}
 	if t.op <= spv.OpImageSampleProjDrefExplicitLod {
 		return t.texel(t.sample())
@@ -160,12 +160,12 @@ func (t *translator) sample() ir.Value {
 			l.args[ir.TexCompare] = t.Mul(l.args[ir.TexCompare], scale)
 		}
 	}
-	op, allowed, mask := ir.OpTex, spv.ImageBias, t.readOperands(&l, operands, ir.F32)
+	op, allowed, mask := ir.OpTex, spv.ImageBias|spv.ImageMinLod, t.readOperands(&l, operands, ir.F32)
 	switch {
 	case how&explicit == 0:
 		t.requireStage(fs)
 	case mask&spv.ImageGrad != 0:
-		op, allowed = ir.OpTexGrad, spv.ImageGrad
+		op, allowed = ir.OpTexGrad, spv.ImageGrad|spv.ImageMinLod
 	default:
 		t.require(mask&spv.ImageLod != 0, "has neither a level nor gradients")
 		op, allowed = ir.OpTexLod, spv.ImageLod
@@ -274,8 +274,7 @@ func (t *translator) storeTexel(access ir.ImageAccess, image, coord, sample, dat
 	t.Emit(ir.OpImageStore, ir.Void, ir.ImmOf(access), image, coord, sample, padded)
 }
 
-func (t *translator) texelPointer() value {
-	p := t.pointer(0)
+func (t *translator) texelPointer(p pointer) value {
 	t.require(p.t.op == spv.OpTypeImage && t.result.storage == spv.StorageImage, "needs pointers to an image and into it")
 	l := lookup{ImageAccess: ir.ImageAccess{Image: p.t.image}}
 	image, coord, sample := t.leavesOf(t.load(p))[0], t.texelCoord(&l), ir.None

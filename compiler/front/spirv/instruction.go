@@ -31,6 +31,10 @@ func (t *translator) statement() bool {
 		return t.def(t.word(2)).kind == anIgnoredSet
 	case spv.OpAtomicStore:
 		t.atomic()
+	case spv.OpTensorWriteARM:
+		t.foreignOperation(nil)
+	case spv.OpCopyMemorySized:
+		unsupported("copies of a number of bytes")
 	case spv.OpImageWrite:
 		t.imageWrite()
 	case spv.OpControlBarrier:
@@ -105,17 +109,22 @@ func (t *translator) impure() value {
 	case op == spv.OpLoad:
 		return t.loadInstruction()
 	case op >= spv.OpAccessChain && op <= spv.OpPtrAccessChain || op == spv.OpInBoundsPtrAccessChain:
-		return t.accessChain()
+		return t.accessChain(t.operand(0), t.op == spv.OpPtrAccessChain || t.op == spv.OpInBoundsPtrAccessChain)
+	case op >= spv.OpUntypedAccessChainKHR && op <= spv.OpUntypedInBoundsAccessChainKHR ||
+		op >= spv.OpUntypedPtrAccessChainKHR && op <= spv.OpUntypedArrayLengthKHR || op == spv.OpUntypedImageTexelPointerEXT:
+		return t.untypedInstruction()
+	case op == spv.OpBufferPointerEXT:
+		return t.bufferPointer()
 	case op == spv.OpExtInst:
 		return t.extended()
 	case op == spv.OpFunctionCall:
 		return t.callInstruction()
 	case op == spv.OpUndef:
-		return t.filled(t.result, false)
+		return t.undefined(t.result)
 	case op == spv.OpExpectKHR:
 		return t.retyped(t.operand(0))
 	case op == spv.OpArrayLength:
-		return t.arrayLength()
+		return t.arrayLength(t.pointer(0))
 	case op >= spv.OpPtrEqual && op <= spv.OpPtrDiff:
 		return t.comparePointers()
 	case op >= spv.OpSampledImage && op <= spv.OpImageQuerySamples || op == spv.OpImageTexelPointer:
@@ -134,6 +143,9 @@ func (t *translator) impure() value {
 		return t.give(t.onFloats(ir.OpFFma))
 	case op == spv.OpIsHelperInvocationEXT:
 		return t.give(t.systemValue(spv.BuiltInHelperInvocation))
+	}
+	if _, ok := t.op.Foreign(); ok {
+		return t.foreignOperation(t.result)
 	}
 	return t.give(t.subgroup())
 }

@@ -1,16 +1,20 @@
 package spirv
 
 import (
+	"slices"
+
 	"github.com/shaderdb/shaderdb/compiler/internal/spv"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 )
 
 // A port is an input or an output: a variable, or a member of a block.
 type port struct {
-	mode        ir.Mode
-	t           *typ   // for one vertex
-	vertices    uint32 // the length of the array around it, if it is per-vertex
-	location    uint32
+	mode         ir.Mode
+	t            *typ   // for one vertex
+	vertices     uint32 // the length of the array around it, if it is per-vertex
+	openVertices *ir.Formula
+	location     uint32
+
 	own, parent decorationList // of the member and of its variable; or of the variable, and none
 }
 
@@ -34,7 +38,7 @@ func (t *translator) portOf(d *def) port {
 		t.has(spv.DecorationPerVertexKHR, d.decorations)
 	if arrayed && !t.isPerPatch(&p) {
 		t.require(p.t.op == spv.OpTypeArray && p.t.length <= maxPatchVertices, "needs to be an array of at most 32 vertices")
-		p.t, p.vertices = p.t.elem, p.t.length
+		p.t, p.vertices, p.openVertices = p.t.elem, p.t.length, p.t.openLen
 	}
 	return p
 }
@@ -104,7 +108,8 @@ func (t *translator) memberOf(variable spv.ID, index uint32) ir.Value {
 	for i, m := range block.members[:index+1] {
 		if location, ok := t.find(spv.DecorationLocation, m.decorations); ok {
 			p.location = location
-		} else if i > 0 {
+		} else if i > 0 && !t.has(spv.DecorationBuiltIn, m.decorations) {
+			t.freeze(block.members[i-1].t)
 			p.location += t.layOut(block, packed, 0).Fields[i-1].Type.Slots
 		}
 	}
@@ -132,7 +137,7 @@ func (t *translator) declarePort(p *port) ir.Value {
 		t.capture(&v, p, offset)
 	}
 	if p.vertices > 0 {
-		v.Type, v.Flags = ir.ArrayOf(v.Type, p.vertices, 0), v.Flags|ir.PerVertex
+		v.Type, v.Flags = ir.OpenArrayOf(v.Type, p.vertices, p.openVertices, 0), v.Flags|ir.PerVertex
 	}
 	return t.Var(t.Shader.NewVar(v))
 }
@@ -161,12 +166,15 @@ func (t *translator) placeGeneric(v *ir.Variable, p *port) {
 		t.require(stage == ir.TessControl && p.mode == ir.Output || stage == ir.TessEval && p.mode == ir.Input, "cannot belong to a patch")
 		first = ir.SlotPatch
 	}
-	if uint64(p.location)+uint64(v.Type.Slots) > uint64(slots) {
-		unsupported("more locations than the interface between stages has")
+	location := p.location
+	if uint64(location)+uint64(v.Type.Slots) > uint64(slots) {
+		t.handOn("more locations than the interface between stages has")
+		t.require(first != ir.SlotSecondColor && !t.captures, "does not fit the locations")
+		location, v.FarLocation = 0, location
 	}
 	component, words := t.number(spv.DecorationComponent, p.own), uint32(base.leaf.Lanes()*max(base.leaf.Bytes()/4, 1))
 	t.require(component == 0 || base.isNumeric() && component < 4 && component+words <= 4, "does not fit its location")
-	v.Slot, v.Component = first+ir.Slot(p.location), uint8(component)
+	v.Slot, v.Component = first+ir.Slot(location), uint8(component)
 	if stage == ir.Fragment && p.mode == ir.Input {
 		t.chooseInterpolation(v, p)
 	}
@@ -174,7 +182,7 @@ func (t *translator) placeGeneric(v *ir.Variable, p *port) {
 
 func (t *translator) chooseInterpolation(v *ir.Variable, p *port) {
 	switch {
-	case t.has(spv.DecorationFlat, p.own, p.parent) || !t.isInterpolable(p.t):
+	case t.has(spv.DecorationFlat, p.own, p.parent) || !isInterpolable(v.Type):
 		v.Interp = ir.Flat
 		return
 	case t.has(spv.DecorationNoPerspective, p.own, p.parent):
@@ -188,13 +196,12 @@ func (t *translator) chooseInterpolation(v *ir.Variable, p *port) {
 	}
 }
 
-func (t *translator) isInterpolable(y *typ) bool {
-	for _, leaf := range t.typesOfLeaves(y) {
-		if !leaf.IsFloat() || leaf.Bits() == 64 {
-			return false
-		}
+func isInterpolable(t *ir.DataType) bool {
+	for t.Kind == ir.Array || t.Kind == ir.Matrix {
+		t = t.Elem
 	}
-	return true
+	return t.Value.IsFloat() && t.Value.Bits() < 64 ||
+		t.Kind == ir.Struct && !slices.ContainsFunc(t.Fields, func(f ir.Field) bool { return !isInterpolable(f.Type) })
 }
 
 // capture sends an output to transform feedback.
@@ -212,6 +219,7 @@ func (t *translator) capture(v *ir.Variable, p *port, offset uint32) {
 			c.Slot, c.Offset = c.Slot+1, c.Offset+4*uint32(c.Count)
 		}
 	}
+	t.freeze(p.t)
 	if v.Flags&ir.Compact != 0 {
 		record(int(v.Type.Len))
 		return

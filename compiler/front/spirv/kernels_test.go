@@ -43,6 +43,16 @@ func table(values ...uint32) func(uint32) uint32 { return func(i uint32) uint32 
 
 var kernels = []kernel{
 	{
+		name:        "an untyped pointer sees a buffer as words, bytes and pairs",
+		decorations: `Decorate %bytes DecorationArrayStride 1`,
+		globals:     `%any = TypeUntypedPointerKHR StorageStorageBuffer; %bytes = TypeRuntimeArray %u8`,
+		code: `%n = IAdd %uint %i %16; %word = UntypedAccessChainKHR %any %block %buffer %0 %n; %x = Load %uint %word
+			%byte = UntypedAccessChainKHR %any %bytes %word %4; %low = Load %u8 %byte; %y = UConvert %uint %low
+			%pair = Load %uint2 %word; %z = CompositeExtract %uint %pair 1; %length = UntypedArrayLengthKHR %uint %block %buffer 0
+			%xy = IAdd %uint %x %y; %xyz = IAdd %uint %xy %z; %sum = IAdd %uint %xyz %length; ReturnValue %sum`,
+		want: func(i uint32) uint32 { return 30*i + 20 + 64 },
+	},
+	{
 		name: "values and pointers outlive their loop",
 		code: `Branch %head
 			%head = Label; %n = Phi %uint %0 %entry %next %latch; %p = AccessChain %wordPtr %buffer %0 %n; %triple = IMul %uint %n %3

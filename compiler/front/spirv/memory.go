@@ -27,9 +27,9 @@ func (t *translator) makeCoherent(p pointer) {
 }
 
 func (t *translator) loadInstruction() value {
-	p := t.pointer(0)
+	p := t.pointerIn(t.seenAs(t.operand(0), t.result))
 	t.qualify(&p, 1)
-	v := t.retyped(t.load(p))
+	v := t.retyped(t.loadWhole(p))
 	if !p.t.isNumeric() {
 		v.nonUniform = t.Flags & ir.NonUniform
 	}
@@ -39,6 +39,7 @@ func (t *translator) loadInstruction() value {
 func (t *translator) load(p pointer) value {
 	first := len(t.leaves)
 	t.spend(p.t.cells)
+	t.freeze(p.t)
 	t.appendLoaded(p)
 	return t.since(first, p.t)
 }
@@ -80,9 +81,12 @@ func isOneAccess(d *ir.DataType) bool {
 func (t *translator) rawAccess(op ir.Op, result ir.Type, p pointer, atomic ir.AtomicOp, data ...ir.Value) ir.Value {
 	access := ir.AlignedAccess(t.modeOf(p), max(p.offsets&-p.offsets, p.data.Align))
 	access.Atomic = atomic
+	t.require(op == ir.OpLoadMem || !p.uniform, "writes to memory that is read-only")
 	args := [4]ir.Value{ir.None, t.Extract(p.at, t.Type(p.at).Lanes()-1)}
-	if access.Mode == ir.Storage {
+	if access.Mode == ir.Storage || p.uniform {
 		args[0] = t.Extract(p.at, 0)
+	}
+	if access.Mode == ir.Storage {
 		t.Flags |= ir.NonUniform // a variable pointer may choose between buffers
 	}
 	return t.Emit(op, result, ir.ImmOf(access), args[:2+copy(args[2:], data)]...)
@@ -113,52 +117,27 @@ func (t *translator) store(p pointer, leaves []ir.Value) []ir.Value {
 
 // assign does an OpStore or an initializer, whose memory operands are those from the third on.
 func (t *translator) assign(to, from spv.ID) {
-	p := t.pointerIn(t.lookUp(to))
+	v := t.lookUpWhole(from)
+	p := t.pointerIn(t.seenAs(t.lookUp(to), v.t))
 	if t.op == spv.OpStore {
 		t.qualify(&p, 2)
 	}
-	leaves := t.storable(t.lookUp(from), p.t)
-	switch {
-	case p.form == typedPointer && t.Type(p.at).Mode() == ir.Constant && t.def(to).holds == from:
-	case t.def(from).isNull && p.form == typedPointer && p.t.cells > maxStraightCells:
-		t.clear(p)
-	default:
-		t.spend(p.t.cells)
-		t.store(p, leaves)
-	}
-}
-
-// maxStraightCells is the size of the largest aggregate that is cleared or copied without a loop.
-const maxStraightCells = 256
-
-// clear stores zeros.
-func (t *translator) clear(p pointer) {
-	switch {
-	case p.t.cells <= maxStraightCells:
-		t.store(p, t.leavesOf(t.filled(p.t, true)))
-	case p.t.op == spv.OpTypeStruct:
-		for i := range p.t.members {
-			t.clear(t.step(p, t.Int(i)))
-		}
-	default:
-		i := t.Loop(t.Int(0))[0]
-		t.breakIf(t.Binary(ir.OpUGe, i, t.Int(int(p.t.length))))
-		t.clear(t.step(p, i))
-		t.Continue(t.Binary(ir.OpIAdd, i, t.Int(1)))
-		t.EndLoop()
+	if p.form != typedPointer || t.modeOf(p) != ir.Constant || t.def(to).holds != from {
+		t.storeWhole(p, from, v)
 	}
 }
 
 func (t *translator) copyMemory() {
-	to, from := t.pointer(0), t.pointer(1)
+	target, source := t.operand(0), t.operand(1)
+	target = t.seenAs(target, source.t.elem)
+	to, from := t.pointerIn(target), t.pointerIn(t.seenAs(source, target.t.elem))
 	t.require(sameShape(to.t, from.t), "needs pointers to one type")
 	if next := t.qualify(&to, 2); next < len(t.args) {
 		t.qualify(&from, next)
 	} else {
 		t.qualify(&from, 2)
 	}
-	if to.form == typedPointer && from.form == typedPointer && to.t.cells > maxStraightCells &&
-		!t.modeOf(to).IsReadOnly() && from.storage != spv.StorageUniformConstant {
+	if t.isCopiable(to) && t.isCopiable(from) && !t.modeOf(to).IsReadOnly() {
 		t.Emit(ir.OpCopy, ir.Void, 0, to.at, from.at)
 		return
 	}
@@ -204,6 +183,11 @@ func (t *translator) atomicOperands(scalar ir.Type) (op ir.AtomicOp, data, compa
 // atomic does any atomic instruction, between the barriers that its semantics ask for.
 func (t *translator) atomic() (result ir.Value) {
 	v, semantics := t.operand(0), spv.Semantics(t.constant(2))
+	if t.op == spv.OpAtomicStore {
+		v = t.seenAs(v, t.operand(3).t)
+	} else {
+		v = t.seenAs(v, t.result)
+	}
 	t.require(v.t.op == spv.OpTypePointer && v.t.elem != nil && v.t.elem.isNumeric() && v.t.elem.elem == nil, "needs a pointer to a scalar")
 	scalar := v.t.elem.leaf
 	op, data, comparand := t.atomicOperands(scalar)

@@ -29,6 +29,7 @@ type module struct {
 	firstGlobal      int
 	refused          string // the first feature that the module declares and this package lacks
 	variablePointers bool
+	aliases          bool // some variable is decorated as aliased
 	sharedLayout     bool // shared memory is in blocks, and so laid out by its decorations
 }
 
@@ -67,6 +68,9 @@ const (
 	aGLSLSet
 	anIgnoredSet
 	anUnknownSet
+	aGraph
+	aForeignConstant
+	aDescriptorSize // of the type t
 )
 
 // open reads the header, and leaves the cursor before the first instruction.
@@ -193,13 +197,18 @@ func (m *module) scan(file, text string) {
 	m.slots, m.defs = reuse.Zeroed(m.slots, bound), reuse.Resized(m.defs, min(bound, len(m.words))+1)[:1]
 	m.defs[0] = def{}
 	m.decorations, m.entries, m.modes = append(m.decorations[:0], decoration{}), m.entries[:0], m.modes[:0]
-	m.firstGlobal, m.refused, m.variablePointers, m.sharedLayout = 0, "", false, false
+	m.firstGlobal, m.refused, m.variablePointers, m.aliases, m.sharedLayout = 0, "", false, false, false
 	types, members, inFunctions := 0, 0, false
 	for m.next() {
 		switch {
 		case m.op == spv.OpFunction:
 			m.declare(m.word(1), aFunction)
 			inFunctions = true
+		case m.op == spv.OpGraphARM:
+			m.declare(m.word(1), aGraph)
+			inFunctions = true
+		case m.op == spv.OpGraphEntryPointARM:
+			m.entries = append(m.entries, m.entryPoint())
 		case inFunctions:
 			m.noteWrites()
 		case m.scanPreamble():
@@ -207,7 +216,7 @@ func (m *module) scan(file, text string) {
 			if m.firstGlobal == 0 {
 				m.firstGlobal = m.at
 			}
-			if m.op <= spv.OpTypeForwardPointer {
+			if m.op.IsType() {
 				types, members = types+1, members+len(m.args)
 			}
 			m.noteWrites()
@@ -276,11 +285,9 @@ func (m *module) noteCapability(c spv.Capability) {
 	case spv.CapCooperativeMatrixKHR, spv.CapCooperativeMatrixNV:
 		feature = "cooperative matrices"
 	case spv.CapTensorsARM, spv.CapGraphARM:
-		feature = "tensors and data graphs"
+		feature = spv.Tensors
 	case spv.CapDescriptorHeapEXT:
-		feature = "descriptor heaps"
-	case spv.CapUntypedPointersKHR:
-		feature = "untyped pointers"
+		feature = irregularHeaps
 	case spv.CapFragmentShadingRateKHR:
 		feature = "fragment shading rates"
 	}

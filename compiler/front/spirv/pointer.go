@@ -18,12 +18,20 @@ const (
 	splitPointer
 	// A texelPointer is an image, a coordinate and a sample.
 	texelPointer
+
+	// A heapPointer leads to a descriptor in a heap, or to that one's buffer. Its leaf is the index.
+	heapPointer
+
+	// A heldAggregate is no pointer, but has one for its leaf. See [origin].
+	heldAggregate
 )
 
 // A target is what a pointer knows besides its leaves.
 type target struct {
 	form     pointerForm
-	variable spv.ID       // of a split pointer
+	uniform  bool         // a raw pointer leads into a uniform buffer
+	flags    ir.VarFlags  // of a buffer in a heap
+	variable spv.ID       // of a split pointer, or the heap
 	data     *ir.DataType // the pointee's layout, which a raw pointer may leave to its type
 }
 
@@ -38,7 +46,7 @@ type pointer struct {
 }
 
 func (t *translator) pointerIn(v value) pointer {
-	t.require(v.t.op == spv.OpTypePointer && v.t.elem != nil && v.form != texelPointer, "needs a pointer")
+	t.require(v.t.op == spv.OpTypePointer && v.t.elem != nil && v.form < texelPointer, "needs a pointer")
 	p := pointer{target: v.target, t: v.t.elem, storage: v.t.storage, at: t.leaves[v.first]}
 	if p.form == rawPointer && p.data == nil {
 		p.data = t.layOut(p.t, decorated, 0)
@@ -109,7 +117,8 @@ func (t *translator) raw(p pointer) pointer {
 	t.require(p.form == typedPointer, "needs a variable pointer")
 	root := t.Func.Root(p.at)
 	v := &t.Shader.Vars[t.Func.Inst(root).Imm]
-	t.require(v.Mode == ir.Storage || v.Flags&ir.Placed != 0, "needs a variable pointer")
+	p.uniform = p.storage != spv.StorageUniformConstant && v.Mode == ir.Uniform
+	t.require(v.Mode == ir.Storage || v.Flags&ir.Placed != 0 || p.uniform, "needs a variable pointer")
 	resource, offset, _ := t.sums(p.at)
 	p.form, p.at = rawPointer, t.Vec(resource, offset)
 	return p
@@ -139,15 +148,17 @@ func (t *translator) sums(p ir.Value) (resource, offset ir.Value, data *ir.DataT
 func (t *translator) storable(v value, want *typ) []ir.Value {
 	t.require(sameShape(v.t, want), "has an operand of the wrong type")
 	if v.form != rawPointer {
-		v = t.valueOf(v.t, t.raw(t.pointerIn(v)).at)
+		p := t.raw(t.pointerIn(v))
+		t.require(!p.uniform, "needs a variable pointer")
+		v = t.valueOf(v.t, p.at)
 	}
 	return t.leavesOf(v)
 }
 
-func (t *translator) accessChain() value {
-	base := t.operand(0)
+// accessChain follows the indices from the second operand on. Sideways says that the first moves to a neighbour.
+func (t *translator) accessChain(base value, sideways bool) value {
 	p, indices, flags := t.pointerIn(base), 1, base.nonUniform
-	if t.op == spv.OpPtrAccessChain || t.op == spv.OpInBoundsPtrAccessChain {
+	if sideways {
 		indices = 2
 		if element := t.integer(1); !t.isZero(element) {
 			p = t.raw(p)
@@ -159,6 +170,9 @@ func (t *translator) accessChain() value {
 		p = t.step(p, t.integer(i))
 	}
 	y := t.result
+	if y.untyped {
+		y = pointingTo(y, p.t)
+	}
 	t.require(y.op == spv.OpTypePointer && y.storage == p.storage && y.elem != nil && sameShape(y.elem, p.t), "has the wrong result type")
 	v := t.valueOf(y, p.at)
 	v.target, v.nonUniform = p.target, flags
@@ -185,8 +199,7 @@ func (t *translator) isZero(v ir.Value) bool {
 	return known && n == 0
 }
 
-func (t *translator) arrayLength() value {
-	p := t.pointer(0)
+func (t *translator) arrayLength(p pointer) value {
 	t.require(p.t.op == spv.OpTypeStruct, "needs a struct")
 	p = t.step(p, t.Int(int(t.word(1))))
 	t.require(p.t.op == spv.OpTypeRuntimeArray && t.modeOf(p) == ir.Storage && p.data.Stride > 0, "needs an unsized array in a storage buffer")
@@ -201,6 +214,8 @@ func (t *translator) modeOf(p pointer) ir.Mode {
 	switch {
 	case p.form == typedPointer:
 		return t.Type(p.at).Mode()
+	case p.uniform:
+		return ir.Uniform
 	case p.storage == spv.StoragePhysicalStorageBuffer:
 		return ir.Global
 	case p.storage == spv.StorageWorkgroup:

@@ -88,9 +88,13 @@ func (t *translator) translate(s *front.Source) {
 	t.controlState.reset()
 	t.beginEntry(entry)
 	t.globals()
-	t.finishModes(entry)
-	t.seek(entry.at)
-	t.invoke(entry.function, nil)
+	if entry.graph {
+		t.graph(entry)
+	} else {
+		t.finishModes(entry)
+		t.seek(entry.at)
+		t.invoke(entry.function, nil)
+	}
 	t.Return()
 }
 
@@ -106,8 +110,10 @@ type EntryPoint struct {
 func EntryPoints(file, text string) (list []EntryPoint, err error) {
 	defer front.Recover(&err)
 	var m module
-	for m.open(file, text); m.next() && m.op < spv.OpTypeVoid; {
-		if m.op == spv.OpEntryPoint {
+	hasGraphs := false // whose entry points come last
+	for m.open(file, text); m.next() && (m.op < spv.OpTypeVoid || hasGraphs); {
+		hasGraphs = hasGraphs || m.op == spv.OpCapability && spv.Capability(m.word(0)) == spv.CapGraphARM
+		if m.op == spv.OpEntryPoint || m.op == spv.OpGraphEntryPointARM {
 			list = append(list, m.entryPoint().EntryPoint())
 		}
 	}

@@ -21,7 +21,14 @@ type typ struct {
 	// These stop growing at maxCells. Cells counts the aggregates too, and so is the cost of a walk.
 	leaves, cells uint32
 
-	storage     spv.Storage // of a pointer
+	// openLen is how specialization constants give an array its length. Open says that the type is or holds such an array.
+	openLen *ir.Formula
+	open    bool
+
+	foreign *ir.DataType // of a type that the IR only carries
+	untyped bool         // a pointer that may be taken for any other; elem is what it is known to lead to
+
+	storage     spv.Storage // of a pointer, or of a buffer's descriptor
 	image       ir.ImageType
 	subpass     bool
 	decorations decorationList
@@ -118,8 +125,7 @@ func (t *translator) declareType() {
 		t.repeat(&y, t.word(1))
 		t.require(y.elem.op == spv.OpTypeVector && y.elem.leaf.IsFloat() && y.length >= 2 && y.length <= 4, "needs two to four vectors of floats")
 	case spv.OpTypeArray:
-		// Drivers accept a length that is specialized to 0, in code that is specialized away.
-		t.repeat(&y, max(t.constant(1), 1))
+		t.declareArray(&y)
 	case spv.OpTypeRuntimeArray:
 		t.repeat(&y, 0)
 	case spv.OpTypeStruct:
@@ -128,12 +134,18 @@ func (t *translator) declareType() {
 		t.describeImage(&y)
 	case spv.OpTypeSampler:
 		y.leaf = ir.I32
+	case spv.OpTypeBufferEXT:
+		y.leaf, y.storage = ir.I32, spv.Storage(t.word(0))
+	case spv.OpTypeTensorARM, spv.OpTypeGraphARM:
+		y.leaf, y.foreign = ir.I32, ir.ForeignOf(t.declareForeign(&y, nil))
 	case spv.OpTypeSampledImage:
 		y.elem = t.typeOf(t.word(0))
 		t.require(y.elem.op == spv.OpTypeImage, "needs an image")
 		y.leaf, y.image = ir.I32.WithLanes(2), y.elem.image
-	case spv.OpTypePointer, spv.OpTypeForwardPointer:
-		if t.op == spv.OpTypePointer {
+	case spv.OpTypePointer, spv.OpTypeForwardPointer, spv.OpTypeUntypedPointerKHR:
+		if y.untyped = t.op == spv.OpTypeUntypedPointerKHR; y.untyped {
+			y.elem = &anyByte
+		} else if t.op == spv.OpTypePointer {
 			y.elem = t.typeOf(t.word(1))
 		}
 		y.op, y.leaf, y.storage = spv.OpTypePointer, ir.I32.WithLanes(2), spv.Storage(t.word(0))
@@ -147,12 +159,23 @@ func (t *translator) declareType() {
 	t.declare(id, aType).t = &t.types[len(t.types)-1]
 }
 
+func (t *translator) declareArray(y *typ) {
+	var length uint32
+	if y.openLen = t.openFormula(t.integer(1)); y.openLen == nil {
+		length = t.constant(1)
+	} else {
+		length, y.open = saturated(y.openLen.Default), true
+	}
+	// Drivers accept a length that is specialized to 0, in code that is specialized away.
+	t.repeat(y, max(length, 1))
+}
+
 func saturated(n uint64) uint32 { return uint32(min(n, maxCells)) }
 
 // contain makes y hold n more values of a type.
 func (t *translator) contain(y, part *typ, n uint32) {
 	t.require(part.depth < maxTypeDepth, "nests types too deeply")
-	y.depth = max(y.depth, part.depth+1)
+	y.depth, y.open = max(y.depth, part.depth+1), y.open || part.open
 	y.leaves = saturated(uint64(y.leaves) + uint64(n)*uint64(part.leaves))
 	y.cells = saturated(uint64(y.cells) + uint64(n)*uint64(part.cells))
 }
@@ -197,6 +220,9 @@ func (t *translator) layOut(y *typ, rule layoutRule, owner decorationList) *ir.D
 		}
 		return y.layouts[rule]
 	}
+	if y.foreign != nil {
+		return y.foreign
+	}
 	if !y.isAggregate() {
 		t.require(y.leaf != ir.Void, "needs a type that has values")
 		return ir.VectorOf(y.leaf, y.unsigned)
@@ -211,7 +237,7 @@ func (t *translator) layOut(y *typ, rule layoutRule, owner decorationList) *ir.D
 		t.checkAlignment(stride, uint32(y.elem.leaf.Bytes()))
 		return ir.MatrixOf(y.elem.leaf, int(y.length), stride, t.has(spv.DecorationRowMajor, owner))
 	}
-	a := ir.ArrayOf(t.layOut(y.elem, rule, owner), y.length, t.number(spv.DecorationArrayStride, own))
+	a := ir.OpenArrayOf(t.layOut(y.elem, rule, owner), y.length, y.openLen, t.number(spv.DecorationArrayStride, own))
 	t.checkSize(uint64(max(a.Len, 1)) * uint64(max(a.Stride, a.Elem.Size)))
 	t.checkAlignment(a.Stride, a.Align)
 	return a

@@ -13,6 +13,7 @@ type value struct {
 	first, count uint32
 	nonUniform   ir.Flags // NonUniform, or nothing
 	target                // of a pointer
+	origin                // of an aggregate
 }
 
 // visibility says where an id's value may be used as it is.
@@ -28,6 +29,7 @@ type visibility struct {
 type valueState struct {
 	leaves            []ir.Value
 	leafTypes         []ir.Type
+	formulas          ir.Formulas
 	result            *typ // of the instruction at the cursor
 	resultDecorations decorationList
 	work              int
@@ -83,6 +85,7 @@ func (t *translator) retyped(v value) value {
 // typesOfLeaves returns a slice that is good until the next call.
 func (t *translator) typesOfLeaves(y *typ) []ir.Type {
 	t.spend(y.cells)
+	t.freeze(y)
 	t.leafTypes = appendLeafTypes(t.leafTypes[:0], y)
 	return t.leafTypes
 }
@@ -151,7 +154,7 @@ func (t *translator) recall(v value, kept ir.VarID) value {
 	for _, leaf := range t.leavesOf(v) {
 		t.leaves = append(t.leaves, t.recallLeaf(leaf, &kept))
 	}
-	v.first = uint32(first)
+	v.first, v.origin = uint32(first), origin{}
 	return v
 }
 
@@ -170,11 +173,16 @@ func (t *translator) recallLeaf(v ir.Value, next *ir.VarID) ir.Value {
 }
 
 // lookUp returns the value of an id, where the translation stands.
-func (t *translator) lookUp(id spv.ID) value {
+func (t *translator) lookUp(id spv.ID) value { return t.inLeaves(t.lookUpWhole(id)) }
+
+// lookUpWhole is like lookUp, but leaves a value that is held in memory there.
+func (t *translator) lookUpWhole(id spv.ID) value {
 	d := t.def(id)
 	switch {
 	case d.kind == aVariable:
 		t.useVariable(id, d)
+	case d.kind == aDescriptorSize:
+		unsupported(irregularHeaps)
 	case d.kind == aSystemValue:
 	case d.kind != aValue || d.call != globalScope && (d.call != t.call || t.block < d.from):
 		t.fail("uses %%%d, which is no value that dominates it", id)

@@ -11,6 +11,9 @@ import (
 func (t *translator) variableType() (*typ, spv.ID) {
 	y, id := t.typeOf(t.take()), t.take()
 	t.require(y.op == spv.OpTypePointer && y.storage == spv.Storage(t.take()), "needs a pointer type of its own storage class")
+	if y.untyped && len(t.args) > 0 {
+		y = pointingTo(y, t.typeOf(t.take()))
+	}
 	t.require(y.elem != nil && (y.elem.leaf != ir.Void || y.elem.isAggregate()), "needs a type that has values")
 	t.require((y.storage == spv.StorageFunction) == (t.call != globalScope), "has the wrong storage class for its place")
 	return y, id
@@ -104,7 +107,11 @@ func (t *translator) useVariable(id spv.ID, d *def) {
 	case spv.StorageInput, spv.StorageOutput:
 		t.interfaceVariable(id, d)
 	case spv.StorageUniformConstant, spv.StorageUniform, spv.StorageStorageBuffer, spv.StoragePushConstant:
-		d.value = t.descriptor(d)
+		if y.elem == &anyByte {
+			d.value = t.heap(id, d)
+		} else {
+			d.value = t.pointTo(y, t.declareDescriptor(y.elem, y.storage, d.decorations, t.number(spv.DecorationDescriptorSet, d.decorations), 0))
+		}
 	default:
 		t.refuse("storage class", uint32(y.storage))
 	}
@@ -135,27 +142,27 @@ type binding struct {
 // maxResources bounds the descriptors that a program uses.
 const maxResources = 1 << 20
 
-// descriptor declares a buffer, the push constants, or opaque objects.
-func (t *translator) descriptor(d *def) value {
-	base := d.t.elem
+// declareDescriptor declares a buffer, the push constants, or opaque objects, and returns the var.
+func (t *translator) declareDescriptor(y *typ, storage spv.Storage, own decorationList, set uint32, flags ir.VarFlags) ir.Value {
+	base := y
 	for base.isArray() {
 		base = base.elem
 	}
-	v := ir.Variable{Name: t.nameIn(d.decorations), Mode: ir.Uniform, Flags: t.memoryFlags(d, base)}
+	v := ir.Variable{Name: t.nameIn(own), Mode: ir.Uniform, Flags: flags | t.memoryFlags(own, base)}
 	r := ir.Resource{
-		Kind: t.resourceKind(d.t.storage, base), Name: cmp.Or(v.Name, t.nameIn(base.decorations)), Image: base.image,
-		Set: t.number(spv.DecorationDescriptorSet, d.decorations), Binding: t.number(spv.DecorationBinding, d.decorations),
-		Unsized: d.t.elem.op == spv.OpTypeRuntimeArray, Subpass: base.subpass,
-		Attachment: uint8(t.number(spv.DecorationInputAttachmentIndex, d.decorations)),
+		Kind: t.resourceKind(storage, base), Name: cmp.Or(v.Name, t.nameIn(base.decorations)), Image: base.image,
+		Set: set, Binding: t.number(spv.DecorationBinding, own),
+		Unsized: y.op == spv.OpTypeRuntimeArray, Subpass: base.subpass,
+		Attachment: uint8(t.number(spv.DecorationInputAttachmentIndex, own)),
 	}
 	r.Separate = r.Kind == ir.SampledTexture && base.op == spv.OpTypeImage
 	var element *ir.DataType
 	if base.op == spv.OpTypeStruct {
 		element = ir.BlockOf(t.nameIn(base.decorations), t.fields(base, decorated))
 	} else {
-		element = ir.OpaqueOf(base.image)
+		element = cmp.Or(base.foreign, ir.OpaqueOf(base.image))
 	}
-	r.Size, v.Type = element.Size, t.descriptorArray(d.t.elem, element)
+	r.Size, v.Type = element.Size, t.descriptorArray(y, element)
 	if first := t.bind(r, v.Type.Resources); element.Block {
 		v.Resource = first
 	} else {
@@ -164,7 +171,7 @@ func (t *translator) descriptor(d *def) value {
 	if r.Kind == ir.StorageBuffer {
 		v.Mode = ir.Storage
 	}
-	return t.newVariable(d.t, v)
+	return t.Var(t.Shader.NewVar(v))
 }
 
 func (t *translator) resourceKind(storage spv.Storage, base *typ) ir.ResourceKind {
@@ -180,6 +187,9 @@ func (t *translator) resourceKind(storage spv.Storage, base *typ) ir.ResourceKin
 		return ir.UniformBuffer
 	case base.op == spv.OpTypeSampler:
 		return ir.Sampler
+	case base.op == spv.OpTypeTensorARM:
+		t.handOn(spv.Tensors)
+		return ir.Tensor
 	case base.op != spv.OpTypeImage && base.op != spv.OpTypeSampledImage:
 		unsupported("uniforms outside a block")
 	case base.image.Format != 0:
@@ -194,7 +204,7 @@ func (t *translator) descriptorArray(y *typ, element *ir.DataType) *ir.DataType 
 	}
 	inner, length := t.descriptorArray(y.elem, element), cmp.Or(y.length, t.unsizedLength)
 	t.require(uint64(length)*uint64(inner.Resources) <= maxResources, "has more than 1,048,576 descriptors")
-	return ir.ArrayOf(inner, length, 0)
+	return ir.OpenArrayOf(inner, length, y.openLen, 0)
 }
 
 // bind returns the first of count resources like r, which it adds unless another variable has them.
@@ -219,7 +229,7 @@ func (t *translator) bind(r ir.Resource, count uint32) uint32 {
 }
 
 // memoryFlags returns what may be assumed of all of a buffer or an image.
-func (t *translator) memoryFlags(d *def, base *typ) ir.VarFlags {
+func (t *translator) memoryFlags(own decorationList, base *typ) ir.VarFlags {
 	some, all := ir.VarFlags(0), ir.VarFlags(0)
 	for i, m := range base.members {
 		flags := t.accessFlags(m.decorations)
@@ -228,7 +238,7 @@ func (t *translator) memoryFlags(d *def, base *typ) ir.VarFlags {
 		}
 		some, all = some|flags, all&flags
 	}
-	return t.accessFlags(d.decorations) | some&ir.Coherent | all
+	return t.accessFlags(own) | some&ir.Coherent | all
 }
 
 func (t *translator) accessFlags(list decorationList) (flags ir.VarFlags) {

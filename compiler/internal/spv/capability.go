@@ -76,6 +76,8 @@ const (
 	CapShaderViewportIndex                         Capability = 70
 	CapUniformDecoration                           Capability = 71
 	CapTensorsARM                                  Capability = 4174
+	CapStorageTensorArrayDynamicIndexingARM        Capability = 4175
+	CapStorageTensorArrayNonUniformIndexingARM     Capability = 4176
 	CapGraphARM                                    Capability = 4191
 	CapFragmentShadingRateKHR                      Capability = 4422
 	CapSubgroupBallotKHR                           Capability = 4423
@@ -107,6 +109,7 @@ const (
 	CapRayTracingKHR                               Capability = 4479
 	CapStencilExportEXT                            Capability = 5013
 	CapInt64ImageEXT                               Capability = 5016
+	CapShaderClockKHR                              Capability = 5055
 	CapQuadControlKHR                              Capability = 5087
 	CapDescriptorHeapEXT                           Capability = 5128
 	CapShaderViewportIndexLayerEXT                 Capability = 5254

@@ -180,6 +180,7 @@ const (
 	DecorationMaxByteOffsetID      Decoration = 47
 	DecorationNoSignedWrap         Decoration = 4469
 	DecorationNoUnsignedWrap       Decoration = 4470
+	DecorationArrayStrideIDEXT     Decoration = 5124
 	DecorationPerVertexKHR         Decoration = 5285
 	DecorationNonUniform           Decoration = 5300
 	DecorationRestrictPointer      Decoration = 5355
@@ -245,6 +246,8 @@ const (
 	BuiltInViewIndex                 BuiltIn = 4440
 	BuiltInShadingRateKHR            BuiltIn = 4444
 	BuiltInFragStencilRefEXT         BuiltIn = 5014
+	BuiltInSamplerHeapEXT            BuiltIn = 5122
+	BuiltInResourceHeapEXT           BuiltIn = 5123
 	BuiltInBaryCoordKHR              BuiltIn = 5286
 	BuiltInBaryCoordNoPerspKHR       BuiltIn = 5287
 	BuiltInFragSizeEXT               BuiltIn = 5292

@@ -30,12 +30,16 @@ func notation(op spv.Op) string {
 		return "nisi"
 	case spv.OpName:
 		return "is"
+	case spv.OpGraphEntryPointARM:
+		return "isi"
+	case spv.OpDecorateID:
+		return "ini"
 	case spv.OpMemberName:
 		return "ins"
 	case spv.OpExecutionMode, spv.OpDecorate, spv.OpMemberDecorate, spv.OpTypeVector, spv.OpTypeMatrix, spv.OpTypeImage,
 		spv.OpCompositeExtract, spv.OpSelectionMerge, spv.OpLoad, spv.OpArrayLength:
 		return "in"
-	case spv.OpTypePointer, spv.OpVariable, spv.OpFunction:
+	case spv.OpTypePointer, spv.OpVariable, spv.OpFunction, spv.OpSpecConstantOp, spv.OpTypeUntypedPointerKHR, spv.OpUntypedVariableKHR, spv.OpTypeBufferEXT:
 		return "ni"
 	case spv.OpVectorShuffle, spv.OpCompositeInsert, spv.OpLoopMerge, spv.OpStore, spv.OpSDot, spv.OpUDot, spv.OpSUDot:
 		return "iin"
@@ -43,6 +47,9 @@ func notation(op spv.Op) string {
 		return "iini"
 	case spv.OpImageSampleDrefImplicitLod, spv.OpImageSampleDrefExplicitLod, spv.OpImageGather, spv.OpImageDrefGather, spv.OpImageWrite:
 		return "iiini"
+	}
+	if shape, _ := op.Foreign(); shape.Literal > 0 {
+		return strings.Repeat("i", shape.Literal-1) + "ni"
 	}
 	if op == spv.OpExtInst || op >= spv.OpGroupNonUniformIAdd && op <= spv.OpGroupNonUniformLogicalXor {
 		return "ini"

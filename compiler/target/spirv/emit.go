@@ -34,21 +34,24 @@ var models = [ir.NumStages]spv.Model{
 
 // shader writes the module of one stage.
 func (e *emitter) shader(s *ir.Shader) target.Binary {
-	e.module.reset()
+	e.module.reset(s)
 	e.control.reset()
 	e.cover(s)
 	e.state = &State{Entry: e.entryName()}
 	e.variables, e.members, e.bindings = reuse.Zeroed(e.variables, len(s.Vars)), reuse.Zeroed(e.members, len(s.Vars)), e.bindings[:0]
 
-	e.leave(e.span(e.f.Body()), nil)
-	e.keepInterface()
+	if exit := e.span(e.f.Body()); s.Graph != nil {
+		e.frameGraph(s.Graph)
+	} else {
+		e.leave(exit, nil)
+		e.keepInterface()
+		e.capture()
+		e.describeStage()
+		e.justifySmallTypes()
+		e.frameFunction(&e.head, models[s.Stage], e.state.Entry)
+	}
 	e.listFrozen()
-	e.capture()
-	e.describeStage()
-	e.justifySmallTypes()
-
-	instructions := 1 + e.locals.count() + e.code.count()
-	code := e.assemble(&e.head, models[s.Stage], e.state.Entry)
+	instructions, code := e.locals.count()+e.code.count(), e.assemble(&e.head)
 	return target.Binary{Stage: s.Stage, Code: code, State: e.state, Stats: []int64{int64(instructions), int64(e.loops), int64(len(code)), int64(len(e.state.Frozen))}}
 }
 
@@ -84,6 +87,8 @@ func (e *emitter) operandAs(v ir.Value, s sign) id {
 	switch {
 	case value.id != 0 && (!in.Type.IsInt() || (value.sign == signed) == (s == signed)):
 		return value.id
+	case value.tile.op == opFormula:
+		return e.specialized(v, s)
 	case value.id != 0:
 		if !e.inScope(value.derived) {
 			value.derived = e.scoped(e.op(spv.OpBitcast, e.valueType(in.Type, s), value.id))
@@ -107,6 +112,9 @@ func (e *emitter) instruction(v ir.Value, in *ir.Inst) {
 	case opDeferred:
 	case opSpecial:
 		e.special(v, in)
+	case opFormula:
+		s := e.signOfFormula(e.formulaOf.Of(e.f, v, 0), e.values[v].sign)
+		e.values[v].id, e.values[v].sign = e.specialized(v, s), s
 	case opBuiltIn:
 		e.define(v, e.loadBuiltIn(spv.BuiltIn(t.function), in.Type), unsigned)
 	case spv.OpGroupNonUniformElect:
@@ -177,6 +185,8 @@ func (e *emitter) special(v ir.Value, in *ir.Inst) {
 		e.load(v, in)
 	case ir.OpStore:
 		e.store(in)
+	case ir.OpCopy:
+		e.copyWhole(in)
 	case ir.OpAtomic:
 		p, address := e.address(in.Arg(0), in.Flags)
 		e.atomic(v, in.Imm.Access().Atomic, address, p.storage, signOf(p.t), in.Arg(1), in.Arg(2))
@@ -198,9 +208,10 @@ func (e *emitter) special(v ir.Value, in *ir.Inst) {
 		e.imageAtomic(v, in)
 	case ir.OpSystemValue:
 		e.define(v, e.systemValue(ir.SystemValue(in.Imm)), unsigned)
-	case ir.OpSpecConstant:
-		c := e.s.SpecConstant(uint32(in.Imm))
-		e.values[v].id, e.values[v].sign = e.specConstant(c, in.Type, lanesOf(e.f, in.Arg(0))[0]), signOfConstant(c)
+	case ir.OpForeign, ir.OpForeignEffect:
+		e.foreignOperation(v, e.s.Foreign[in.Imm])
+	case ir.OpForeignPart:
+		e.foreignPart(v, in)
 	case ir.OpIsResident:
 		e.define(v, e.isResident(in.Arg(0)), eitherSign)
 	case ir.OpIsHelper:

@@ -111,7 +111,7 @@ func (e *emitter) builtIn(b spv.BuiltIn, t ir.Type) id {
 	}
 	pointee := e.valueType(t, unsigned)
 	if b == spv.BuiltInSampleMask {
-		pointee = e.arrayType(pointee, 1, 0)
+		pointee = e.arrayType(pointee, e.uint(1), 0)
 	}
 	variable = e.variable(spv.StorageInput, pointee, 0)
 	e.interned[key] = variable
@@ -234,7 +234,7 @@ func (e *emitter) locate(variable id, v *ir.Variable) {
 	} else if v.Slot < ir.SlotGeneric || v.Slot >= ir.SlotPatch && !e.program.Vulkan {
 		e.state.Moved = append(e.state.Moved, Moved{v.Mode, v.Slot, location})
 	}
-	e.decorate(variable, spv.DecorationLocation, location)
+	e.decorate(variable, spv.DecorationLocation, location+v.FarLocation)
 	if v.Component != 0 {
 		e.decorate(variable, spv.DecorationComponent, uint32(v.Component))
 	}

@@ -20,6 +20,7 @@ var (
 
 func (l *legalizer) run(s *ir.Shader) {
 	releaseShared(s)
+	settleShared(s)
 	f := s.Entry()
 	l.views, l.sourceVars = l.views[:0], len(s.Vars)
 	if !f.HasAny(suspectOps) {

@@ -14,6 +14,7 @@ type pointer struct {
 	pointee    id
 	operands   []id // the variable, then the indices; good until the next chain is resolved
 	resource   *ir.Resource
+	heap       *heapArray // if the variable is a heap
 	nonUniform bool
 }
 
@@ -49,7 +50,7 @@ func (e *emitter) resolve(value ir.Value, flags ir.Flags) pointer {
 		if in := f.Inst(step); in.Op == ir.OpMember {
 			p.operands, at = append(p.operands, e.uint(memberIndex(at, int(in.Imm)))), at.Fields[in.Imm].Type
 		} else {
-			p.operands, at = append(p.operands, e.index(in.Arg(1), at.Len)), at.Elem
+			p.operands, at = append(p.operands, e.index(in.Arg(1), at.Len*truth(at.OpenLen == nil))), at.Elem
 		}
 	}
 	if p.pointee == 0 {
@@ -79,20 +80,20 @@ func (e *emitter) enterBinding(p *pointer, variable ir.VarID, steps []ir.Value, 
 		if in := e.f.Inst(steps[0]); in.Op == ir.OpMember {
 			at, first = at.Fields[in.Imm].Type, first+at.Fields[in.Imm].Resource
 		} else {
-			dimensions, at = append(dimensions, dimension{in.Arg(1), at.Len, at.Elem.Resources}), at.Elem
+			dimensions, at = append(dimensions, dimension{in.Arg(1), at.Len, at.Elem.Resources, at.OpenLen}), at.Elem
 			dynamic, flags = dynamic || e.f.Op(in.Arg(1)) != ir.OpConst, flags|e.f.Inst(in.Arg(1)).Flags
 		}
 	}
 	e.dimensions = dimensions
 	b := e.bind(variable, first, at, dimensions)
-	p.resource, p.operands = &e.program.Resources[first], append(p.operands, b.id)
+	p.resource, p.heap, p.operands = &e.program.Resources[first], b.heap, append(p.operands, b.id)
 	if len(steps) == 0 {
 		p.pointee = b.elem
 	}
 	if len(dimensions) > 0 {
 		p.operands = append(p.operands, e.element(dimensions))
 	}
-	if dynamic {
+	if dynamic && b.heap == nil {
 		needed, ifDivergent := indexingCapabilities(p.resource)
 		e.require(needed)
 		if p.nonUniform = flags&ir.NonUniform != 0; p.nonUniform {
@@ -105,10 +106,14 @@ func (e *emitter) enterBinding(p *pointer, variable ir.VarID, steps []ir.Value, 
 
 // write returns the id of a resolved pointer.
 func (e *emitter) write(p *pointer) id {
-	if len(p.operands) == 1 {
-		return p.operands[0]
+	chain := p.operands
+	if p.heap != nil {
+		chain = e.enterHeap(p)
 	}
-	return e.markNonUniform(e.op(spv.OpAccessChain, e.pointerType(p.storage, p.pointee), p.operands...), p.nonUniform)
+	if len(chain) == 1 {
+		return chain[0]
+	}
+	return e.markNonUniform(e.op(spv.OpAccessChain, e.pointerType(p.storage, p.pointee), chain...), p.nonUniform)
 }
 
 func (e *emitter) markNonUniform(result id, nonUniform bool) id {
@@ -151,6 +156,22 @@ func (e *emitter) store(in *ir.Inst) {
 	}
 	p, address := e.address(in.Arg(0), in.Flags)
 	e.code.add(spv.OpStore, address, e.toMemory(e.operandAs(data, signOf(t)), t.Value, p.layout))
+}
+
+// copyWhole writes a copy of an aggregate.
+func (e *emitter) copyWhole(in *ir.Inst) {
+	var data id
+	to, address := e.address(in.Arg(0), in.Flags)
+	if source := e.f.Inst(in.Arg(1)); source.Op == ir.OpVar && source.Type.Mode() == ir.Constant {
+		v := &e.s.Vars[source.Imm]
+		data = e.table(v.Type, v.Data, to.t, to.layout)
+	} else {
+		from, at := e.address(in.Arg(1), in.Flags)
+		if data = e.op(spv.OpLoad, from.pointee, at); from.pointee != to.pointee {
+			data = e.op(spv.OpCopyLogical, to.pointee, data)
+		}
+	}
+	e.code.add(spv.OpStore, address, data)
 }
 
 // storeLanes stores the lanes in a mask one by one, since other invocations may be writing the rest.

@@ -40,6 +40,7 @@ func (s *section) addText(op spv.Op, text string, operands ...uint32) {
 type module struct {
 	capabilities []spv.Capability
 	extensions   []string
+	imports      section // but for GLSL's functions
 	modes        section
 	names        section
 	decorations  section
@@ -51,6 +52,10 @@ type module struct {
 	bound, glsl id
 	interned    map[declaration]id
 	dataTypes   map[layoutOf]id
+	formulas    map[signedFormula]id
+	foreign     map[*ir.Foreign]id
+	byText      map[string]id                  // the imports, and the declarations that are too long for interned
+	source      *ir.Shader                     // which describes the specialization constants
 	valueTypes  [2][ir.ClassFloat + 1][4][4]id // by sign, class, size and length
 }
 
@@ -61,8 +66,9 @@ type declaration struct {
 	operands [7]uint32
 }
 
-func (m *module) reset() {
+func (m *module) reset(s *ir.Shader) {
 	*m = module{
+		source: s, formulas: emptied(m.formulas), foreign: emptied(m.foreign), byText: emptied(m.byText),
 		capabilities: append(m.capabilities[:0], spv.CapShader), extensions: m.extensions[:0], modes: m.modes[:0], names: m.names[:0],
 		decorations: m.decorations[:0], globals: m.globals[:0], locals: m.locals[:0], code: m.code[:0], entryUses: m.entryUses[:0],
 		bound: entryBlock + 1, interned: emptied(m.interned), dataTypes: emptied(m.dataTypes),
@@ -100,8 +106,15 @@ func (m *module) intern(op spv.Op, hidden int, operands ...uint32) (result id, f
 }
 
 func (m *module) unique(op spv.Op, operands ...uint32) id {
-	result, _ := m.intern(op, 0, operands...)
-	return result
+	if len(operands) <= len(declaration{}.operands) {
+		result, _ := m.intern(op, 0, operands...)
+		return result
+	}
+	key, _ := binary.Append([]byte{0, byte(op), byte(op >> 8)}, binary.LittleEndian, slices.Clone(operands)) // words always encode
+	if m.byText[string(key)] == 0 {
+		m.byText[string(key)] = m.declare(op, operands...)
+	}
+	return m.byText[string(key)]
 }
 
 // declare adds a type, a constant or a variable, whose first operand is its type if it has one.
@@ -110,7 +123,7 @@ func (m *module) declare(op spv.Op, operands ...uint32) id {
 		unsupported("an aggregate of more than 65,000 parts")
 	}
 	result, typed := m.newID(), 1
-	if op >= spv.OpTypeVoid && op <= spv.OpTypeFunction {
+	if op.IsType() {
 		typed = 0
 	}
 	start := m.globals.begin(op, operands[:typed]...)
@@ -141,6 +154,16 @@ func extensionOf(c spv.Capability) string {
 		return "SPV_EXT_fragment_invocation_density"
 	case spv.CapDotProduct:
 		return "SPV_KHR_integer_dot_product"
+	case spv.CapUntypedPointersKHR:
+		return "SPV_KHR_untyped_pointers"
+	case spv.CapDescriptorHeapEXT:
+		return "SPV_EXT_descriptor_heap"
+	case spv.CapTensorsARM:
+		return "SPV_ARM_tensors"
+	case spv.CapGraphARM:
+		return "SPV_ARM_graph"
+	case spv.CapShaderClockKHR:
+		return "SPV_KHR_shader_clock"
 	case spv.CapQuadControlKHR:
 		return "SPV_KHR_quad_control"
 	}
@@ -217,19 +240,16 @@ const (
 	entryBlock
 )
 
-// assemble joins the sections around the entry point. It keeps its memory in head.
-func (m *module) assemble(head *section, model spv.Model, entry string) []byte {
-	void := m.unique(spv.OpTypeVoid)
-	signature := m.unique(spv.OpTypeFunction, void)
-	// 1.6 would let the size of subgroups vary, which a source of an earlier version does not expect.
-	*head = append((*head)[:0], spv.Magic, spv.Version(1, 5), 0, m.bound, 0)
+// beginHead starts a module's head, up to its entry point.
+func (m *module) beginHead(head *section, version uint32) {
+	*head = append((*head)[:0], spv.Magic, version, 0, m.bound, 0)
 	for _, c := range m.capabilities {
 		head.add(spv.OpCapability, uint32(c))
 	}
 	for _, extension := range m.extensions {
 		head.addText(spv.OpExtension, extension)
 	}
-	if m.glsl != 0 {
+	if head.append(m.imports...); m.glsl != 0 {
 		head.addText(spv.OpExtInstImport, spv.GLSLSet, m.glsl)
 	}
 	addressing := spv.AddressingLogical
@@ -237,14 +257,30 @@ func (m *module) assemble(head *section, model spv.Model, entry string) []byte {
 		addressing = spv.AddressingPhysicalStorageBuffer64
 	}
 	head.add(spv.OpMemoryModel, uint32(addressing), uint32(spv.MemoryModelGLSL450))
-	start := len(*head)
-	head.addText(spv.OpEntryPoint, entry, uint32(model), entryFunction)
-	head.append(m.entryUses...)
-	head.end(start)
+}
+
+// addEntry adds an entry point, whose interface follows its name.
+func (s *section) addEntry(op spv.Op, name string, variables []id, operands ...uint32) {
+	start := len(*s)
+	s.addText(op, name, operands...)
+	s.append(variables...)
+	s.end(start)
+}
+
+// frameFunction puts the entry point around the code.
+func (m *module) frameFunction(head *section, model spv.Model, entry string) {
+	void := m.unique(spv.OpTypeVoid)
+	signature := m.unique(spv.OpTypeFunction, void)
+	// 1.6 would let the size of subgroups vary, which a source of an earlier version does not expect.
+	m.beginHead(head, spv.Version(1, 5))
+	head.addEntry(spv.OpEntryPoint, entry, m.entryUses, uint32(model), entryFunction)
 	m.globals.add(spv.OpFunction, void, entryFunction, 0, signature)
 	m.globals.add(spv.OpLabel, entryBlock)
 	m.code.add(spv.OpFunctionEnd)
+}
 
+// assemble joins the sections.
+func (m *module) assemble(head *section) []byte {
 	sections, words := [...]section{*head, m.modes, m.names, m.decorations, m.globals, m.locals, m.code}, 0
 	for _, s := range sections {
 		words += len(s)

@@ -15,12 +15,14 @@ type binding struct {
 	first    uint32 // the resource of element 0
 	id       id
 	elem     id
+	heap     *heapArray
 }
 
 // A dimension is one level of an array of resources.
 type dimension struct {
 	index          ir.Value
 	length, stride uint32 // the stride is in resources
+	open           *ir.Formula
 }
 
 // layoutOf says where a variable goes.
@@ -53,7 +55,7 @@ func (e *emitter) declared(variable ir.VarID) id {
 	case isInterface(v):
 		*result = e.declareInterface(v, in)
 	case v.Mode == ir.Constant:
-		*result = e.variable(in.storage, e.dataType(v.Type, in), e.table(v.Type, v.Data))
+		*result = e.variable(in.storage, e.dataType(v.Type, in), e.table(v.Type, v.Data, v.Type, in))
 	case v.Mode == ir.Shared && in.explicit:
 		*result = e.overlay(v.Name, v.Type, v.Offset)
 	default:
@@ -85,17 +87,26 @@ func (e *emitter) bind(variable ir.VarID, first uint32, t *ir.DataType, dimensio
 		in := e.layoutOf(v)
 		b.elem, storage = e.dataType(t, in), in.storage
 	} else {
-		b.elem = e.opaqueType(r, t.Image)
+		b.elem = e.opaqueType(r, t)
 	}
 	whole, length := b.elem, uint32(1)
 	for _, d := range dimensions {
 		length *= d.length
 	}
+	if e.program.Vulkan && r.Set == ir.HeapSet {
+		b.id, b.heap = e.heapOf(r), e.heapArrayOf(v, t, b.elem, storage)
+		e.list(first, dimensions, length)
+		e.bindings = append(e.bindings, b)
+		return &e.bindings[len(e.bindings)-1]
+	}
 	if r.Unsized {
 		e.require(spv.CapRuntimeDescriptorArray)
 		whole = e.arrayType(b.elem, 0, 0)
-	} else if len(dimensions) > 0 {
-		whole = e.arrayType(b.elem, length, 0)
+	} else if len(dimensions) == 1 {
+		whole = e.arrayType(b.elem, e.length(length, dimensions[0].open), 0)
+	} else if len(dimensions) > 1 {
+		e.s.FreezeLengths(v.Type)
+		whole = e.arrayType(b.elem, e.uint(length), 0)
 	}
 	b.id = e.variable(storage, whole, 0)
 	if e.name(b.id, v.Name); storage != spv.StoragePushConstant {
@@ -109,7 +120,7 @@ func (e *emitter) bind(variable ir.VarID, first uint32, t *ir.DataType, dimensio
 	if r.Subpass {
 		e.decorate(b.id, spv.DecorationInputAttachmentIndex, uint32(r.Attachment))
 	}
-	if v.Mode == ir.Storage || r.Kind == ir.Image {
+	if v.Mode == ir.Storage || r.Kind == ir.Image || r.Kind == ir.Tensor {
 		e.qualify(b.id, v.Flags)
 	}
 	e.bindings = append(e.bindings, b)
@@ -126,9 +137,16 @@ func (e *emitter) sharesBuffer(variable ir.VarID) bool {
 	return false
 }
 
-// place gives a variable its set and its binding. OpenGL's units and binding points overlap, and
-// may be changed by the application, so there the binding is the index of the first resource.
+// place gives a variable its set and its binding.
 func (e *emitter) place(variable id, first uint32, dimensions []dimension, length uint32) {
+	d := e.list(first, dimensions, length)
+	e.decorate(variable, spv.DecorationDescriptorSet, d.Set)
+	e.decorate(variable, spv.DecorationBinding, d.Binding)
+}
+
+// list adds the descriptors of a binding to the state, and returns the last. OpenGL's units and binding points
+// overlap, and may be changed by the application, so there the binding is the index of the first resource.
+func (e *emitter) list(first uint32, dimensions []dimension, length uint32) Descriptor {
 	r := &e.program.Resources[first]
 	d := Descriptor{Kind: r.Kind, Binding: first}
 	switch {
@@ -139,8 +157,6 @@ func (e *emitter) place(variable id, first uint32, dimensions []dimension, lengt
 	case r.Kind == ir.CounterBuffer:
 		d.Kind = ir.StorageBuffer
 	}
-	e.decorate(variable, spv.DecorationDescriptorSet, d.Set)
-	e.decorate(variable, spv.DecorationBinding, d.Binding)
 	for d.Element = range length {
 		d.Resource = first
 		rest := d.Element
@@ -150,6 +166,7 @@ func (e *emitter) place(variable id, first uint32, dimensions []dimension, lengt
 		d.Name = e.program.Resources[d.Resource].Name
 		e.state.Descriptors = append(e.state.Descriptors, d)
 	}
+	return d
 }
 
 func (e *emitter) qualify(variable id, flags ir.VarFlags) {
@@ -191,6 +208,8 @@ func indexingCapabilities(r *ir.Resource) (dynamic, nonUniform spv.Capability) {
 		return spv.CapUniformBufferArrayDynamicIndexing, spv.CapUniformBufferArrayNonUniformIndexing
 	case r.Kind == ir.StorageBuffer:
 		return spv.CapStorageBufferArrayDynamicIndexing, spv.CapStorageBufferArrayNonUniformIndexing
+	case r.Kind == ir.Tensor:
+		return spv.CapStorageTensorArrayDynamicIndexingARM, spv.CapStorageTensorArrayNonUniformIndexingARM
 	case r.Subpass:
 		return spv.CapInputAttachmentArrayDynamicIndexing, spv.CapInputAttachmentArrayNonUniformIndexing
 	case r.Kind == ir.Image && r.Image.Dim == ir.DimBuffer:

@@ -22,6 +22,7 @@ const (
 	opSpecial  spv.Op = spv.OpNop    // the emitter knows the op, and needs its arguments
 	opDeferred spv.Op = 1<<16 - iota // written where it is used: constants, pointers and opaque objects
 	opBuiltIn                        // the load of a built-in variable
+	opFormula                        // a constant that the pipeline specializes
 )
 
 // Operands of a tile that are constants of its own type, and no value of the IR.
@@ -52,6 +53,7 @@ func (t *tile) operands() []ir.Value { return t.args[:t.numArgs] }
 type value struct {
 	tile   tile
 	needed bool
+	open   bool // it is made of specialization constants
 	// residency is the code of a lookup that is asked for one. It is awaited until the lookup is written.
 	residency id
 	sign      sign // what its users prefer; once it is written, what it has
@@ -65,13 +67,14 @@ const awaited id = spv.MaxBound + 1
 
 // A selector covers a function with tiles.
 type selector struct {
-	program  *ir.Program
-	s        *ir.Shader
-	f        *ir.Func
-	uses     ir.Uses
-	values   []value
-	matrices []matrix
-	matrixOf map[columns]uint32
+	program   *ir.Program
+	s         *ir.Shader
+	f         *ir.Func
+	uses      ir.Uses
+	formulaOf ir.Formulas
+	values    []value
+	matrices  []matrix
+	matrixOf  map[columns]uint32
 }
 
 // cover chooses a tile for each value that is needed. It goes backwards, so that it has seen
@@ -81,6 +84,7 @@ func (c *selector) cover(s *ir.Shader) {
 	c.s, c.f, c.values = s, f, reuse.Zeroed(c.values, int(f.End()))
 	c.matrices, c.matrixOf = c.matrices[:0], emptied(c.matrixOf)
 	c.uses.Compute(f)
+	c.findOpen()
 	for v := f.End() - 1; v > ir.None; v-- {
 		in, value := f.Inst(v), &c.values[v]
 		switch {
@@ -143,6 +147,12 @@ func (c *selector) coverValue(v ir.Value, in *ir.Inst) {
 		return
 	case in.Op == ir.OpIsResident:
 		c.values[in.Arg(0)].residency = awaited
+	case value.open && c.isFormula(v):
+		value.tile.op = opFormula
+		return
+	case in.Op == ir.OpForeign || in.Op == ir.OpForeignEffect:
+		c.coverForeign(v)
+		return
 	case in.Op == ir.OpStore:
 		c.coverStore(in)
 		return

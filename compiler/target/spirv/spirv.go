@@ -37,6 +37,7 @@ var Target = target.Target{
 	},
 	Capabilities: ir.Capabilities{
 		Portable: true, HasAdvancedBlend: true, HasInt64: true, HasFloat64: true, MaxSubgroup: ir.MaxSubgroup,
+		HasCopies: true, MinLod: ir.AnyMinLod,
 		SamplerLacks: ir.Rectangles | ir.AnyOffset,
 	},
 	Passes: []target.PassInfo{
@@ -82,7 +83,7 @@ type Moved struct {
 func (s *State) String() string {
 	var text strings.Builder
 	for _, d := range s.Descriptors {
-		if d.Kind == ir.DefaultBlock {
+		if d.Kind == ir.DefaultBlock || d.Set == ir.HeapSet {
 			continue
 		}
 		fmt.Fprintf(&text, "; resource %d %q: set %d, binding %d, element %d\n", d.Resource, d.Name, d.Set, d.Binding, d.Element)

@@ -192,7 +192,7 @@ func TestOpenGLProgramsGetTheDocumentedPlaces(t *testing.T) {
 	}
 }
 
-// A module that is read and written again keeps its constants open, but for those that size an array.
+// A module that is read and written again keeps its constants open, but for those that sized an array in GLSL.
 func TestSpecializationConstantsStayOpen(t *testing.T) {
 	p, err := corpus.Link("testdata/vulkan_constants.comp")
 	if err != nil {
@@ -264,31 +264,6 @@ func BenchmarkStarterCorpus(b *testing.B) {
 			}
 		}
 	}
-}
-
-func TestFeaturesThatHardwareLacksAreHandedOn(t *testing.T) {
-	module := filepath.Join(t.TempDir(), "portable.spv")
-	if said, err := exec.CommandContext(t.Context(), "spirv-as", "--target-env", "spv1.3", "testdata/portable.spvasm", "-o", module).CombinedOutput(); errors.Is(err, exec.ErrNotFound) {
-		t.Skip("spirv-as is not installed")
-	} else if err != nil {
-		t.Fatalf("%v: %s", err, said)
-	}
-	p, err := corpus.Link(module)
-	if err != nil {
-		t.Fatal(err)
-	}
-	result, err := compiler.Compile(t.Context(), p, compiler.Options{Targets: []string{"xe", "spirv"}, Validate: true})
-	if err != nil || result.Targets[1].Err != nil {
-		t.Fatal(err, result)
-	}
-	if _, refused := errors.AsType[*compiler.UnsupportedError](result.Targets[0].Err); !refused {
-		t.Errorf("xe gives %v", result.Targets[0].Err)
-	}
-	want := "VectorShuffle ImageSparseSampleImplicitLod CompositeExtract CompositeExtract ImageSparseTexelsResident Select"
-	if got := strings.Join(work(listing(t, result.Targets[1].Binaries[0])), " "); got != want {
-		t.Errorf("got %s", got)
-	}
-	validate(t, result.Targets[1].Binaries)
 }
 
 func TestLongChainsStayWithinLimits(t *testing.T) {

@@ -31,8 +31,11 @@ func isCombined(r *ir.Resource) bool {
 	return r.Kind == ir.SampledTexture && !r.Separate && !r.Subpass && r.Image.Dim != ir.DimBuffer
 }
 
-func (m *module) opaqueType(r *ir.Resource, image ir.ImageType) id {
+func (m *module) opaqueType(r *ir.Resource, t *ir.DataType) id {
+	image := t.Image
 	switch {
+	case t.Foreign != nil:
+		return m.foreignDeclaration(t.Foreign)
 	case r.Kind == ir.Sampler:
 		return m.unique(spv.OpTypeSampler)
 	case isCombined(r):
@@ -220,6 +223,10 @@ func (e *emitter) sample(v ir.Value, in *ir.Inst) {
 		o.option(spv.ImageBias, e.operand(lod))
 	}
 	e.addOffset(&o, args[ir.TexOffset])
+	if least := args[ir.TexMinLod]; least != ir.None {
+		e.require(spv.CapMinLod)
+		o.option(spv.ImageMinLod, e.operand(least))
+	}
 	e.defineTexel(v, op, texture.image, channels, &o)
 }
 
@@ -295,7 +302,12 @@ func (e *emitter) imageAtomic(v ir.Value, in *ir.Inst) {
 	args := e.f.Args(v)
 	p, address := e.addressOfObject(args[0], in.Flags)
 	scalar, s := texelOf(p.t.Image)
-	t := e.pointerType(spv.StorageImage, e.valueType(scalar, s))
-	texel := e.op(spv.OpImageTexelPointer, t, address, e.operand(args[1]), e.orZero(args[2], ir.I32))
+	coord, sample := e.operand(args[1]), e.orZero(args[2], ir.I32)
+	var texel id
+	if p.heap != nil {
+		texel = e.op(spv.OpUntypedImageTexelPointerEXT, e.untypedPointer(spv.StorageImage), p.pointee, address, coord, sample)
+	} else {
+		texel = e.op(spv.OpImageTexelPointer, e.pointerType(spv.StorageImage, e.valueType(scalar, s)), address, coord, sample)
+	}
 	e.atomic(v, in.Imm.Image().Atomic, e.markNonUniform(texel, p.nonUniform), spv.StorageImage, s, args[3], args[4])
 }

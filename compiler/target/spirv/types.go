@@ -158,23 +158,37 @@ func (m *module) dataType(t *ir.DataType, in layout) id {
 	case ir.Matrix:
 		result = m.unique(spv.OpTypeMatrix, m.dataType(t.Elem, in), t.Len)
 	case ir.Array:
-		result = m.arrayType(m.dataType(t.Elem, in), t.Len, t.Stride*truth(in.explicit))
+		result = m.arrayType(m.dataType(t.Elem, in), m.length(t.Len, t.OpenLen), t.Stride*truth(in.explicit))
 	case ir.Struct:
 		result = m.structType(t, in)
 	default:
-		unsupported("variables that hold textures or images")
+		if t.Foreign == nil {
+			unsupported("variables that hold textures or images")
+		}
+		result = m.foreignDeclaration(t.Foreign)
 	}
 	m.dataTypes[layoutOf{t, in}] = result
 	return result
 }
 
+// length returns that of an array, or 0 if it is unsized.
+func (m *module) length(n uint32, open *ir.Formula) id {
+	switch {
+	case open != nil:
+		return m.formula(open, eitherSign)
+	case n == 0:
+		return 0
+	}
+	return m.uint(n)
+}
+
 // arrayType returns an array, which is unsized if its length is 0 and has no layout if its stride is.
-func (m *module) arrayType(elem id, length, stride uint32) (result id) {
+func (m *module) arrayType(elem, length id, stride uint32) (result id) {
 	var fresh bool
 	if length == 0 {
 		result, fresh = m.intern(spv.OpTypeRuntimeArray, 1, elem, stride)
 	} else {
-		result, fresh = m.intern(spv.OpTypeArray, 1, elem, m.uint(length), stride)
+		result, fresh = m.intern(spv.OpTypeArray, 1, elem, length, stride)
 	}
 	if fresh && stride != 0 {
 		m.decorate(result, spv.DecorationArrayStride, stride)
@@ -183,7 +197,9 @@ func (m *module) arrayType(elem id, length, stride uint32) (result id) {
 }
 
 // onlyOpaque reports whether a type holds resources and no data.
-func onlyOpaque(t *ir.DataType) bool { return t.Size == 0 && t.Resources > 0 }
+func onlyOpaque(t *ir.DataType) bool {
+	return t.Size == 0 && t.Resources > 0 && innermost(t).Foreign == nil
+}
 
 // memberIndex returns the place of a field among those that have data.
 func memberIndex(t *ir.DataType, field int) (index uint32) {
@@ -288,8 +304,8 @@ func (m *module) number(t ir.Type, s sign, n uint32) id {
 	return m.splat(t, s, uint64(n))
 }
 
-// table returns the constant that private memory holds.
-func (m *module) table(t *ir.DataType, data []byte) id {
+// table returns the constant that constant memory holds, as one of a type with the same shape in some memory.
+func (m *module) table(t *ir.DataType, data []byte, as *ir.DataType, in layout) id {
 	if t.Kind == ir.Vector {
 		var lanes [4]uint64
 		for i := range min(t.Len, 4) {
@@ -299,15 +315,15 @@ func (m *module) table(t *ir.DataType, data []byte) id {
 		}
 		return m.constant(t.Value, signOf(t), lanes)
 	}
-	operands := []id{m.dataType(t, layout{storage: spv.StoragePrivate})}
+	operands := []id{m.dataType(as, in)}
 	if !slices.ContainsFunc(data[:min(int(t.Size), len(data))], func(b byte) bool { return b != 0 }) {
 		return m.unique(spv.OpConstantNull, operands[0])
 	}
-	for _, f := range t.Fields {
-		operands = append(operands, m.table(f.Type, data[f.Offset:]))
+	for i, f := range t.Fields {
+		operands = append(operands, m.table(f.Type, data[f.Offset:], as.Fields[i].Type, in))
 	}
 	for i := range t.Len {
-		operands = append(operands, m.table(t.Elem, data[i*t.Stride:]))
+		operands = append(operands, m.table(t.Elem, data[i*t.Stride:], as.Elem, in))
 	}
-	return m.declare(spv.OpConstantComposite, operands...)
+	return m.unique(spv.OpConstantComposite, operands...)
 }

@@ -44,6 +44,20 @@ func releaseShared(s *ir.Shader) {
 	}
 }
 
+// settleShared fixes the lengths that the places of shared variables, or the size of their view, were worked out from.
+func settleShared(s *ir.Shader) {
+	for _, v := range s.Vars {
+		if v.Flags&ir.Placed != 0 && (v.Offset != 0 || s.Entry().HasAny(ir.OpRange(ir.OpLoadMem, ir.OpAtomicMem))) {
+			for _, placed := range s.Vars {
+				if placed.Flags&ir.Placed != 0 {
+					s.FreezeLengths(placed.Type)
+				}
+			}
+			return
+		}
+	}
+}
+
 // viewOf returns a pointer to the view of a variable's memory.
 func (l *legalizer) viewOf(b *ir.Builder, of ir.VarID, scalar ir.Type) ir.Value {
 	if i := slices.IndexFunc(l.views, func(v view) bool { return v.of == of && v.scalar == scalar }); i >= 0 {
@@ -57,6 +71,9 @@ func (l *legalizer) viewOf(b *ir.Builder, of ir.VarID, scalar ir.Type) ir.Value 
 		if v.Type.Kind == ir.Array {
 			block = ir.ArrayOf(block, v.Type.Resources, 0)
 		}
+		if v.Type.Open && v.Type.Kind == ir.Array {
+			b.Shader.FreezeLengths(v.Type)
+		}
 		v.Type = block
 	}
 	l.views = append(l.views, view{of, scalar, b.Shader.NewVar(v)})
@@ -65,6 +82,9 @@ func (l *legalizer) viewOf(b *ir.Builder, of ir.VarID, scalar ir.Type) ir.Value 
 
 // accessRaw rebuilds an access on views.
 func (l *legalizer) accessRaw(b *ir.Builder, in *ir.Inst, args []ir.Value) ir.Value {
+	if in.Imm.Access().Mode == ir.Uniform {
+		unsupported("reading uniforms as another type than they are declared")
+	}
 	scalar := in.Type.Scalar()
 	switch in.Op {
 	case ir.OpStoreMem:

@@ -17,6 +17,7 @@ func (s *selector) texture(v ir.Value, in *ir.Inst) {
 	var params samplerParams
 	s.fillParams(&params, args[ir.TexCoord], abi.ParamU, 1)
 	s.fillParams(&params, args[ir.TexCompare], abi.ParamRef, 1)
+	s.fillParams(&params, args[ir.TexMinLod], abi.ParamMinLod, 1)
 	s.fillParams(&params, args[ir.TexDdx], abi.ParamDUDX, 2)
 	s.fillParams(&params, args[ir.TexDdy], abi.ParamDUDY, 2)
 	if lod := args[ir.TexLod]; lod != ir.None && !s.isZero(lod) {

@@ -53,6 +53,7 @@ var Target = target.Target{
 		Lacks: ir.Ops(ir.OpFDiv, ir.OpFPow, ir.OpFLerp, ir.OpFCeil, ir.OpFLdexp, ir.OpFrexpFraction, ir.OpFrexpExponent,
 			ir.OpFindLSB, ir.OpIFindMSB),
 		MaxAccessBytes: 16,
+		MinLod:         ir.SomeMinLod,
 		SamplerLacks:   ir.CubeProjection | ir.CubeGradients | ir.AnyOffset | ir.SizeOfLevel,
 		LacksLocalID:   true,
 	},
