@@ -1,6 +1,11 @@
 package mach
 
-import "github.com/shaderdb/shaderdb/compiler/internal/reuse"
+import (
+	"cmp"
+	"sort"
+
+	"github.com/shaderdb/shaderdb/compiler/internal/reuse"
+)
 
 // Liveness says where each cell holds a value that is still needed. It keeps its memory between functions.
 //
@@ -11,6 +16,9 @@ import "github.com/shaderdb/shaderdb/compiler/internal/reuse"
 // Structured control flow needs no iteration to a fixed point. One backward walk finds the
 // ranges, and at the head of a loop stretches whatever is live there over the whole loop
 // (Wimmer and Franz, "Linear Scan Register Allocation on SSA Form", 2010).
+//
+// Each marker costs as much as there are live cells. Once that work outgrows the function, cells
+// are settled instead: they get no more holes, and cost nothing until the walk reaches their first writes.
 type Liveness struct {
 	// Pressure is the greatest number of cells of each file that are live at once.
 	Pressure [MaxFiles]int
@@ -22,7 +30,15 @@ type Liveness struct {
 	saved  []Cell      // what is live after the open regions
 	open   []openRegion
 	change []int32
+
+	work    int // that is left before cells are settled
+	settled []Cell
+	starts  []int32 // by instruction: for the end of a loop, its start; empty until a cell is settled
+	loops   []int   // the open regions that are loops
 }
+
+// workPerInst is more than any but a few real shaders need. Tests lower it.
+var workPerInst = 32
 
 // A liveRange is the points from first up to, but not including, end.
 type liveRange struct {
@@ -34,11 +50,12 @@ type life struct {
 	ranges    int32 // the first
 	liveUntil int32 // the end of the range being extended, or 0
 	lastWrite int32
-	listed    bool // in Liveness.live
+	born      int32 // the point after its first write; known once any cell is settled
+	listed    bool  // in Liveness.live or Liveness.settled
+	settled   bool
 }
 
 type openRegion struct {
-	loop        bool
 	end         int32
 	after, arms int // Liveness.saved[after:arms] is live after the region; the rest, into its second arm
 }
@@ -47,6 +64,7 @@ type openRegion struct {
 func (l *Liveness) Compute(f *Func) {
 	l.f, l.lives = f, reuse.Zeroed(l.lives, len(f.cells))
 	l.ranges, l.live = append(l.ranges[:0], liveRange{}), l.live[:0]
+	l.work, l.settled, l.starts = workPerInst*len(f.Insts), l.settled[:0], l.starts[:0]
 	nextMarker := int32(len(f.Insts))
 	for i := nextMarker - 1; i >= 0; i-- {
 		in := &f.Insts[i]
@@ -66,12 +84,16 @@ func (l *Liveness) Compute(f *Func) {
 			}
 		}
 	}
+	l.live = append(l.live, l.settled...)
 	l.killAll(0, true)
 	l.measurePressure()
 }
 
 func (l *Liveness) write(c Cell, in *Inst, i, nextMarker int32) {
 	life := &l.lives[c]
+	if life.settled && i >= life.born {
+		return
+	}
 	life.lastWrite = max(life.lastWrite, i)
 	if life.liveUntil == 0 {
 		life.liveUntil = i + 2
@@ -119,6 +141,39 @@ func (l *Liveness) prune() {
 	l.live = kept
 }
 
+// settle empties the list. Each of its cells stays live back to its first write, and on to the end of
+// every open loop that begins after that.
+func (l *Liveness) settle() {
+	if len(l.starts) == 0 {
+		l.findStarts()
+	}
+	for _, c := range l.live {
+		life := &l.lives[c]
+		life.settled = true
+		if n := sort.Search(len(l.loops), func(i int) bool { return l.starts[l.open[l.loops[i]].end] >= life.born }); n < len(l.loops) {
+			life.liveUntil = max(life.liveUntil, l.open[l.loops[n]].end+1)
+		}
+	}
+	l.settled, l.live = append(l.settled, l.live...), l.live[:0]
+}
+
+func (l *Liveness) findStarts() {
+	l.starts = reuse.Resized(l.starts, len(l.f.Insts))
+	innermost := int32(0) // whose entry holds the start of the loop around it
+	for i := range int32(len(l.f.Insts)) {
+		switch in := &l.f.Insts[i]; in.Kind {
+		case Loop:
+			l.starts[i], innermost = innermost, i
+		case EndLoop:
+			l.starts[i], innermost = innermost, l.starts[innermost]
+		default:
+			for c := in.Dst.First(); c < in.Dst.End(); c++ {
+				l.lives[c].born = cmp.Or(l.lives[c].born, i+1)
+			}
+		}
+	}
+}
+
 func (l *Liveness) killAll(first int32, sharedToo bool) {
 	for _, c := range l.live {
 		if l.lives[c].liveUntil != 0 && (sharedToo || l.f.cells[c].file.isPerLane()) {
@@ -144,22 +199,25 @@ func (l *Liveness) reviveAll(cells []Cell, end int32) {
 // crossMarker turns what is live after the marker at i into what is live before it.
 func (l *Liveness) crossMarker(kind Kind, i int32) {
 	l.prune()
+	if l.work -= len(l.live); l.work < 0 {
+		l.settle()
+	}
+	if kind == EndLoop {
+		l.loops = append(l.loops, len(l.open))
+	}
 	if kind == EndIf || kind == EndLoop {
 		after := len(l.saved)
 		l.save()
-		l.open = append(l.open, openRegion{loop: kind == EndLoop, end: i, after: after, arms: len(l.saved)})
+		l.open = append(l.open, openRegion{end: i, after: after, arms: len(l.saved)})
 	}
-	top := len(l.open) - 1
-	region := l.open[top]
+	region := l.open[len(l.open)-1]
 	switch kind {
 	case EndLoop, Continue:
 		l.killAll(i+1, false)
 	case Break:
-		for !l.open[top].loop {
-			top--
-		}
+		loop := l.open[l.loops[len(l.loops)-1]]
 		l.killAll(i+1, false)
-		l.reviveAll(l.saved[l.open[top].after:l.open[top].arms], i+1)
+		l.reviveAll(l.saved[loop.after:loop.arms], i+1)
 	case Else:
 		l.save()
 		l.killAll(i+1, false)
@@ -167,6 +225,7 @@ func (l *Liveness) crossMarker(kind Kind, i int32) {
 	case If:
 		l.reviveAll(l.saved[region.arms:], i+1)
 	case Loop:
+		l.loops = l.loops[:len(l.loops)-1]
 		for _, c := range l.live {
 			if life := &l.lives[c]; life.lastWrite < i || life.lastWrite > region.end { // not a parameter
 				life.liveUntil = max(life.liveUntil, region.end+1)

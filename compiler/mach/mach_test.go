@@ -179,6 +179,20 @@ func TestAllocationsPassTheChecker(t *testing.T) {
 	}
 }
 
+func TestSettledCellsAreSafe(t *testing.T) {
+	defer func(usual int) { workPerInst = usual }(workPerInst)
+	for seed := range uint64(600) {
+		workPerInst = int(seed % 3) // so that settling starts anywhere
+		f, limit := generate(seed, 120), []int{100, 12}[seed%2]
+		if !allocate(f, limit, files(MaxUnits)) {
+			t.Fatalf("seed %d does not fit", seed)
+		}
+		if err := Check(f, files(MaxUnits)); err != nil {
+			t.Fatalf("seed %d: %v\n%s", seed, err, listing(f))
+		}
+	}
+}
+
 func listing(f *Func) string {
 	return f.Print(func(in *Inst) string {
 		words := []string{fmt.Sprint("op", in.Detail)}

@@ -25,6 +25,7 @@ type Unroller struct {
 	f     *ir.Func
 	uses  *ir.Uses
 	trips []uint8 // by marker: the copies to make of its body, or 0
+	costs []int32 // by value: of all the live code before it
 
 	known    []knownLane // by value, for the trip being run
 	next     []knownLane
@@ -49,7 +50,13 @@ func (p *Unroller) Run(r *ir.Rewriter, s *ir.Shader) {
 			return
 		}
 		p.trips, p.known = reuse.Zeroed(p.trips, int(p.f.End())), reuse.Zeroed(p.known, int(p.f.End()))
-		if p.uses = p.f.Uses(); !p.choose(p.f.Body()) {
+		p.uses, p.costs = p.f.Uses(), reuse.Zeroed(p.costs, int(p.f.End())+1)
+		for v := range p.f.End() {
+			if p.costs[v+1] = p.costs[v]; p.uses.Live(v) {
+				p.costs[v+1] += int32(vectorCost(p.f, v))
+			}
+		}
+		if !p.choose(p.f.Body()) {
 			return
 		}
 		r.Rewrite(s, p.f, ir.Ops(ir.OpLoop), p)
@@ -158,9 +165,7 @@ func (p *Unroller) runArm(s ir.Span, first bool) (yields, continues bool) {
 			mode := in.Type.Mode()
 			p.indexing = p.indexing || p.known[in.Arg(1)].ok && (mode == ir.Private || mode == ir.Input || mode == ir.Output)
 		case ir.OpLoop:
-			for inner := v; inner < f.Next(v) && p.cost <= maxIndexingCost; inner++ {
-				p.charge(inner)
-			}
+			p.cost += int(p.costs[f.Next(v)] - p.costs[v])
 		default:
 			if p.known[v] = p.evaluate(v, in); !p.known[v].ok {
 				p.charge(v)
@@ -171,9 +176,7 @@ func (p *Unroller) runArm(s ir.Span, first bool) (yields, continues bool) {
 }
 
 func (p *Unroller) charge(v ir.Value) {
-	if p.uses.Live(v) {
-		p.cost += vectorCost(p.f, v)
-	}
+	p.cost += int(p.costs[v+1] - p.costs[v])
 }
 
 func (p *Unroller) runIf(n ir.If) (passes, continues bool) {

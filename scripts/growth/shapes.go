@@ -47,6 +47,9 @@ var shapes = []shape{
 	{"pressure", 200, func(n int) string {
 		return lines(n, "float vI = x = fract(x * a.y + C);") + lines(n, "y = fract(y * x + vI);")
 	}},
+	{"results across loops", 200, func(n int) string {
+		return lines(n, "float vI = x; if (x > C) { vI = x = texture2D(tex, vec2(x, y)).x; }") + lines(n, "while (y < vI) { y = y * x + C; }")
+	}},
 	{"pressure across branches", 200, func(n int) string {
 		return lines(n, "float vI = x = fract(x * a.y + C);") + lines(n, "if (y > x) { y = texture2D(tex, vec2(y, vI)).x; }")
 	}},

@@ -103,9 +103,9 @@ func TestFragmentShaders(t *testing.T) {
 		"texel offset":            {"uniform sampler2D s; void main() { o = textureOffset(s, a.xy, ivec2(2, -1)); }", "texldl", 0},
 		"rectangle":               {"uniform sampler2DRect s; void main() { o = texture(s, a.xy * 8.0); }", "scale(", 0},
 		"facing beside a uniform": {"uniform bool u; void main() { o = vec4(u, gl_FrontFacing, a.xy); }", "i0.", 0},
-		"gather": {"uniform sampler2D s; void main() { o = textureGatherOffset(s, a.xy, ivec2(n & 3, -1), 2); }", "tg4", 0},
-		"chosen sampler": {"uniform sampler2D s[3]; uniform int k; void main() { o = texture(s[k & 1], a.xy); }", "tex2", 0},
-		"counter": {"layout(binding = 0) uniform atomic_uint c; void main() { atomicCounterIncrement(c); o = a; }", "atomic_add.skpHp", 0},
+		"gather":                  {"uniform sampler2D s; void main() { o = textureGatherOffset(s, a.xy, ivec2(n & 3, -1), 2); }", "tg4", 0},
+		"chosen sampler":          {"uniform sampler2D s[3]; uniform int k; void main() { o = texture(s[k & 1], a.xy); }", "tex2", 0},
+		"counter":                 {"layout(binding = 0) uniform atomic_uint c; void main() { atomicCounterIncrement(c); o = a; }", "atomic_add.skpHp", 0},
 		"layered image": {`layout(r32ui) uniform uimage2DArray i; layout(rgba8) uniform image3D j;
 			void main() { imageAtomicAdd(i, ivec3(n - 2, n & 3, n & 1), 3u); o = imageLoad(j, ivec3(n & 3, n - 1, 1)); }`, "img_load", 0},
 		"swap in a loop": {`void main() { vec4 x = a, y = b;
