@@ -276,6 +276,14 @@ func (b *Builder) Break(results ...Value) {
 	}
 }
 
+// BreakIf is Break where a condition holds.
+func (b *Builder) BreakIf(cond Value, results ...Value) {
+	b.If(cond)
+	b.Break(results...)
+	b.Else()
+	b.EndIf()
+}
+
 // Continue starts the next iteration of the innermost loop, with the given parameters.
 func (b *Builder) Continue(params ...Value) {
 	if !b.unreachable {

@@ -30,6 +30,8 @@ type Capabilities struct {
 	// HasCopies says that a portable target copies aggregates whole, where both sides stay in memory.
 	HasCopies bool
 
+	// BindsArrays says that a resource chosen at run time must be known as an element of its array: see [OpResourceAt].
+	BindsArrays bool
 	// LacksLocalID says that a compute invocation is told only its index in the workgroup.
 	LacksLocalID bool
 	// LacksLocalIndex says that it is told only its coordinates.

@@ -84,6 +84,7 @@ const (
 	OpIDot4
 	OpUDot4
 	OpIUDot4
+	OpResourceAt
 
 	OpF2F
 	OpF2I

@@ -160,6 +160,11 @@ var ops = [NumOps]OpInfo{
 	},
 	OpUDot4:  {Name: "udot4", Args: threeWords, Result: Int, Traits: commutes, Eval: dotOfBytes(false, false)},
 	OpIUDot4: {Name: "iudot4", Args: threeWords, Result: Int, Traits: alu, Doc: "Only the first argument's bytes are signed.", Eval: dotOfBytes(true, false)},
+	OpResourceAt: {
+		Name: "resource_at", Args: twoInts, Result: Int, Traits: alu,
+		Doc:  "The first resource of a variable, which is a constant, plus an index. No rule takes it apart, so a target can tell which array is meant.",
+		Eval: unsigned2(func(first, index uint64) uint64 { return first + index }),
+	},
 
 	OpF2F:      {Name: "f2f", Args: oneFloat, Result: Chosen, Traits: alu, Eval: float1(func(x float64) float64 { return x })},
 	OpF2I:      {Name: "f2i", Args: oneFloat, Result: Chosen, Traits: alu, Doc: "Truncates. Undefined out of range, where folding saturates.", Eval: evalF2I},

@@ -130,6 +130,7 @@ type Execution struct {
 	OutputPrimitive Primitive // of a geometry shader
 	OutputVertices  uint16    // of a control shader's patch; the most that a geometry shader emits
 	Invocations     uint8     // of a geometry shader, at least 1
+	InputVertices   uint8     // of a control shader's patch, if a variant has fixed that
 	Spacing         Spacing
 	Clockwise       bool
 	PointMode       bool

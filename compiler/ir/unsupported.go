@@ -7,3 +7,13 @@ type UnsupportedError struct {
 }
 
 func (e *UnsupportedError) Error() string { return "unsupported: " + e.Feature }
+
+// RecoverUnsupported, when it is deferred, turns a panic with an [*UnsupportedError] into that error.
+func RecoverUnsupported(err *error) {
+	fault := recover()
+	if refusal, ok := fault.(*UnsupportedError); ok {
+		*err = refusal
+	} else if fault != nil {
+		panic(fault)
+	}
+}

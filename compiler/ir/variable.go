@@ -1,5 +1,7 @@
 package ir
 
+import "iter"
+
 // A Mode is a kind of memory.
 type Mode uint8
 
@@ -76,6 +78,32 @@ type Variable struct {
 func (v *Variable) FitsRegisters() bool {
 	const maxSlots = 1024
 	return v.Mode == Private && v.Type.Slots <= maxSlots && !v.Type.Open
+}
+
+// Words yields the components that an input or an output takes, as four times the slot plus the place
+// in it, each with the type of its scalar. A compact array is not told apart from others.
+func (v *Variable) Words() iter.Seq2[uint32, *DataType] {
+	return func(yield func(uint32, *DataType) bool) {
+		t := v.Type
+		if v.Flags&PerVertex != 0 {
+			t = t.Elem
+		}
+		t.eachWord(4*uint32(v.Slot)+uint32(v.Component), yield)
+	}
+}
+
+func (t *DataType) eachWord(first uint32, yield func(uint32, *DataType) bool) bool {
+	for _, f := range t.Fields {
+		if !f.Type.eachWord(first&^3+4*f.Slot, yield) {
+			return false
+		}
+	}
+	for i := range t.Len * uint32(max(t.Value.Bytes()/4, 1)) {
+		if t.Kind == Vector && !yield(first+i, VectorOf(t.Value.Scalar(), t.Unsigned)) || t.Kind != Vector && !t.Elem.eachWord(first+4*i*t.Elem.Slots, yield) {
+			return false
+		}
+	}
+	return true
 }
 
 // VarFlags qualify a variable.

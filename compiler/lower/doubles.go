@@ -45,6 +45,11 @@ func (p softDoubles) Visit(c *ir.Copier, v ir.Value) bool {
 	return true
 }
 
+// SoftDouble builds a rounding or a square root of a double, for a target that has only its basic arithmetic.
+func SoftDouble(b *ir.Builder, op ir.Op, x ir.Value) ir.Value {
+	return b.Bitcast(ir.ClassFloat, soft{b}.arithmetic(op, b.Bitcast(ir.ClassInt, x), ir.None, ir.None))
+}
+
 // soft builds arithmetic on the bits of doubles.
 type soft struct{ *ir.Builder }
 

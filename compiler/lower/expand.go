@@ -6,8 +6,8 @@ import (
 	"github.com/shaderdb/shaderdb/compiler/ir"
 )
 
-// expand expresses an op that the target lacks through others, which may be expanded in turn.
-func expand(b *ir.Builder, in ir.Inst) ir.Value {
+// Expand expresses an op that the target lacks through others, which may be expanded in turn.
+func Expand(b *ir.Builder, in ir.Inst) ir.Value {
 	t, x, y := in.Type, in.Arg(0), in.Arg(1)
 	switch in.Op {
 	case ir.OpFDiv:
@@ -31,6 +31,8 @@ func expand(b *ir.Builder, in ir.Inst) ir.Value {
 		return dotOfBytes(b, in)
 	case ir.OpIDiv, ir.OpUDiv, ir.OpIRem, ir.OpURem:
 		return divide(b, in.Op, x, y)
+	case ir.OpIMulHigh, ir.OpUMulHigh:
+		return productHigh(b, in.Op, x, y)
 	case ir.OpIBitExtract, ir.OpUBitExtract:
 		return extractBits(b, in.Op, x, y, in.Arg(2))
 	case ir.OpBitInsert:
@@ -49,9 +51,9 @@ var divisions = ir.Ops(ir.OpFDiv, ir.OpIDiv, ir.OpUDiv, ir.OpIRem, ir.OpURem)
 // expandButDivision leaves the division of 64-bit values to [Resizer], which rounds it correctly.
 func expandButDivision(b *ir.Builder, in ir.Inst) ir.Value {
 	if !divisions.Has(in.Op) || in.Type.Bits() != 64 {
-		return expand(b, in)
+		return Expand(b, in)
 	}
-	return buildAnyway(b, in)
+	return Keep(b, in.Op, in.Type, in.Arg(0), in.Arg(1))
 }
 
 var highProducts = ir.Ops(ir.OpIMulHigh, ir.OpUMulHigh)
@@ -60,17 +62,18 @@ var highProducts = ir.Ops(ir.OpIMulHigh, ir.OpUMulHigh)
 // makes one, and refuses any that the source asks for.
 func expandButHighProducts(b *ir.Builder, in ir.Inst) ir.Value {
 	if !highProducts.Has(in.Op) {
-		return expand(b, in)
+		return Expand(b, in)
 	}
-	return buildAnyway(b, in)
+	return Keep(b, in.Op, in.Type, in.Arg(0), in.Arg(1))
 }
 
-func buildAnyway(b *ir.Builder, in ir.Inst) ir.Value {
+// Keep builds a per-lane instruction as it is, although the builder is told that its op is lacking.
+func Keep(b *ir.Builder, op ir.Op, t ir.Type, args ...ir.Value) ir.Value {
 	lacks := b.Lacks
 	b.Lacks = ir.OpSet{}
-	result := b.Binary(in.Op, in.Arg(0), in.Arg(1))
+	kept := b.Emit(op, t, 0, args...)
 	b.Lacks = lacks
-	return result
+	return kept
 }
 
 // floatFormat returns the bits in a float type's fraction, and the bias of its exponent.

@@ -47,6 +47,23 @@ func divideUnsigned(b *ir.Builder, x, y ir.Value) (quotient, remainder ir.Value)
 	return quotient, remainder
 }
 
+// productHigh builds the high half of a product from the products of half words.
+func productHigh(b *ir.Builder, op ir.Op, x, y ir.Value) ir.Value {
+	t := b.Type(x)
+	count := func(n int) ir.Value { return b.Const(ir.I32.WithLanes(t.Lanes()), uint64(n)) }
+	low := func(v ir.Value) ir.Value { return b.Binary(ir.OpAnd, v, b.Const(t, t.Mask()>>(t.Bits()/2))) }
+	high := func(v ir.Value) ir.Value { return b.Binary(ir.OpUShr, v, count(t.Bits()/2)) }
+	timesPlus := func(u, v, w ir.Value) ir.Value { return b.Binary(ir.OpIAdd, b.Binary(ir.OpIMul, u, v), w) }
+	first := timesPlus(high(x), low(y), high(b.Binary(ir.OpIMul, low(x), low(y))))
+	second := timesPlus(low(x), high(y), low(first))
+	product := timesPlus(high(x), high(y), b.Binary(ir.OpIAdd, high(first), high(second)))
+	if op == ir.OpUMulHigh {
+		return product
+	}
+	ifNegative := func(u, v ir.Value) ir.Value { return b.Binary(ir.OpAnd, b.Binary(ir.OpIShr, u, count(t.Bits()-1)), v) }
+	return b.ISub(product, b.Binary(ir.OpIAdd, ifNegative(x, y), ifNegative(y, x)))
+}
+
 // lowBits builds a mask of a width from none to all of a type's bits.
 func lowBits(b *ir.Builder, t ir.Type, width ir.Value) ir.Value {
 	counts := b.Type(width)

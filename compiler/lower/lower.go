@@ -22,7 +22,7 @@ var (
 
 // Configure makes a builder emit only what a target has, from now on.
 func Configure(b *ir.Builder, target *ir.Capabilities) {
-	b.Scalarize, b.Portable, b.Lacks, b.Expand = target.Scalar, target.Portable, target.Lacks, expand
+	b.Scalarize, b.Portable, b.Lacks, b.Expand = target.Scalar, target.Portable, target.Lacks, Expand
 	b.KeepDots = target.Vec4
 	if target.Scalar && !target.HasFloat64 {
 		b.Expand = expandButDivision

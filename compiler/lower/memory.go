@@ -190,13 +190,13 @@ func (p *Lowerer) accessMemory(c *ir.Copier, in *ir.Inst, id ir.VarID) ir.Value 
 	}
 	a := memoryAccess{address: resolve(c, in.Arg(0))}
 	if a.t.Kind == ir.Opaque {
-		return a.resource.plus(b, v.Handle)
+		return p.resourceAt(b, v.Handle, a.resource)
 	}
 	a.mode = p.place(c, id)
 	a.offset.constant += v.Offset
 	if v.Mode == ir.Uniform || v.Mode == ir.Storage {
 		if a.buffer = b.Int(int(v.Resource)); a.inBlock {
-			a.buffer = a.resource.plus(b, v.Resource)
+			a.buffer = p.resourceAt(b, v.Resource, a.resource)
 		}
 	}
 	switch in.Op {
@@ -218,6 +218,13 @@ func (p *Lowerer) accessMemory(c *ir.Copier, in *ir.Inst, id ir.VarID) ir.Value 
 	}
 	bytes := b.ISub(b.Unary(ir.OpBufferSize, a.buffer), a.offset.plus(b, 0))
 	return b.Binary(ir.OpUDiv, b.Binary(ir.OpIMax, bytes, b.Int(0)), b.Int(int(a.t.Stride)))
+}
+
+func (p *Lowerer) resourceAt(b *ir.Builder, first uint32, index sum) ir.Value {
+	if p.target.BindsArrays {
+		return b.Binary(ir.OpResourceAt, b.Int(int(first)), index.plus(b, 0))
+	}
+	return index.plus(b, first)
 }
 
 // longestRun returns how many lanes of a vector one access can move.

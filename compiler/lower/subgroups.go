@@ -25,7 +25,7 @@ func inTurns(b *ir.Builder, ballot ir.Type, initial ir.Value, step func(turn) (n
 	params := b.Loop(b.Bool(true), initial)
 	pending, value := params[0], params[1]
 	first := b.LowestBit(b.Emit(ir.OpBallot, ballot, 0, pending))
-	breakIf(b, b.Binary(ir.OpILt, first, b.Int(0)), value)
+	b.BreakIf(b.Binary(ir.OpILt, first, b.Int(0)), value)
 	next, served := step(turn{first, value})
 	b.Continue(b.Binary(ir.OpAnd, pending, b.Unary(ir.OpNot, served)), next)
 	return b.EndLoop(b.Type(initial))[0]
@@ -46,6 +46,12 @@ func reduceInTurn(b *ir.Builder, ballot ir.Type, how ir.Reduction, x, identity i
 		}
 		return b.Select(counts, combine(t.value, b.Binary(ir.OpShuffle, x, t.first)), t.value), b.Binary(ir.OpIEq, self, t.first)
 	})
+}
+
+// Reduce builds a reduce of a scalar from ballots and broadcasts.
+func Reduce(b *ir.Builder, ballot ir.Type, how ir.Reduction, x ir.Value) ir.Value {
+	t := b.Type(x)
+	return reduceInTurn(b, ballot, how, x, b.Const(t, ir.Identity(how.Op, t)), func(x, y ir.Value) ir.Value { return b.Binary(how.Op, x, y) })
 }
 
 // A Broadcaster suits a lowered shader to hardware whose invocations can pass a value only from one
@@ -71,9 +77,7 @@ func (p *Broadcaster) Visit(c *ir.Copier, v ir.Value) bool {
 	in, x := c.Src.Inst(v), c.MappedArg(v, 0)
 	switch {
 	case in.Op == ir.OpReduce:
-		how := in.Imm.Reduction()
-		combine := func(x, y ir.Value) ir.Value { return c.Binary(how.Op, x, y) }
-		c.Map(v, reduceInTurn(c.Builder, p.ballot, how, x, c.Const(in.Type, ir.Identity(how.Op, in.Type)), combine))
+		c.Map(v, Reduce(c.Builder, p.ballot, in.Imm.Reduction(), x))
 	case p.divergence.IsUniform(in.Arg(1)):
 		return false
 	default: // each turn serves all who want what the first does

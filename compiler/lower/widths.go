@@ -189,20 +189,13 @@ func narrow(c *ir.Copier, in *ir.Inst) ir.Value {
 	return v
 }
 
-func breakIf(b *ir.Builder, cond ir.Value, results ...ir.Value) {
-	b.If(cond)
-	b.Break(results...)
-	b.Else()
-	b.EndIf()
-}
-
 // repeat builds a loop that applies step to two values n times.
 func repeat(b *ir.Builder, n int, x, y ir.Value, step func(x, y ir.Value) (ir.Value, ir.Value)) (ir.Value, ir.Value) {
 	params := b.Loop(b.Int(n), x, y)
 	left := params[0]
 	x, y = step(params[1], params[2])
 	left = b.Binary(ir.OpIAdd, left, b.Int(-1))
-	breakIf(b, b.Binary(ir.OpIEq, left, b.Int(0)), x, y)
+	b.BreakIf(b.Binary(ir.OpIEq, left, b.Int(0)), x, y)
 	b.Continue(left, x, y)
 	results := b.EndLoop(b.Type(x), b.Type(y))
 	return results[0], results[1]

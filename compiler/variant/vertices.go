@@ -59,7 +59,9 @@ func captureOutputs(p *ir.Program, s *ir.Shader) {
 	var components [ir.NumSlots]uint8 // a bit for each
 	for _, v := range s.Vars {
 		if v.Mode == ir.Output && v.Stream == 0 && (v.Slot == ir.SlotPosition || v.Slot >= ir.SlotGeneric) {
-			markComponents(components[v.Slot:], v.Type, int(v.Component))
+			for word := range v.Words() {
+				components[word/4] |= 1 << (word % 4)
+			}
 		}
 	}
 	for slot, mask := range components {
@@ -68,23 +70,6 @@ func captureOutputs(p *ir.Program, s *ir.Shader) {
 				p.Captures = append(p.Captures, ir.Capture{Slot: ir.Slot(slot), Component: component, Count: 1, Offset: p.CaptureStrides[0]})
 				p.CaptureStrides[0] += 4
 			}
-		}
-	}
-}
-
-func markComponents(slots []uint8, t *ir.DataType, first int) {
-	switch t.Kind {
-	case ir.Vector:
-		for i := range int(t.Len) * max(t.Value.Bytes()/4, 1) {
-			slots[(first+i)/4] |= 1 << ((first + i) % 4)
-		}
-	case ir.Struct:
-		for _, f := range t.Fields {
-			markComponents(slots[f.Slot:], f.Type, 0)
-		}
-	default:
-		for i := range t.Len {
-			markComponents(slots[i*t.Elem.Slots:], t.Elem, first)
 		}
 	}
 }

@@ -110,14 +110,7 @@ type backend struct {
 
 // Compile implements [target.Backend].
 func (b *backend) Compile(job *target.Job, binaries []target.Binary) (_ []target.Binary, err error) {
-	defer func() {
-		fault := recover()
-		if refusal, ok := fault.(*ir.UnsupportedError); ok {
-			err = refusal
-		} else if fault != nil {
-			panic(fault)
-		}
-	}()
+	defer ir.RecoverUnsupported(&err)
 	for s := range job.Program.Shaders() {
 		b.legalizer.run(s)
 	}
