@@ -94,6 +94,41 @@ func readPipeline(archive, name string) (text []byte, err error) {
 	return text, err
 }
 
+// IsSPIRV reports whether path is that of a module, an archive or one of its pipelines.
+func IsSPIRV(path string) bool {
+	_, _, inArchive := splitArchive(path)
+	return inArchive || isModule(path)
+}
+
+// Capture returns a pipeline with all of its state, which only a driver needs. It is nil if the
+// script is not from an archive.
+func (s *Script) Capture() (c *foz.Capture, err error) {
+	archive, name, ok := splitArchive(s.Path)
+	var hash foz.Hash
+	if !ok {
+		return nil, nil
+	} else if err := hash.UnmarshalText([]byte(name)); err != nil {
+		return nil, err
+	}
+	err = withArchive(archive, func(_ *os.File, index *foz.Index) error {
+		c, err = index.Capture(reopened(archive), hash)
+		return err
+	})
+	return c, err
+}
+
+// reopened reads a file without keeping it open.
+type reopened string
+
+func (path reopened) ReadAt(p []byte, offset int64) (int, error) {
+	f, err := os.Open(string(path))
+	if err != nil {
+		return 0, err
+	}
+	defer f.Close()
+	return f.ReadAt(p, offset)
+}
+
 func (s *Script) pipelineProgram() (*compiler.Program, error) {
 	switch {
 	case s.pipeline.Unsupported != "":

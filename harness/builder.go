@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
+	"github.com/shaderdb/shaderdb/harness/driver"
 	"github.com/shaderdb/shaderdb/harness/repo"
 	"github.com/shaderdb/shaderdb/harness/result"
 )
@@ -14,11 +16,13 @@ import (
 // A Builder turns the names that users give to compilers into builds.
 type Builder struct {
 	Command string // builds a checkout; see [repo.Repo.Build]
+	Drivers map[string]driver.Target
 	Console Console
 }
 
-// Resolve returns the build that a name stands for: an executable file, a revision of the
-// repository that holds the current folder, or "." for its working tree. The empty name is this program.
+// Resolve returns the build that a name stands for: an executable file, a folder of a driver's
+// libraries, a target that is a driver, a revision of the repository that holds the current folder,
+// or "." for its working tree. The empty name is this program.
 func (b Builder) Resolve(ctx context.Context, name string) (Build, error) {
 	if name == "" {
 		build, err := ThisBuild()
@@ -33,9 +37,12 @@ func (b Builder) Resolve(ctx context.Context, name string) (Build, error) {
 		}
 		return build, err
 	}
+	if b.IsDriver(name) {
+		return b.resolveDriver(ctx, name)
+	}
 	r, err := repo.Open(ctx, ".")
 	if err != nil {
-		return Build{}, fmt.Errorf("%q is not an executable, so it must be a revision, but %w", name, err)
+		return Build{}, fmt.Errorf("%q is not an executable, a folder or a driver's name, so it must be a revision, but %w", name, err)
 	}
 	label := name
 	if name == repo.WorkingTree {
@@ -45,7 +52,42 @@ func (b Builder) Resolve(ctx context.Context, name string) (Build, error) {
 	if label == built.Commit {
 		label = ""
 	}
-	return Build{Executable: built.Executable, Label: label, Commit: built.Commit, Dirty: built.Dirty}, err
+	build := Build{Executable: built.Executable, Label: label, Commit: built.Commit, Dirty: built.Dirty}
+	if err == nil && IsFolder(built.Executable) {
+		build.Folder = built.Executable
+		build.Executable, err = os.Executable()
+	}
+	return build, err
+}
+
+// targetPrefix marks a name as a target's, where a revision or a folder has it too.
+const targetPrefix = "target:"
+
+// IsDriver reports whether a name stands for a driver that is ready: a folder, or a target.
+func (b Builder) IsDriver(name string) bool {
+	_, defined := b.Drivers[strings.TrimPrefix(name, targetPrefix)]
+	return defined || name != repo.WorkingTree && IsFolder(name)
+}
+
+func (b Builder) resolveDriver(ctx context.Context, name string) (build Build, err error) {
+	build.Label = strings.TrimPrefix(name, targetPrefix)
+	t, defined := b.Drivers[build.Label]
+	if isRevision(ctx, name) || defined && IsFolder(name) {
+		return build, fmt.Errorf("%q is ambiguous; write ./%[1]s for a folder, %[2]s%[1]s for a target, or %[1]s~0 for a revision", name, targetPrefix)
+	}
+	if defined {
+		build.Driver = &t
+	} else if build.Folder, err = filepath.Abs(name); err != nil {
+		return build, err
+	}
+	build.Executable, err = os.Executable()
+	return build, err
+}
+
+// IsFolder reports whether a name is that of a folder, as "." is.
+func IsFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }
 
 func isExecutable(path string) bool {
@@ -55,9 +97,10 @@ func isExecutable(path string) bool {
 
 // Knows reports whether a name stands for a build.
 func (b Builder) Knows(ctx context.Context, name string) bool {
-	if name == "" || isExecutable(name) {
-		return true
-	}
+	return name == "" || isExecutable(name) || b.IsDriver(name) || isRevision(ctx, name)
+}
+
+func isRevision(ctx context.Context, name string) bool {
 	r, err := repo.Open(ctx, ".")
 	if err == nil {
 		_, err = r.Commit(ctx, name)

@@ -3,7 +3,9 @@ package harness
 import (
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -25,10 +27,23 @@ func newCountCache(w Workload) (*countCache, error) {
 	return &countCache{w, dir, w.Digest()}, err
 }
 
-// path names a run by everything that its counts depend on.
+// path names a run by everything that its counts depend on. It is empty if that cannot be known.
 func (c *countCache) path(b Build) (string, error) {
 	executable, err := b.Hash()
 	key := fmt.Sprintf("%v %v %q %q %v", executable, c.digest, b.Options.Flags(), c.Targets, c.Limits)
+	crews, crewErr := c.crews(b)
+	if crewErr != nil {
+		return "", crewErr
+	}
+	for _, crew := range crews {
+		if d := crew.setup.Driver; d != nil {
+			libraries, known := d.Fingerprint()
+			if !known {
+				return "", nil
+			}
+			key += fmt.Sprintf("%x %q %q", libraries, crew.config.Env, slices.Sorted(slices.Values(os.Environ())))
+		}
+	}
 	return filepath.Join(c.dir, fmt.Sprintf("%016x.run", xxhash.Sum64String(key))), err
 }
 
@@ -58,8 +73,8 @@ func (c *countCache) refresh(ctx context.Context, b Build, opts RunOptions) (*re
 		}
 	}
 	path, err := c.path(b)
-	if err != nil {
-		return nil, err
+	if err != nil || path == "" {
+		return run, err
 	}
 	home.Trim(c.dir, cachedRuns)
 	return run, run.WriteFile(path)

@@ -15,6 +15,7 @@ import (
 	"github.com/shaderdb/shaderdb/compiler/target"
 	"github.com/shaderdb/shaderdb/compiler/variant"
 	"github.com/shaderdb/shaderdb/corpus"
+	"github.com/shaderdb/shaderdb/harness/driver"
 	"github.com/shaderdb/shaderdb/harness/result"
 	"github.com/shaderdb/shaderdb/harness/worker"
 )
@@ -29,6 +30,8 @@ type setup struct {
 	KeepCode   bool // fill reply.Code
 	TimePasses bool // fill reply.Compiling and reply.Passes in place of reply.Outcomes
 	Trace      bool // fill reply.Steps
+	// Driver, if set, is the one target, in place of this build's compiler.
+	Driver *driver.Target
 }
 
 type about struct {
@@ -47,6 +50,7 @@ type reply struct {
 	Compiling time.Duration // CPU time, without reading the file
 	Passes    []passTime
 	Steps     []Step
+	Metrics   []result.Metric // of a driver, which names them anew for each program
 }
 
 type passTime struct {
@@ -99,7 +103,7 @@ func Targets(names ...string) ([]result.Target, error) {
 	}
 	for _, name := range names {
 		if !slices.Contains(known, name) {
-			return nil, fmt.Errorf("unknown target %q; the targets are %s", name, strings.Join(known, ", "))
+			return nil, fmt.Errorf("unknown target %q; the targets are %s; `run`, `ab`, `gate` and `bisect` also take the drivers gl and vulkan, and those of shaderdb.toml", name, strings.Join(known, ", "))
 		}
 	}
 	return targets, nil
@@ -130,6 +134,9 @@ type compilerWorker struct {
 }
 
 func openCompiler(s setup) (about, func(job) reply, error) {
+	if s.Driver != nil {
+		return openDriver(s)
+	}
 	targets, err := Targets(s.Targets...)
 	w := &compilerWorker{setup: s, options: CompilerOptions(s.Options, nil)}
 	w.options.TimePasses = s.TimePasses

@@ -54,7 +54,7 @@ func execute(ctx context.Context, b Build, w Workload, run *result.Run, wanted f
 			o := outcome(name)
 			return o != nil && o.Status == result.OK && wanted(name, o)
 		})
-		if len(chosen.Files) == 0 {
+		if len(chosen.Files) == 0 || t.Driver != "" {
 			continue
 		}
 		err := chosen.verify(ctx, b, verifySetup{Target: t.Name, Identify: true}, chosen.jobs(), func(i int, r verifyReply) {

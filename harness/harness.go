@@ -18,6 +18,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/shaderdb/shaderdb/corpus"
+	"github.com/shaderdb/shaderdb/harness/driver"
 	"github.com/shaderdb/shaderdb/harness/repo"
 	"github.com/shaderdb/shaderdb/harness/result"
 	"github.com/shaderdb/shaderdb/harness/worker"
@@ -26,11 +27,15 @@ import (
 // A Build is a compiler to measure, with its options.
 type Build struct {
 	Executable string
-	Env        []string // added to its workers' environment
-	Options    result.Options
-	Label      string
-	Commit     string
-	Dirty      bool
+	// Folder, if not empty, holds the libraries for the targets that are drivers.
+	Folder string
+	// Driver, if set, takes the place of the workload's targets, under the name of its API.
+	Driver  *driver.Target
+	Env     []string // added to its workers' environment
+	Options result.Options
+	Label   string
+	Commit  string
+	Dirty   bool
 }
 
 // ThisBuild returns the running program, with the commit that the Go tool stamped on it.
@@ -76,8 +81,10 @@ func (b Build) Hash() (result.Hash, error) {
 type Workload struct {
 	Files   []corpus.File
 	Corpus  result.Corpus
-	Targets []string // none means all
-	Workers int      // zero means one for each core
+	Targets []string // none means all of our own
+	// Drivers defines the names of targets that are drivers.
+	Drivers map[string]driver.Target
+	Workers int // zero means one for each core
 	Limits  worker.Limits
 	Console Console
 }

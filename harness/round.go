@@ -47,31 +47,41 @@ func (t *timer) round(ctx context.Context, indices []int, atLeast time.Duration)
 	if len(indices) == 0 {
 		return samples, nil
 	}
-	var clients [2]*worker.Client[job, reply]
+	var clients [2]team
+	drivers := false
 	core := worker.AnyCore()
 	for _, side := range rand.Perm(2) {
 		// Rounds must be independent, but a process keeps its luck with addresses and hash seeds
 		// for life, and a file its luck with the physical pages that cache it. So both are new.
-		build, remove, err := [2]Build{t.Base, t.Head}[side].freshCopy()
-		if err != nil {
-			return samples, err
+		for _, c := range t.sides[side] {
+			if drivers = drivers || c.setup.Driver != nil; c.setup.Driver == nil {
+				build, remove, err := Build{Executable: c.config.Executable}.freshCopy()
+				if err != nil {
+					return samples, err
+				}
+				defer remove()
+				c.config.Executable = build.Executable
+			}
+			c.config.Log, c.config.Core, c.setup.TimePasses = nil, core, true
+			client, _, err := compileService.Start(ctx, c.config, c.setup)
+			if err != nil {
+				return samples, err
+			}
+			defer client.Close()
+			clients[side] = append(clients[side], client)
 		}
-		defer remove()
-		config, s := t.workerConfig(build), t.setup(build)
-		config.Log, config.Core, s.TimePasses = nil, core, true
-		if clients[side], _, err = compileService.Start(ctx, config, s); err != nil {
-			return samples, err
-		}
-		defer clients[side].Close()
 		samples[side] = sample{map[int]float64{}, map[string]float64{}}
 	}
 
 	// The largest programs go first, uncounted: they pay for the pages and buffers that the rest reuse.
 	largest := t.leading(slices.SortedFunc(slices.Values(indices), func(a, b int) int { return cmp.Compare(t.cost(b), t.cost(a)) }), warmUp)
+	laps := min(mostLaps, 1+int(2*atLeast/t.costOf(indices)))
+	if drivers { // one would remember the shaders that it has seen, so it warms itself up
+		largest, laps = nil, 1
+	}
 	if _, err := t.alternate(ctx, clients, [2][]int{largest, largest}); err != nil {
 		return samples, err
 	}
-	laps := min(mostLaps, 1+int(2*atLeast/t.costOf(indices)))
 	for range laps {
 		// Each side has an order of its own. One that compiled a program straight after the other
 		// would find the caches and the branch predictor trained for it.
@@ -89,6 +99,26 @@ func (t *timer) round(ctx context.Context, indices []int, atLeast time.Duration)
 		}
 	}
 	return samples, nil
+}
+
+// A team is a worker from each of a side's crews.
+type team []*worker.Client[job, reply]
+
+// do has each worker do the jobs, and adds up their times.
+func (t team) do(ctx context.Context, jobs []job) ([]worker.Answer[reply], error) {
+	sums := make([]worker.Answer[reply], len(jobs))
+	for _, client := range t {
+		answers, err := client.Do(ctx, jobs)
+		if err != nil {
+			return nil, err
+		}
+		for i, a := range answers {
+			sum := &sums[i]
+			sum.CPU, sum.Fault = sum.CPU+a.CPU, cmp.Or(sum.Fault, a.Fault)
+			sum.Reply.Compiling, sum.Reply.Passes = sum.Reply.Compiling+a.Reply.Compiling, append(sum.Reply.Passes, a.Reply.Passes...)
+		}
+	}
+	return sums, nil
 }
 
 func shuffled(indices []int) []int {
@@ -133,7 +163,7 @@ func copyExecutable(to, from string) error {
 }
 
 // alternate takes each side through its jobs in short turns. A coin decides who has each pair's first.
-func (t *timer) alternate(ctx context.Context, clients [2]*worker.Client[job, reply], orders [2][]int) ([2]map[int]worker.Answer[reply], error) {
+func (t *timer) alternate(ctx context.Context, clients [2]team, orders [2][]int) ([2]map[int]worker.Answer[reply], error) {
 	answers := [2]map[int]worker.Answer[reply]{{}, {}}
 	var behind [2]time.Duration // the work that a side is due, which keeps the two in step
 	for len(orders[0])+len(orders[1]) > 0 {
@@ -145,7 +175,7 @@ func (t *timer) alternate(ctx context.Context, clients [2]*worker.Client[job, re
 				jobs[n] = t.jobs[i]
 				behind[side] -= t.cost(i) / 2
 			}
-			got, err := clients[side].Do(ctx, jobs)
+			got, err := clients[side].do(ctx, jobs)
 			if err != nil {
 				return answers, err
 			}

@@ -33,7 +33,31 @@ var errGaveUp = errors.New("gave up")
 
 // Run compiles a workload with a build. A program that fails, panics or hangs is recorded as
 // such; an error means that the run itself could not go on.
-func Run(ctx context.Context, b Build, w Workload, opts RunOptions) (*result.Run, error) {
+func Run(ctx context.Context, b Build, w Workload, opts RunOptions) (run *result.Run, err error) {
+	crews, err := w.crews(b)
+	if err != nil {
+		return nil, err
+	}
+	if crews[len(crews)-1].setup.Driver != nil {
+		if opts.Identify = false; opts.Emit != "" && crews[0].setup.Driver != nil { // our executable says nothing of a driver
+			return nil, errors.New("a driver does not hand out its code, so there is nothing to emit")
+		}
+	}
+	for _, c := range crews {
+		part, err := c.run(ctx, b, w, opts)
+		if err != nil {
+			return nil, err
+		}
+		if run == nil {
+			run = part
+		} else {
+			join(run, part)
+		}
+	}
+	return run, nil
+}
+
+func (c crew) run(ctx context.Context, b Build, w Workload, opts RunOptions) (*result.Run, error) {
 	run := &result.Run{Programs: make([]result.Program, len(w.Files)), Info: result.Info{
 		Label: b.Label, Commit: b.Commit, Dirty: b.Dirty, Options: b.Options,
 		Corpus: w.Corpus, Machine: machine(), Started: time.Now().UTC().Truncate(time.Microsecond),
@@ -44,17 +68,18 @@ func Run(ctx context.Context, b Build, w Workload, opts RunOptions) (*result.Run
 			return nil, err
 		}
 	}
-	jobs, s := w.jobs(), w.setup(b)
+	jobs, s := w.jobs(), c.setup
 	s.KeepCode = opts.Emit != ""
-	faults := map[string]*worker.Fault{}
+	faults, metrics := map[string]*worker.Fault{}, make([][]result.Metric, len(jobs))
 	step, remove := w.Console.Bar("compiling", len(jobs))
 	defer remove()
-	said, err := compileService.Supervise(ctx, w.workerConfig(b), s, worker.Work[job, reply]{
+	said, err := compileService.Supervise(ctx, c.config, s, worker.Work[job, reply]{
 		Jobs: jobs, Size: w.size, Workers: w.Workers,
 		Done: func(i int, answer worker.Answer[reply]) error {
 			step()
 			p, f := &run.Programs[i], w.Files[i]
 			*p = result.Program{Name: f.Name, Path: f.Path, Hash: answer.Reply.Hash, CPU: answer.CPU, Outcomes: answer.Reply.Outcomes}
+			metrics[i] = answer.Reply.Metrics
 			if fault := answer.Fault; fault != nil {
 				p.Hash, p.Outcomes, faults[p.Name] = jobs[i].hash(), []result.Outcome{{Status: fault.Status}}, fault
 			}
@@ -68,6 +93,11 @@ func Run(ctx context.Context, b Build, w Workload, opts RunOptions) (*result.Run
 		return nil, err
 	}
 	run.Targets, run.Complete = said.Targets, err == nil
+	for i, theirs := range metrics {
+		if len(theirs) > 0 {
+			adopt(&run.Targets[0], theirs, run.Programs[i].Outcomes[0].Shaders)
+		}
+	}
 	run.Programs = slices.DeleteFunc(run.Programs, func(p result.Program) bool { return p.Name == "" })
 	if run.Complete {
 		run.Corpus.Digest = result.Digest(run.Programs)
@@ -79,6 +109,9 @@ func Run(ctx context.Context, b Build, w Workload, opts RunOptions) (*result.Run
 		o.Reason = oneLine(o.Reason)
 		if o.Status.IsFailure() {
 			words := append([]string{"shaderdb", "compile", p.Path, "-t", o.Target}, b.Options.Flags()...)
+			if s.Driver != nil {
+				words = slices.Concat(b.Env, []string{"shaderdb", "run", p.Path, "-t", o.Target, "--no-db"})
+			}
 			o.Command = strings.ToValidUTF8(shellquote.Join(words...), "?")
 		}
 	}

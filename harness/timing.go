@@ -33,7 +33,8 @@ const (
 // A timer interleaves two builds.
 type timer struct {
 	*Experiment
-	jobs []job
+	jobs  []job
+	sides [2][]crew
 	// fastest holds each side's best time for each job so far.
 	fastest [2][]time.Duration
 }
@@ -52,6 +53,12 @@ func (e *Experiment) time(ctx context.Context, base, head *result.Run) error {
 		return nil
 	}
 	t := &timer{Experiment: &shared, jobs: shared.jobs()}
+	for side, build := range []Build{e.Base, e.Head} {
+		var err error
+		if t.sides[side], err = shared.crews(build); err != nil {
+			return err
+		}
+	}
 	session, timings := result.Hash(rand.Uint64()), [2]*result.Timing{}
 	for side, run := range []*result.Run{base, head} {
 		run.Timing = &result.Timing{Session: session, Applications: map[string][]float64{}, Passes: map[string][]float64{}, Suspects: map[string][]float64{}}

@@ -36,7 +36,8 @@ With only options to compare, BASE may be left out too: both sides are then this
 		Example: `  shaderdb ab HEAD                           uncommitted changes
   shaderdb ab --merge-base origin/main       this branch
   shaderdb ab --head-disable ` + demoPass + `
-  shaderdb ab ./old ./new --corpus shaders --rounds 0`,
+  shaderdb ab ./old ./new --corpus shaders --rounds 0
+  shaderdb ab -t gl --head-env AMD_DEBUG=useaco --corpus shaders`,
 		Args: arguments(0, 2),
 	}
 	flags := cmd.Flags()
@@ -53,7 +54,7 @@ With only options to compare, BASE may be left out too: both sides are then this
 		if timing.Rounds < 0 || timing.Precision < 0 || timing.Budget < 0 {
 			return errors.New("--rounds, --precision and --budget must not be negative")
 		}
-		if len(args) == 0 && sides[0].options().String() == sides[1].options().String() {
+		if len(args) == 0 && !sides.differ() {
 			return arguments(1, 2)(cmd, args)
 		}
 		p, err := settings.open(cmd)

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/shaderdb/shaderdb/harness"
+	"github.com/shaderdb/shaderdb/harness/driver"
 	"github.com/shaderdb/shaderdb/harness/result"
 	"github.com/shaderdb/shaderdb/harness/worker"
 )
@@ -37,6 +38,7 @@ func (o *optionFlags) options() result.Options {
 // workloadFlags say what to compile for, and with what means.
 type workloadFlags struct {
 	targets   []string
+	drivers   map[string]driver.Target // set by the commands that take them
 	root      string
 	workers   int
 	timeLimit time.Duration
@@ -57,6 +59,9 @@ func (f *workloadFlags) workload(cmd *cobra.Command, paths []string) (harness.Wo
 		Targets: targetNames(f.targets), Workers: f.workers, Console: console(cmd),
 		Limits: worker.Limits{CPU: f.timeLimit, Memory: f.memoryMiB << 20},
 	}
+	if w.Drivers = f.drivers; slices.ContainsFunc(f.targets, func(name string) bool { return f.drivers[name].API != "" }) {
+		w.Targets = f.targets
+	}
 	if f.workers < 0 || f.timeLimit <= 0 || f.memoryMiB < leastMiB || f.memoryMiB > mostMiB {
 		return w, fmt.Errorf("--jobs and --time-limit must be positive, and --memory-limit at least %d", leastMiB)
 	}
@@ -66,7 +71,7 @@ func (f *workloadFlags) workload(cmd *cobra.Command, paths []string) (harness.Wo
 
 // targetNames turns "all" into no names, which means the same to the library.
 func targetNames(names []string) []string {
-	if slices.Contains(names, "all") {
+	if slices.Contains(names, harness.AllTargets) {
 		return nil
 	}
 	return names

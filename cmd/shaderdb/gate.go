@@ -1,6 +1,8 @@
 package main
 
 import (
+	"errors"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -8,15 +10,16 @@ import (
 	"github.com/shaderdb/shaderdb/harness"
 	"github.com/shaderdb/shaderdb/harness/config"
 	"github.com/shaderdb/shaderdb/harness/result"
+	"github.com/shaderdb/shaderdb/harness/store"
+	"github.com/shaderdb/shaderdb/harness/store/cluster"
 	"github.com/shaderdb/shaderdb/reports/gate"
 )
 
 func gateCommand() *cobra.Command {
 	var (
 		output           reportFlags
-		policy           string
+		settings         projectFlags
 		compilers        [2]string
-		corpora          []string
 		optionsMayDiffer bool
 	)
 	cmd := &cobra.Command{
@@ -26,24 +29,24 @@ func gateCommand() *cobra.Command {
 the second run has that on record already. The exit status is 0 for a pass, 1 for a regression,
 and 3 if the runs are incomplete or cannot be compared.
 
-` + aboutRunNames,
+` + aboutRunNames + `
+If they are revisions that have no stored runs, or drivers, they are built and measured as by ab, without timing.`,
 		Args: arguments(2, 2),
 	}
 	flags, archive := cmd.Flags(), archiveFlag(cmd)
+	settings.add(flags)
 	output.add(flags)
-	flags.StringVar(&policy, "policy", "", "read this `file` in place of "+config.Name)
+	flags.StringVar(&settings.configPath, "policy", "", "read this `file` in place of "+config.Name)
 	flags.StringVar(&compilers[1], "head", "", "the `build` that made AFTER, to execute its code (default: this program)")
 	flags.StringVar(&compilers[0], "base", "", "the `build` that made BEFORE, to tell an old wrong answer from a new one")
-	flags.StringArrayVar(&corpora, "corpus", nil, "the `path` of AFTER's shaders, if they have moved; may be repeated")
 	flags.BoolVar(&optionsMayDiffer, "options-may-differ", false, "judge runs that were made with different options")
 
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
-		ctx := cmd.Context()
-		c, err := config.Load(policy)
+		c, err := config.Load(settings.configPath)
 		if err != nil {
 			return err
 		}
-		sides, err := archive.FindPair(ctx, [2]string(names))
+		sides, err := findOrMeasure(cmd, archive, &settings, c, [2]string(names))
 		archive.Close()
 		if err != nil {
 			return err
@@ -54,7 +57,7 @@ and 3 if the runs are incomplete or cannot be compared.
 			return err
 		}
 		if c.Policy.Applies(gate.WrongAnswer) && comparison.Blocked() == "" && comparison.NotExecuted() > 0 {
-			if err := executeChanges(cmd, c, compilers, corpora, before.Whole(), after.Whole()); err != nil {
+			if err := executeChanges(cmd, c, compilers, settings.corpora, before.Whole(), after.Whole()); err != nil {
 				return err
 			}
 			if comparison, decision, err = c.Policy.Judge(before, after, optionsMayDiffer, time.Now()); err != nil {
@@ -67,6 +70,30 @@ and 3 if the runs are incomplete or cannot be compared.
 		return output.write(cmd.OutOrStdout(), comparison, decision)
 	}
 	return cmd
+}
+
+// findOrMeasure returns the runs that two names stand for, and makes them if the names are only those of builds.
+func findOrMeasure(cmd *cobra.Command, archive *harness.Archive, settings *projectFlags, c *config.Config, names [2]string) (sides [2]result.Source, err error) {
+	ctx, builder := cmd.Context(), harness.Builder{Drivers: c.Drivers}
+	isBuild := func(name string) bool { return !harness.IsFile(name) && builder.Knows(ctx, name) }
+	// A driver's name may be a run's label too, but nothing is stored under that of a folder or of the working tree.
+	if !slices.ContainsFunc(names[:], harness.IsFolder) {
+		sides, err = archive.FindPair(ctx, names)
+		if !errors.Is(err, store.ErrNotFound) && !errors.Is(err, cluster.ErrNotInstalled) || !isBuild(names[0]) || !isBuild(names[1]) {
+			return sides, err
+		}
+	}
+	p, err := settings.open(cmd)
+	if err != nil {
+		return sides, err
+	}
+	builds, err := new(sideFlags).resolve(ctx, p.builder, names)
+	if err != nil {
+		return sides, err
+	}
+	e := harness.Experiment{Base: builds[0], Head: builds[1], Workload: p.workload, Execute: p.Policy.Applies(gate.WrongAnswer)}
+	sides[0], sides[1], err = e.Run(ctx)
+	return sides, err
 }
 
 // executeChanges builds nothing that the command line does not name: a run file may come from a stranger.

@@ -24,6 +24,8 @@ func TestScripts(t *testing.T) {
 			env.Setenv("XDG_CACHE_HOME", cache)
 			env.Setenv("SHADERDB_PG_BIN", os.Getenv("SHADERDB_PG_BIN"))
 			env.Setenv("SHADERDB_HOME", home)
+			testdata, _ := filepath.Abs("testdata")
+			env.Setenv("TESTDATA", testdata)
 			env.Defer(func() { // the server must stop before its files go
 				for range 1000 {
 					if _, err := os.Stat(filepath.Join(home, "postgres/data/postmaster.pid")); err != nil {

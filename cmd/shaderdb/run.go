@@ -5,11 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/shaderdb/shaderdb/harness"
+	"github.com/shaderdb/shaderdb/harness/config"
+	"github.com/shaderdb/shaderdb/harness/driver"
 	"github.com/shaderdb/shaderdb/harness/result"
 	"github.com/shaderdb/shaderdb/harness/store/cluster"
 	"github.com/shaderdb/shaderdb/reports"
@@ -27,6 +30,7 @@ func runCommand() *cobra.Command {
 		work                                       workloadFlags
 		options                                    optionFlags
 		output, label, commit, emit, shard, format string
+		configPath                                 string
 		noDB                                       bool
 	)
 	cmd := &cobra.Command{
@@ -38,6 +42,7 @@ A shader that fails, panics or hangs is recorded with its reason, and the run go
 	flags, archive := cmd.Flags(), archiveFlag(cmd)
 	work.add(flags)
 	options.add(flags, "")
+	flags.StringVar(&configPath, "config", "", "read the drivers' definitions from this `file` in place of "+config.Name)
 	flags.StringVarP(&output, "output", "o", "", "also save the run in this `file`")
 	flags.StringVar(&label, "label", "", "a `name` by which to find the run")
 	flags.StringVar(&commit, "commit", "", "record this `hash` in place of the commit that this program was built from")
@@ -50,6 +55,13 @@ A shader that fails, panics or hangs is recorded with its reason, and the run go
 		ctx, write := cmd.Context(), runFormats[format]
 		if write == nil {
 			return fmt.Errorf("unknown format %q; the formats are table, shader-db, json", format)
+		}
+		if _, notOurs := harness.Targets(slices.DeleteFunc(slices.Clone(work.targets), isAll)...); notOurs != nil {
+			c, err := config.Load(configPath)
+			if err != nil {
+				return err
+			}
+			work.drivers = c.Drivers
 		}
 		w, err := work.workload(cmd, paths)
 		if err == nil && shard != "" {
@@ -73,7 +85,11 @@ A shader that fails, panics or hangs is recorded with its reason, and the run go
 		if err != nil {
 			return err
 		}
+		if version := run.Targets[0].Driver; version != "" && commit == "" { // drivers come last, so there is nothing else
+			run.Commit, run.Dirty = driver.Commit(version), false
+		}
 		run.WriteProblems(cmd.ErrOrStderr())
+		describeDrivers(w.Console, run)
 		w.Console.Printf("%s in %v", reports.Count(len(run.Programs), "program"), time.Since(start).Round(time.Millisecond))
 
 		// The run is kept before it is printed, since a reader such as head may end this process.
@@ -99,4 +115,18 @@ A shader that fails, panics or hangs is recorded with its reason, and the run go
 		return nil
 	}
 	return cmd
+}
+
+func isAll(target string) bool { return target == harness.AllTargets }
+
+func describeDrivers(console harness.Console, run *result.Run) {
+	for _, t := range run.Targets {
+		if t.Driver == "" {
+			continue
+		}
+		console.Printf("%s is %s, %s", t.Name, t.Hardware, t.Driver)
+		if len(t.Metrics) == 0 {
+			console.Printf("%s gave no statistics, so the run says only what it accepts", t.Name)
+		}
+	}
 }

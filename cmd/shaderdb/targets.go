@@ -1,11 +1,15 @@
 package main
 
 import (
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/shaderdb/shaderdb/compiler"
+	"github.com/shaderdb/shaderdb/harness/config"
+	"github.com/shaderdb/shaderdb/harness/driver"
 	"github.com/shaderdb/shaderdb/reports/render"
 )
 
@@ -17,12 +21,16 @@ func targetsCommand() *cobra.Command {
 		if passes {
 			return passTable().WriteText(cmd.OutOrStdout())
 		}
-		return targetTable().WriteText(cmd.OutOrStdout())
+		c, err := config.Load("")
+		if err != nil {
+			return err
+		}
+		return targetTable(c.Drivers).WriteText(cmd.OutOrStdout())
 	}
 	return cmd
 }
 
-func targetTable() *render.Table {
+func targetTable(drivers map[string]driver.Target) *render.Table {
 	table := render.NewTable(render.Names("target"), render.Words("hardware"), render.Words("metrics"))
 	for _, t := range compiler.Targets() {
 		var metrics []string
@@ -30,6 +38,9 @@ func targetTable() *render.Table {
 			metrics = append(metrics, m.Name)
 		}
 		table.Add(t.Name, t.Hardware, strings.Join(metrics, ", "))
+	}
+	for _, name := range slices.Sorted(maps.Keys(drivers)) {
+		table.Add(name, "a real "+map[driver.API]string{driver.GL: "OpenGL", driver.Vulkan: "Vulkan"}[drivers[name].API]+" driver", "whatever it reports")
 	}
 	return table
 }

@@ -8,6 +8,7 @@ package foz
 
 import (
 	"bytes"
+	"cmp"
 	"compress/zlib"
 	"encoding/binary"
 	"errors"
@@ -34,11 +35,15 @@ const (
 type tag uint64
 
 const (
-	moduleTag     tag = 4
-	graphicsTag   tag = 6
-	computeTag    tag = 7
-	rayTracingTag tag = 9
+	applicationTag tag = 0
+	moduleTag      tag = 4
+	graphicsTag    tag = 6
+	computeTag     tag = 7
+	rayTracingTag  tag = 9
 )
+
+// stateTags are those of the objects, other than modules, that pipelines refer to.
+var stateTags = map[tag]Kind{1: Sampler, 2: SetLayout, 3: PipelineLayout, 5: RenderPass}
 
 // The ways in which a payload is stored.
 const (
@@ -71,6 +76,8 @@ type Index struct {
 	Pipelines []Hash
 
 	pipelines, modules map[Hash]record
+	state              map[Reference]record
+	application        record // the first, if there are several
 }
 
 // ReadIndex reads the headers of an archive's records.
@@ -82,7 +89,7 @@ func ReadIndex(r io.ReaderAt, size int64) (*Index, error) {
 	if version := header[headerBytes-1]; version < oldestVersion || version > newestVersion {
 		return nil, fmt.Errorf("the archive has version %d; only %d and %d can be read", version, oldestVersion, newestVersion)
 	}
-	x := &Index{pipelines: map[Hash]record{}, modules: map[Hash]record{}}
+	x := &Index{pipelines: map[Hash]record{}, modules: map[Hash]record{}, state: map[Reference]record{}}
 	for at := int64(headerBytes); at+recordHeaderBytes <= size; {
 		if _, err := r.ReadAt(header[:], at); err != nil {
 			return nil, err
@@ -112,6 +119,12 @@ func (x *Index) add(hash Hash, rec record) {
 			x.Pipelines = append(x.Pipelines, hash)
 		}
 		x.pipelines[hash] = rec
+	case applicationTag:
+		x.application = cmp.Or(x.application, rec)
+	default:
+		if kind, ok := stateTags[rec.tag]; ok {
+			x.state[Reference{kind, hash}] = rec
+		}
 	}
 }
 

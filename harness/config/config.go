@@ -7,12 +7,17 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/pelletier/go-toml/v2"
 
+	"github.com/shaderdb/shaderdb/compiler"
+	"github.com/shaderdb/shaderdb/compiler/target"
 	"github.com/shaderdb/shaderdb/corpus"
+	"github.com/shaderdb/shaderdb/harness/driver"
 	"github.com/shaderdb/shaderdb/reports/gate"
 )
 
@@ -24,7 +29,9 @@ type Config struct {
 	// Corpora are folders or files. Those in the file are relative to it.
 	Corpora []string `toml:"corpora"`
 	Targets []string `toml:"targets"`
-	// Build is a shell command that writes the compiler's executable to $OUT.
+	// Drivers holds the targets that are drivers: gl, vulkan, and the [target.NAME] tables.
+	Drivers map[string]driver.Target `toml:"target"`
+	// Build is a shell command that writes to $OUT the compiler's executable, or a folder of a driver's libraries.
 	Build  string      `toml:"build"`
 	Timing Timing      `toml:"timing"`
 	Policy gate.Policy `toml:"policy"`
@@ -49,9 +56,10 @@ func (d *Duration) UnmarshalText(text []byte) (err error) {
 // Default returns the settings that hold where the file is silent.
 func Default() *Config {
 	return &Config{
-		Build:  `go build -trimpath -buildvcs=false -o "$OUT" ./cmd/shaderdb`,
-		Timing: Timing{Precision: 0.5, Budget: Duration{30 * time.Second}},
-		Policy: gate.DefaultPolicy(),
+		Build:   `go build -trimpath -buildvcs=false -o "$OUT" ./cmd/shaderdb`,
+		Drivers: driver.Builtin(),
+		Timing:  Timing{Precision: 0.5, Budget: Duration{30 * time.Second}},
+		Policy:  gate.DefaultPolicy(),
 	}
 }
 
@@ -78,7 +86,7 @@ func Load(path string) (*Config, error) {
 		return nil, fmt.Errorf("%s:%d:%d: %w", path, line, column, err)
 	}
 	if err == nil {
-		err = c.Policy.Check()
+		err = errors.Join(c.Policy.Check(), c.settleDrivers(filepath.Dir(path)))
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
@@ -89,6 +97,42 @@ func Load(path string) (*Config, error) {
 		}
 	}
 	return c, nil
+}
+
+var (
+	targetName = regexp.MustCompile(`^[\w][\w.+-]*$`)
+	variable   = regexp.MustCompile(`\$\{\w+\}`)
+)
+
+// settleDrivers checks the targets, and makes their paths and variables independent of the file's place.
+func (c *Config) settleDrivers(dir string) error {
+	dir, err := filepath.Abs(dir)
+	expand := func(text string) string {
+		return variable.ReplaceAllStringFunc(text, func(reference string) string {
+			if reference == "${HERE}" {
+				return dir
+			} else if value, set := os.LookupEnv(reference[2 : len(reference)-1]); set {
+				return value
+			}
+			return reference // the dynamic linker has variables of its own
+		})
+	}
+	for name, t := range c.Drivers {
+		switch {
+		case t.API != driver.GL && t.API != driver.Vulkan:
+			return fmt.Errorf(`target.%s: api must be "gl" or "vulkan"`, name)
+		case !targetName.MatchString(name) || name == "all" || slices.ContainsFunc(compiler.Targets(), func(own target.Info) bool { return own.Name == name }):
+			return fmt.Errorf("target.%s: that name is taken, or is not one word; try mesa-%[1]s", name)
+		}
+		if t.Folder = expand(t.Folder); t.Folder != "" && !filepath.IsAbs(t.Folder) {
+			t.Folder = filepath.Join(dir, t.Folder)
+		}
+		for key, value := range t.Env {
+			t.Env[key] = expand(value)
+		}
+		c.Drivers[name] = t
+	}
+	return err
 }
 
 func find() string {

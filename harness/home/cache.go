@@ -11,7 +11,7 @@ import (
 // Touch reports whether a cached file exists, and marks it as just used.
 func Touch(path string) bool { return os.Chtimes(path, time.Now(), time.Now()) == nil }
 
-// Trim deletes all but the most recently used files of a cache's folder, as far as it can.
+// Trim deletes all but the most recently used entries of a cache's folder, as far as it can.
 func Trim(dir string, keep int) {
 	entries, _ := os.ReadDir(dir)
 	var files []fs.FileInfo
@@ -22,6 +22,6 @@ func Trim(dir string, keep int) {
 	}
 	slices.SortFunc(files, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
 	for _, file := range files[min(keep, len(files)):] {
-		_ = os.Remove(filepath.Join(dir, file.Name()))
+		_ = os.RemoveAll(filepath.Join(dir, file.Name()))
 	}
 }

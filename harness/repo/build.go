@@ -24,7 +24,10 @@ import (
 // cachedBuilds is how many executables are kept: enough for several bisections.
 const cachedBuilds = 48
 
-// Built is an executable, and the source that it came from.
+// cachedFolders is that number where builds are folders, since Mesa's take hundreds of megabytes.
+const cachedFolders = 16
+
+// Built is an executable or a folder of libraries, and the source that it came from.
 type Built struct {
 	Executable string
 	Commit     string
@@ -40,7 +43,8 @@ type BuildError struct {
 func (e *BuildError) Error() string { return e.Revision + " does not build:\n" + e.Output }
 
 // Build returns a revision's executable. If it is not cached, Build calls starting and runs
-// command, which a shell reads in a checkout of the revision and which must write the file $OUT.
+// command, which a shell reads in a checkout of the revision and which must write the file or the folder $OUT.
+// It may keep what it likes in the folder $BUILD.
 func (r *Repo) Build(ctx context.Context, revision, command string, starting func()) (b Built, err error) {
 	if b.Commit, err = r.Commit(ctx, revision); err != nil {
 		return b, err
@@ -73,7 +77,11 @@ func (r *Repo) Build(ctx context.Context, revision, command string, starting fun
 	if err := shop.build(ctx, tree, command, revision); err != nil {
 		return b, err
 	}
-	home.Trim(builds, cachedBuilds)
+	if info, err := os.Stat(shop.path("out")); err == nil && info.IsDir() {
+		home.Trim(builds, cachedFolders)
+	} else {
+		home.Trim(builds, cachedBuilds)
+	}
 	return b, os.Rename(shop.path("out"), b.Executable)
 }
 
@@ -112,7 +120,7 @@ func (r *Repo) openWorkshop(ctx context.Context) (*workshop, error) {
 	}
 	// Git's own locks can only be left over from a build that was killed.
 	err = errors.Join(os.RemoveAll(s.path("snapshot.lock")), os.RemoveAll(s.path("index.lock")),
-		os.MkdirAll(s.path("objects"), 0o700), os.MkdirAll(s.path("source"), 0o700))
+		os.MkdirAll(s.path("objects"), 0o700), os.MkdirAll(s.path("source"), 0o700), os.MkdirAll(s.path("build"), 0o700))
 	if err != nil {
 		return nil, errors.Join(err, s.lock.Close())
 	}
@@ -176,7 +184,7 @@ func (s *workshop) build(ctx context.Context, tree, command, revision string) er
 	}
 	cmd := exec.CommandContext(ctx, "sh", "-c", command)
 	cmd.Dir = s.path("source")
-	cmd.Env = append(cmd.Environ(), "OUT="+s.path("out"))
+	cmd.Env = append(cmd.Environ(), "OUT="+s.path("out"), "BUILD="+s.path("build"))
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) } // with its children
 	output, err := cmd.CombinedOutput()
@@ -188,7 +196,7 @@ func (s *workshop) build(ctx context.Context, tree, command, revision string) er
 		return &BuildError{revision, strings.Join(append(lines[max(0, len(lines)-30):], err.Error()), "\n")}
 	}
 	if _, err := os.Stat(s.path("out")); errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("the build command did not write the file $OUT: %s", command)
+		return fmt.Errorf("the build command did not write the file or folder $OUT: %s", command)
 	}
 	return nil
 }

@@ -19,7 +19,6 @@ import (
 // A Log is an imported file, packed. It is a [result.Source] with one target.
 type Log struct {
 	run     result.Run // without programs
-	metrics metrics
 	layouts []*layout
 	root    int // the length of the folder that all paths start with, and names leave out
 
@@ -97,7 +96,7 @@ func cleanPath(spelt []byte) string {
 }
 
 // finish sorts the programs, and names them as a corpus would.
-func (l *Log) finish(csv bool) {
+func (l *Log) finish(metrics []result.Metric, csv bool) {
 	slices.SortFunc(l.programs, func(a, b stretch) int {
 		if order := strings.Compare(a.path, b.path); order != 0 {
 			return order
@@ -113,7 +112,7 @@ func (l *Log) finish(csv bool) {
 		}
 	}
 	l.programs = merged
-	target := result.Target{Name: "log", Driver: "not recorded", Metrics: l.metrics}
+	target := result.Target{Name: "log", Driver: "not recorded", Metrics: metrics}
 	if csv {
 		target.Name = "csv"
 	}

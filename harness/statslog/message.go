@@ -19,7 +19,7 @@ import (
 //
 // The zero value is ready for use.
 type Messages struct {
-	metrics *metrics
+	metrics metrics
 	shapes  map[string]shape
 	// typed counts the messages of the last grammar, by their type.
 	typed [6]int
@@ -36,9 +36,6 @@ type shape struct {
 
 // Shader returns the shader that a message describes, or nil if it holds no statistics.
 func (m *Messages) Shader(message string) (*result.Shader, error) {
-	if m.metrics == nil {
-		m.metrics = new(metrics)
-	}
 	layout, numbers, err := m.split([]byte(message))
 	if layout == nil {
 		return nil, err
@@ -46,13 +43,17 @@ func (m *Messages) Shader(message string) (*result.Shader, error) {
 	return new(layout.shader(numbers)), nil
 }
 
-// Metrics names the values of the shaders so far.
-func (m *Messages) Metrics() []result.Metric {
-	if m.metrics == nil {
-		return nil
+// Named returns a shader whose statistics came apart from their names, as a Vulkan driver's do.
+func (m *Messages) Named(key result.Key, names []string, numbers []float64) (result.Shader, error) {
+	layout, err := m.metrics.layout(key, names)
+	if err != nil {
+		return result.Shader{}, err
 	}
-	return *m.metrics
+	return layout.shader(numbers), nil
 }
+
+// Metrics names the values of the shaders so far.
+func (m *Messages) Metrics() []result.Metric { return m.metrics }
 
 // hole stands for a number in a skeleton.
 const hole = "\x00"

@@ -63,15 +63,14 @@ const (
 // A reader fills a log from lines of either kind.
 type reader struct {
 	*Log
-	messages Messages
-	table    *table // the header in force, once the file has turned out to be a CSV
-	number   int    // of the line at hand
-	unended  bool   // whether that line lacks its line end
-	anyText  bool
+	Messages
+	table   *table // the header in force, once the file has turned out to be a CSV
+	number  int    // of the line at hand
+	unended bool   // whether that line lacks its line end
+	anyText bool
 }
 
 func (r *reader) read(in io.Reader) error {
-	r.messages.metrics = &r.metrics
 	lines := bufio.NewScanner(in)
 	lines.Buffer(make([]byte, 64<<10), maxLineBytes)
 	lines.Split(r.splitLine)
@@ -98,8 +97,8 @@ func (r *reader) read(in io.Reader) error {
 	case r.Len() == 0 && r.anyText && r.table == nil && !r.run.Corpus.Import.Closed:
 		return errors.New("not a run file, a log with lines like `PATH - FS shader: 12 inst`, or a CSV with a `Pipeline hash` column")
 	}
-	r.messages.nameStages()
-	r.finish(r.table != nil)
+	r.nameStages()
+	r.finish(r.metrics, r.table != nil)
 	return nil
 }
 
@@ -140,7 +139,7 @@ func (r *reader) readMessage(line []byte) (isStatistics bool, err error) {
 	if last := line[len(line)-1]; last == ',' || last == ';' || last == '"' { // as a spreadsheet saves it
 		path, message = bytes.TrimPrefix(path, []byte(`"`)), bytes.TrimRight(message, `,;"`)
 	}
-	layout, numbers, err := r.messages.split(message)
+	layout, numbers, err := r.split(message)
 	if err == nil && r.unended && r.Len() > 0 && len(r.metrics) > known {
 		r.metrics, err = r.metrics[:known], errors.New("the file ends in the middle of it")
 	}

@@ -1,7 +1,9 @@
 package worker
 
 import (
+	"fmt"
 	"math/rand/v2"
+	"os"
 	"os/exec"
 	"runtime"
 
@@ -36,4 +38,12 @@ func (c Core) start(cmd *exec.Cmd) error {
 		}
 	}
 	return cmd.Start()
+}
+
+// residentBytes returns the private memory of this process, which takes in a driver's heap.
+func residentBytes() int64 {
+	var size, resident, shared int64
+	pages, _ := os.ReadFile("/proc/self/statm") // without it, only Go's heap is watched
+	_, _ = fmt.Sscan(string(pages), &size, &resident, &shared)
+	return (resident - shared) * int64(os.Getpagesize())
 }

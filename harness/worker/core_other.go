@@ -8,3 +8,5 @@ import "os/exec"
 func AnyCore() Core { return 0 }
 
 func (Core) start(cmd *exec.Cmd) error { return cmd.Start() }
+
+func residentBytes() int64 { return 0 }

@@ -87,6 +87,9 @@ func (p *process) postmortem(cause error) *Fault {
 	}
 	reason, last := "the worker ended ("+p.cmd.ProcessState.String()+")", ""
 	for line := range strings.Lines(p.printed.take()) {
+		if strings.HasPrefix(line, "SIG") { // Go's word for a crash in a driver, which may have just said why
+			return &Fault{result.Died, "the worker ended (" + strings.TrimSpace(line) + ")" + last}
+		}
 		if line = strings.TrimSpace(line); line != "" {
 			last = ": " + line
 		}

@@ -112,7 +112,7 @@ func (w *server[Reply]) watch(limits Limits) {
 		case !w.busy:
 		case spent > limits.CPU:
 			fault = &Fault{result.TimedOut, fmt.Sprintf("passed the limit of %v of CPU time", limits.CPU)}
-		case int64(memory[0].Value.Uint64()-memory[1].Value.Uint64()) > limits.Memory:
+		case max(int64(memory[0].Value.Uint64()-memory[1].Value.Uint64()), residentBytes()) > limits.Memory:
 			fault = &Fault{result.OutOfMemory, fmt.Sprintf("passed the limit of %d MiB of memory", limits.Memory>>20)}
 		}
 		if fault != nil {

@@ -1,7 +1,6 @@
 package vulkan
 
 import (
-	"encoding/binary"
 	"slices"
 	"unsafe"
 
@@ -61,11 +60,7 @@ type Memory struct {
 // The samples of a multisampled image are not kept. The error is an [*ir.UnsupportedError] if
 // the device lacks a feature that the module declares.
 func (d *Device) Run(module []byte, entry string, work *Dispatch) error {
-	words := make([]uint32, len(module)/4)
-	if _, err := binary.Decode(module, binary.LittleEndian, words); err != nil {
-		return err
-	}
-	words, err := d.features.admit(words)
+	words, err := d.features.admit(moduleWords(module))
 	if err != nil {
 		return err
 	}

@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/shaderdb/shaderdb/compiler/ir"
+	"github.com/shaderdb/shaderdb/corpus/foz"
 )
 
 // The structures of features that are asked for.
@@ -17,6 +18,15 @@ const (
 	atomicFloat
 	atomicFloat2
 	uniformControlFlow
+
+	// Only for compiling an application's pipelines:
+
+	executableProperties
+	pipelineLibraries
+	robustness2
+	meshShaders
+	descriptorBuffers
+	maintenance5
 
 	numFeatureSets
 )
@@ -33,6 +43,13 @@ var featureSets = [numFeatureSets]struct {
 	atomicFloat:        {1000260000, "VK_EXT_shader_atomic_float"},
 	atomicFloat2:       {1000273000, "VK_EXT_shader_atomic_float2"},
 	uniformControlFlow: {1000323000, "VK_KHR_shader_subgroup_uniform_control_flow"},
+
+	executableProperties: {1000269000, "VK_KHR_pipeline_executable_properties"},
+	pipelineLibraries:    {1000320000, "VK_EXT_graphics_pipeline_library"},
+	robustness2:          {1000286000, "VK_EXT_robustness2"},
+	meshShaders:          {1000328000, "VK_EXT_mesh_shader"},
+	descriptorBuffers:    {1000316002, "VK_EXT_descriptor_buffer"},
+	maintenance5:         {1000470000, "VK_KHR_maintenance5"},
 }
 
 // optionalCapabilities lists the capabilities of compute shaders that Vulkan 1.3 leaves to the
@@ -57,6 +74,7 @@ var optionalCapabilities = []struct {
 	{4448, "storageBuffer8BitAccess", vulkan12, 2},
 	{4449, "uniformAndStorageBuffer8BitAccess", vulkan12, 3},
 	{4450, "storagePushConstant8", vulkan12, 4},
+	{5283, "meshShader", meshShaders, 1},
 	{5301, "descriptorIndexing", vulkan12, 9},
 	{5302, "runtimeDescriptorArray", vulkan12, 29},
 	{5612, "shaderBufferFloat32AtomicMinMax", atomicFloat2, 3},
@@ -70,12 +88,16 @@ type features struct {
 	floats    floatProperties
 }
 
-// queryFeatures fills in the features, and returns the extensions that they need.
-func (d *Device) queryFeatures() (extensions []*byte) {
+// queryFeatures fills in the features, and returns the extensions that they need. An application
+// may have used any extension, and gets only the robustness that it asked for.
+func (d *Device) queryFeatures(application *foz.Application) (extensions []*byte) {
 	f := &d.features
 	offered := list[extensionProperties](&d.scope, "vkEnumerateDeviceExtensionProperties", d.physical, 0)
 	last := &featureSet{}
 	for i, set := range featureSets {
+		if i >= executableProperties && application == nil {
+			break
+		}
 		if set.extension != "" {
 			if !slices.ContainsFunc(offered, func(e extensionProperties) bool { return text(e.name[:]) == set.extension }) {
 				continue
@@ -88,8 +110,25 @@ func (d *Device) queryFeatures() (extensions []*byte) {
 	d.call("vkGetPhysicalDeviceFeatures2", d.physical, uintptr(unsafe.Pointer(&f.sets[core])))
 	f.subgroups, f.floats = subgroupProperties{sType: typeSubgroupProperties, next: &f.floats}, floatProperties{sType: typeFloatProperties}
 	d.properties(unsafe.Pointer(&f.subgroups))
+	if application == nil {
+		return extensions
+	}
+	f.sets[core].has[0] &= application.RobustBufferAccess
+	f.sets[vulkan13].has[0] &= application.RobustImageAccess
+	for i, asked := range []uint32{application.RobustBufferAccess2, application.RobustImageAccess2, application.NullDescriptor} {
+		f.sets[robustness2].has[i] &= asked
+	}
+	extensions = nil
+	for _, e := range offered {
+		if name := text(e.name[:]); !slices.Contains(superseded, name) {
+			extensions = append(extensions, cString(name))
+		}
+	}
 	return extensions
 }
+
+// superseded are the extensions that may not be enabled beside Vulkan 1.3.
+var superseded = []string{"VK_AMD_negative_viewport_height", "VK_EXT_buffer_device_address"}
 
 // admit returns a module as the device can take it, or an [*ir.UnsupportedError] if it asks for
 // what the device lacks. Drivers do not check.

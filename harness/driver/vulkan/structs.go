@@ -39,6 +39,7 @@ const (
 
 // Flags and enumerants.
 const (
+	deviceCPU          = 4
 	queueCompute       = 0x2
 	stageCompute       = 0x20
 	fullSubgroups      = 0x2
@@ -56,9 +57,11 @@ const (
 )
 
 type applicationInfo struct {
-	_          [5]uint64
-	_          uint32
-	apiVersion uint32
+	_                         [2]uint64
+	name                      *byte
+	version                   uint32
+	engine                    *byte
+	engineVersion, apiVersion uint32
 }
 
 type instanceInfo struct {
@@ -72,7 +75,8 @@ type properties struct {
 	sType      uint32
 	next       unsafe.Pointer
 	apiVersion uint32
-	_          [4]uint32
+	_          [3]uint32
+	kind       uint32
 	name       [256]byte
 	_          [69]uint64
 }

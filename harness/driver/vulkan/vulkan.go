@@ -1,17 +1,22 @@
-// Package vulkan runs SPIR-V on the machine's Vulkan driver, without cgo.
+// Package vulkan runs SPIR-V on the machine's Vulkan driver, and has it compile captured
+// pipelines, without cgo.
 //
 // The loader is opened on first use, so a program that never asks for a [Device] pays nothing.
 // Its environment chooses the driver: VK_DRIVER_FILES names one, and of several devices the
-// first that has Vulkan 1.3 is taken. A driver is foreign code that may crash or hang, so use it
-// from a worker process.
+// first that has Vulkan 1.3 is taken, a software one last. A driver is foreign code that may crash
+// or hang, so use it from a worker process.
 package vulkan
 
 import (
 	"bytes"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"unsafe"
+
+	"github.com/shaderdb/shaderdb/corpus/foz"
+	"github.com/shaderdb/shaderdb/harness/driver/internal/native"
 )
 
 // A handle names a Vulkan object.
@@ -21,6 +26,9 @@ type handle = uintptr
 type Device struct {
 	// Name says which device this is, and which version of which driver.
 	Name string
+	// Hardware and Driver are the two parts of that.
+	Hardware, Driver string
+	Software         bool
 
 	scope
 	physical, queue handle
@@ -29,37 +37,63 @@ type Device struct {
 	memory          memoryProperties
 }
 
-// Open loads the driver and opens a device.
-func Open() (*Device, error) {
-	lookUp, err := openLoader()
+// Open loads the driver and opens a device, to run shaders.
+func Open() (*Device, error) { return open(nil) }
+
+// OpenFor opens a device as an application did, to compile its pipelines.
+func OpenFor(application foz.Application) (*Device, error) { return open(&application) }
+
+func open(application *foz.Application) (*Device, error) {
+	name := "libvulkan.so.1"
+	if runtime.GOOS == "darwin" {
+		name = "libvulkan.1.dylib"
+	}
+	exported, err := native.Open(name)
 	if err != nil {
 		return nil, fmt.Errorf("no Vulkan loader: %w", err)
 	}
-	d := &Device{scope: scope{lookUp: lookUp}}
-	if err := d.open(); err != nil {
+	d := new(Device)
+	d.lookUp = func(command string) uintptr {
+		address := exported(command)
+		if address == 0 { // it is an extension's
+			address = d.address(exported("vkGetDeviceProcAddr"), d.device, uintptr(unsafe.Pointer(cString(command))))
+		}
+		if address == 0 {
+			panic("vulkan: the driver lacks " + command)
+		}
+		return address
+	}
+	if err := d.open(application); err != nil {
 		d.Close()
 		return nil, err
 	}
 	return d, nil
 }
 
+//go:uintptrescapes
+func (d *Device) address(getter uintptr, args ...uintptr) uintptr { return native.Call(getter, args) }
+
 // Close releases the device.
 func (d *Device) Close() { d.release() }
 
-func (d *Device) open() error {
+func (d *Device) open(application *foz.Application) error {
 	var instance handle
+	info := &applicationInfo{apiVersion: version13}
+	if a := application; a != nil {
+		info.name, info.version, info.engine, info.engineVersion = cString(a.Name), a.Version, cString(a.Engine), a.EngineVersion
+	}
 	d.check("vkCreateInstance", uintptr(unsafe.Pointer(&instanceInfo{
-		sType: typeInstance, application: &applicationInfo{apiVersion: version13},
+		sType: typeInstance, application: info,
 	})), 0, uintptr(unsafe.Pointer(&instance)))
 	if d.err != nil {
 		return fmt.Errorf("no Vulkan driver: %w", d.err)
 	}
 	d.later(func() { d.call("vkDestroyInstance", instance, 0) })
-	if !d.choose(instance) {
+	if !d.choose(instance, false) && !d.choose(instance, true) {
 		return errors.New("no device has Vulkan 1.3 and a compute queue")
 	}
 	d.call("vkGetPhysicalDeviceMemoryProperties", d.physical, uintptr(unsafe.Pointer(&d.memory)))
-	extensions := d.queryFeatures()
+	extensions := d.queryFeatures(application)
 	d.check("vkCreateDevice", d.physical, uintptr(unsafe.Pointer(&deviceInfo{
 		sType: typeDevice, next: &d.features.sets[core],
 		queueCount: 1, queues: &queueInfo{sType: typeQueue, family: d.family, count: 1, priorities: new(float32(1))},
@@ -74,14 +108,14 @@ func (d *Device) open() error {
 }
 
 // choose finds a physical device and a family of its queues.
-func (d *Device) choose(instance handle) bool {
+func (d *Device) choose(instance handle, software bool) bool {
 	for _, d.physical = range list[handle](&d.scope, "vkEnumeratePhysicalDevices", instance) {
 		driver := &driverProperties{sType: typeDriverProperties}
 		general := d.properties(unsafe.Pointer(driver))
 		for i, family := range list[queueFamily](&d.scope, "vkGetPhysicalDeviceQueueFamilyProperties", d.physical) {
-			if general.apiVersion >= version13 && family.flags&queueCompute != 0 {
-				d.Name = fmt.Sprintf("%s, %s %s", text(general.name[:]), text(driver.name[:]), text(driver.info[:]))
-				d.family = uint32(i)
+			if general.apiVersion >= version13 && family.flags&queueCompute != 0 && (general.kind == deviceCPU) == software {
+				d.Hardware, d.Driver = text(general.name[:]), text(driver.name[:])+" "+text(driver.info[:])
+				d.Name, d.Software, d.family = d.Hardware+", "+d.Driver, software, uint32(i)
 				return true
 			}
 		}
@@ -108,7 +142,7 @@ type scope struct {
 //
 //go:uintptrescapes
 func (s *scope) call(command string, args ...uintptr) int32 {
-	return int32(invoke(s.lookUp(command), args))
+	return int32(native.Call(s.lookUp(command), args))
 }
 
 // do calls a command that has no result.
@@ -179,7 +213,7 @@ func first[T any](items []T) *T {
 	return &items[0]
 }
 
-func cString(s string) *byte { return first(append([]byte(s), 0)) }
+var cString = native.CString
 
 func text(field []byte) string {
 	s, _, _ := bytes.Cut(field, []byte{0})
