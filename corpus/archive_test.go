@@ -15,6 +15,7 @@ import (
 
 	"github.com/shaderdb/shaderdb/compiler"
 	"github.com/shaderdb/shaderdb/compiler/ir"
+	"github.com/shaderdb/shaderdb/corpus/foz"
 )
 
 // threeEntries is the start of a module with a vertex entry point and two for fragments. One word
@@ -129,5 +130,27 @@ func TestArchivesThatAreCutShortOrDamaged(t *testing.T) {
 	}
 	if _, err := Load(files[0].Path); err == nil || !strings.Contains(err.Error(), "not a Fossilize archive") {
 		t.Errorf("another kind of file gives %v", err)
+	}
+}
+
+func TestCaptureOfAPipeline(t *testing.T) {
+	archive := bytes.Join([][]byte{
+		sampleArchive(),
+		archiveRecord(0, 7, `{"applicationInfo":{"engineName":"E"},"physicalDeviceFeatures":{"robustBufferAccess":1,"pNext":[{"nullDescriptor":1}]}}`, false),
+		archiveRecord(5, 8, `{"version":6,"renderPasses2":{"0000000000000008":{"flags":1}}}`, true),
+	}, nil)
+	s, err := Load(writeTemporary(t, "a.foz", archive) + "#0000000000000002")
+	if err != nil {
+		t.Fatal(err)
+	}
+	c, err := s.Capture()
+	if want := (foz.Application{Engine: "E", Robustness: foz.Robustness{RobustBufferAccess: 1, NullDescriptor: 1}}); err != nil || c.Application != want {
+		t.Fatalf("got %+v, %v", c, err)
+	}
+	if kind, object, err := c.Object(foz.Reference{Kind: foz.RenderPass, Hash: 8}); kind != foz.RenderPass2 || string(object) != `{"flags":1}` {
+		t.Errorf("got %s, %s, %v", kind, object, err)
+	}
+	if _, _, err := c.Object(foz.Reference{Kind: foz.Sampler, Hash: 8}); err == nil {
+		t.Error("a sampler that is missing was found")
 	}
 }

@@ -30,6 +30,8 @@ func TestMistakesAreNamed(t *testing.T) {
 	t.Chdir(t.TempDir())
 	for text, want := range map[string]string{
 		"[policy]\n\nslowdown_flor = 2":    "shaderdb.toml:3: unknown setting policy.slowdown_flor",
+		"[target.a]\napi = 'metal'":        `api must be "gl" or "vulkan"`,
+		"[target.xe]\napi = 'gl'":          "try mesa-xe",
 		"targets = 'xe'":                   "shaderdb.toml:1:",
 		"[timing]\nbudget = 'soon'":        "invalid duration",
 		"[timing]\nbudget = 30":            "missing unit",

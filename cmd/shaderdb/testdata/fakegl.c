@@ -41,6 +41,7 @@ static void *compile(void *unused) {
 
 static void link_program(void) {
     pthread_t thread;
+    if (strstr(source, "WILD")) *(volatile int *)8 = 0;
     pthread_create(&thread, NULL, compile, NULL);
     pthread_join(thread, NULL);
 }
