@@ -85,13 +85,13 @@ func (p *CopySplitter) promotes(s *ir.Shader, f *ir.Func, in *ir.Inst) bool {
 	return false
 }
 
-// isPlainData reports whether two types differ only in layout, and hold what any memory can: numbers of 32 bits or more.
+// isPlainData reports whether two types differ only in layout, and hold what any memory can: numbers.
 func isPlainData(a, b *ir.DataType) bool {
 	switch {
-	case a.Resources > 0 || b.Resources > 0 || a.Kind != b.Kind || a.OpenLen != b.OpenLen:
+	case a.Kind == ir.Opaque || a.Block || b.Block || a.Kind != b.Kind || a.OpenLen != b.OpenLen:
 		return false
 	case a.Kind == ir.Vector:
-		return a.Value.Bits() >= 32 && a.Unsigned == b.Unsigned
+		return !a.Value.IsBool() && a.Unsigned == b.Unsigned
 	}
 	for i, field := range a.Fields {
 		if !isPlainData(field.Type, b.Fields[i].Type) {

@@ -24,7 +24,7 @@ const (
 	// maxStraightCells is the size of the largest aggregate that is cleared without a loop.
 	maxStraightCells = 256
 
-	// maxOriginAge is how many instructions are searched for a write to an origin.
+	// maxOriginAge is how many instructions are searched for a write to an origin, besides those that load it.
 	maxOriginAge = 64
 )
 
@@ -46,8 +46,10 @@ func (t *translator) freeze(y *typ) {
 // isCopiable reports whether a pointer leads to an aggregate that the IR's copy can take.
 func (t *translator) isCopiable(p pointer) bool {
 	return p.form == typedPointer && p.t.isAggregate() && (p.t.open || p.t.leaves >= minCopiedLeaves) &&
-		p.data.Resources <= truth(p.data.Block) && p.storage != spv.StorageUniformConstant && t.Reachable()
+		holdsOnlyData(p.data) && p.storage != spv.StorageUniformConstant && t.Reachable()
 }
+
+func holdsOnlyData(t *ir.DataType) bool { return t.Resources <= truth(t.Block) }
 
 func truth(b bool) uint32 {
 	if b {
@@ -59,7 +61,7 @@ func truth(b bool) uint32 {
 // loadWhole reads what a pointer leads to.
 func (t *translator) loadWhole(p pointer) (v value) {
 	switch {
-	case !t.isCopiable(p):
+	case p.form != typedPointer || !t.Reachable() || p.t.open && !t.isCopiable(p):
 		return t.load(p)
 	case !p.t.open:
 		v = t.load(p)
@@ -122,8 +124,8 @@ func (t *translator) null(y *typ) value {
 
 // originOfPart returns the origin of a part of an aggregate.
 func (t *translator) originOfPart(v value, index uint32) origin {
-	switch part, _ := v.t.part(index); {
-	case v.origin.at == ir.None || !part.isAggregate() || !t.Reachable():
+	switch {
+	case v.origin.at == ir.None || !t.Reachable():
 		return origin{}
 	case v.t.op == spv.OpTypeStruct:
 		return origin{t.Member(v.origin.at, int(index)), v.loaded}
@@ -131,10 +133,33 @@ func (t *translator) originOfPart(v value, index uint32) origin {
 	return origin{t.Index(v.origin.at, t.Int(int(index))), v.loaded}
 }
 
+// withPart returns the origin of an aggregate that is put together, given that of the parts before part i.
+// It has one if each part comes from its own place there.
+func (t *translator) withPart(whole origin, y *typ, i int, part origin) origin {
+	step := t.Func.Inst(part.at)
+	index, known := t.Func.Const(step.Arg(1))
+	if step.Op == ir.OpMember {
+		index, known = uint64(step.Imm), true
+	}
+	if !known || index != uint64(i) || (step.Op == ir.OpMember) != (y.op == spv.OpTypeStruct) {
+		return origin{}
+	}
+	if i > 0 {
+		if whole.at != step.Arg(0) {
+			return origin{}
+		}
+		return origin{whole.at, min(whole.loaded, part.loaded)}
+	}
+	if data := t.Shader.Pointee(t.Func, step.Arg(0)); data.Value != ir.Void || data.Open || data.Len+uint32(len(data.Fields)) != y.length {
+		return origin{}
+	}
+	return origin{step.Arg(0), part.loaded}
+}
+
 // isIntact reports whether an origin still holds what was loaded, and would during a copy to a pointer.
 func (t *translator) isIntact(o origin, to ir.Value) bool {
 	f := t.Func
-	if o.at == ir.None {
+	if o.at == ir.None || !holdsOnlyData(t.Shader.Pointee(f, o.at)) {
 		return false
 	}
 	mode := f.Type(o.at).Mode()
@@ -146,8 +171,9 @@ func (t *translator) isIntact(o origin, to ir.Value) bool {
 		(mode == ir.Storage || t.Shader.Vars[f.Inst(from).Imm].Flags&ir.Placed != 0) && t.mayOverlap(from, f.Root(to)) {
 		return false
 	}
+	oldest := o.loaded + maxOriginAge + 3*ir.Value(t.Shader.Pointee(f, to).Slots)
 	for v := o.loaded; v < f.End(); v++ {
-		if f.Op(v).Is(ir.Effect|ir.Structural) || v == o.loaded+maxOriginAge {
+		if f.Op(v).Is(ir.Effect|ir.Structural) || v == oldest {
 			return false
 		}
 	}

@@ -79,8 +79,10 @@ func (t *translator) construct() value {
 	t.leaves = append(t.leaves, make([]ir.Value, y.leaves)...)
 	for i := range t.args {
 		part, first := y.part(uint32(i))
-		leaves := t.storable(t.operand(i), part)
+		operand := t.operand(i)
+		leaves := t.storable(operand, part)
 		copy(t.leaves[v.first+first:], leaves)
+		v.origin = t.withPart(v.origin, y, i, operand.origin)
 	}
 	return v
 }

@@ -162,6 +162,7 @@ func (e *emitter) store(in *ir.Inst) {
 func (e *emitter) copyWhole(in *ir.Inst) {
 	var data id
 	to, address := e.address(in.Arg(0), in.Flags)
+	e.computeAll(to.t)
 	if source := e.f.Inst(in.Arg(1)); source.Op == ir.OpVar && source.Type.Mode() == ir.Constant {
 		v := &e.s.Vars[source.Imm]
 		data = e.table(v.Type, v.Data, to.t, to.layout)

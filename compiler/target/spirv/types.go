@@ -78,6 +78,17 @@ func (m *module) compute(t ir.Type) {
 	}
 }
 
+// computeAll declares the capabilities for a value of an aggregate, which those for storage do not allow.
+func (m *module) computeAll(t *ir.DataType) {
+	for t.Elem != nil {
+		t = t.Elem
+	}
+	m.compute(t.Value)
+	for _, field := range t.Fields {
+		m.computeAll(field.Type)
+	}
+}
+
 // storageCapabilities lists what lets memory hold scalars of 8 and of 16 bits.
 var storageCapabilities = [...]struct {
 	storage    spv.Storage
