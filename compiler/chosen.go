@@ -11,7 +11,8 @@ import (
 // RunPasses reads a program and runs just the named passes of the middle end, in the order given,
 // as for the first target of the options. Naming "algebra" turns the rules on from there. The
 // result is validated after each, and is good until the compiler is used again.
-func (c *Compiler) RunPasses(ctx context.Context, p *Program, opts Options, names []string) (*ir.Program, error) {
+func (c *Compiler) RunPasses(ctx context.Context, p *Program, opts Options, names []string) (_ *ir.Program, err error) {
+	defer c.contain(&err)
 	chosen, err := chooseTargets(nil, opts.Targets)
 	if err != nil {
 		return nil, err

@@ -27,6 +27,7 @@ type Compiler struct {
 	backends [len(targets)]target.Backend
 
 	key       variant.Key
+	vulkan    bool
 	mayFreeze bool
 	program   ir.Program
 	monitor   target.Monitor
@@ -38,15 +39,15 @@ var idleCompilers = sync.Pool{New: func() any { return new(Compiler) }}
 // Compile is [Compiler.Compile] on a compiler that no other goroutine is using.
 func Compile(ctx context.Context, p *Program, opts Options) (*Result, error) {
 	c := idleCompilers.Get().(*Compiler)
-	result, err := c.Compile(ctx, p, opts)
-	idleCompilers.Put(c) // not deferred: a compiler that panicked is not reused
-	return result, err
+	defer idleCompilers.Put(c)
+	return c.Compile(ctx, p, opts)
 }
 
 // Compile compiles a program for the targets that the options name. It returns an error for
 // bad options, for a fault in the sources (an [*Error]) and on cancellation. A failure that
-// concerns one target is in that target's result.
-func (c *Compiler) Compile(ctx context.Context, p *Program, opts Options) (*Result, error) {
+// concerns one target is in that target's result. It does not panic: see [InternalError].
+func (c *Compiler) Compile(ctx context.Context, p *Program, opts Options) (_ *Result, err error) {
+	defer c.contain(&err)
 	var buffer [len(targets)]int
 	chosen, err := chooseTargets(buffer[:0], opts.Targets)
 	if err != nil {
@@ -87,7 +88,8 @@ func (c *Compiler) Compile(ctx context.Context, p *Program, opts Options) (*Resu
 
 // Optimize stops before any work that is particular to a target, and returns the program's
 // IR, which is valid until the compiler is used again.
-func (c *Compiler) Optimize(ctx context.Context, p *Program, opts Options) (*ir.Program, error) {
+func (c *Compiler) Optimize(ctx context.Context, p *Program, opts Options) (_ *ir.Program, err error) {
+	defer c.contain(&err)
 	if err := c.begin(ctx, p, opts, false); err != nil {
 		return nil, err
 	}
@@ -108,7 +110,7 @@ func (c *Compiler) start(ctx context.Context, opts Options) (err error) {
 	}
 	c.monitor.Start(ctx, opts.Disable, opts.TimePasses, opts.Observe)
 	c.job = target.Job{Program: &c.program, Validate: opts.Validate, ForceSpill: opts.ForceSpill, Monitor: &c.monitor}
-	c.glsl.Vulkan, c.mayFreeze = opts.Vulkan, opts.FreezeConstants
+	c.vulkan, c.mayFreeze = opts.Vulkan, opts.FreezeConstants
 	return checkDisabled(opts.Disable)
 }
 
@@ -124,7 +126,7 @@ func (c *Compiler) readAndOptimize(p *Program, open bool) error {
 // program means, so observers see it only afterwards.
 func (c *Compiler) readVariant(p *Program, open bool) error {
 	c.program.Reset()
-	c.glsl.Open, c.spirv.Open = open, open
+	c.glsl.Vulkan, c.glsl.Open, c.spirv.Open = c.vulkan, open, open
 	if err := c.read(p, &c.program); err != nil {
 		return err
 	}
@@ -157,7 +159,8 @@ func (c *Compiler) shapeForHardware(p *Program) error {
 }
 
 // generate compiles the optimized program for one target.
-func (c *Compiler) generate(index int, programNeededAgain bool) ([]Binary, error) {
+func (c *Compiler) generate(index int, programNeededAgain bool) (_ []Binary, err error) {
+	defer c.contain(&err)
 	t := targets[index]
 	c.monitor.Target, c.job.Program = t.Name, &c.program
 	lowered, err := c.middle.lower(&c.job, &t.Capabilities, programNeededAgain)

@@ -302,6 +302,8 @@ func failure(target, path string, err error) result.Outcome {
 	o := result.Outcome{Target: target, Status: result.Failed, Reason: err.Error()}
 	if unsupported, ok := errors.AsType[*compiler.UnsupportedError](err); ok {
 		o.Status, o.Reason = result.Unsupported, unsupported.Feature
+	} else if _, ok := errors.AsType[*compiler.InternalError](err); ok {
+		o.Status = result.Crashed
 	} else if source, ok := errors.AsType[*compiler.Error](err); ok && source.File == path {
 		o.Reason = source.Message
 		if source.Line > 0 {

@@ -1,6 +1,9 @@
 package result_test
 
 import (
+	"bytes"
+	"errors"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -84,4 +87,28 @@ func TestReadFile(t *testing.T) {
 			t.Errorf("%.40q: got %q, want %q", text, &got, want)
 		}
 	}
+}
+
+func FuzzRunFile(f *testing.F) {
+	packed, err := sample().Pack()
+	if err != nil {
+		f.Fatal(err)
+	}
+	f.Add(packed)
+	f.Add([]byte(resulttest.JSON(sample())))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		text, err := result.Unpack(bytes.NewReader(data))
+		if err != nil {
+			return
+		}
+		run, err := result.Decode(text)
+		if err != nil {
+			return
+		}
+		written := resulttest.JSON(run)
+		again, err := result.Decode(strings.NewReader(written))
+		if err = errors.Join(err, run.WriteLog(io.Discard)); err != nil || resulttest.JSON(again) != written {
+			t.Errorf("the run does not survive being written again (error %v):\n%s", err, written)
+		}
+	})
 }

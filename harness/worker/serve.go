@@ -6,16 +6,14 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path"
-	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
-	"strings"
 	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/shaderdb/shaderdb/compiler"
 	"github.com/shaderdb/shaderdb/harness/result"
 )
 
@@ -80,7 +78,7 @@ func (w *server[Reply]) run(job func() Reply) (returned bool) {
 	w.mu.Unlock()
 	defer func() {
 		if !returned {
-			answer.Fault = &Fault{result.Crashed, fmt.Sprintf("panic: %v%s", recover(), panicSite())}
+			answer.Fault = &Fault{result.Crashed, compiler.Panicked(recover()).Error()}
 		}
 		w.mu.Lock()
 		defer w.mu.Unlock()
@@ -120,21 +118,6 @@ func (w *server[Reply]) watch(limits Limits) {
 			os.Exit(1)
 		}
 		w.mu.Unlock()
-	}
-}
-
-// panicSite names the function in which the current panic began.
-func panicSite() string {
-	callers := make([]uintptr, 64)
-	frames := runtime.CallersFrames(callers[:runtime.Callers(3, callers)])
-	for {
-		frame, more := frames.Next()
-		if !strings.HasPrefix(frame.Function, "runtime.") && !strings.HasPrefix(frame.Function, "internal/") {
-			return fmt.Sprintf(" (in %s, %s:%d)", path.Base(frame.Function), path.Base(frame.File), frame.Line)
-		}
-		if !more {
-			return ""
-		}
 	}
 }
 

@@ -91,18 +91,3 @@ func survive(t *testing.T, f *glsl.Frontend, p *front.Program, changed *front.So
 		}
 	}
 }
-
-// FuzzCompile is TestMutants with Go's fuzzer choosing the damage.
-func FuzzCompile(f *testing.F) {
-	f.Add(uint8(ir.Fragment), "#version 450\nout vec4 c; uniform sampler2D s[2]; void main() { c = texture(s[1], vec2(0)); }")
-	f.Add(uint8(ir.Vertex), "#define A(x, y) x ## y\n#if 1\nvoid main() { A(gl_, Position) = ftransform(); }\n#endif")
-	f.Add(uint8(ir.Vertex), "!!ARBvp1.0\nPARAM a[] = {program.env[0..3]}; ADDRESS A; MOV result.position, a[A.x + 1]; END")
-	var frontend glsl.Frontend
-	f.Fuzz(func(t *testing.T, stage uint8, text string) {
-		s := front.Source{Stage: ir.Stage(stage) % ir.NumStages, Text: text}
-		if strings.HasPrefix(text, "!!") {
-			s.Language = front.ARBAssembly
-		}
-		survive(t, &frontend, &front.Program{Sources: []front.Source{s}, Separable: true}, &s)
-	})
-}

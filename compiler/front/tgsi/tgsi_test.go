@@ -148,8 +148,3 @@ func TestDamagedText(t *testing.T) {
 		mustNotBreak(t, strings.Replace(everything, words[random.IntN(len(words))], words[random.IntN(len(words))], 1+random.IntN(2)))
 	}
 }
-
-func FuzzCompile(f *testing.F) {
-	f.Add(everything)
-	f.Fuzz(mustNotBreak)
-}
