@@ -26,6 +26,7 @@ type backend struct {
 	pipeline    pipeline
 	selector    selector
 	scheduler   mach.Scheduler
+	sourceOrder []mach.Inst
 	live        mach.Liveness
 	spiller     mach.Spiller
 	allocator   mach.Allocator
@@ -150,19 +151,36 @@ func (b *backend) attempt(s *stage, frugal bool, margin int) error {
 	return b.allocate(regs)
 }
 
-// budget returns the pressure up to which the scheduler may hide latency: what allows as many waves
-// as the order of the source would.
+// budget returns the pressure up to which the scheduler may hide latency: what allows as many waves as
+// the order of the source would. If a frugal order allows more, it leaves the code in that one.
 func (b *backend) budget(regs int) int {
-	c, state := &b.selector.code, &b.selector.state
-	budget := 4 * state.RegsFor(abi.MaxWaves)
-	if len(c.Insts) > 2*budget {
-		b.live.Compute(&c.Func)
-		needed := b.live.Pressure[fullFile] + b.live.Pressure[halfFile]/2
-		for waves := abi.MaxWaves; budget < needed && waves > 2; waves -= 2 {
-			budget = 4 * state.RegsFor(waves-2)
+	c := &b.selector.code
+	least := 4 * b.selector.state.RegsFor(abi.MaxWaves)
+	budget := least
+	if len(c.Insts) > 2*least {
+		budget = b.roomNeeded()
+	}
+	if budget > least {
+		b.sourceOrder = append(b.sourceOrder[:0], c.Insts...)
+		b.scheduler.Schedule(&c.Func, mach.Goal{Frugal: true, Predicates: isa.NumPredicates})
+		if frugal := b.roomNeeded(); frugal < budget {
+			budget = frugal
+		} else {
+			copy(c.Insts, b.sourceOrder)
 		}
 	}
 	return min(budget, regs) - 1 // tuples leave gaps
+}
+
+// roomNeeded returns the most registers with which as many waves run as the code's pressure allows.
+func (b *backend) roomNeeded() int {
+	b.live.Compute(&b.selector.Func)
+	needed, state := b.live.Pressure[fullFile]+b.live.Pressure[halfFile]/2, &b.selector.state
+	waves := abi.MaxWaves
+	for 4*state.RegsFor(waves) < needed && waves > 2 {
+		waves -= 2
+	}
+	return 4 * state.RegsFor(waves)
 }
 
 func (b *backend) spill(limit int) error {

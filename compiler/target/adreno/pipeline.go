@@ -30,6 +30,8 @@ type stage struct {
 	offsetInputs  [2]bool  // whether any input, smooth or linear, is evaluated at a place that the shader gives
 	lastLoop      ir.Value // where the last one ends
 	firstKill     ir.Value
+	branchStack   int
+	divergence    ir.Divergence
 	seesSubgroup  bool // whether anything depends on which fibers share a wave
 	needsPlace    bool // whether a fiber must know its place in that
 
@@ -126,6 +128,10 @@ func (s *stage) survey(shader *ir.Shader) error {
 	if f.Has(ir.OpF2F) {
 		s.findWide()
 	}
+	if s.branchStack = pick(s.seesSubgroup, 2, 0); f.Has(ir.OpIf) {
+		s.divergence.Compute(f)
+		s.branchStack += s.waitingPlaces(f.Body())
+	}
 	switch {
 	case shader.Stage == ir.Geometry && s.seesSubgroup:
 		return unsupported("subgroup operations in a geometry shader, which runs once for each vertex")
@@ -163,6 +169,22 @@ func (s *stage) note(v ir.Value, in *ir.Inst) {
 	for _, arg := range s.f.Args(v) {
 		s.lanes[arg] = 0xf
 	}
+}
+
+// waitingPlaces returns at how many places fibers may be waiting at once, while others run a span.
+func (s *stage) waitingPlaces(span ir.Span) (most int) {
+	for v := span.First; v < span.End; v = s.f.Next(v) {
+		parted := pick(s.divergence.HasUniformControl(v), 0, 1)
+		switch s.f.Op(v) {
+		case ir.OpIf: // at the end, and during the first arm at the second
+			n := s.f.If(v)
+			hasElse := n.Else().End-n.Else().First > 1
+			most = max(most, s.waitingPlaces(n.Then())+pick(hasElse, 2, 1)*parted, s.waitingPlaces(n.Else())+parted)
+		case ir.OpLoop: // after it, and at the jump back
+			most = max(most, s.waitingPlaces(s.f.Loop(v).Body())+2*parted)
+		}
+	}
+	return most
 }
 
 func (s *stage) findWide() {

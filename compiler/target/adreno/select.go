@@ -47,7 +47,7 @@ func (s *selector) run(p *pipeline, stage *stage, options options) error {
 	s.state = abi.State{
 		Stage: stage.shader.Stage, Execution: stage.shader.Execution, Resources: len(p.program.Resources),
 		SharedBytes: int(stage.shader.SharedSize), PrivateBytes: int(ir.AlignUp(stage.shader.ScratchSize, 4)),
-		In: stage.in, Out: stage.out, Patch: stage.patch, Chained: stage.chained,
+		In: stage.in, Out: stage.out, Patch: stage.patch, Chained: stage.chained, BranchStack: stage.branchStack,
 		Uploads: old.Uploads[:0], Values: old.Values[:0], Inputs: old.Inputs[:0], Prefetches: old.Prefetches[:0],
 		Varyings: old.Varyings[:0], Outputs: old.Outputs[:0],
 	}
@@ -258,7 +258,6 @@ func (s *selector) dependOn(c condition, lead int8) {
 func (s *selector) Scoped(span ir.Span) {
 	recent := len(s.recent)
 	s.depth++
-	s.state.BranchStack = max(s.state.BranchStack, s.depth)
 	s.span(span)
 	s.depth--
 	s.recent = s.recent[:recent]

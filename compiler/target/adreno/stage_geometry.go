@@ -124,7 +124,7 @@ func (s *selector) beginPatch() {
 	s.test = condition{ref: s.NewTuple(predicateFile, 1)}
 	s.op2Into(cellAt(s.test.ref, false), isa.OpCmpsU, s.headerField(abi.Invocation), number(int(s.shader.OutputVertices))).Cond = isa.LT
 	s.Branch(false)
-	s.state.BranchStack, s.depth = 1, 1
+	s.state.BranchStack, s.depth = s.state.BranchStack+1, 1
 	s.accessFactor(isa.OpStg, 0, operand{}, s.input(abi.PrimitiveID, 1))
 }
 

@@ -31,7 +31,6 @@ func (s *selector) exchange(kind exchange, op isa.Opcode, lanes int, data operan
 	dst := s.newResult(ir.I32, lanes)
 	s.append(op, dst, operand{}, data).exchange = kind
 	s.ordered(mach.Reads) // since a kill may change who takes part
-	s.state.BranchStack = max(s.state.BranchStack, s.depth+1)
 	return dst
 }
 
