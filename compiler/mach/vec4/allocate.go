@@ -50,11 +50,7 @@ type choice struct {
 
 // Allocate places the cells in at most so many registers. It returns how many it took, and whether they fit.
 func (a *Allocator) Allocate(f *Func, registers int) (used int, ok bool) {
-	a.f, a.used = f, 0
-	a.project()
-	a.live.Compute(&f.scalar)
-	a.busy = reuse.Zeroed(a.busy, len(f.Insts)+3)
-	a.queue = a.queue[:0]
+	a.begin(f)
 	for i := range f.groups {
 		if g := &f.groups[i]; g.size > 0 && g.reg != Anywhere && !a.place(g) {
 			return 0, false
@@ -73,6 +69,14 @@ func (a *Allocator) Allocate(f *Func, registers int) (used int, ok bool) {
 		}
 	}
 	return a.used, a.used <= registers
+}
+
+// begin finds the lives of a function's cells.
+func (a *Allocator) begin(f *Func) {
+	a.f, a.used, a.queue = f, 0, a.queue[:0]
+	a.project()
+	a.live.Compute(&f.scalar)
+	a.busy = reuse.Zeroed(a.busy, len(f.Insts)+3)
 }
 
 // Check proves the allocation right, with [mach.CheckLanes].
@@ -142,12 +146,18 @@ func (a *Allocator) isCopied(g *group) bool {
 	return false
 }
 
-// points returns the part of the busy sets that a range of scalar points covers.
-func (a *Allocator) points(first, end int32) []laneSet {
+// pointsOf turns a range of scalar points into one of the function's own.
+func (a *Allocator) pointsOf(first, end int32) (int32, int32) {
 	if first > 0 {
 		first = a.owner[first-1] + 1
 	}
-	return a.busy[first:max(first+1, a.owner[end-1]+1)]
+	return first, max(first+1, a.owner[end-1]+1)
+}
+
+// points returns the part of the busy sets that a range of scalar points covers.
+func (a *Allocator) points(first, end int32) []laneSet {
+	first, end = a.pointsOf(first, end)
+	return a.busy[first:end]
 }
 
 func (a *Allocator) placeWithPartners(g *group) bool {

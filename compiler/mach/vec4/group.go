@@ -21,7 +21,8 @@ type change struct {
 
 func (f *Func) groupOf(c Cell) *group { return &f.groups[f.cells[c].group] }
 
-func (f *Func) together(a, b Cell) bool { return f.cells[a].group == f.cells[b].group }
+// Together reports whether two cells are in one group.
+func (f *Func) Together(a, b Cell) bool { return f.cells[a].group == f.cells[b].group }
 
 // Fix gives a new cell its register and its lane, of which the register may be [Anywhere].
 func (f *Func) Fix(c Cell, reg, lane int) {

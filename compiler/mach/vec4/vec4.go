@@ -1,5 +1,5 @@
-// Package vec4 is the machine level that GPUs with four-lane registers share: a vectorizer, and an
-// allocator of lanes.
+// Package vec4 is the machine level that GPUs with four-lane registers share: a vectorizer, an
+// allocator of lanes, and a spiller.
 //
 // On such hardware an instruction writes any lanes of one register, and each of its sources is any
 // swizzle of one register. So values need not be vectors to be computed together. They need only share
@@ -9,12 +9,14 @@
 //  1. [Func.Gather] groups the lanes of coordinates, dot products and outputs, and copies those that cannot join.
 //  2. The [Vectorizer] merges like instructions whose operands can be grouped. It never adds a copy.
 //  3. The [Allocator] gives each group a register and each cell a lane.
+//  4. Where they do not fit and there is memory, the [Spiller] moves some of them there.
 //
 // Cells, control flow, liveness and the checker are those of package mach.
 package vec4
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 
@@ -76,6 +78,19 @@ type Inst struct {
 	Src    [3]Source
 }
 
+// Reads yields the cells of the sources, each as often as it is read.
+func (in *Inst) Reads() iter.Seq[Cell] {
+	return func(yield func(Cell) bool) {
+		for s := range in.Src {
+			for _, o := range &in.Src[s].Lanes {
+				if o.IsCell() && !yield(Cell(o)) {
+					return
+				}
+			}
+		}
+	}
+}
+
 // Anywhere stands for a register or a lane that is not fixed.
 const Anywhere = -1
 
@@ -83,6 +98,7 @@ type cellInfo struct {
 	group     Cell // the index of its group
 	reg, lane int8 // once allocated; before that, the lane if it is fixed
 	read      bool
+	fleeting  bool // made by the spiller
 }
 
 // A Func is the machine code of a shader. It keeps its memory when it is reset.
@@ -90,6 +106,8 @@ type Func struct {
 	Insts []Inst
 	// Outputs holds the cells that are read once the shader has ended.
 	Outputs []Cell
+	// Slots counts those that the spiller has used.
+	Slots int
 
 	scalar mach.Func // numbers the cells, and takes the form of the code that liveness reads
 	cells  []cellInfo
@@ -103,6 +121,7 @@ type Func struct {
 func (f *Func) Reset() {
 	f.Insts, f.Outputs, f.inputs = f.Insts[:0], f.Outputs[:0], f.inputs[:0]
 	f.cells, f.groups = append(f.cells[:0], cellInfo{}), append(f.groups[:0], group{})
+	f.Slots = 0
 	f.scalar.Reset()
 }
 
@@ -112,6 +131,9 @@ func (f *Func) add(r mach.Ref) Cell {
 	f.groups = append(f.groups, group{cells: [Lanes]Cell{c}, size: 1, reg: Anywhere})
 	return c
 }
+
+// NumCells returns the length of a table indexed by cell.
+func (f *Func) NumCells() int { return len(f.cells) }
 
 // NewCell returns a cell in a group of its own.
 func (f *Func) NewCell() Cell { return f.add(f.scalar.NewTuple(mach.PerLane, 1)) }
@@ -133,7 +155,7 @@ func (f *Func) NewInput(reg, lane int) Cell {
 	return c
 }
 
-// Place returns where a cell was allocated.
+// Place returns where a cell was allocated. Before that it gives the lane if that is fixed.
 func (f *Func) Place(c Cell) (reg, lane int) { return int(f.cells[c].reg), int(f.cells[c].lane) }
 
 // Append adds an empty instruction, and returns it. The pointer is good until the next is added.
@@ -176,14 +198,15 @@ func (f *Func) Sweep() {
 		if !live {
 			*in = Inst{Kind: mach.Erased}
 		}
-		for s := range in.Src {
-			for _, o := range &in.Src[s].Lanes {
-				if o.IsCell() {
-					f.cells[o].read = true
-				}
-			}
+		for c := range in.Reads() {
+			f.cells[c].read = true
 		}
 	}
+}
+
+var kindNames = [...]string{
+	mach.Copy: "copy", mach.Undef: "undef", mach.Spill: "spill", mach.Fill: "fill", mach.Else: "else", mach.EndIf: "end_if",
+	mach.Loop: "loop", mach.EndLoop: "end_loop", mach.Break: "break", mach.Continue: "continue",
 }
 
 // Format lists the function, given the names of the target's operations and constants.
@@ -194,7 +217,13 @@ func (f *Func) Format(op func(*Inst) string, constant func(Operand) string) stri
 		if in.Kind == mach.Erased {
 			continue
 		}
-		fmt.Fprintf(&text, "%v = %s", in.Dst[:in.Width], op(in))
+		name := kindNames[in.Kind]
+		if name == "" {
+			name = op(in)
+		} else if in.Kind == mach.Spill || in.Kind == mach.Fill {
+			name += fmt.Sprint(" #", in.Op)
+		}
+		fmt.Fprintf(&text, "%v = %s", in.Dst[:in.Width], name)
 		for _, s := range in.Src {
 			var lanes []string
 			for _, o := range s.Lanes {

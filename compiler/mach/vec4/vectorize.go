@@ -112,7 +112,7 @@ func (v *Vectorizer) mergeByResults() {
 		g := *f.groupOf(in.Dst[0])
 		for _, c := range g.members() {
 			j := v.writer[c]
-			if v.at[j].position < v.at[i].position && in.isLike(&f.Insts[j]) && f.together(c, f.Insts[j].Dst[0]) {
+			if v.at[j].position < v.at[i].position && in.isLike(&f.Insts[j]) && f.Together(c, f.Insts[j].Dst[0]) {
 				v.merge(j, i, anySources)
 			}
 		}
@@ -154,7 +154,7 @@ func (v *Vectorizer) merge(early, late int32, need affinity) bool {
 		return false
 	}
 	a, b := &f.Insts[early], &f.Insts[late]
-	if !f.together(a.Dst[0], b.Dst[0]) && f.groupOf(a.Dst[0]).size+f.groupOf(b.Dst[0]).size > Lanes {
+	if !f.Together(a.Dst[0], b.Dst[0]) && f.groupOf(a.Dst[0]).size+f.groupOf(b.Dst[0]).size > Lanes {
 		return false
 	}
 	shared, possible := f.couldMatch(a, b, need)
@@ -224,7 +224,7 @@ func (f *Func) commonSources(a, b *Inst, need affinity) int {
 		if !x.Lanes[0].IsCell() {
 			continue
 		}
-		if registers++; f.together(Cell(x.Lanes[0]), Cell(y.Lanes[0])) {
+		if registers++; f.Together(Cell(x.Lanes[0]), Cell(y.Lanes[0])) {
 			common++
 		}
 		if x.Lanes[0] == y.Lanes[0] {

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/shaderdb/shaderdb/compiler/mach"
 	"github.com/shaderdb/shaderdb/compiler/mach/vec4"
 	"github.com/shaderdb/shaderdb/compiler/target/internal/isel"
 	"github.com/shaderdb/shaderdb/compiler/target/vivante/abi"
@@ -147,12 +146,6 @@ func (c *code) commute(in *vec4.Inst, form int) bool {
 
 func (c *code) String() string {
 	return c.Format(func(in *vec4.Inst) string {
-		if in.Kind != mach.Plain && in.Kind != mach.If {
-			return [...]string{
-				mach.Copy: "copy", mach.Undef: "undef", mach.Else: "else", mach.EndIf: "end_if", mach.Loop: "loop",
-				mach.EndLoop: "end_loop", mach.Break: "break", mach.Continue: "continue",
-			}[in.Kind]
-		}
 		o := operationOf(in)
 		return (&isa.Inst{Op: o.op, Cond: o.cond, Type: o.typ, Saturate: o.saturate}).Mnemonic()
 	}, func(o vec4.Operand) string { return fmt.Sprint(c.constants[o.Number()].Word) })

@@ -1,0 +1,517 @@
+package mali400
+
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/shaderdb/shaderdb/compiler/internal/reuse"
+	"github.com/shaderdb/shaderdb/compiler/mach"
+	"github.com/shaderdb/shaderdb/compiler/mach/vec4"
+	"github.com/shaderdb/shaderdb/compiler/target/mali400/isa/pp"
+)
+
+// A bundler packs a fragment shader's instructions into bundles. It keeps its memory between shaders.
+//
+// It is a list scheduler that works from the end of each block, and gives each instruction the latest
+// unit that is before all of its readers. Going backwards, it knows every reader of a value by the time
+// that it places the value, so it can tell whether a pipeline register will do. A lookup or a load whose
+// readers are all in one bundle joins them there, and otherwise takes a move as well. Whenever the varying
+// unit is idle it loads a varying for the readers so far, and leaves the rest to another load.
+//
+// The longest chain goes first while few lanes are live. Past a budget, only what frees lanes goes out of turn.
+type bundler struct {
+	*code
+	tactic
+	bundles []bundle // of each block in turn
+	blocks  []bundledBlock
+
+	spans   vec4.Spans
+	nodes   []node     // by instruction
+	cells   []cellNode // by cell
+	edges   []edge
+	through []int32 // by instruction: how many cells are live after it, as differences
+	places  []memoryPlace
+
+	first, end int32 // of the block
+	now        int32 // the bundle being filled
+	ready      []int32
+	varyings   []int32 // whose cells are live
+	live       int
+}
+
+// A tactic is a way to trade bundles for registers.
+type tactic struct {
+	budget     int  // of live lanes
+	depthFirst bool // whether the turn goes to the operands of the last instruction, and not by the source's order
+}
+
+type bundledBlock struct{ bundles, end int32 } // where each ends
+
+// A node is what the bundler knows of an instruction.
+type node struct {
+	op    opcode
+	units pp.Units
+	users int32 // the lanes that read it, and the instructions that must follow it, that are still to be placed
+	time  int32 // the earliest stage that it could have, counted from the start of the block
+	after int32 // the first edge to an instruction that it must follow
+
+	bundle int32 // of its earliest user
+	stage  int8
+	// pipe is the bundle that holds all of its readers so far, if each could take it from a pipeline register.
+	pipe    int32
+	readers int32
+	reader  pp.Unit // the last
+	source  uint8
+}
+
+// Other values of [node.bundle] and [node.pipe].
+const (
+	noBundle = -1
+	noPipe   = -2
+)
+
+type cellNode struct {
+	writer int32 // one more than the instruction
+	liveIn int32 // the end of the block in which it is live, plus one
+	readIn int32 // likewise
+}
+
+type edge struct{ to, next int32 }
+
+// A memoryPlace orders the accesses to a spill slot, or to the arrays.
+type memoryPlace struct{ store, loads int32 }
+
+// window is how many of the ready instructions are considered.
+const window = 16
+
+func (b *bundler) run(c *code, t tactic) {
+	b.code, b.tactic, b.bundles, b.blocks = c, t, b.bundles[:0], b.blocks[:0]
+	b.nodes, b.cells = reuse.Zeroed(b.nodes, len(c.Insts)), reuse.Zeroed(b.cells, c.NumCells())
+	b.edges, b.places = append(b.edges[:0], edge{}), reuse.Zeroed(b.places, c.Slots+1)
+	b.spans.Compute(&c.Func)
+	b.through = reuse.Zeroed(b.through, len(c.Insts)+2)
+	for _, span := range b.spans.Of[1:] {
+		if span.First >= 0 {
+			b.through[span.First]++
+			b.through[span.Last]--
+		}
+	}
+	live := 0
+	for b.first = 0; int(b.first) <= len(c.Insts); b.first = b.end + 1 {
+		b.end = int32(c.blockEnd(int(b.first)))
+		for _, change := range b.through[b.first : b.end+1] {
+			live += int(change)
+		}
+		b.live = live
+		b.schedule()
+		b.blocks = append(b.blocks, bundledBlock{int32(len(b.bundles)), b.end})
+	}
+}
+
+// writerOf returns the instruction of this block that computes a cell, or -1.
+func (b *bundler) writerOf(c vec4.Cell) int32 {
+	if i := b.cells[c].writer - 1; i >= b.first {
+		return i
+	}
+	return -1
+}
+
+func (b *bundler) isLive(c vec4.Cell) bool {
+	return b.cells[c].liveIn == b.end+1 || b.spans.Of[c].Last > b.end
+}
+
+func (b *bundler) revive(c vec4.Cell) {
+	if b.isLive(c) {
+		return
+	}
+	b.cells[c].liveIn = b.end + 1
+	b.live++
+	if i := b.writerOf(c); i >= 0 && b.nodes[i].op == opVarying && !slices.Contains(b.varyings, i) {
+		b.varyings = append(b.varyings, i)
+	}
+}
+
+// isDeferred reports whether an instruction waits until the registers are known. A copy to a carried cell does, since
+// it usually vanishes, unless it copies constants and nothing in the block needs the old value.
+func (b *bundler) isDeferred(in *vec4.Inst) bool {
+	return in.Traits&vec4.Carries != 0 && (!in.Src[0].Lanes[0].IsConstant() ||
+		slices.ContainsFunc(in.Dst[:in.Width], func(c vec4.Cell) bool { return b.cells[c].readIn == b.end+1 }))
+}
+
+func (b *bundler) follow(i, earlier int32) {
+	if earlier >= b.first {
+		b.edges = append(b.edges, edge{earlier, b.nodes[i].after})
+		b.nodes[i].after, b.nodes[i].time = int32(len(b.edges)-1), max(b.nodes[i].time, b.nodes[earlier].time)
+		b.nodes[earlier].users++
+	}
+}
+
+// study builds the graph of the block.
+func (b *bundler) study() {
+	end := b.end
+	if int(end) < len(b.Insts) && b.Insts[end].Kind == mach.If {
+		end++
+	}
+	for i := b.first; i < end; i++ {
+		in, n := &b.Insts[i], &b.nodes[i]
+		*n = node{op: operationOf(in).op, bundle: noBundle, pipe: noBundle}
+		deferred := b.isDeferred(in)
+		for c := range in.Reads() {
+			b.cells[c].readIn = b.end + 1
+			from := b.writerOf(c)
+			switch {
+			case deferred && from >= 0:
+				b.nodes[from].pipe = noPipe
+				fallthrough
+			case deferred:
+				b.revive(c)
+			case from >= 0:
+				b.nodes[from].users++
+				n.time = max(n.time, b.nodes[from].time)
+			}
+		}
+		if deferred {
+			continue
+		}
+		n.units = b.unitsFor(in)
+		b.orderMemory(i)
+		n.time = nextTime(n.time, n)
+		for _, c := range in.Dst {
+			if c != 0 && in.Traits&vec4.Carries == 0 {
+				if b.cells[c].writer = i + 1; b.isLive(c) {
+					n.pipe = noPipe
+				}
+			}
+		}
+	}
+	b.orderDiscards()
+	for i := b.first; i < b.end; i++ {
+		if n := &b.nodes[i]; n.users == 0 && n.units != 0 && n.op != opVarying {
+			b.ready = append(b.ready, i)
+		}
+	}
+}
+
+// nextTime returns the first stage after a time at which an instruction could run.
+func nextTime(after int32, n *node) int32 {
+	units := n.units
+	if n.op == opTexture {
+		units = 1 << pp.UnitVarying
+	}
+	for rest := units; rest != 0; rest &= rest - 1 {
+		if stage := int32(pp.Unit(bits.TrailingZeros16(uint16(rest))).Stage()); stage >= after%pp.NumStages {
+			return after/pp.NumStages*pp.NumStages + stage + 1
+		}
+	}
+	return nextTime((after/pp.NumStages+1)*pp.NumStages, n)
+}
+
+func (b *bundler) orderMemory(i int32) {
+	in, op := &b.Insts[i], b.nodes[i].op
+	place := &b.places[b.Slots]
+	switch {
+	case in.Kind == mach.Spill || in.Kind == mach.Fill:
+		place = &b.places[in.Op]
+	case op != opStore && (op != opLoad || in.Traits&vec4.Ordered == 0):
+		return
+	}
+	if b.follow(i, place.store-1); op == opLoad {
+		b.edges = append(b.edges, edge{i, place.loads})
+		place.loads = int32(len(b.edges) - 1)
+		return
+	}
+	for e := place.loads; e != 0; e = b.edges[e].next {
+		b.follow(i, b.edges[e].to)
+	}
+	*place = memoryPlace{store: i + 1}
+}
+
+// orderDiscards keeps a pixel going until its neighbours have all the block's derivatives.
+func (b *bundler) orderDiscards() {
+	last := int32(-1)
+	for i := b.first; i < b.end; i++ {
+		if b.nodes[i].op != opDiscard {
+			continue
+		}
+		for j := b.first; j < b.end && last < 0; j++ {
+			if op := b.nodes[j].op; op == opTexture || op == pp.Ddx || op == pp.Ddy {
+				b.follow(i, j)
+			}
+		}
+		b.follow(i, last)
+		last = i
+	}
+}
+
+func (b *bundler) schedule() {
+	b.study()
+	start := len(b.bundles)
+	branches := int(b.end) < len(b.Insts) && b.Insts[b.end].Kind == mach.If
+	for branches || len(b.ready)+len(b.varyings) > 0 {
+		b.now = int32(len(b.bundles))
+		reuse.Push(&b.bundles)
+		if branches {
+			b.place(b.end, pp.UnitBranch)
+			branches = false
+		}
+		for b.placeBest(int(b.end) == len(b.Insts) && int(b.now) == start) {
+		}
+		b.loadVarying()
+	}
+	slices.Reverse(b.bundles[start:])
+}
+
+// placeBest adds an instruction to the bundle, if any will go. One that stops the shader cannot also branch.
+func (b *bundler) placeBest(stops bool) bool {
+	best, bestUnit := -1, pp.Unit(0)
+	for k := len(b.ready) - 1; k >= max(0, len(b.ready)-window); k-- {
+		i := b.ready[k]
+		n := &b.nodes[i]
+		if best >= 0 && n.time <= b.nodes[b.ready[best]].time || stops && n.op == opDiscard {
+			continue
+		}
+		if u, ok := b.unitFor(i); ok && b.isAffordable(i, k == len(b.ready)-1) {
+			best, bestUnit = k, u
+		}
+	}
+	if best < 0 {
+		return false
+	}
+	i := b.ready[best]
+	b.ready = slices.Delete(b.ready, best, best+1)
+	b.place(i, bestUnit)
+	return true
+}
+
+func isFetch(op opcode) bool { return op == opTexture || op == opLoad }
+
+// preference lists the units from the last stage to the first, and the scalar one of a pair before the other.
+var preference = [...]pp.Unit{pp.UnitBranch, pp.UnitStore, pp.UnitCombine, pp.ScalarAdd, pp.VectorAdd, pp.ScalarMul, pp.VectorMul}
+
+func (b *bundler) unitFor(i int32) (u pp.Unit, ok bool) {
+	in, n, here := &b.Insts[i], &b.nodes[i], &b.bundles[b.now]
+	free := n.units &^ here.units
+	if free == 0 || isFetch(n.op) && !here.canFetch(n.op) || n.op == pp.Sel && here.units.Has(pp.ScalarMul) {
+		return 0, false
+	}
+	for _, u = range preference {
+		if ok = free.Has(u) && (n.bundle != b.now || u.Stage() < int(n.stage)); ok {
+			break
+		}
+	}
+	if ok && (in.Src[0].Lanes[0].IsConstant() || in.Src[1].Lanes[0].IsConstant()) {
+		trial := here.words
+		_, ok = b.fit(&trial, in, !here.units.Has(pp.UnitLoad))
+	}
+	return u, ok && !b.wouldStrandFetch(in)
+}
+
+// wouldStrandFetch reports whether an instruction is the only reader of a fetch whose unit is taken. Waiting saves a move.
+func (b *bundler) wouldStrandFetch(in *vec4.Inst) bool {
+	for s := range in.Src {
+		if from := b.soleWriter(&in.Src[s]); from >= 0 {
+			if n := &b.nodes[from]; isFetch(n.op) && n.pipe == noBundle && n.users <= vec4.Lanes && !b.bundles[b.now].canFetch(n.op) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// soleWriter returns the instruction of this block that computes all of a source, or -1.
+func (b *bundler) soleWriter(s *vec4.Source) int32 {
+	from := int32(-1)
+	for _, o := range s.Lanes {
+		if !o.IsCell() {
+			continue
+		}
+		next := b.writerOf(vec4.Cell(o))
+		if next < 0 || from >= 0 && next != from {
+			return -1
+		}
+		from = next
+	}
+	return from
+}
+
+// isAffordable weighs the lanes that an instruction would keep live. The one whose turn it is waits only for varyings to be loaded.
+func (b *bundler) isAffordable(i int32, hasTurn bool) bool {
+	const most = 2 * vec4.Lanes
+	if b.live+most <= b.budget {
+		return true
+	}
+	in, growth := &b.Insts[i], 0
+	var buffer [3 * vec4.Lanes]vec4.Cell
+	seen, loadsVarying := buffer[:0], !b.bundles[b.now].units.Has(pp.UnitVarying) && len(b.varyings) == 0
+	for c := range in.Reads() {
+		from := b.writerOf(c)
+		fleeting := from >= 0 && (b.nodes[from].op == opLoad || b.nodes[from].op == opVarying && loadsVarying)
+		if !b.isLive(c) && !fleeting && !slices.Contains(seen, c) {
+			seen, growth = append(seen, c), growth+1
+		}
+	}
+	for _, c := range in.Dst {
+		growth -= int(min(c, 1))
+	}
+	return growth <= 0 || b.live+growth <= b.budget || hasTurn && (len(b.varyings) == 0 || b.live+growth <= b.budget+vec4.Lanes)
+}
+
+// place gives an instruction a unit of the bundle, and the others that it needs.
+func (b *bundler) place(i int32, u pp.Unit) {
+	in, n, here := &b.Insts[i], &b.nodes[i], &b.bundles[b.now]
+	if isFetch(n.op) {
+		here.fill(u, slot{inst: i, role: keeps})
+		b.fetch(i, computes)
+		return
+	}
+	s := slot{inst: i}
+	if s.from, _ = b.fit(&here.words, in, true); b.feedsAdder(n, u) {
+		s.role = pipes
+	}
+	if here.fill(u, s); n.op != pp.Sel {
+		b.retire(i, u)
+		return
+	}
+	here.fill(pp.ScalarMul, slot{inst: i, role: condition})
+	cond := b.writerOf(vec4.Cell(in.Src[2].Lanes[0]))
+	inTime := cond >= 0 && (b.nodes[cond].bundle != b.now || int(b.nodes[cond].stage) > pp.ScalarMul.Stage())
+	if b.retire(i, u); inTime {
+		b.computeCondition(cond)
+	}
+}
+
+// feedsAdder reports whether a multiplier's result is only the first operand of the adder after it, or could be.
+func (b *bundler) feedsAdder(n *node, u pp.Unit) bool {
+	return n.pipe == b.now && n.readers == 1 && u <= pp.ScalarMul && n.reader == u+2 &&
+		(n.source == 0 || commutes(b.nodes[b.bundles[b.now].slots[n.reader].inst].op))
+}
+
+// computeCondition has the scalar multiplier work out the condition of a select, if it can, and not just pass it on.
+func (b *bundler) computeCondition(i int32) {
+	k, here := slices.Index(b.ready, i), &b.bundles[b.now]
+	if k < 0 || !b.nodes[i].units.Has(pp.ScalarMul) || isFetch(b.nodes[i].op) {
+		return
+	}
+	n, s, trial, ok := &b.nodes[i], slot{inst: i}, here.words, false
+	if s.from, ok = b.fit(&trial, &b.Insts[i], !here.units.Has(pp.UnitLoad)); !ok {
+		return
+	}
+	if n.pipe == b.now && n.readers == 1 {
+		s.role = pipes
+	}
+	b.ready, here.words, here.slots[pp.ScalarMul] = slices.Delete(b.ready, k, k+1), trial, s
+	b.retire(i, pp.ScalarMul)
+}
+
+// fetch fills the units of a lookup or a load.
+func (b *bundler) fetch(i int32, r role) {
+	u, here := pp.UnitLoad, &b.bundles[b.now]
+	if b.nodes[i].op == opTexture {
+		u, here.units = pp.UnitSampler, here.units|1<<pp.UnitVarying
+		here.slots[pp.UnitVarying].role = pipes
+	}
+	here.fill(u, slot{inst: i, role: r})
+	b.retire(i, u)
+}
+
+// retire ends the lives of an instruction's results, and releases what it waits for.
+func (b *bundler) retire(i int32, u pp.Unit) {
+	in, stage := &b.Insts[i], int8(u.Stage())
+	if u == pp.UnitSampler {
+		stage = 0
+	}
+	for _, c := range in.Dst {
+		b.live -= int(min(c, 1))
+	}
+	for s := range in.Src {
+		b.noteReader(&in.Src[s], u, s)
+	}
+	for e := b.nodes[i].after; e != 0; e = b.edges[e].next {
+		b.release(b.edges[e].to, stage)
+	}
+	for s := range in.Src {
+		if s == 2 { // the condition of a select
+			stage = int8(pp.ScalarMul.Stage())
+		}
+		for _, o := range in.Src[s].Lanes {
+			if o.IsCell() {
+				b.revive(vec4.Cell(o))
+				b.release(b.writerOf(vec4.Cell(o)), stage)
+			}
+		}
+	}
+}
+
+// noteReader finds whether a source could come from a pipeline register.
+func (b *bundler) noteReader(source *vec4.Source, u pp.Unit, s int) {
+	from := b.soleWriter(source)
+	for _, o := range source.Lanes {
+		if o.IsCell() && (from < 0 || u <= pp.UnitLoad || u == pp.UnitStore) {
+			if i := b.writerOf(vec4.Cell(o)); i >= 0 {
+				b.nodes[i].pipe = noPipe
+			}
+		}
+	}
+	if from < 0 {
+		return
+	}
+	n := &b.nodes[from]
+	n.readers, n.reader, n.source = n.readers+1, u, uint8(s)
+	if n.pipe == noBundle {
+		n.pipe = b.now
+	} else if n.pipe != b.now {
+		n.pipe = noPipe
+	}
+}
+
+// release notes that a user of an instruction has been placed at some stage.
+func (b *bundler) release(i int32, stage int8) {
+	if i < 0 {
+		return
+	}
+	n := &b.nodes[i]
+	if n.bundle != b.now || stage < n.stage {
+		n.bundle, n.stage = b.now, stage
+	}
+	switch n.users--; {
+	case n.users > 0 || n.op == opVarying:
+	case isFetch(n.op) && n.pipe == b.now && n.stage > int8(pp.UnitLoad.Stage()) && b.bundles[b.now].canFetch(n.op):
+		b.fetch(i, pipes)
+	case b.depthFirst:
+		b.ready = append(b.ready, i)
+	default:
+		k, _ := slices.BinarySearch(b.ready, i)
+		b.ready = slices.Insert(b.ready, k, i)
+	}
+}
+
+// loadVarying gives the varying unit, if it is idle, a varying that will not be needed again or else the widest.
+func (b *bundler) loadVarying() {
+	const plenty = 2 * vec4.Lanes // of room, for which a second load is not worth its bytes
+	best, bestMask, most := -1, pp.Mask(0), 0
+	for k, i := range b.varyings {
+		n, mask := &b.nodes[i], pp.Mask(0)
+		for lane, c := range b.Insts[i].Dst {
+			if c != 0 && b.isLive(c) {
+				mask |= 1 << lane
+			}
+		}
+		merit := bits.OnesCount8(uint8(mask))
+		if n.users == 0 {
+			merit += vec4.Lanes
+		} else if b.live+plenty <= b.budget && len(b.ready) > 0 {
+			continue
+		}
+		if merit > most && (n.bundle != b.now || n.stage > 0) {
+			best, bestMask, most = k, mask, merit
+		}
+	}
+	if here := &b.bundles[b.now]; best >= 0 && !here.units.Has(pp.UnitVarying) {
+		i := b.varyings[best]
+		here.fill(pp.UnitVarying, slot{inst: i, mask: bestMask})
+		b.varyings, b.live = slices.Delete(b.varyings, best, best+1), b.live-bits.OnesCount8(uint8(bestMask))
+		for _, c := range b.Insts[i].Dst {
+			b.cells[c].liveIn = 0
+		}
+	}
+}
