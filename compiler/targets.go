@@ -9,6 +9,7 @@ import (
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/target"
 	"github.com/shaderdb/shaderdb/compiler/target/adreno"
+	"github.com/shaderdb/shaderdb/compiler/target/dxil"
 	"github.com/shaderdb/shaderdb/compiler/target/mali400"
 	"github.com/shaderdb/shaderdb/compiler/target/spirv"
 	"github.com/shaderdb/shaderdb/compiler/target/vivante"
@@ -20,6 +21,7 @@ var targets = [...]*target.Target{
 	&adreno.Target,
 	&vivante.Target,
 	&mali400.Target,
+	&dxil.Target,
 	&spirv.Target,
 }
 
