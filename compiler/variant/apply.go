@@ -24,13 +24,18 @@ func Apply(r *ir.Rewriter, p *ir.Program, key Key) {
 		if s == last && s.ClipDistances == 0 {
 			v.addClipPlanes(p)
 		}
+		if s.Stage == ir.Compute && s.WorkgroupSize[0] == 0 {
+			s.WorkgroupSize = key.Workgroup
+		} else if s.Stage == ir.TessControl || s.Stage == ir.TessEval && p.Shader(ir.TessControl) == nil {
+			s.InputVertices = key.PatchVertices
+		}
 		for i := range s.Vars {
 			if color := &s.Vars[i]; key.FlatShading && s.Stage == ir.Fragment && isColorInput(color) && color.Flags&ir.OwnInterp == 0 {
 				color.Interp = ir.Flat
 			}
 			s.Vars[i].Flags &^= ir.Deferred
 		}
-		ops := ir.OpRange(ir.OpTex, ir.OpTexGather).Union(ir.Ops(ir.OpLoad, ir.OpInterpolate, ir.OpStore, ir.OpEmitVertex, ir.OpReturn))
+		ops := ir.OpRange(ir.OpTex, ir.OpTexGather).Union(ir.Ops(ir.OpLoad, ir.OpInterpolate, ir.OpStore, ir.OpEmitVertex, ir.OpReturn, ir.OpSystemValue))
 		r.Rewrite(s, s.Entry(), ops, &v)
 	}
 	if key.StreamOut && last != nil && len(p.Captures) == 0 {
@@ -50,15 +55,15 @@ type visitor struct {
 
 func (t *visitor) Visit(c *ir.Copier, v ir.Value) bool {
 	switch in := c.Src.Inst(v); in.Op {
+	case ir.OpSystemValue:
+		c.Map(v, c.Int(int(t.shader.InputVertices)))
+		return ir.SystemValue(in.Imm) == ir.SysPatchVertices && t.shader.InputVertices != 0
 	case ir.OpLoad, ir.OpInterpolate:
 		return t.key.TwoSided && t.shader.Stage == ir.Fragment && t.chooseSide(c, v)
 	case ir.OpStore:
 		return t.store(c, in)
 	case ir.OpEmitVertex, ir.OpReturn:
-		if t.clips && (in.Op == ir.OpEmitVertex) == (t.shader.Stage == ir.Geometry) {
-			t.writeDistances(c.Builder)
-		}
-		return false
+		return t.isLast && (in.Op == ir.OpEmitVertex) == (t.shader.Stage == ir.Geometry) && t.finishVertex(c, v)
 	}
 	return t.sample(c, v)
 }

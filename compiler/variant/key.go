@@ -19,6 +19,10 @@ type Key struct {
 	HalfPrecision bool
 	SwapRedBlue   bool
 	StreamOut     bool
+	HalfZ         bool
+	FlipY         bool
+	PatchVertices uint8
+	Workgroup     [3]uint16
 	// The rest have a bit for each clip plane, or for each texture among the program's resources.
 	ClipPlanes uint32
 	Saturate   [3]uint32 // by coordinate
@@ -46,6 +50,10 @@ func Settings() []Setting {
 		{"half", "Fragment colours have the precision of half floats.", func(k *Key) *bool { return &k.HalfPrecision }, nil},
 		{"swap-rb", "Fragment colours have red and blue swapped, for a GPU that renders only BGRA.", func(k *Key) *bool { return &k.SwapRedBlue }, nil},
 		{"stream-out", "Every output before the rasterizer goes to feedback buffer 0.", func(k *Key) *bool { return &k.StreamOut }, nil},
+		{"half-z", "Positions go from OpenGL's depths, -w to w, to those from 0 to w.", func(k *Key) *bool { return &k.HalfZ }, nil},
+		{"flip-y", "Positions are turned upside down, for an API whose first row is at y = w.", func(k *Key) *bool { return &k.FlipY }, nil},
+		{patchVertices, "Patches have this many vertices, as in patch-vertices=4.", nil, nil},
+		{workgroup, "A shader that leaves the size of its workgroups open has this one, as in workgroup=8x8.", nil, nil},
 		{"clip-planes", "Clip distances are computed from the uniform gl_ClipPlane.", nil, func(k *Key) *uint32 { return &k.ClipPlanes }},
 		{"saturate-s", "The first coordinate of a texture is clamped, as GL_CLAMP needs.", nil, func(k *Key) *uint32 { return &k.Saturate[0] }},
 		{"saturate-t", "Likewise the second.", nil, func(k *Key) *uint32 { return &k.Saturate[1] }},
@@ -75,6 +83,8 @@ func (k *Key) set(text string) error {
 		switch names = append(names, s.Name); {
 		case s.Name != name:
 			continue
+		case name == patchVertices || name == workgroup:
+			return k.setSize(name, value)
 		case !s.TakesMask() && hasValue:
 			return fmt.Errorf("the variant key %s takes no value", name)
 		case !s.TakesMask():
@@ -91,4 +101,28 @@ func (k *Key) set(text string) error {
 		return nil
 	}
 	return fmt.Errorf("unknown variant key %q; the keys are %s", name, strings.Join(names, ", "))
+}
+
+// The settings that take sizes.
+const patchVertices, workgroup = "patch-vertices", "workgroup"
+
+func (k *Key) setSize(name, value string) error {
+	parts, size, most := strings.Split(value, "x"), [3]uint16{1, 1, 1}, uint64(1024)
+	wanted := "up to three sizes from 1 to 1024, such as 8x8"
+	if name == patchVertices {
+		parts, most, wanted = []string{value}, 32, "a number from 1 to 32"
+	}
+	for i, part := range parts {
+		n, err := strconv.ParseUint(part, 10, 16)
+		if err != nil || n == 0 || n > most || i >= len(size) {
+			return fmt.Errorf("the variant key %s takes %s, not %q", name, wanted, value)
+		}
+		size[i] = uint16(n)
+	}
+	if name == patchVertices {
+		k.PatchVertices = uint8(size[0])
+	} else {
+		k.Workgroup = size
+	}
+	return nil
 }

@@ -43,6 +43,30 @@ func (t *visitor) clipVertex() int {
 	return -1
 }
 
+// finishVertex does what comes before a vertex leaves, and reports whether it has copied the instruction that sends it.
+func (t *visitor) finishVertex(c *ir.Copier, v ir.Value) bool {
+	if t.clips {
+		t.writeDistances(c.Builder)
+	}
+	id := slices.IndexFunc(t.shader.Vars, func(v ir.Variable) bool { return v.Mode == ir.Output && v.Slot == ir.SlotPosition })
+	if id < 0 || !t.key.HalfZ && !t.key.FlipY {
+		return false
+	}
+	c.Flags |= ir.Exact // or else an invariant position might not stay so
+	position := c.Load(vec4.Value, c.Var(ir.VarID(id)))
+	y, z, w := c.Extract(position, 1), c.Extract(position, 2), c.Extract(position, 3)
+	if t.key.FlipY {
+		y = c.Unary(ir.OpFNeg, y)
+	}
+	if t.key.HalfZ {
+		z = c.Binary(ir.OpFMul, c.Binary(ir.OpFAdd, z, w), c.Float(ir.F32, 0.5))
+	}
+	c.Store(c.Var(ir.VarID(id)), c.Vec(c.Extract(position, 0), y, z, w))
+	c.Copy(v)
+	c.Store(c.Var(ir.VarID(id)), position) // for a geometry shader that emits it again
+	return true
+}
+
 func (t *visitor) writeDistances(b *ir.Builder) {
 	vertex := b.Load(vec4.Value, b.Var(ir.VarID(t.clipVertex())))
 	for i := range int(t.shader.ClipDistances) {

@@ -69,10 +69,8 @@ func (c *Checker) dispatchOnDriver(ctx context.Context, p *compiler.Program, d *
 	if err := result.Targets[0].Err; err != nil {
 		return err
 	}
-	if c.device == nil {
-		if c.device, err = vulkan.Open(); err != nil {
-			return &compiler.UnsupportedError{Feature: err.Error()}
-		}
+	if err := c.openDevice(); err != nil {
+		return err
 	}
 	binary := result.Targets[0].Binaries[0]
 	state := binary.State.(*spirv.State)

@@ -16,6 +16,7 @@ import (
 
 // differential compares each program in a file. It skips the file only if it must skip them all.
 func (c *Checker) differential(ctx context.Context, s *corpus.Script) error {
+	c.knownAnswers = false
 	entries, skip := s.Entries()
 	checked := false
 	for _, entry := range entries {

@@ -9,16 +9,26 @@ import (
 	"github.com/shaderdb/shaderdb/compiler/front"
 	"github.com/shaderdb/shaderdb/compiler/gpu"
 	"github.com/shaderdb/shaderdb/compiler/ir"
+	"github.com/shaderdb/shaderdb/compiler/target/dxil"
 	"github.com/shaderdb/shaderdb/compiler/target/spirv"
 )
 
-// A readBack executes the modules of the spirv target by reading them with the front end and
+// A readBack executes modules, the spirv target's or vkd3d's, by reading them with the front end and
 // interpreting them. It plays the application's part too: it binds what the modules' states ask for.
 type readBack struct {
 	gpu.Executor
-	// origins gives, for each resource of the modules, that of the program they came from.
-	origins   []uint32
-	luminance bool // see [spirv.State]
+	origins   []origin // for each resource of the modules
+	luminance bool     // see [spirv.State]
+
+	// What is being run, where the bindings of DXIL depend on it.
+	groups [3]uint32
+	quads  []gpu.Quad
+}
+
+// An origin is a resource of the program that some modules came from.
+type origin struct {
+	resource uint32
+	binding  *dxil.Binding // if they came by way of DXIL
 }
 
 var luminance = [4]gpu.Channel{gpu.Red, gpu.Red, gpu.Red, gpu.One}
@@ -50,15 +60,15 @@ func (c *Checker) readBack(ctx context.Context, binaries []compiler.Binary, give
 	}
 	r := new(readBack)
 	for _, resource := range p.Resources {
-		origin := uint32(unbound)
+		from := origin{resource: unbound}
 		if i := slices.IndexFunc(descriptors, func(d spirv.Descriptor) bool {
 			return d.Kind == resource.Kind && d.Set == resource.Set && d.Binding == resource.Binding && d.Element == resource.Element
 		}); i >= 0 {
-			origin = descriptors[i].Resource
+			from.resource = descriptors[i].Resource
 		} else if resource.Kind == ir.DefaultBlock {
-			origin = framebufferSize
+			from.resource = framebufferSize
 		}
-		r.origins = append(r.origins, origin)
+		r.origins = append(r.origins, from)
 	}
 	for _, b := range binaries {
 		state := b.State.(*spirv.State)
@@ -75,11 +85,11 @@ func (c *Checker) readBack(ctx context.Context, binaries []compiler.Binary, give
 }
 
 // renumber points the descriptors of a Vulkan program at the resources that they came from.
-func renumber(p *ir.Program, origins []uint32) {
+func renumber(p *ir.Program, origins []origin) {
 	for s := range p.Shaders() {
 		for i := range s.Vars {
 			if v := &s.Vars[i]; v.Mode == ir.Uniform || v.Mode == ir.Storage {
-				v.Resource, v.Handle = origins[v.Resource], origins[v.Handle]
+				v.Resource, v.Handle = origins[v.Resource].resource, origins[v.Handle].resource
 			}
 		}
 	}
@@ -102,14 +112,14 @@ func restoreSlots(s *ir.Shader, moved []spirv.Moved) {
 
 // rebound calls run while an environment has the resources of the modules.
 func (r *readBack) rebound(env *gpu.Env, run func() error) error {
-	if env.BlendEquation != ir.BlendNone {
-		return &compiler.UnsupportedError{Feature: "advanced blending, which Vulkan does outside the shader"}
-	}
-	given := env.Resources
-	defer func() { env.Resources = given }()
-	env.Resources = make(gpu.Resources, len(r.origins))
+	rebound, blends := make(gpu.Resources, len(r.origins)), false
 	for i, origin := range r.origins {
-		bound := given.At(origin)
+		bound := env.Resources.At(origin.resource)
+		if b := origin.binding; b != nil && b.Content == dxil.RenderTarget {
+			bound.Texture, blends = targetCopy(env, r.quads), true
+		} else if b != nil {
+			bound = contentOf(b, env, r.groups)
+		}
 		if t := bound.Texture; t != nil && r.luminance && t.Swizzle != [4]gpu.Channel{} && t.Swizzle != luminance {
 			return &compiler.UnsupportedError{Feature: "OpenGL's depth texture modes in SPIR-V"}
 		}
@@ -117,14 +127,19 @@ func (r *readBack) rebound(env *gpu.Env, run func() error) error {
 			bound.Texture = new(*t)
 			bound.Texture.Dim = ir.Dim2D
 		}
-		if origin == framebufferSize {
+		if origin.resource == framebufferSize {
 			bound.Buffer = make(gpu.Buffer, 8)
 			for axis, size := range env.FramebufferSize {
 				bound.Buffer.Store(4*uint32(axis), 4, uint64(math.Float32bits(float32(size))))
 			}
 		}
-		env.Resources[i] = bound
+		rebound[i] = bound
 	}
+	if env.BlendEquation != ir.BlendNone && !blends {
+		return &compiler.UnsupportedError{Feature: "advanced blending, which Vulkan does outside the shader"}
+	}
+	defer func(given gpu.Resources) { env.Resources = given }(env.Resources)
+	env.Resources = rebound
 	return run()
 }
 
@@ -145,9 +160,11 @@ func (r *readBack) ShadePrimitives(env *gpu.Env, primitives []gpu.Primitive) err
 }
 
 func (r *readBack) ShadeQuads(env *gpu.Env, setup *gpu.Setup, quads []gpu.Quad) error {
+	r.quads = quads
 	return r.rebound(env, func() error { return r.Executor.ShadeQuads(env, setup, quads) })
 }
 
 func (r *readBack) RunWorkgroup(env *gpu.Env, group *gpu.Workgroup) error {
+	r.groups = group.Count
 	return r.rebound(env, func() error { return r.Executor.RunWorkgroup(env, group) })
 }

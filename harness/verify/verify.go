@@ -17,6 +17,7 @@ import (
 	"github.com/shaderdb/shaderdb/compiler/gpu"
 	"github.com/shaderdb/shaderdb/compiler/interp"
 	"github.com/shaderdb/shaderdb/compiler/ir"
+	"github.com/shaderdb/shaderdb/compiler/target/dxil"
 	"github.com/shaderdb/shaderdb/compiler/target/spirv"
 	"github.com/shaderdb/shaderdb/corpus"
 	"github.com/shaderdb/shaderdb/harness/driver/vulkan"
@@ -68,11 +69,14 @@ type Checker struct {
 	runner      script.Runner
 	unoptimized ir.Program
 	late        []compiler.Specialization // given to those modules, in place of their sources
-	device      *vulkan.Device            // opened by the first Amber script that needs it
+	device      *vulkan.Device            // opened by the first script that needs it
+	// knownAnswers says that the code will be held to a script's own values, and not compared.
+	knownAnswers bool
 }
 
 // Check judges a file by its [test] section or, if it has none, by comparison.
 func (c *Checker) Check(ctx context.Context, s *corpus.Script) Verdict {
+	c.knownAnswers = true
 	if whole, ok := s.Section(corpus.AmberSection); ok {
 		return verdictOf(c.runAmber(ctx, s.Path, whole.Text))
 	}
@@ -154,8 +158,11 @@ func (c *Checker) compile(ctx context.Context, p *compiler.Program, inspect func
 }
 
 func (c *Checker) simulate(ctx context.Context, binaries []compiler.Binary, descriptors []ir.Resource) (gpu.Executor, error) {
-	if c.Target == spirv.Target.Name {
+	switch c.Target {
+	case spirv.Target.Name:
 		return c.readBack(ctx, binaries, descriptors)
+	case dxil.Target.Name:
+		return c.throughVkd3d(ctx, binaries)
 	}
 	return compiler.Simulate(c.Target, binaries)
 }

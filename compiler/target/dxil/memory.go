@@ -139,8 +139,9 @@ var atomicOps = [...]struct {
 func (e *emitter) accessMemory(v ir.Value, in *ir.Inst) {
 	switch mode := in.Imm.Access().Mode; {
 	case in.Op == ir.OpBufferSize:
-		size := e.call(opGetDimensions, llvm.Void, e.handle(e.buffer(ir.Storage, in)), e.Undef(llvm.I32))
-		e.defineFields(v, llvm.I32, size)
+		buffer := e.buffer(ir.Storage, in)
+		e.views[buffer.view].Measured = true
+		e.defineFields(v, llvm.I32, e.call(opGetDimensions, llvm.Void, e.handle(buffer), e.Undef(llvm.I32)))
 	case mode == ir.Uniform:
 		e.loadUniform(v, in)
 	case mode == ir.Storage || mode == ir.Global:

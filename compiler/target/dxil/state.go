@@ -43,6 +43,8 @@ type Binding struct {
 	Texel container.Component
 	// Comparison marks a sampler that compares depths.
 	Comparison bool
+	// Measured marks a buffer whose size the shader reads. A root descriptor has none.
+	Measured bool
 }
 
 // A Content says what a binding holds.

@@ -47,7 +47,7 @@ func (j *job) upload(m *Memory) *resident {
 	if i := slices.IndexFunc(j.resident, func(r *resident) bool { return r.Memory == m }); i >= 0 {
 		return j.resident[i]
 	}
-	size := uint64(max(len(m.Data), 1))
+	size := uint64(len(m.Data)+4) &^ 3 // never empty, and room for a descriptor of whole words
 	r := &resident{Memory: m, buffer: create(&j.scope, "Buffer", &bufferInfo{sType: typeBuffer, size: size, usage: bufferAnyShaderUse})}
 	var start *byte
 	j.check("vkMapMemory", j.device, j.back("Buffer", r.buffer, memoryHostCoherent), 0, uintptr(size), 0, uintptr(unsafe.Pointer(&start)))
