@@ -10,6 +10,7 @@ import (
 
 	"github.com/shaderdb/shaderdb/compiler"
 	"github.com/shaderdb/shaderdb/corpus"
+	"github.com/shaderdb/shaderdb/harness/driver/vkd3d"
 )
 
 func checkText(t *testing.T, c *Checker, text string) Verdict {
@@ -36,10 +37,16 @@ func eachScript(t *testing.T, test func(t *testing.T, text string)) {
 // texture mode, have atomics on floats, or need more than OpenGL ES 3.0.
 var beyond = map[string][]string{
 	"spirv":  {"blend.shader_test", "blend_behind.shader_test", "depth_mode.shader_test", "float_edges.shader_test"},
+	"dxil":   {"depth_mode.shader_test"},
 	"adreno": {"float_edges.shader_test"},
 	"vivante": {
 		"compute.shader_test", "effects.shader_test", "float_edges.shader_test", "helpers.shader_test", "samples.shader_test", "stages.shader_test",
 	},
+}
+
+// lacksVkd3d reports whether DXIL was not executed because that translator is absent or falls short.
+func lacksVkd3d(v Verdict) bool {
+	return v.Status == Skipped && strings.Contains(v.Reason, vkd3d.Program)
 }
 
 func TestScriptsPass(t *testing.T) {
@@ -54,7 +61,7 @@ func TestScriptsPass(t *testing.T) {
 			if slices.Contains(beyond[c.Target], filepath.Base(t.Name())) {
 				continue
 			}
-			if v := checkText(t, c, text); v.Status != Passed && v.Reason != fixedBlending {
+			if v := checkText(t, c, text); v.Status != Passed && v.Reason != fixedBlending && !lacksVkd3d(v) {
 				t.Error(v.Line(t.Name(), c.Target))
 			}
 		}
@@ -131,7 +138,7 @@ func TestShadersThatCanBlendCompareOnEveryTarget(t *testing.T) {
 	}
 	shaders, _, _ := strings.Cut(text, "[test]")
 	for _, target := range compiler.Targets() {
-		if v := checkText(t, &Checker{Target: target.Name}, shaders); v.Status != Passed {
+		if v := checkText(t, &Checker{Target: target.Name}, shaders); v.Status != Passed && !lacksVkd3d(v) {
 			t.Error(v.Line(t.Name(), target.Name))
 		}
 	}

@@ -32,7 +32,8 @@ var Target = target.Target{
 	Info: target.Info{
 		Name:     "dxil",
 		Hardware: "Direct3D 12, shader model 6",
-		Metrics:  []target.Metric{{Name: "inst"}, {Name: "loops"}, {Name: "code size"}, {Name: "resources"}},
+		// Bytes say little of what a driver will make: one call takes more of them than the two instructions that it replaces.
+		Metrics: []target.Metric{{Name: "inst"}, {Name: "loops"}, {Name: "code size", Direction: target.Neutral}, {Name: "resources"}},
 	},
 	Capabilities: capabilities,
 	Passes: []target.PassInfo{

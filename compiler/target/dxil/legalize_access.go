@@ -1,6 +1,10 @@
 package dxil
 
-import "github.com/shaderdb/shaderdb/compiler/ir"
+import (
+	"math"
+
+	"github.com/shaderdb/shaderdb/compiler/ir"
+)
 
 // An access is an op on memory, a texture or an image, with its arguments in the new function.
 type access struct {
@@ -169,7 +173,11 @@ func floatAtomic(b *ir.Builder, a access) ir.Value {
 	if op == ir.AtomicFCompareSwap {
 		next = b.Select(b.Binary(ir.OpFEq, next, comparand), data, next)
 	} else {
-		next = b.Binary([...]ir.Op{ir.AtomicFAdd: ir.OpFAdd, ir.AtomicFMin: ir.OpFMin, ir.AtomicFMax: ir.OpFMax}[op], next, data)
+		old := next
+		next = b.Binary([...]ir.Op{ir.AtomicFAdd: ir.OpFAdd, ir.AtomicFMin: ir.OpFMin, ir.AtomicFMax: ir.OpFMax}[op], old, data)
+		if op != ir.AtomicFAdd {
+			next = b.Select(isSignaling(b, old), old, b.Select(isSignaling(b, data), data, next))
+		}
 	}
 	found := onBits(ir.AtomicCompareSwap, next, guess)
 	done := b.Binary(ir.OpIEq, found, guess)
@@ -179,4 +187,13 @@ func floatAtomic(b *ir.Builder, a access) ir.Value {
 	b.BreakIf(done, found)
 	b.Continue(found)
 	return b.Bitcast(ir.ClassFloat, b.EndLoop(a.Type)[0])
+}
+
+// isSignaling reports whether a float is a NaN of the kind that an atomic minimum or maximum keeps.
+func isSignaling(b *ir.Builder, x ir.Value) ir.Value {
+	t := b.Type(x).WithClass(ir.ClassInt)
+	infinity := ir.EncodeFloat(math.Inf(1), t.Bits())
+	quietBit := infinity & -infinity >> 1
+	magnitude := b.Binary(ir.OpAnd, b.Bitcast(ir.ClassInt, x), b.Const(t, t.Mask()>>1))
+	return b.Binary(ir.OpULt, b.ISub(magnitude, b.Const(t, infinity+1)), b.Const(t, quietBit-1))
 }
