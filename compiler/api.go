@@ -61,5 +61,6 @@ type Result struct {
 type TargetResult struct {
 	Target   string
 	Binaries []Binary // in order of stage, then variant
+	Kernel   *Kernel  // for an OpenCL kernel
 	Err      error    // an [*UnsupportedError] if the hardware cannot run the program
 }

@@ -15,6 +15,7 @@ import (
 	"sync"
 
 	"github.com/shaderdb/shaderdb/compiler/ir"
+	"github.com/shaderdb/shaderdb/compiler/link"
 	"github.com/shaderdb/shaderdb/compiler/target"
 	"github.com/shaderdb/shaderdb/compiler/variant"
 )
@@ -23,6 +24,7 @@ import (
 // once warm. The zero value is ready. It serves one goroutine at a time.
 type Compiler struct {
 	frontEnds
+	importer link.Importer
 	middle   middleEnd
 	backends [len(targets)]target.Backend
 
@@ -76,7 +78,9 @@ func (c *Compiler) Compile(ctx context.Context, p *Program, opts Options) (_ *Re
 				r.Err = refusal
 				continue
 			}
-			r.Binaries, r.Err = c.generate(index, left > 0)
+			if r.Binaries, r.Err = c.generate(index, left > 0); r.Err == nil {
+				r.Kernel = describeKernel(c.job.Program)
+			}
 			if err := ctx.Err(); err != nil {
 				return nil, err
 			}
@@ -130,6 +134,11 @@ func (c *Compiler) readVariant(p *Program, open bool) error {
 	if err := c.read(p, &c.program); err != nil {
 		return err
 	}
+	for s := range c.program.Shaders() {
+		if err := c.importer.Run(&c.program, s, p.Libraries, false); err != nil {
+			return err
+		}
+	}
 	if c.key != (variant.Key{}) {
 		var unobserved target.Monitor
 		unobserved.Start(context.Background(), nil, false, nil)
@@ -163,6 +172,9 @@ func (c *Compiler) generate(index int, programNeededAgain bool) (_ []Binary, err
 	defer c.contain(&err)
 	t := targets[index]
 	c.monitor.Target, c.job.Program = t.Name, &c.program
+	if s := c.program.Shader(ir.Compute); s != nil && s.Kernel && t.Capabilities.Portable {
+		return nil, &UnsupportedError{Feature: "OpenCL kernels"}
+	}
 	lowered, err := c.middle.lower(&c.job, &t.Capabilities, programNeededAgain)
 	if err != nil {
 		return nil, err

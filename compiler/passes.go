@@ -43,6 +43,14 @@ var sharedPasses = []pass{
 		shader:   func(m *middleEnd, s *ir.Shader) { m.fail(m.promoter.Run(&m.rewriter, s)) },
 	},
 	{
+		PassInfo: required("memcpy", "Drops a kernel's needless copies of memory, and turns the rest into loads and stores."),
+		shader:   func(m *middleEnd, s *ir.Shader) { m.copyExpander.Run(&m.rewriter, s) },
+	},
+	{
+		PassInfo: optional("recover", "Promotes the private variables that a kernel reaches by address."),
+		shader:   (*middleEnd).recoverVariables,
+	},
+	{
 		PassInfo: optional("flatten", "Turns loops that run once into ifs."),
 		shader:   func(m *middleEnd, s *ir.Shader) { m.flattener.Run(&m.rewriter, s) },
 	},
@@ -66,6 +74,14 @@ var registerPasses = []pass{
 	{
 		PassInfo: required("promote_arrays", "Promotes the variables whose indices have become constant."),
 		shader:   func(m *middleEnd, s *ir.Shader) { m.fail(m.promoter.Run(&m.rewriter, s)) },
+	},
+	{
+		PassInfo: optional("recover_arrays", "Recovers again, now that more offsets are constant."),
+		shader:   (*middleEnd).recoverVariables,
+	},
+	{
+		PassInfo: required("address", "Gives a kernel's accesses offsets in place of addresses."),
+		program:  func(m *middleEnd, p *ir.Program) { m.addresser.Run(&m.rewriter, p) },
 	},
 }
 
@@ -168,6 +184,11 @@ var passOrder = []struct{ first, then, because string }{
 	{"expand_copies", "expand_indices", "only loads and stores are expanded"},
 	{"split_copies", "promote", "only loads and stores are promoted"},
 	{"promote", "flatten", "the flags of switches and returns fold once they are values"},
+	{"promote", "memcpy", "the length of a copy may be a constant in a variable"},
+	{"memcpy", "recover", "only loads and stores are given types"},
+	{"recover", "unroll", "a loop that indexes a private array may have more trips"},
+	{"recover_arrays", "address", "what is still reached by address goes to scratch memory"},
+	{"address", "lower", "targets take offsets"},
 	{"promote", "unroll", "trips are counted on values"},
 	{"unroll", "expand_indices", "unrolling makes indices constant for nothing"},
 	{"expand_indices", "promote_arrays", "a variable with a dynamic index stays in memory"},
@@ -215,6 +236,10 @@ type middleEnd struct {
 	copyForwarder opt.CopyForwarder
 	splitter      lower.CopySplitter
 
+	copyExpander lower.CopyExpander
+	recoverer    lower.Recoverer
+	addresser    lower.Addresser
+
 	loadVectorizer  opt.LoadVectorizer
 	storeVectorizer opt.StoreVectorizer
 }
@@ -226,6 +251,24 @@ func (m *middleEnd) optimize(job *target.Job) error {
 	}
 	m.configure(&noTarget, false)
 	return m.run(job, sharedPasses, job.Program)
+}
+
+// optimizeFunction runs those passes on a library's function, and leaves the calls that it makes.
+func (m *middleEnd) optimizeFunction(job *target.Job) error {
+	m.configure(&noTarget, false)
+	err := m.run(job, sharedPasses[1:], job.Program)
+	s := job.Program.Shader(ir.Compute)
+	m.rewriter.Compact(s, s.Entry())
+	return err
+}
+
+// maxRecoveries is how many pointers deep a variable may be found. Promoting one shows where the pointers in it lead.
+const maxRecoveries = 4
+
+func (m *middleEnd) recoverVariables(s *ir.Shader) {
+	for i := 0; i < maxRecoveries && m.err == nil && m.recoverer.Run(&m.rewriter, s); i++ {
+		m.fail(m.promoter.Run(&m.rewriter, s))
+	}
 }
 
 // favorRegisters runs the passes that serve all hardware.

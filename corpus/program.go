@@ -34,7 +34,7 @@ func Link(paths ...string) (*compiler.Program, error) {
 			return nil, err
 		}
 		linked.Sources, linked.Separable = append(linked.Sources, p.Sources...), linked.Separable || p.Separable
-		linked.Pipeline = linked.Pipeline || p.Pipeline
+		linked.Pipeline, linked.Libraries = linked.Pipeline || p.Pipeline, append(linked.Libraries, p.Libraries...)
 	}
 	return linked, nil
 }
@@ -46,7 +46,7 @@ func (s *Script) Program() (*compiler.Program, error) {
 	if s.pipeline != nil {
 		return s.pipelineProgram()
 	}
-	if s.module != "" {
+	if s.module != "" || s.IsOpenCL() {
 		entries, err := s.Entries()
 		if err != nil {
 			return nil, err

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/shaderdb/shaderdb/compiler"
 	"github.com/shaderdb/shaderdb/compiler/front"
@@ -24,6 +25,9 @@ type Script struct {
 
 	module   string        // the bytes of a .spv file, which has no sections
 	pipeline *foz.Pipeline // likewise, for a part of a .foz file
+
+	// Translating is the CPU time that clang and llvm-spirv have taken over OpenCL C.
+	Translating time.Duration
 }
 
 // A Section is the text between one header and the next.
@@ -59,11 +63,17 @@ type sectionKind struct {
 // AmberSection names the one section of an Amber script, which holds all of it.
 const AmberSection = "amber script"
 
+// The sections of an OpenCL source and of one of piglit's OpenCL tests, which hold all of them.
+const (
+	OpenCLSection      = "opencl c"
+	ProgramTestSection = "opencl program test"
+)
+
 const (
 	onlyVerified        = "Amber scripts, outside verify"
 	serializedExtension = ".irz"
 	passthroughSection  = "vertex shader passthrough"
-	extensions          = ".shader_test, .vert, .tesc, .tese, .geom, .frag, .comp, .amber, .vkscript, .tgsi, .ir, .irz, .spv or .foz"
+	extensions          = ".shader_test, .vert, .tesc, .tese, .geom, .frag, .comp, .cl, .program_test, .amber, .vkscript, .tgsi, .ir, .irz, .spv or .foz"
 )
 
 var sectionKinds = []sectionKind{
@@ -77,6 +87,8 @@ var sectionKinds = []sectionKind{
 	{name: "vertex program", source: true, stage: ir.Vertex, language: front.ARBAssembly},
 	{name: "fragment program", source: true, stage: ir.Fragment, language: front.ARBAssembly},
 	{name: "tgsi shader", extension: ".tgsi", source: true, language: front.TGSI},
+	{name: OpenCLSection, extension: ".cl", needs: "OpenCL C in a .shader_test"},
+	{name: ProgramTestSection, extension: ".program_test", needs: "piglit's OpenCL tests, outside verify"},
 	{name: AmberSection, extension: ".amber", needs: onlyVerified},
 	{name: AmberSection, extension: ".vkscript", needs: onlyVerified},
 	{name: "ir", extension: ".ir", source: true, language: front.IR},

@@ -59,6 +59,8 @@ type Program struct {
 	Strict bool
 	// UnsizedLength is how many descriptors the pipeline's layout gives an array that a shader leaves unsized.
 	UnsizedLength int
+	// Libraries define the functions that the sources import. The first that has a name gives it.
+	Libraries []ir.Library
 }
 
 // An Error is a fault in a program's source. Line and Column count from 1, and are 0 when unknown.

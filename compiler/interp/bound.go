@@ -328,7 +328,7 @@ func (o *operation) inherited(a *[3]interval, count int, second, result uint64) 
 	switch x, y := a[0], a[1]; o.op {
 	case ir.OpFNeg, ir.OpFAbs, ir.OpFSin, ir.OpFCos, ir.OpFAdd:
 		return x.radius + y.radius
-	case ir.OpFMul, ir.OpFFma:
+	case ir.OpFMul, ir.OpFFma, ir.OpFFused:
 		return x.radius*y.size() + y.radius*math.Abs(x.mid) + a[2].radius
 	}
 	for corner := range 1 << count {
@@ -364,7 +364,7 @@ func (o *operation) rounding(a *[3]interval, size, r float64) float64 {
 			return 0
 		}
 		return x.size() * y.size()
-	case ir.OpFFma:
+	case ir.OpFFma, ir.OpFFused:
 		return 2*x.size()*y.size() + z.size()
 	case ir.OpFLerp:
 		if z.is(0) {

@@ -140,7 +140,7 @@ func (g *group) compute(v ir.Value, in *ir.Inst, active []int) {
 	}
 }
 
-var mayUnderflow = ir.Ops(ir.OpFRcp, ir.OpFExp2, ir.OpFAdd, ir.OpFMul, ir.OpFDiv, ir.OpFPow, ir.OpFFma, ir.OpFLerp)
+var mayUnderflow = ir.Ops(ir.OpFRcp, ir.OpFExp2, ir.OpFAdd, ir.OpFMul, ir.OpFDiv, ir.OpFPow, ir.OpFFma, ir.OpFFused, ir.OpFLerp)
 
 func (g *group) perLane(v ir.Value, in *ir.Inst, active []int) {
 	op := g.operation(in.Op, g.f.Type(in.Arg(0)), in)

@@ -37,7 +37,7 @@ func (b *Builder) buildPerLane(in *Inst) Value {
 	return b.number(in)
 }
 
-var roundingOps = Ops(OpFAdd, OpFMul, OpFDiv, OpFFma, OpFLerp, OpFLdexp, OpFFract, OpF2F, OpI2F, OpU2F)
+var roundingOps = Ops(OpFAdd, OpFMul, OpFDiv, OpFFma, OpFFused, OpFLerp, OpFLdexp, OpFFract, OpF2F, OpI2F, OpU2F)
 
 // roundsOtherwise reports whether the shader's float controls ask for another result than the op
 // table's, which rounds to even and keeps denormals. Such an instruction is left to the hardware.

@@ -14,6 +14,8 @@ type Capabilities struct {
 	Lacks OpSet
 	// HasInt64 and HasFloat64 say whether 64-bit arithmetic may reach the target.
 	HasInt64, HasFloat64 bool
+	// Fuses says that an exact ffma rounds only once.
+	Fuses bool
 	// HasHalves says that arithmetic in 16 bits is cheaper, so that Relaxed ops should be done in those.
 	HasHalves bool
 	// LacksHalves says that 16-bit floats can only be converted, so that their arithmetic is done in 32 bits.

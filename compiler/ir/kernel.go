@@ -21,6 +21,9 @@ const (
 // the shared memory that arguments ask for.
 const MaxAlign = 128
 
+// MaxKernelGroup is the most work-items in a group whose size the kernel does not state.
+const MaxKernelGroup = 512
+
 // An Argument is something that the application gives a kernel.
 type Argument struct {
 	Kind         ArgumentKind `text:"-"`
@@ -63,7 +66,10 @@ func (k ArgumentKind) IsBuffer() bool {
 	return k == GlobalPointer || k == ConstantPointer || k >= ProgramData
 }
 
-// AddArgument gives an argument the next place in the block, which it makes if there is none.
+// StartKernel gives a program without resources its argument block.
+func (p *Program) StartKernel() { p.argumentBlock() }
+
+// AddArgument gives an argument the next place in the block.
 func (p *Program) AddArgument(a Argument, align uint32) Argument {
 	block := p.argumentBlock()
 	a.Offset = AlignUp(block.Size, max(align, 4))
@@ -141,4 +147,16 @@ func (s SamplerState) Bits() uint32 {
 type Library interface {
 	// Function returns the function of a name, in a shader that must not be changed. The shader is nil if there is none.
 	Function(name string) (*Shader, FuncID, error)
+}
+
+// HiddenBuffer returns a kernel's variable for its ProgramData or its PrintBuffer, which it adds if need be.
+func (p *Program) HiddenBuffer(s *Shader, kind ArgumentKind) VarID {
+	for _, a := range p.Arguments {
+		for id := 0; a.Kind == kind && id < len(s.Vars); id++ {
+			if v := &s.Vars[id]; v.Mode == Storage && v.Resource == a.Resource {
+				return VarID(id)
+			}
+		}
+	}
+	return s.NewVar(p.AddBuffer(kind, kind.String()))
 }

@@ -35,6 +35,7 @@ const (
 	OpFMin
 	OpFMax
 	OpFFma
+	OpFFused
 	OpFLerp
 	OpFDot
 	OpFLdexp

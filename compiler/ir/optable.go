@@ -80,7 +80,11 @@ var ops = [NumOps]OpInfo{
 	},
 	OpFMin: {Name: "fmin", Args: twoFloats, Result: Float, Traits: commutes, Doc: "Drops a NaN operand. -0 is below +0.", Eval: float2(minNumber)},
 	OpFMax: {Name: "fmax", Args: twoFloats, Result: Float, Traits: commutes, Doc: "Drops a NaN operand. -0 is below +0.", Eval: float2(maxNumber)},
-	OpFFma: {Name: "ffma", Args: threeFloats, Result: Float, Traits: commutes, Doc: "x*y + z, rounded once.", Eval: evalFFma},
+	OpFFma: {Name: "ffma", Args: threeFloats, Result: Float, Traits: commutes, Doc: "x*y + z, rounded once, or twice where the hardware does.", Eval: evalFFma},
+	OpFFused: {
+		Name: "ffused", Args: threeFloats, Result: Float, Traits: commutes,
+		Doc: "x*y + z, rounded once on every target. Lowering makes it an ffma, or computes it in integers.", Eval: evalFFma,
+	},
 	OpFLerp: {
 		Name: "flerp", Args: threeFloats, Result: Float, Traits: alu,
 		Doc: "x*(1-t) + y*t, for the arguments x, y and t.", Eval: evalFLerp,

@@ -9,17 +9,26 @@ import (
 // softDoubles does the arithmetic of doubles in 64-bit integers. Doubles remain as containers, to be
 // loaded, chosen and bitcast. Results are correctly rounded, denormals included; only the reciprocal
 // square root rounds twice.
-type softDoubles struct{ ballot ir.Type }
+//
+// It also does the fused multiply-adds of smaller floats, for a target that cannot.
+type softDoubles struct {
+	ballot ir.Type
+	native bool // the target has doubles, and so needs only that
+}
 
 // Visit implements [ir.Visitor].
 func (p softDoubles) Visit(c *ir.Copier, v ir.Value) bool {
 	in := c.Src.Inst(v)
 	computes := in.Op >= ir.OpFNeg && in.Op <= ir.OpFGe || in.Op >= ir.OpF2F && in.Op <= ir.OpB2F ||
 		in.Op == ir.OpDdx || in.Op == ir.OpDdy || in.Op == ir.OpReduce
-	if !computes || in.Type != ir.F64 && c.Src.Type(in.Arg(0)) != ir.F64 {
+	if in.Op == ir.OpFFused && in.Type != ir.F64 {
+		c.Map(v, soft{c.Builder, true}.fuseSmaller(c.MappedArgs(v)))
+		return true
+	}
+	if p.native || !computes || in.Type != ir.F64 && c.Src.Type(in.Arg(0)) != ir.F64 {
 		return false
 	}
-	b := soft{c.Builder}
+	b := soft{Builder: c.Builder}
 	var args [3]ir.Value
 	for i, arg := range c.MappedArgs(v) {
 		if args[i] = arg; b.Type(arg) == ir.F64 {
@@ -47,11 +56,15 @@ func (p softDoubles) Visit(c *ir.Copier, v ir.Value) bool {
 
 // SoftDouble builds a rounding or a square root of a double, for a target that has only its basic arithmetic.
 func SoftDouble(b *ir.Builder, op ir.Op, x ir.Value) ir.Value {
-	return b.Bitcast(ir.ClassFloat, soft{b}.arithmetic(op, b.Bitcast(ir.ClassInt, x), ir.None, ir.None))
+	return b.Bitcast(ir.ClassFloat, soft{Builder: b}.arithmetic(op, b.Bitcast(ir.ClassInt, x), ir.None, ir.None))
 }
 
 // soft builds arithmetic on the bits of doubles.
-type soft struct{ *ir.Builder }
+type soft struct {
+	*ir.Builder
+	// toOdd truncates results, and sets the last bit if any were lost, so that they can be rounded again.
+	toOdd bool
+}
 
 const (
 	signBit      = 1 << 63
@@ -125,7 +138,20 @@ func (b soft) round(n number, t ir.Type) ir.Value {
 
 // finish gives a magnitude its sign, unless the result is infinite or invalid.
 func (b soft) finish(sign ir.Value, n number, infinite, invalid ir.Value) ir.Value {
-	return b.Select(invalid, b.word(quietNaN), b.or(sign, b.Select(infinite, b.word(infinity), b.round(b.normalize(n), ir.F64))))
+	if n = b.normalize(n); b.toOdd {
+		const spare = leadingBit - fractionBits
+		n.significand = b.up(b.shrink(n.significand, b.Int(spare)), spare)
+	}
+	return b.Select(invalid, b.word(quietNaN), b.or(sign, b.Select(infinite, b.word(infinity), b.round(n, ir.F64))))
+}
+
+// fuseSmaller does a multiply-add of halves or singles.
+func (b soft) fuseSmaller(args []ir.Value) ir.Value {
+	t, wide := b.Type(args[0]), [3]ir.Value{}
+	for i, arg := range args {
+		wide[i] = b.convert(ir.OpF2F, t, ir.F64, arg)
+	}
+	return b.Bitcast(ir.ClassFloat, b.convert(ir.OpF2F, ir.F64, t, b.fuse(wide[0], wide[1], wide[2])))
 }
 
 // arithmetic returns None for an op that doubles do not have.
@@ -147,7 +173,7 @@ func (b soft) arithmetic(op ir.Op, x, y, z ir.Value) ir.Value {
 		return b.add(x, y)
 	case ir.OpFMul:
 		return b.multiply(x, y)
-	case ir.OpFFma:
+	case ir.OpFFma, ir.OpFFused:
 		return b.fuse(x, y, z)
 	case ir.OpFDiv:
 		return b.divide(x, y)

@@ -11,6 +11,9 @@ func Expand(b *ir.Builder, in ir.Inst) ir.Value {
 	t, x, y := in.Type, in.Arg(0), in.Arg(1)
 	switch in.Op {
 	case ir.OpFDiv:
+		if b.Shader.Kernel && in.Flags&ir.Exact != 0 {
+			return divideAnyFloat(b, x, y)
+		}
 		return b.Binary(ir.OpFMul, x, b.Unary(ir.OpFRcp, y))
 	case ir.OpFFma:
 		return b.Binary(ir.OpFAdd, b.Binary(ir.OpFMul, x, y), in.Arg(2))
@@ -74,6 +77,19 @@ func Keep(b *ir.Builder, op ir.Op, t ir.Type, args ...ir.Value) ir.Value {
 	kept := b.Emit(op, t, 0, args...)
 	b.Lacks = lacks
 	return kept
+}
+
+// divideAnyFloat is accurate even where the divisor is so large that its reciprocal would be a denormal.
+func divideAnyFloat(b *ir.Builder, x, y ir.Value) ir.Value {
+	flags, t := b.Flags, b.Type(x)
+	b.Flags |= ir.Exact
+	defer func() { b.Flags = flags }()
+	if t.Bits() == 16 {
+		inverse := b.Unary(ir.OpFRcp, b.Convert(ir.OpF2F, ir.F32, y))
+		return b.Convert(ir.OpF2F, t, b.Binary(ir.OpFMul, b.Convert(ir.OpF2F, ir.F32, x), inverse))
+	}
+	scale := b.Select(b.Binary(ir.OpFGe, b.Unary(ir.OpFAbs, y), b.Float(t, 0x1p126)), b.Float(t, 0.25), b.Float(t, 1))
+	return b.Binary(ir.OpFMul, b.Binary(ir.OpFMul, x, b.Unary(ir.OpFRcp, b.Binary(ir.OpFMul, y, scale))), scale)
 }
 
 // floatFormat returns the bits in a float type's fraction, and the bias of its exponent.

@@ -17,7 +17,7 @@ type Lowerer struct {
 var (
 	textureOps  = ir.OpRange(ir.OpTex, ir.OpTexSize)
 	portableOps = textureOps.Union(ir.Ops(ir.OpFLerp, ir.OpSystemValue, ir.OpBallot))
-	loweredOps  = portableOps.Union(ir.OpRange(ir.OpMember, ir.OpInterpolate))
+	loweredOps  = portableOps.Union(ir.OpRange(ir.OpMember, ir.OpInterpolate)).Union(ir.Ops(ir.OpFFused))
 )
 
 // Configure makes a builder emit only what a target has, from now on.
@@ -62,6 +62,13 @@ func (p *Lowerer) Visit(c *ir.Copier, v ir.Value) bool {
 			return false
 		}
 		c.Map(v, weightedSum(c.Builder, x, y, t))
+		return true
+	case ir.OpFFused:
+		if in.Type.Bits() == 64 && !p.target.HasFloat64 || in.Type.Bits() < 64 && !p.target.Fuses {
+			return false // for the [Resizer]
+		}
+		c.Flags |= ir.Exact
+		c.Map(v, c.Emit(ir.OpFFma, in.Type, 0, c.MappedArgs(v)...))
 		return true
 	case ir.OpFSin, ir.OpFCos:
 		c.Map(v, c.Unary(in.Op, withinHalfTurn(c.Builder, c.MappedArg(v, 0))))

@@ -27,14 +27,15 @@ func (p *Resizer) Run(r *ir.Rewriter, s *ir.Shader, target *ir.Capabilities) err
 		widenHalves(r, s)
 	}
 	doubles, others := p.survey(f)
-	if !target.Scalar || !doubles && !others {
+	fuses := f.Has(ir.OpFFused)
+	if !target.Scalar || !doubles && !others && !fuses {
 		return nil
 	}
 	if doubles && (s.RoundToZero|s.FlushDenorms)&64 != 0 {
 		return &ir.UnsupportedError{Feature: "doubles that round towards zero or flush denormals"}
 	}
-	if doubles {
-		r.Rewrite(s, f, everyOp, softDoubles{target.BallotType()})
+	if doubles || fuses {
+		r.Rewrite(s, f, everyOp, softDoubles{target.BallotType(), target.HasFloat64})
 	}
 	c := r.Begin(s, f)
 	c.Intercept(everyOp, p)

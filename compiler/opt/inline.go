@@ -47,12 +47,8 @@ func (p *Inliner) Run(r *ir.Rewriter, s *ir.Shader) error {
 	if f := s.Entry(); f.Has(ir.OpCall) || returnsEarly(f) {
 		c := r.Begin(s, f)
 		p.depth = 0
-		outermost := p.nextFrame()
-		if outermost.copyBody(c); f.Result == ir.Void {
-			c.Return()
-		} else {
-			c.Return(outermost.result)
-		}
+		p.nextFrame().copyBody(c)
+		c.Return()
 	}
 	s.Funcs = s.Funcs[:1]
 	return p.err

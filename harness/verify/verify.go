@@ -80,6 +80,9 @@ func (c *Checker) Check(ctx context.Context, s *corpus.Script) Verdict {
 	if whole, ok := s.Section(corpus.AmberSection); ok {
 		return verdictOf(c.runAmber(ctx, s.Path, whole.Text))
 	}
+	if text, ok := kernelTestIn(s); ok {
+		return verdictOf(c.runKernelTests(ctx, s, text))
+	}
 	if _, scripted := s.Section("test"); scripted {
 		return verdictOf(c.runScript(ctx, s))
 	}

@@ -3,6 +3,7 @@ package spirv
 import (
 	"math"
 
+	"github.com/shaderdb/shaderdb/compiler/front/internal/stdlib"
 	"github.com/shaderdb/shaderdb/compiler/internal/spv"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 )
@@ -189,30 +190,15 @@ func (t *translator) conversion() value {
 	c, to := conversions[t.op-spv.OpConvertFToU], t.result.leaf
 	t.require(t.result.isNumeric() && to.Class() == c.to, "has the wrong result type")
 	x := t.argIn(0, c.from)
-	v := t.Convert(c.op, to, x)
-	if mode, ok := t.find(spv.DecorationFPRoundingMode, t.resultDecorations); ok && to.Bits() < t.Type(x).Bits() && c.op == ir.OpF2F {
-		v = t.roundAs(spv.Rounding(mode), x, v)
+	if c.op == ir.OpF2F {
+		return t.give(t.Narrow(x, to, t.rounding(t.number(spv.DecorationFPRoundingMode, t.resultDecorations))))
 	}
-	return t.give(v)
+	return t.give(t.Convert(c.op, to, x))
 }
 
-// roundAs corrects the nearest narrow float to x by one step, where a directed rounding gives its neighbour.
-func (t *translator) roundAs(mode spv.Rounding, x, nearest ir.Value) ir.Value {
-	t.Flags |= ir.Exact
-	back, bits := t.Convert(ir.OpF2F, t.Type(x), nearest), t.Bitcast(ints, nearest)
-	outward := t.Select(t.Less(x, t.Like(x, 0)), t.Like(bits, -1), t.Like(bits, 1)) // the step that raises the value
-	var wrong, step ir.Value
-	switch mode {
-	case spv.RoundingRTZ:
-		wrong, step = t.Less(t.Abs(x), t.Abs(back)), t.Like(bits, -1)
-	case spv.RoundingRTP:
-		wrong, step = t.Less(back, x), outward
-	case spv.RoundingRTN:
-		wrong, step = t.Less(x, back), t.Unary(ir.OpINeg, outward)
-	default:
-		return nearest
-	}
-	return t.Bitcast(floats, t.Select(wrong, t.Binary(ir.OpIAdd, bits, step), bits))
+func (t *translator) rounding(mode uint32) stdlib.Rounding {
+	t.require(spv.Rounding(mode) <= spv.RoundingRTN, "has an unknown rounding mode")
+	return stdlib.Rounding(mode)
 }
 
 // quantize rounds to what a normal half can hold.
@@ -225,11 +211,11 @@ func (t *translator) quantize(x ir.Value) ir.Value {
 // reinterpret does a bitcast, or a conversion between an address and an integer.
 func (t *translator) reinterpret() value {
 	from, to := t.operand(0), t.result
-	if from.t.op == spv.OpTypePointer && to.op == spv.OpTypePointer && to.storage == from.t.storage && to.storage != spv.StoragePhysicalStorageBuffer {
+	if from.t.op == spv.OpTypePointer && to.op == spv.OpTypePointer && to.storage == from.t.storage && to.leaf != ir.I64 {
 		return t.castPointer(from, to)
 	}
 	for _, y := range [...]*typ{from.t, to} {
-		t.require(y.isNumeric() && !y.leaf.IsBool() || y.storage == spv.StoragePhysicalStorageBuffer, "needs numbers or addresses")
+		t.require(y.isNumeric() && !y.leaf.IsBool() || y.op == spv.OpTypePointer && y.leaf == ir.I64, "needs numbers or addresses")
 	}
 	x := t.leaves[from.first]
 	if t.op != spv.OpBitcast {

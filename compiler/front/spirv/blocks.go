@@ -22,8 +22,12 @@ type block struct {
 	exit        place // of a function's first block: where the function returns
 
 	reachedIn callID
-	// fallenInto points to the flag that says whether the case before ran on into this one.
+	// fallenInto points to the flag that says whether the case before ran on into this one or, in a
+	// kernel, whether an edge to it has been taken.
 	fallenInto ir.Value
+	// selector points to the entry that was meant, if this is the dispatcher of an irreducible loop.
+	selector   ir.Value
+	selectedIn callID
 }
 
 // A node is a block before it has its place.

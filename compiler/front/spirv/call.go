@@ -34,7 +34,12 @@ func (t *translator) invoke(id spv.ID, arguments []value) value {
 	}
 	t.require(function.call == 0, "makes a function call itself")
 	at, caller := t.cursor, t.frame
-	if function.index == 0 {
+	if t.kernel && function.index == 0 {
+		if name, imported := t.linkName(function); imported {
+			return t.callImport(id, name, arguments)
+		}
+		t.planBlocks(function)
+	} else if function.index == 0 {
 		t.orderBlocks(function)
 	}
 	first := place(function.index)
@@ -46,11 +51,15 @@ func (t *translator) invoke(id spv.ID, arguments []value) value {
 	for t.next() && t.op != spv.OpLabel {
 		if t.op == spv.OpFunctionParameter {
 			t.require(len(arguments) > 0 && sameShape(arguments[0].t, t.typeOf(t.word(0))), "is given no argument of its type")
-			t.define(t.word(1), t.def(t.word(1)), arguments[0])
+			t.define(t.word(1), t.def(t.word(1)), t.passed(t.def(t.word(1)), arguments[0]))
 			arguments = arguments[1:]
 		}
 	}
-	t.translateRun(first, run{exit, only(exit)}, false)
+	if t.kernel {
+		t.translatePlan(first, exits{first, exit})
+	} else {
+		t.translateRun(first, run{exit, only(exit)}, false)
+	}
 	r := t.returned
 	t.cursor, t.frame, function.call = at, caller, 0
 	switch {
@@ -64,6 +73,12 @@ func (t *translator) invoke(id spv.ID, arguments []value) value {
 
 // leave translates a return.
 func (t *translator) leave(r run) place {
+	t.noteResult()
+	return t.goTo(t.returned.exit, r)
+}
+
+// noteResult gives the call the value of the return at the cursor, if that has one.
+func (t *translator) noteResult() {
 	switch result := &t.returned; {
 	case t.op == spv.OpReturn:
 	case t.regionEnd == endOfModule && !result.carried:
@@ -74,5 +89,4 @@ func (t *translator) leave(r run) place {
 		}
 		t.fillCarriers(result.carriers, t.storable(t.operand(0), result.t))
 	}
-	return t.goTo(t.returned.exit, r)
 }

@@ -59,7 +59,7 @@ func (t *translator) locate(v value, i int) (part value, lane int) {
 func (t *translator) construct() value {
 	y := t.result
 	if y.op == spv.OpTypeVector {
-		var buffer [4]ir.Value
+		var buffer [ir.MaxLanes]ir.Value
 		lanes := buffer[:0]
 		for i := range t.args {
 			v := t.arg(i)
@@ -106,7 +106,7 @@ func (t *translator) insert() value {
 func (t *translator) shuffleLanes() ir.Value {
 	x, y := t.arg(0), t.arg(1)
 	scalar, split, picks := t.Type(x).Scalar(), uint32(t.Type(x).Lanes()), t.args[2:]
-	t.require(t.Type(y).Scalar() == scalar && len(picks) > 0 && len(picks) <= 4, "has the wrong components")
+	t.require(t.Type(y).Scalar() == scalar && len(picks) > 0 && len(picks) <= ir.MaxLanes, "has the wrong components")
 	return t.Map(len(picks), func(i int) ir.Value {
 		switch lane := picks[i]; {
 		case lane < split:

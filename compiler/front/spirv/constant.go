@@ -20,6 +20,8 @@ func (t *translator) globals() {
 		switch op := t.op; {
 		case op.IsType():
 			t.declareType()
+		case t.kernel && (op == spv.OpVariable || op == spv.OpUndef || op >= spv.OpConstantTrue && op <= spv.OpSpecConstantOp):
+			t.declareGlobal()
 		case op == spv.OpVariable || op == spv.OpUntypedVariableKHR:
 			t.globalVariable()
 		case op == spv.OpConstantSizeOfEXT:

@@ -128,11 +128,15 @@ func (t *translator) branch(to place, r run) place {
 		return 0
 	}
 	t.passPhis(to)
+	t.arrive(to)
+	return t.goTo(to, r)
+}
+
+func (t *translator) arrive(to place) {
 	b := &t.blocks[to]
 	if b.reachedIn = t.call; b.fallenInto != ir.None {
 		t.Store(b.fallenInto, t.Bool(true))
 	}
-	return t.goTo(to, r)
 }
 
 func (t *translator) jump(to place) {

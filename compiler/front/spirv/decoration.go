@@ -78,8 +78,13 @@ func (m *module) decorate(target *def, d decoration) {
 	case spv.DecorationNonUniform:
 		target.flags |= ir.NonUniform
 	case spv.DecorationFPFastMathMode:
-		if !allowsEverything(spv.FastMath(d.value)) {
+		if target.fast = allowsEverything(spv.FastMath(d.value)); !target.fast {
 			target.flags |= ir.Exact
+		}
+	case spv.DecorationLinkageAttributes:
+		// Its value is the word at which its instruction starts.
+		if d.value = uint32(m.at); m.op == spv.OpDecorate && len(m.args) > 2 {
+			m.link(&target.decorations, d)
 		}
 	default:
 		m.link(&target.decorations, d)
@@ -108,6 +113,16 @@ func (m *module) find(kind spv.Decoration, lists ...decorationList) (value uint3
 func (m *module) has(kind spv.Decoration, lists ...decorationList) bool {
 	_, ok := m.find(kind, lists...)
 	return ok
+}
+
+// hasValue reports whether a decoration, which may be given several times, has a value.
+func (m *module) hasValue(kind spv.Decoration, value uint32, list decorationList) bool {
+	for ; list != 0; list = m.decorations[list].next {
+		if d := &m.decorations[list]; d.kind == kind && d.value == value {
+			return true
+		}
+	}
+	return false
 }
 
 // number returns the value of a decoration, or 0.

@@ -54,7 +54,7 @@ func (e entryPoint) EntryPoint() EntryPoint {
 	case e.model < spv.Model(len(stages)):
 		return EntryPoint{Name: e.name, Stage: stages[e.model]}
 	case e.model == spv.ModelKernel:
-		return EntryPoint{Name: e.name, Unsupported: kernels}
+		return EntryPoint{Name: e.name, Stage: ir.Compute, Kernel: true}
 	case e.model >= spv.ModelRayGenerationKHR && e.model <= spv.ModelCallableKHR:
 		return EntryPoint{Name: e.name, Unsupported: rayTracing}
 	case e.model == spv.ModelTaskNV || e.model == spv.ModelMeshNV || e.model == spv.ModelTaskEXT || e.model == spv.ModelMeshEXT:
@@ -161,6 +161,8 @@ func (t *translator) mode(mode spv.Mode) {
 		t.setWorkgroupSize(t.word(0), t.word(1), t.word(2))
 	case spv.ModeLocalSizeID:
 		t.setWorkgroupSize(t.axis(0, t.integer(0)), t.axis(1, t.integer(1)), t.axis(2, t.integer(2)))
+	case spv.ModeSubgroupSize:
+		x.SubgroupSize = uint8(t.within(t.word(0), ir.MaxSubgroup))
 	case spv.ModePostDepthCoverage:
 		unsupported("post-depth coverage")
 	case spv.ModeDerivativeGroupQuadsKHR, spv.ModeDerivativeGroupLinearKHR:

@@ -29,7 +29,12 @@ func (t *translator) describeImage(y *typ) {
 	case texel.leaf.IsInt():
 		y.image.Texel = ir.TexelInt
 	}
-	if t.word(5) == isStorage && !y.subpass {
+	if t.kernel {
+		const readOnly = 0
+		if y.image.Shadow = false; t.optional(7) != readOnly {
+			y.image.Format = ir.FormatUndeclared
+		}
+	} else if t.word(5) == isStorage && !y.subpass {
 		format, known := spv.Format(t.word(6)).IR()
 		t.require(known, "has an unknown format")
 		y.image.Format, y.image.Shadow = format, false

@@ -10,7 +10,7 @@ func (t *translator) instructions(b *block) {
 	for t.end = b.first; t.next() && t.at < b.last; {
 		t.spend(1)
 		t.Flags = 0
-		if !t.statement() {
+		if (!t.kernel || !t.kernelStatement()) && !t.statement() {
 			t.expression()
 		}
 	}
@@ -40,7 +40,7 @@ func (t *translator) statement() bool {
 	case spv.OpControlBarrier:
 		t.controlBarrier()
 	case spv.OpMemoryBarrier:
-		t.barrier(t.fence(spv.Semantics(t.constant(1))))
+		t.barrier(t.fence(t.semantics(1)))
 	case spv.OpDemoteToHelperInvocation:
 		t.requireStage(fs)
 		t.Emit(ir.OpDemote, ir.Void, 0, t.Bool(true))
@@ -79,7 +79,9 @@ func (t *translator) expression() {
 	t.result = t.typeOf(t.take())
 	id := t.take()
 	d := t.def(id)
-	t.Flags = d.flags | t.everywhere
+	if t.Flags = d.flags; !t.kernel || !d.fast {
+		t.Flags |= t.everywhere
+	}
 	t.resultDecorations = d.decorations
 	v, ok := t.pure()
 	if !ok {
@@ -91,6 +93,11 @@ func (t *translator) expression() {
 
 // pure computes an instruction that a specialization constant may be made by, and reports whether it is one.
 func (t *translator) pure() (value, bool) {
+	if t.kernel {
+		if v, ok := t.kernelValue(); ok {
+			return v, true
+		}
+	}
 	switch op := t.op; {
 	case op >= spv.OpVectorExtractDynamic && op <= spv.OpTranspose || op == spv.OpCopyLogical || op == spv.OpSelect:
 		return t.composite(), true

@@ -182,7 +182,7 @@ func (t *translator) atomicOperands(scalar ir.Type) (op ir.AtomicOp, data, compa
 
 // atomic does any atomic instruction, between the barriers that its semantics ask for.
 func (t *translator) atomic() (result ir.Value) {
-	v, semantics := t.operand(0), spv.Semantics(t.constant(2))
+	v, semantics := t.operand(0), t.semantics(2)
 	if t.op == spv.OpAtomicStore {
 		v = t.seenAs(v, t.operand(3).t)
 	} else {
@@ -195,9 +195,12 @@ func (t *translator) atomic() (result ir.Value) {
 	if semantics&(spv.SemanticsRelease|both) != 0 {
 		t.barrier(t.fence(semantics))
 	}
-	if v.form == texelPointer {
+	switch {
+	case t.kernel:
+		result = t.kernelAtomic(v, op, data, comparand)
+	case v.form == texelPointer:
 		result = t.texelAtomic(v, op, data, comparand)
-	} else {
+	default:
 		result = t.memoryAtomic(t.pointerIn(v), op, data, comparand)
 	}
 	if semantics&(spv.SemanticsAcquire|both) != 0 {
@@ -222,10 +225,18 @@ func (t *translator) memoryAtomic(p pointer, op ir.AtomicOp, data, comparand ir.
 	return t.Emit(ir.OpAtomic, p.t.leaf, ir.ImmOf(ir.Access{Atomic: op}), p.at, data, comparand)
 }
 
+// semantics returns operand i. A kernel may compute it, and then gets the strongest.
+func (t *translator) semantics(i int) spv.Semantics {
+	if t.kernel && !t.isConstant(t.integer(i)) {
+		return spv.SemanticsSequentiallyConsistent | spv.SemanticsWorkgroupMemory | spv.SemanticsCrossWorkgroupMemory | spv.SemanticsImageMemory
+	}
+	return spv.Semantics(t.constant(i))
+}
+
 // fence returns the barrier that orders the memory that some semantics name.
 func (t *translator) fence(s spv.Semantics) ir.Barrier {
 	b := ir.Barrier{Images: s&spv.SemanticsImageMemory != 0}
-	if s&spv.SemanticsUniformMemory != 0 {
+	if s&(spv.SemanticsUniformMemory|spv.SemanticsCrossWorkgroupMemory) != 0 {
 		b.Modes |= ir.Modes(ir.Storage, ir.Global)
 	}
 	if s&spv.SemanticsWorkgroupMemory != 0 && t.isIn(cs) {
@@ -245,7 +256,7 @@ func (t *translator) barrier(b ir.Barrier) {
 
 // controlBarrier waits only for a workgroup or a patch: a subgroup runs in lockstep.
 func (t *translator) controlBarrier() {
-	b := t.fence(spv.Semantics(t.constant(2)))
+	b := t.fence(t.semantics(2))
 	if b.Wait = spv.Scope(t.constant(0)) == spv.ScopeWorkgroup && t.isIn(cs|tcs); b.Wait {
 		// Compilers from before the memory model left out what GLSL's barrier always orders.
 		b.Modes |= t.fence(spv.SemanticsOutputMemory | spv.SemanticsWorkgroupMemory).Modes

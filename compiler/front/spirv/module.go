@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/shaderdb/shaderdb/compiler/front"
+	"github.com/shaderdb/shaderdb/compiler/front/opencl"
 	"github.com/shaderdb/shaderdb/compiler/internal/reuse"
 	"github.com/shaderdb/shaderdb/compiler/internal/spv"
 	"github.com/shaderdb/shaderdb/compiler/ir"
@@ -28,6 +29,7 @@ type module struct {
 
 	firstGlobal      int
 	refused          string // the first feature that the module declares and this package lacks
+	kernel           bool   // the module is OpenCL's
 	variablePointers bool
 	aliases          bool // some variable is decorated as aliased
 	sharedLayout     bool // shared memory is in blocks, and so laid out by its decorations
@@ -43,6 +45,7 @@ type cursor struct {
 // A def is what is known of an id.
 type def struct {
 	kind  defKind
+	fast  bool     // its decorations allow all that the IR does to floats that are not exact
 	flags ir.Flags // from its decorations
 	at    int32    // its instruction, if that is global or a label
 	// index is the place of a label's block, of a function's first block, or of a split variable's members.
@@ -62,10 +65,13 @@ const (
 	aType
 	aValue
 	aVariable // a global one that nothing has used yet
+	aConstant // of a kernel, as is the next; both are built where they are used
+	aGlobal
 	aSystemValue
 	aLabel
 	aFunction
 	aGLSLSet
+	anOpenCLSet
 	anIgnoredSet
 	anUnknownSet
 	aGraph
@@ -199,6 +205,7 @@ func (m *module) scan(file, text string) {
 	m.decorations, m.entries, m.modes = append(m.decorations[:0], decoration{}), m.entries[:0], m.modes[:0]
 	m.firstGlobal, m.refused, m.variablePointers, m.aliases, m.sharedLayout = 0, "", false, false, false
 	types, members, inFunctions := 0, 0, false
+	m.kernel = false
 	for m.next() {
 		switch {
 		case m.op == spv.OpFunction:
@@ -209,6 +216,7 @@ func (m *module) scan(file, text string) {
 			inFunctions = true
 		case m.op == spv.OpGraphEntryPointARM:
 			m.entries = append(m.entries, m.entryPoint())
+		case inFunctions && m.kernel:
 		case inFunctions:
 			m.noteWrites()
 		case m.scanPreamble():
@@ -235,10 +243,16 @@ func (m *module) scanPreamble() bool {
 		switch name := m.takeText(); {
 		case name == spv.GLSLSet:
 			kind = aGLSLSet
+		case name == opencl.SetName:
+			kind = anOpenCLSet
 		case strings.HasPrefix(name, "NonSemantic.") || strings.Contains(name, "DebugInfo"):
 			kind = anIgnoredSet
 		}
 		m.declare(id, kind)
+	case spv.OpMemoryModel:
+		if m.kernel = spv.MemoryModel(m.word(1)) == spv.MemoryModelOpenCL; m.kernel && spv.Addressing(m.word(0)) != spv.AddressingPhysical64 {
+			unsupported("kernels whose addresses do not have 64 bits")
+		}
 	case spv.OpEntryPoint:
 		m.entries = append(m.entries, m.entryPoint())
 	case spv.OpExecutionMode, spv.OpExecutionModeID:
@@ -267,7 +281,6 @@ func isIgnored(op spv.Op) bool {
 const (
 	rayTracing  = "ray tracing"
 	meshShading = "mesh shading"
-	kernels     = "OpenCL kernels"
 )
 
 // noteCapability refuses nothing: compilers declare much that an entry point never uses.
@@ -276,8 +289,6 @@ func (m *module) noteCapability(c spv.Capability) {
 	switch c {
 	case spv.CapVariablePointers:
 		m.variablePointers = true
-	case spv.CapKernel:
-		feature = kernels
 	case spv.CapRayTracingKHR, spv.CapRayTracingNV, spv.CapRayQueryKHR:
 		feature = rayTracing
 	case spv.CapMeshShadingEXT, spv.CapMeshShadingNV:

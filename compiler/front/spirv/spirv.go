@@ -1,4 +1,4 @@
-// Package spirv compiles SPIR-V 1.0 to 1.6, as Vulkan uses it, to IR.
+// Package spirv compiles SPIR-V 1.0 to 1.6, as Vulkan and OpenCL use it, to IR.
 //
 // One scan indexes a module's decorations and functions. Its types and constants are then read in
 // order, and the entry point is translated. A call is translated where it stands, so only what is
@@ -7,6 +7,9 @@
 // Results map straight to IR values, and a composite is the list of its scalars and vectors. What
 // the IR's regions cannot see, a phi or a value that outlives its construct, goes through a private
 // variable, which promotion turns into the regions' own results.
+//
+// The files named kernel hold what an OpenCL module does otherwise. They read and check, and leave
+// the building to package opencl.
 //
 // The module is not trusted: each operand is checked as it is read, so that the IR is always valid.
 package spirv
@@ -47,6 +50,7 @@ type translator struct {
 	entryState
 	valueState
 	controlState
+	kernelState
 }
 
 // Compile replaces the contents of out with the IR of p, whose sources are one module for each stage.
@@ -79,7 +83,14 @@ func (f *Frontend) Compile(p *front.Program, out *ir.Program) (err error) {
 
 func (t *translator) translate(s *front.Source) {
 	t.source = s
-	t.scan(s.Name, s.Text)
+	resumed := t.resumes()
+	if t.resumeAt = 0; !resumed {
+		t.scan(s.Name, s.Text)
+	}
+	if t.kernel {
+		t.translateKernel(resumed)
+		return
+	}
 	entry := t.chooseEntry()
 	shader := t.out.NewShader(s.Stage)
 	_, f := shader.NewFunc(entry.name)
@@ -102,6 +113,8 @@ func (t *translator) translate(s *front.Source) {
 type EntryPoint struct {
 	Name  string
 	Stage ir.Stage
+	// Kernel marks an OpenCL kernel, whose stage is Compute.
+	Kernel bool
 	// Unsupported names the feature that the entry point belongs to, if that is no stage of the IR.
 	Unsupported string
 }

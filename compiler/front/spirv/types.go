@@ -14,6 +14,10 @@ type typ struct {
 	unsigned bool
 	depth    uint8
 
+	// In a kernel's memory.
+	holdsPointers bool
+	size, align   uint32
+
 	elem    *typ // of a vector, a matrix or an array; the pointee; the image of a sampled image
 	length  uint32
 	members []member
@@ -38,6 +42,7 @@ type typ struct {
 type member struct {
 	t           *typ
 	firstLeaf   uint32
+	offset      uint32 // in a kernel's memory
 	decorations decorationList
 }
 
@@ -119,7 +124,8 @@ func (t *translator) declareType() {
 		y.leaf = ir.ScalarType(ir.ClassFloat, int(size))
 	case spv.OpTypeVector:
 		y.elem, y.length = t.typeOf(t.word(0)), t.word(1)
-		t.require(y.elem.isNumeric() && y.elem.elem == nil && y.length >= 2 && y.length <= 4, "needs two to four scalars")
+		isLong := t.kernel && (y.length == 8 || y.length == 16)
+		t.require(y.elem.isNumeric() && y.elem.elem == nil && (y.length >= 2 && y.length <= 4 || isLong), "needs two to four scalars")
 		y.leaf, y.unsigned = y.elem.leaf.WithLanes(int(y.length)), y.elem.unsigned
 	case spv.OpTypeMatrix:
 		t.repeat(&y, t.word(1))
@@ -149,11 +155,20 @@ func (t *translator) declareType() {
 			y.elem = t.typeOf(t.word(1))
 		}
 		y.op, y.leaf, y.storage = spv.OpTypePointer, ir.I32.WithLanes(2), spv.Storage(t.word(0))
-		if y.storage == spv.StoragePhysicalStorageBuffer {
+		if y.storage == spv.StoragePhysicalStorageBuffer || t.kernel {
 			y.leaf, y.unsigned = ir.I64, true
 		}
+	case spv.OpTypeOpaque:
+		y.op, y.leaves = spv.OpTypeVoid, 0
+	case spv.OpTypeEvent:
+		y.leaf = ir.I64
+	case spv.OpTypeDeviceEvent, spv.OpTypeReserveID, spv.OpTypeQueue, spv.OpTypePipe:
+		unsupported("pipes and device queues")
 	default:
 		t.refuse("opcode", uint32(t.op))
+	}
+	if t.kernel {
+		t.measure(&y)
 	}
 	t.types = append(t.types, y)
 	t.declare(id, aType).t = &t.types[len(t.types)-1]

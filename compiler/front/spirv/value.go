@@ -179,6 +179,8 @@ func (t *translator) lookUp(id spv.ID) value { return t.inLeaves(t.lookUpWhole(i
 func (t *translator) lookUpWhole(id spv.ID) value {
 	d := t.def(id)
 	switch {
+	case d.kind == aConstant || d.kind == aGlobal:
+		return t.useGlobal(d)
 	case d.kind == aVariable:
 		t.useVariable(id, d)
 	case d.kind == aDescriptorSize:

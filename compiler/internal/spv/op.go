@@ -36,6 +36,11 @@ const (
 	OpTypeOpaque                           Op = 31
 	OpTypePointer                          Op = 32
 	OpTypeFunction                         Op = 33
+	OpTypeEvent                            Op = 34
+	OpTypeDeviceEvent                      Op = 35
+	OpTypeReserveID                        Op = 36
+	OpTypeQueue                            Op = 37
+	OpTypePipe                             Op = 38
 	OpTypeForwardPointer                   Op = 39
 	OpConstantTrue                         Op = 41
 	OpConstantFalse                        Op = 42
@@ -352,6 +357,12 @@ const (
 	OpEndInvocationInterlockEXT            Op = 5365
 	OpDemoteToHelperInvocation             Op = 5380
 	OpIsHelperInvocationEXT                Op = 5381
+	OpSubgroupShuffleINTEL                 Op = 5571
+	OpSubgroupShuffleDownINTEL             Op = 5572
+	OpSubgroupShuffleUpINTEL               Op = 5573
+	OpSubgroupShuffleXorINTEL              Op = 5574
+	OpSubgroupBlockReadINTEL               Op = 5575
+	OpSubgroupBlockWriteINTEL              Op = 5576
 	OpAtomicFMinEXT                        Op = 5614
 	OpAtomicFMaxEXT                        Op = 5615
 	OpAssumeTrueKHR                        Op = 5630

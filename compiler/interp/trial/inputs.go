@@ -70,6 +70,9 @@ func newPlan(p *ir.Program) *plan {
 			}
 		}
 	}
+	if pl.first != nil && pl.first.Kernel {
+		pl.sizeBuffers(pl.first)
+	}
 	return pl
 }
 
@@ -86,7 +89,7 @@ func (pl *plan) study(s *ir.Shader, f *ir.Func, in *ir.Inst) {
 			pl.addInput(4*(uint32(io.Slot)+slot)+uint32(io.Component), ir.VectorOf(in.Type, false), false)
 		}
 	case in.Op == ir.OpLoadMem || in.Op == ir.OpStoreMem || in.Op == ir.OpAtomicMem:
-		if in.Imm.Access().Mode == ir.Global {
+		if in.Imm.Access().Mode == ir.Global && !s.Kernel {
 			pl.addHeap()
 			break
 		}
@@ -116,7 +119,7 @@ func givesResult(f *ir.Func, in *ir.Inst) bool {
 	switch in.Op {
 	case ir.OpStore, ir.OpCopy, ir.OpAtomic:
 		return !inner.Has(f.Type(in.Arg(0)).Mode())
-	case ir.OpStoreMem, ir.OpAtomicMem:
+	case ir.OpStoreMem, ir.OpAtomicMem, ir.OpCopyMem:
 		return !inner.Has(in.Imm.Access().Mode)
 	}
 	return in.Op.Is(ir.Effect) && in.Op != ir.OpReturn && in.Op != ir.OpCall && in.Op != ir.OpBarrier

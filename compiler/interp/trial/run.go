@@ -127,11 +127,14 @@ func (r *run) copySlots(to, from *gpu.Slots) {
 
 func (r *run) dispatch() error {
 	w := gpu.Workgroup{Count: [3]uint32{numWorkgroups, 1, 1}, Size: [3]uint32{6, 3, 2}}
+	if r.plan.first.Kernel {
+		w.Size, w.SharedBytes = kernelGroups[r.number%uint64(len(kernelGroups))], r.passArguments()
+	}
 	if fixed := r.plan.first.WorkgroupSize; fixed[0] != 0 {
 		w.Size = [3]uint32{uint32(fixed[0]), uint32(fixed[1]), uint32(fixed[2])}
 	}
 	axis := int(r.number % 4)
-	if axis == 3 { // one group alone, for shaders whose groups would race
+	if axis == 3 || r.plan.first.Kernel && w.Size[axis] == 1 && axis > 0 { // one group alone, for shaders whose groups would race
 		axis, w.Count[0] = 0, 1
 	}
 	w.Count[0], w.Count[axis] = w.Count[axis], w.Count[0]

@@ -119,7 +119,7 @@ func (r *Reference) explore(subgroupSizes [ir.NumStages]int, inOrder bool) {
 			break
 		}
 		faint := n >= 2 && n%4 != 1 && !wasConclusive
-		sized := n%2 == 1 && (n >= 2 && !wasConclusive || pl.first.Stage == ir.Compute && pl.program.Vulkan)
+		sized := n%2 == 1 && (n >= 2 && !wasConclusive || pl.first.Stage == ir.Compute && pl.program.Vulkan || pl.first.Kernel)
 		t := &trial{run: pl.newRun(recipe{n, triangles, faint, sized}), tracker: interp.NewTracker()}
 		t.tracker.Halves, t.tracker.InOrder, t.tracker.UndoesPerspective = r.Halves, inOrder, pl.keepsW
 		t.tracker.OnlyHalves, t.projects = r.onlyHalves, r.Projects

@@ -107,15 +107,22 @@ func (e estimate) isLatencyBound() bool {
 // SIMD32, or would spill where SIMD8 may not.
 func (b *backend) compileCompute(shader *ir.Shader) error {
 	size := groupSize(shader.WorkgroupSize)
+	if shader.Kernel && shader.WorkgroupSize[0] == 0 {
+		size = ir.MaxKernelGroup
+	}
 	narrowest := 8
 	for narrowest*abi.MaxGroupThreads < size {
 		narrowest *= 2
 	}
-	switch {
+	switch required := int(shader.SubgroupSize); {
 	case narrowest > 32:
 		return &ir.UnsupportedError{Feature: fmt.Sprintf("workgroups of %d invocations", size)}
 	case shader.SharedSize > abi.MaxSharedBytes:
 		return &ir.UnsupportedError{Feature: "more than 64 KiB of shared memory"}
+	case required != 0 && (required < narrowest || required > 32 || required&(required-1) != 0):
+		return &ir.UnsupportedError{Feature: fmt.Sprintf("subgroups of %d in workgroups of %d", required, size)}
+	case required != 0:
+		return b.compileAt(required)
 	case narrowest == 8 && size > 8:
 		if err := b.allocate(16); !errors.Is(err, errNoRoom) {
 			if err == nil {

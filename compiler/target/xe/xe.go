@@ -52,6 +52,7 @@ var Target = target.Target{
 		Scalar: true,
 		Lacks: ir.Ops(ir.OpFDiv, ir.OpFPow, ir.OpFLerp, ir.OpFCeil, ir.OpFLdexp, ir.OpFrexpFraction, ir.OpFrexpExponent,
 			ir.OpFindLSB, ir.OpIFindMSB),
+		Fuses:          true,
 		MaxAccessBytes: 16,
 		MinLod:         ir.SomeMinLod,
 		SamplerLacks:   ir.CubeProjection | ir.CubeGradients | ir.AnyOffset | ir.SizeOfLevel,
