@@ -42,12 +42,11 @@ func Parse(text string) (*Program, error) {
 	return p.program, nil
 }
 
-type token struct {
-	text string
-	line int
-}
+// A token is a part of the text.
+type token struct{ start, end int32 }
 
 type parser struct {
+	text    string
 	tokens  []token // the last, which is empty, stands for the end
 	next    int
 	depth   int
@@ -59,8 +58,12 @@ type parser struct {
 	b      Builder
 }
 
-// maxTextDepth bounds the recursion over regions and data types.
-const maxTextDepth = 10000
+// The limits of the text form.
+const (
+	MaxText      = 64 << 20
+	maxTokens    = 16 << 20
+	maxTextDepth = 10000 // of regions, and of data types
+)
 
 func (p *parser) parse(text string) (err error) {
 	defer catch(&err)
@@ -92,8 +95,12 @@ func (p *parser) parse(text string) (err error) {
 }
 
 func (p *parser) scan(text string) {
+	if len(text) > MaxText {
+		panic(fault{errTextTooLong})
+	}
+	p.text = text + "\n"
 	var s scanner.Scanner
-	s.Init(strings.NewReader(text))
+	s.Init(strings.NewReader(p.text))
 	s.Mode = scanner.ScanIdents | scanner.ScanStrings | scanner.ScanComments | scanner.SkipComments
 	s.Whitespace &^= 1 << '\n'
 	s.IsIdentRune = func(r rune, _ int) bool {
@@ -103,13 +110,24 @@ func (p *parser) scan(text string) {
 		panic(fault{fmt.Errorf("line %d: %s", s.Pos().Line, problem)})
 	}
 	for s.Scan() != scanner.EOF {
-		p.tokens = append(p.tokens, token{s.TokenText(), s.Line})
+		if p.tokens = append(p.tokens, token{int32(s.Offset), int32(s.Pos().Offset)}); len(p.tokens) > maxTokens {
+			s.Error(&s, fmt.Sprintf("more than the limit of %d tokens", maxTokens))
+		}
 	}
-	p.tokens = append(p.tokens, token{"\n", s.Line}, token{"", s.Line})
+	p.tokens = append(p.tokens, token{int32(len(text)), int32(len(text))})
+}
+
+var errTextTooLong = fmt.Errorf("the IR is longer than the limit of %d MiB", MaxText>>20)
+
+// word returns the text of a token.
+func (p *parser) word(i int) string {
+	t := p.tokens[min(i, len(p.tokens)-1)]
+	return p.text[t.start:t.end]
 }
 
 func (p *parser) fail(format string, args ...any) {
-	panic(fault{fmt.Errorf("line %d: %s", p.tokens[max(p.next-1, 0)].line, fmt.Sprintf(format, args...))})
+	line := 1 + strings.Count(p.text[:p.tokens[max(p.next-1, 0)].start], "\n")
+	panic(fault{fmt.Errorf("line %d: %s", line, fmt.Sprintf(format, args...))})
 }
 
 func (p *parser) check(err error) {
@@ -118,14 +136,14 @@ func (p *parser) check(err error) {
 	}
 }
 
-func (p *parser) peek() string { return p.tokens[p.next].text }
+func (p *parser) peek() string { return p.word(p.next) }
 
 func (p *parser) take() string {
 	if p.peek() == "" {
 		p.fail("the text ends too soon")
 	}
 	p.next++
-	return p.tokens[p.next-1].text
+	return p.word(p.next - 1)
 }
 
 func (p *parser) accept(text string) bool {
@@ -215,9 +233,9 @@ func (p *parser) shader() {
 	parseAttributes(p, s)
 	p.vars, p.funcs = map[string]VarID{}, map[string]FuncID{}
 	// A call may come before its callee.
-	for i := p.next; p.tokens[i].text != "" && (p.tokens[i].text != "\n" || p.tokens[i+1].text != "shader"); i++ {
-		if p.tokens[i].text == "\n" && p.tokens[i+1].text == "func" {
-			declare(p, p.funcs, p.tokens[i+2].text, FuncID(len(p.funcs)))
+	for i := p.next; p.word(i) != "" && (p.word(i) != "\n" || p.word(i+1) != "shader"); i++ {
+		if p.word(i) == "\n" && p.word(i+1) == "func" {
+			declare(p, p.funcs, p.word(i+2), FuncID(len(p.funcs)))
 		}
 	}
 	for p.skipLines(); p.accept("var"); p.skipLines() {

@@ -12,9 +12,6 @@ import (
 const (
 	serializedComment = "shaderdb IR %d"
 	serializedVersion = 1
-
-	// MaxSerializedText bounds what a serialized program may expand to.
-	MaxSerializedText = 256 << 20
 )
 
 // MarshalBinary returns the program in a compact form that later versions can read.
@@ -42,12 +39,9 @@ func (p *Program) UnmarshalBinary(data []byte) error {
 	if version > serializedVersion {
 		return fmt.Errorf("the IR has version %d, which needs a newer shaderdb", version)
 	}
-	text, err := io.ReadAll(io.LimitReader(r, MaxSerializedText+1))
+	text, err := io.ReadAll(io.LimitReader(r, MaxText+1))
 	if err != nil {
 		return fmt.Errorf("the serialized IR is damaged: %w", err)
-	}
-	if len(text) > MaxSerializedText {
-		return fmt.Errorf("the IR expands past the limit of %d MiB", MaxSerializedText>>20)
 	}
 	parsed, err := Parse(string(text))
 	if err == nil {

@@ -15,7 +15,7 @@ import (
 )
 
 // dispatchBudget is how many instructions one dispatch of an Amber script may take, counting one for a thread.
-const dispatchBudget = 200_000_000
+var dispatchBudget int64 = 200_000_000
 
 // runAmber runs an Amber script on every variant of its shaders or, for SPIR-V, on the Vulkan driver.
 func (c *Checker) runAmber(ctx context.Context, path, text string) error {

@@ -32,6 +32,10 @@ func fuzz(f *testing.F, name, seeds string) {
 	})
 }
 
-func FuzzAmber(f *testing.F) { fuzz(f, "input.amber", "testdata/amber/*") }
+func FuzzAmber(f *testing.F) {
+	defer func(usual int64) { dispatchBudget = usual }(dispatchBudget)
+	dispatchBudget = 100_000 // or the loops that the fuzzer makes endless would take all its time
+	fuzz(f, "input.amber", "testdata/amber/*")
+}
 
 func FuzzTestSection(f *testing.F) { fuzz(f, "input.shader_test", "testdata/scripts/*.shader_test") }

@@ -72,10 +72,13 @@ type openLoop struct {
 // maxDepth bounds the nesting of constructs and calls. The specification's limit for one function is 1,023.
 const maxDepth = 4096
 
+// Each construct looks through all the branches in it. So many count as one unit of the limit on work.
+const branchesPerCell = 32
+
 // translateRun translates the blocks from b on. InLoop says that b heads the loop that is open already.
 func (t *translator) translateRun(b place, r run, inLoop bool) {
 	t.depth++
-	t.require(t.depth <= maxDepth, "nests constructs and calls too deeply")
+	t.require(t.depth <= maxDepth, "nests constructs and calls deeper than the limit of 4,096")
 	loops := len(t.loops)
 	for ; b != 0; inLoop = false {
 		header := t.blocks[b]
@@ -88,7 +91,9 @@ func (t *translator) translateRun(b place, r run, inLoop bool) {
 			continue
 		}
 		end := min(header.merge, r.end)
-		if len(t.loops) == loops && slices.ContainsFunc(t.targetsOf(b, end), r.exits.has) {
+		branches := t.targetsOf(b, end)
+		t.spend(uint32(len(branches) / branchesPerCell))
+		if len(t.loops) == loops && slices.ContainsFunc(branches, r.exits.has) {
 			t.openLoop(r)
 		}
 		t.undefinePhis(header.merge)

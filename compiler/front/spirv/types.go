@@ -189,7 +189,7 @@ func saturated(n uint64) uint32 { return uint32(min(n, maxCells)) }
 
 // contain makes y hold n more values of a type.
 func (t *translator) contain(y, part *typ, n uint32) {
-	t.require(part.depth < maxTypeDepth, "nests types too deeply")
+	t.require(part.depth < maxTypeDepth, "nests types deeper than the limit of 255")
 	y.depth, y.open = max(y.depth, part.depth+1), y.open || part.open
 	y.leaves = saturated(uint64(y.leaves) + uint64(n)*uint64(part.leaves))
 	y.cells = saturated(uint64(y.cells) + uint64(n)*uint64(part.cells))
@@ -264,7 +264,7 @@ func (t *translator) checkAlignment(offset, scalarBytes uint32) {
 }
 
 func (t *translator) checkSize(bytes uint64) {
-	t.require(bytes <= maxBytes, "needs a type of 2 GiB or more")
+	t.require(bytes <= maxBytes, "needs a type that is past the limit of 2 GiB")
 }
 
 func (t *translator) fields(y *typ, rule layoutRule) []ir.Field {

@@ -42,7 +42,7 @@ const maxWork = 1 << 22
 
 func (t *translator) spend(n uint32) {
 	t.work += int(n)
-	t.require(t.work <= maxWork, "makes the shader too large, once its calls are inlined and its composites split")
+	t.require(t.work <= maxWork, "takes the shader past the limit of 4,194,304 instructions and parts, once its calls are inlined")
 }
 
 func (t *translator) leavesOf(v value) []ir.Value { return t.leaves[v.first : v.first+v.count] }
