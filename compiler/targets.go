@@ -11,6 +11,7 @@ import (
 	"github.com/shaderdb/shaderdb/compiler/target/adreno"
 	"github.com/shaderdb/shaderdb/compiler/target/dxil"
 	"github.com/shaderdb/shaderdb/compiler/target/mali400"
+	"github.com/shaderdb/shaderdb/compiler/target/r600"
 	"github.com/shaderdb/shaderdb/compiler/target/spirv"
 	"github.com/shaderdb/shaderdb/compiler/target/vivante"
 	"github.com/shaderdb/shaderdb/compiler/target/xe"
@@ -19,6 +20,7 @@ import (
 var targets = [...]*target.Target{
 	&xe.Target,
 	&adreno.Target,
+	&r600.Target,
 	&vivante.Target,
 	&mali400.Target,
 	&dxil.Target,

@@ -40,6 +40,24 @@ func cubeFace(direction [3]float64) (face int, st [3]float64) {
 	return face, st
 }
 
+// OntoCube returns the face that a direction meets, and the direction along that face's s, t and major axes.
+func OntoCube(direction [3]float32) (face int, along [3]float32) {
+	wide := [3]float64{float64(direction[0]), float64(direction[1]), float64(direction[2])}
+	face, _ = cubeFace(wide)
+	for i, axis := range cubeAxes[face] {
+		along[i] = float32(axis.of(wide))
+	}
+	return face, along
+}
+
+// OffCube undoes [OntoCube].
+func OffCube(face int, along [3]float32) (direction [3]float32) {
+	for i, axis := range cubeAxes[face] {
+		direction[axis.component] = float32(axis.sign) * along[i]
+	}
+	return direction
+}
+
 // projectOnCube turns a direction and its derivatives into those on one face.
 func (r *request) projectOnCube() {
 	direction := r.coord

@@ -14,6 +14,9 @@ type Capabilities struct {
 	Lacks OpSet
 	// HasInt64 and HasFloat64 say whether 64-bit arithmetic may reach the target.
 	HasInt64, HasFloat64 bool
+	// PairedDoubles holds what a target without HasFloat64 does to doubles that are held in pairs of
+	// i32s. Those ops get their operands from a pack and a bitcast, and no other op sees a double.
+	PairedDoubles OpSet
 	// Fuses says that an exact ffma rounds only once.
 	Fuses bool
 	// HasHalves says that arithmetic in 16 bits is cheaper, so that Relaxed ops should be done in those.

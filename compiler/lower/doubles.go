@@ -11,9 +11,32 @@ import (
 // square root rounds twice.
 //
 // It also does the fused multiply-adds of smaller floats, for a target that cannot.
-type softDoubles struct {
-	ballot ir.Type
-	native bool // the target has doubles, and so needs only that
+type softDoubles struct{ target *ir.Capabilities }
+
+// isPaired reports whether a target does an instruction on doubles itself. It converts them only to and from f32.
+func isPaired(target *ir.Capabilities, f *ir.Func, in *ir.Inst) bool {
+	if !target.PairedDoubles.Has(in.Op) {
+		return false
+	}
+	from := f.Type(in.Arg(0))
+	return (from == ir.F64 || in.Type == ir.F64) && from != ir.F16 && in.Type != ir.F16
+}
+
+// onPairs copies such an instruction, whose doubles have become pairs.
+func onPairs(c *ir.Copier, in *ir.Inst) ir.Value {
+	var args [3]ir.Value
+	n := len(in.Op.Info().Args)
+	for i := range n {
+		if args[i] = c.Mapped(in.Arg(i)); c.Src.Type(in.Arg(i)) == ir.F64 {
+			args[i] = c.Bitcast(ir.ClassFloat, c.Emit(ir.OpPack, ir.I64, 0, c.Extract(args[i], 0), c.Extract(args[i], 1)))
+		}
+	}
+	result := c.Emit(in.Op, in.Type, 0, args[:n]...)
+	if in.Type != ir.F64 {
+		return result
+	}
+	result = c.Bitcast(ir.ClassInt, result)
+	return c.Vec(c.Convert(ir.OpU2U, ir.I32, result), c.Convert(ir.OpHighHalf, ir.I32, result))
 }
 
 // Visit implements [ir.Visitor].
@@ -25,7 +48,7 @@ func (p softDoubles) Visit(c *ir.Copier, v ir.Value) bool {
 		c.Map(v, soft{c.Builder, true}.fuseSmaller(c.MappedArgs(v)))
 		return true
 	}
-	if p.native || !computes || in.Type != ir.F64 && c.Src.Type(in.Arg(0)) != ir.F64 {
+	if p.target.HasFloat64 || !computes || in.Type != ir.F64 && c.Src.Type(in.Arg(0)) != ir.F64 || isPaired(p.target, c.Src, in) {
 		return false
 	}
 	b := soft{Builder: c.Builder}
@@ -39,7 +62,7 @@ func (p softDoubles) Visit(c *ir.Copier, v ir.Value) bool {
 	switch x := args[0]; {
 	case in.Op == ir.OpReduce:
 		how := in.Imm.Reduction()
-		result = reduceInTurn(b.Builder, p.ballot, how, x, b.word(ir.Identity(how.Op, ir.F64)), func(x, y ir.Value) ir.Value { return b.arithmetic(how.Op, x, y, ir.None) })
+		result = reduceInTurn(b.Builder, p.target.BallotType(), how, x, b.word(ir.Identity(how.Op, ir.F64)), func(x, y ir.Value) ir.Value { return b.arithmetic(how.Op, x, y, ir.None) })
 	case in.Op >= ir.OpF2F && in.Op <= ir.OpB2F:
 		result = b.convert(in.Op, c.Src.Type(in.Arg(0)), in.Type, x)
 	default:

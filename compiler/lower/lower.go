@@ -159,6 +159,9 @@ func fromStored(b *ir.Builder, v ir.Value, t ir.Type) ir.Value {
 // CheckWidths returns an [*ir.UnsupportedError] if a shader without dead code computes with
 // 64-bit values that the target lacks.
 func CheckWidths(s *ir.Shader, target *ir.Capabilities) error {
+	if target.PairedDoubles != (ir.OpSet{}) {
+		return nil
+	}
 	f := s.Entry()
 	for v := range f.End() {
 		switch t := f.Type(v).Scalar(); {

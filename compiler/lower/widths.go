@@ -35,7 +35,7 @@ func (p *Resizer) Run(r *ir.Rewriter, s *ir.Shader, target *ir.Capabilities) err
 		return &ir.UnsupportedError{Feature: "doubles that round towards zero or flush denormals"}
 	}
 	if doubles || fuses {
-		r.Rewrite(s, f, everyOp, softDoubles{target.BallotType(), target.HasFloat64})
+		r.Rewrite(s, f, everyOp, softDoubles{target})
 	}
 	c := r.Begin(s, f)
 	c.Intercept(everyOp, p)
@@ -112,6 +112,8 @@ func (p *Resizer) Visit(c *ir.Copier, v ir.Value) bool {
 		operand = c.Src.Type(args[0])
 	}
 	switch {
+	case isPaired(p.target, c.Src, in):
+		c.Map(v, onPairs(c, in))
 	case p.isPair(in.Type) || p.isPair(operand):
 		c.Map(v, pairs{c.Builder}.instruction(c, v, p.target.BallotType()))
 	case in.Op == ir.OpVec && isNarrow(in.Type):

@@ -71,9 +71,9 @@ func (s *stage) follow(before *stage) {
 	if before != nil {
 		slots.Join(&before.writes)
 	}
-	s.in, s.patch = layOut(&slots)
+	s.in, s.patch = slots.Split()
 	if s.shader.Stage == ir.TessControl {
-		s.out, s.patch = layOut(&s.writes)
+		s.out, s.patch = s.writes.Split()
 		s.domain = ir.Quads
 	}
 	switch {
@@ -84,17 +84,6 @@ func (s *stage) follow(before *stage) {
 	case s.shader.Stage == ir.TessEval:
 		before.out, before.patch, before.domain = s.in, s.patch, s.domain
 	}
-}
-
-func layOut(slots *isel.Slots) (vertex, patch abi.Layout) {
-	for slot := range ir.NumSlots {
-		if slots.Has(slot) && slot.IsPerPatch() {
-			patch = append(patch, slot)
-		} else if slots.Has(slot) {
-			vertex = append(vertex, slot)
-		}
-	}
-	return vertex, patch
 }
 
 // constsPerLaterStage is what a stage leaves for each of those after it.

@@ -25,6 +25,18 @@ func (s *Slots) Count() (n int) {
 	return n
 }
 
+// Split lists the slots that a vertex has, and those that a patch has.
+func (s *Slots) Split() (vertex, patch []ir.Slot) {
+	for slot := range ir.NumSlots {
+		if s.Has(slot) && slot.IsPerPatch() {
+			patch = append(patch, slot)
+		} else if s.Has(slot) {
+			vertex = append(vertex, slot)
+		}
+	}
+	return vertex, patch
+}
+
 // Join adds what another set holds.
 func (s *Slots) Join(other *Slots) {
 	for slot, components := range other {

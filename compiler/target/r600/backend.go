@@ -1,0 +1,161 @@
+package r600
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/shaderdb/shaderdb/compiler/ir"
+	"github.com/shaderdb/shaderdb/compiler/lower"
+	"github.com/shaderdb/shaderdb/compiler/mach"
+	"github.com/shaderdb/shaderdb/compiler/opt"
+	"github.com/shaderdb/shaderdb/compiler/target"
+	"github.com/shaderdb/shaderdb/compiler/target/r600/abi"
+	"github.com/shaderdb/shaderdb/compiler/target/r600/isa"
+)
+
+// A backend runs the passes for each stage.
+type backend struct {
+	job *target.Job
+
+	rewriter  ir.Rewriter
+	discards  lower.DiscardTracker
+	promoter  opt.Promoter
+	pipeline  pipeline
+	selector  selector
+	live      mach.Liveness
+	spiller   mach.Spiller
+	ties      ties
+	scheduler scheduler
+	allocator allocator
+	emitter   emitter
+}
+
+func (b *backend) Compile(job *target.Job, binaries []target.Binary) ([]target.Binary, error) {
+	b.job, binaries = job, slices.Grow(binaries, 2)
+	for shader := range job.Program.Shaders() {
+		if err := b.addState(shader); err != nil {
+			return nil, err
+		}
+	}
+	b.pipeline.link(job.Program)
+	for shader := range job.Program.Shaders() {
+		binary, err := b.compile(&b.pipeline[shader.Stage])
+		if err != nil {
+			return nil, err
+		}
+		binaries = append(binaries, binary)
+	}
+	return binaries, nil
+}
+
+// addState makes a shader keep track of what this hardware does not.
+func (b *backend) addState(shader *ir.Shader) error {
+	lower.Configure(&b.rewriter.Builder, &ir.Capabilities{Scalar: true})
+	b.rewriter.Builder.Simplify = false
+	changed := b.discards.Run(&b.rewriter, shader)
+	switch {
+	case shader.Stage == ir.Geometry:
+		lower.NumberVertices(&b.rewriter, shader)
+	case shader.Entry().Has(ir.OpIsHelper):
+		lower.TrackHelpers(&b.rewriter, shader)
+	case !changed:
+		return nil
+	}
+	return b.promoter.Run(&b.rewriter, shader)
+}
+
+// An effort is one try at fitting a shader into the registers.
+type effort struct {
+	window   int // of the scheduler
+	pressure int // that spilling leaves, or 0
+}
+
+var (
+	efforts      = []effort{{window: 96}, {window: 12}, {12, 400}, {8, 280}, {4, 120}, {1, 16}}
+	forcedEffort = []effort{{8, 8}}
+	errNoRoom    = errors.New("r600: the shader does not fit the registers")
+)
+
+func (b *backend) compile(s *stage) (target.Binary, error) {
+	for _, e := range pick(b.job.ForceSpill, forcedEffort, efforts) {
+		switch err := b.attempt(s, e); {
+		case err == nil:
+			return b.generate()
+		case !errors.Is(err, errNoRoom):
+			return target.Binary{}, err
+		}
+	}
+	return target.Binary{}, errNoRoom
+}
+
+func (b *backend) attempt(s *stage, e effort) error {
+	c := &b.selector.code
+	if err := b.selector.run(b.job.Program, s); err != nil {
+		return err
+	}
+	if err := b.job.Finished(passSelect, c); err != nil {
+		return err
+	}
+	if b.ties.start(c); e.pressure > 0 {
+		b.live.Compute(&c.Func)
+		b.spiller.Spill(&c.Func, &b.live, e.pressure)
+		b.selector.selectSpills()
+		if err := errors.Join(b.selector.err, b.job.Finished(passSpill, c)); err != nil {
+			return err
+		}
+		b.ties.start(c)
+	} else if c.hasCopies {
+		b.live.Compute(&c.Func)
+		b.ties.coalesce(&b.live)
+	}
+	b.ties.gather()
+	if err := b.job.Finished(passTie, c); err != nil {
+		return err
+	}
+	b.scheduler.run(c, &b.ties, e.window, b.job.Enabled(passDots))
+	if err := b.job.Finished(passBundle, c); err != nil {
+		return err
+	}
+	if b.live.Compute(&c.Func); !b.allocator.run(c, &b.ties, &b.live) {
+		return errNoRoom
+	}
+	if b.job.Validate {
+		if err := mach.CheckLanes(&c.Func); err != nil {
+			return err
+		}
+	}
+	return b.job.Finished(passAllocate, c)
+}
+
+// generate returns the binary of the allocated code.
+func (b *backend) generate() (target.Binary, error) {
+	code := b.emitter.run(&b.selector.code, b.selector.state.Stage)
+	shader := &struct {
+		state abi.State
+		stats [numStats]int64
+	}{b.selector.finishState(), b.emitter.stats}
+	state, stats := &shader.state, &shader.stats
+	state.Regs, state.Stack = max(state.Regs, b.allocator.regs), int(stats[statStack])
+	stats[statRegs], stats[statSpills], stats[statFills] = int64(state.Regs), b.selector.spills, b.selector.fills
+	if state.Stack > isa.MaxStack {
+		return target.Binary{}, &ir.UnsupportedError{Feature: "branches nested deeper than the stack"}
+	}
+	if b.job.Validate {
+		program, err := isa.Decode(code)
+		if err == nil {
+			err = program.Check(state.Allotment())
+		}
+		if err != nil {
+			return target.Binary{}, fmt.Errorf("r600: %s: %w", state.Stage, err)
+		}
+	}
+	return target.Binary{Stage: state.Stage, Code: code, Stats: stats[:], State: state}, b.job.Finished(passEmit, &b.emitter)
+}
+
+func pick[T any](cond bool, yes, no T) T {
+	if cond {
+		return yes
+	}
+	return no
+}
