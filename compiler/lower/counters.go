@@ -25,26 +25,16 @@ func (p *vertexNumberer) Visit(c *ir.Copier, v ir.Value) bool {
 	return false
 }
 
-// A DiscardTracker suits a fragment shader to hardware on which a discarded invocation runs on. That one
-// could stay for ever in a loop that the others leave, so each such loop starts by letting it out.
-type DiscardTracker struct {
-	divergence ir.Divergence
-	discarded  counter
-	first      ir.Value
-}
-
-// Run reports whether it changed the shader.
-func (p *DiscardTracker) Run(r *ir.Rewriter, s *ir.Shader) bool {
-	f := s.Entry()
-	if !f.Has(ir.OpDiscard) || !f.Has(ir.OpLoop) {
-		return false
-	}
-	for p.first = 0; p.first < f.End() && f.Op(p.first) != ir.OpDiscard; {
-		p.first++
-	}
-	p.divergence.Compute(f)
-	for v := range f.End() {
-		if f.Op(v) == ir.OpLoop && p.mayTrap(f, v) {
+// LeaveLoopsOnDiscard suits a fragment shader to hardware on which a discarded invocation runs on. That one
+// could stay in a loop for ever, so each loop that it can reach starts by letting it out. It reports
+// whether there was any.
+func LeaveLoopsOnDiscard(r *ir.Rewriter, s *ir.Shader) bool {
+	f, p := s.Entry(), discardTracker{}
+	for v := ir.None; f.Has(ir.OpDiscard) && f.Has(ir.OpLoop) && v < f.End(); v++ {
+		switch {
+		case f.Op(v) == ir.OpDiscard && p.first == ir.None:
+			p.first = v
+		case f.Op(v) == ir.OpEndLoop && p.first != ir.None:
 			c := r.Begin(s, f)
 			p.discarded = newCounter(c.Builder, c.Bool(false))
 			c.Intercept(ir.Ops(ir.OpDiscard, ir.OpLoop), p)
@@ -55,24 +45,23 @@ func (p *DiscardTracker) Run(r *ir.Rewriter, s *ir.Shader) bool {
 	return false
 }
 
-func (p *DiscardTracker) mayTrap(f *ir.Func, start ir.Value) bool {
-	loop := f.Loop(start)
-	end := loop.EndMarker()
-	return loop.Repeats() && p.first < end && (start < p.first || !p.divergence.HasUniformControl(start))
+type discardTracker struct {
+	discarded counter
+	first     ir.Value
 }
 
 // Visit implements [ir.Visitor].
-func (p *DiscardTracker) Visit(c *ir.Copier, v ir.Value) bool {
+func (p discardTracker) Visit(c *ir.Copier, v ir.Value) bool {
 	if c.Src.Op(v) == ir.OpDiscard {
 		c.Store(p.discarded.pointer, c.Binary(ir.OpOr, p.discarded.get(c.Builder), c.MappedArg(v, 0)))
 		return false
 	}
-	if !p.mayTrap(c.Src, v) {
+	loop := c.Src.Loop(v)
+	if !loop.Repeats() || loop.EndMarker() < p.first {
 		return false
 	}
-	loop := c.Src.Loop(v)
 	c.MapLive(loop.Params(), c.Loop(c.Carried(loop.Inits(), loop.Params())...))
-	breakIf(c.Builder, p.discarded.get(c.Builder), c.LiveUndefs(loop.Results())...)
+	c.BreakIf(p.discarded.get(c.Builder), c.LiveUndefs(loop.Results())...)
 	c.CopySpan(loop.Body())
 	c.MapLive(loop.Results(), c.EndLoop(c.LiveTypes(loop.Results())...))
 	return true

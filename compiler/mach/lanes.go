@@ -19,3 +19,11 @@ func (f *Func) Place(c Cell, unit Unit) { f.cells[c].unit = unit }
 // CheckLanes is [Check] for a function that has only per-lane cells. Their units may run on
 // through the room of all the files.
 func CheckLanes(f *Func) error { return (&checker{f: f, perLane: true, unbounded: true}).start() }
+
+// ForgetOrigins makes each cell that stands in for a spilled one a value of its own, for a target
+// that has turned the spills and fills into its own instructions.
+func (f *Func) ForgetOrigins() {
+	for c := range f.cells {
+		f.cells[c].origin = Cell(c)
+	}
+}

@@ -19,7 +19,6 @@ type backend struct {
 	job *target.Job
 
 	rewriter  ir.Rewriter
-	discards  lower.DiscardTracker
 	promoter  opt.Promoter
 	pipeline  pipeline
 	selector  selector
@@ -53,7 +52,10 @@ func (b *backend) Compile(job *target.Job, binaries []target.Binary) ([]target.B
 func (b *backend) addState(shader *ir.Shader) error {
 	lower.Configure(&b.rewriter.Builder, &ir.Capabilities{Scalar: true})
 	b.rewriter.Builder.Simplify = false
-	changed := b.discards.Run(&b.rewriter, shader)
+	if choosesByLane(shader.Entry()) { // an index register holds one value for the whole wave
+		lower.BranchOnResources(&b.rewriter, shader, b.job.Program.Resources, abi.MaxResources)
+	}
+	changed := lower.LeaveLoopsOnDiscard(&b.rewriter, shader)
 	switch {
 	case shader.Stage == ir.Geometry:
 		lower.NumberVertices(&b.rewriter, shader)
@@ -63,6 +65,15 @@ func (b *backend) addState(shader *ir.Shader) error {
 		return nil
 	}
 	return b.promoter.Run(&b.rewriter, shader)
+}
+
+func choosesByLane(f *ir.Func) bool {
+	for v := range f.End() {
+		if f.Inst(v).Flags&ir.NonUniform != 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // An effort is one try at fitting a shader into the registers.

@@ -29,7 +29,7 @@ func (s *selector) resource(in *ir.Inst, v ir.Value, view abi.View, kind ir.Reso
 	case r.which.kind == literal && int(r.which.value) < len(s.program.Resources):
 		r.kind = s.program.Resources[r.which.value].Kind
 	case r.which.kind != literal && in.Flags&ir.NonUniform != 0:
-		s.unsupported("resources that differ between the invocations of a wave")
+		s.unsupported("a choice among more resources than a stage can have")
 	}
 	return r
 }

@@ -32,6 +32,7 @@ var Target = target.Target{
 			ir.OpIDiv, ir.OpUDiv, ir.OpIRem, ir.OpURem, ir.OpBitInsert, ir.OpIDot4, ir.OpUDot4, ir.OpIUDot4),
 		PairedDoubles: ir.Ops(ir.OpFNeg, ir.OpFAbs, ir.OpFFract, ir.OpFAdd, ir.OpFMul, ir.OpFFma, ir.OpFMin, ir.OpFMax,
 			ir.OpFEq, ir.OpFNe, ir.OpFLt, ir.OpFGe, ir.OpF2F),
+		LacksHalves:     true,
 		MaxAccessBytes:  16,
 		SamplerLacks:    ir.CubeGradients | ir.AnyOffset,
 		LacksLocalIndex: true,

@@ -61,6 +61,7 @@ func (s *selector) selectSpills() {
 		s.selectSpillsAround(old[i:end], first)
 		i = end
 	}
+	s.ForgetOrigins()
 	if s.state.Scratch += (s.SpillSlots + 3) / 4; s.state.Scratch > maxScratchBase {
 		s.unsupported("more live values than scratch memory holds")
 	}

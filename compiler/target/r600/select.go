@@ -122,8 +122,7 @@ func (s *selector) access(v ir.Value, in *ir.Inst) (lanes [4]operand) {
 	case ir.OpLoadTarget:
 		return s.loadTarget()
 	case ir.OpDdx, ir.OpDdy:
-		slope := s.derivatives(isa.FetchDdx+isa.FetchOp(in.Op-ir.OpDdx), uint8(in.Imm), [4]operand{s.widened(in.Arg(0))})[0]
-		lanes[0] = s.narrowedTo(in.Type, slope)
+		return s.derivatives(isa.FetchDdx+isa.FetchOp(in.Op-ir.OpDdx), uint8(in.Imm), [4]operand{s.value(in.Arg(0))})
 	default:
 		panic("r600: " + in.Op.String() + " should have been lowered")
 	}

@@ -31,24 +31,9 @@ func (s *selector) perLane(in *ir.Inst) operand {
 	case in.Type == ir.Bool:
 		return s.boolean(in)
 	case in.Op <= ir.OpFFma || in.Type.IsFloat():
-		return s.narrowedTo(in.Type, s.float(in))
+		return s.float(in)
 	}
 	return s.integer(in)
-}
-
-// widened returns the operand of a value, as an f32 if it is a float.
-func (s *selector) widened(v ir.Value) operand {
-	if s.f.Type(v) == ir.F16 {
-		return s.shared(isa.OpFlt16To32, s.value(v), operand{}, operand{})
-	}
-	return s.value(v)
-}
-
-func (s *selector) narrowedTo(t ir.Type, o operand) operand {
-	if t == ir.F16 {
-		return s.op1(isa.OpFlt32To16, o)
-	}
-	return o
 }
 
 // float selects an op that gives a float.
@@ -56,10 +41,10 @@ func (s *selector) float(in *ir.Inst) operand {
 	if in.Op == ir.OpB2F {
 		return s.oneIf(in.Arg(0), float(1))
 	}
-	x, op, exact := s.widened(in.Arg(0)), direct[in.Op], in.Flags&ir.Exact != 0
+	x, op, exact := s.value(in.Arg(0)), direct[in.Op], in.Flags&ir.Exact != 0
 	switch in.Op {
 	case ir.OpF2F:
-		return x
+		return s.op1(pick(in.Type == ir.F16, isa.OpFlt32To16, isa.OpFlt16To32), x)
 	case ir.OpFNeg:
 		return x.negated()
 	case ir.OpFAbs:
@@ -77,7 +62,7 @@ func (s *selector) float(in *ir.Inst) operand {
 	}
 	src := [3]operand{x}
 	for i := 1; i < op.Sources(); i++ {
-		src[i] = s.widened(in.Arg(i))
+		src[i] = s.value(in.Arg(i))
 	}
 	dst := s.newCell()
 	s.into(op, dst, src[0], src[1], src[2]).exact = exact
@@ -114,7 +99,7 @@ func (s *selector) dot(in *ir.Inst) (sum operand) {
 
 // integer selects an op that gives an integer.
 func (s *selector) integer(in *ir.Inst) operand {
-	x, y := s.widened(in.Arg(0)), s.value(in.Arg(1))
+	x, y := s.value(in.Arg(0)), s.value(in.Arg(1))
 	switch in.Op {
 	case ir.OpINeg:
 		return s.op2(isa.OpSubInt, number(0), x)

@@ -48,7 +48,7 @@ func (s *selector) isComparison(in *ir.Inst) bool {
 
 // compared takes such an instruction apart. The IR lists its comparisons in the order of the relations, but has below for above.
 func (s *selector) compared(in *ir.Inst) comparison {
-	c := comparison{relation(in.Op - ir.OpFEq), s.widened(in.Arg(0)), s.widened(in.Arg(1))}
+	c := comparison{relation(in.Op - ir.OpFEq), s.value(in.Arg(0)), s.value(in.Arg(1))}
 	if c.relation == floatAbove || c.relation == above || c.relation == unsignedAbove {
 		c.x, c.y = c.y, c.x
 	}
