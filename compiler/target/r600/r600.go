@@ -33,6 +33,7 @@ var Target = target.Target{
 		PairedDoubles: ir.Ops(ir.OpFNeg, ir.OpFAbs, ir.OpFFract, ir.OpFAdd, ir.OpFMul, ir.OpFFma, ir.OpFMin, ir.OpFMax,
 			ir.OpFEq, ir.OpFNe, ir.OpFLt, ir.OpFGe, ir.OpF2F),
 		LacksHalves:     true,
+		Fuses:           true,
 		MaxAccessBytes:  16,
 		SamplerLacks:    ir.CubeGradients | ir.AnyOffset,
 		LacksLocalIndex: true,
