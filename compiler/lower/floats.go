@@ -60,8 +60,11 @@ func (p *Floater) Visit(_ *ir.Copier, v ir.Value) bool {
 		concerned = concerned || isInteger(p.Src.Type(arg))
 	}
 	switch {
-	case !concerned || in.Op == ir.OpVec:
+	case !concerned:
 		return false
+	case in.Op == ir.OpVec:
+		p.Map(v, p.Vec(p.MappedArgs(v)...))
+		return true
 	case in.Op == ir.OpSwizzle || in.Op == ir.OpSelect:
 		p.Map(v, p.Emit(in.Op, floated(in.Type), in.Imm, p.MappedArgs(v)...))
 		return true

@@ -12,6 +12,8 @@ type Span struct{ First, Last int32 }
 // Spans holds the span of each cell. It keeps its memory between functions.
 type Spans struct {
 	Of []Span // by cell; outputs last until after the last instruction
+	// Live counts the spans that reach the point before each instruction, and the end, but for those of closed groups.
+	Live []int32
 
 	loops []int32 // the open ones, as indices into ends
 	ends  []Span  // of every loop
@@ -54,5 +56,15 @@ func (s *Spans) Compute(f *Func) {
 	}
 	for _, c := range f.Outputs {
 		s.Of[c].Last = int32(len(f.Insts)) + 1
+	}
+	s.Live = reuse.Zeroed(s.Live, len(f.Insts)+3)
+	for c, span := range s.Of {
+		if c != 0 && span.First >= 0 && !f.groupOf(Cell(c)).closed {
+			s.Live[span.First+1]++
+			s.Live[span.Last+1]--
+		}
+	}
+	for i := range len(s.Live) - 1 {
+		s.Live[i+1] += s.Live[i]
 	}
 }

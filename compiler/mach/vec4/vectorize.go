@@ -16,6 +16,9 @@ import (
 //  2. forwards, those whose sources are, which groups their results;
 //  3. whatever else is near.
 type Vectorizer struct {
+	// Restraint leaves out the later steps. They tie chains together that could have run one after the other, in fewer registers.
+	Restraint Restraint
+
 	f       *Func
 	commute Commuter
 	order   []int32 // the instructions, as they will run
@@ -25,6 +28,15 @@ type Vectorizer struct {
 	search  int32
 	waiting []int32
 }
+
+// A Restraint is a limit on what is merged.
+type Restraint uint8
+
+// The restraints. Zero is none.
+const (
+	OnlyRelated   Restraint = 1 // instructions must have results or a source in one group
+	OnlyByResults Restraint = 3
+)
 
 type placing struct{ position, block int32 }
 
@@ -54,7 +66,9 @@ func (v *Vectorizer) Run(f *Func, commute Commuter) {
 		v.at[i].block, v.order = block, append(v.order, int32(i))
 	}
 	for _, affinity := range [...]affinity{sameSources, oneSameSource, anySources} {
-		v.mergeByResults()
+		if v.mergeByResults(); int(affinity) < int(v.Restraint) {
+			break
+		}
 		v.mergeBySources(affinity)
 	}
 	v.compact()

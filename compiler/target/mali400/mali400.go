@@ -11,6 +11,7 @@
 package mali400
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -148,17 +149,24 @@ func (b *backend) compileVertex(job *target.Job) (code []byte, length int, err e
 	return gp.Encode(program), len(program), job.Finished(passRoute, c)
 }
 
+// compileFragment merges lanes freely. If the registers then run out it starts again, and merges only what it must.
 func (b *backend) compileFragment(job *target.Job, state *abi.State) (code []byte, length int, err error) {
-	c, p := &b.selector.code, &b.pixels
-	if job.Enabled(passVectorize) {
+	s, c, p := &b.selector, &b.selector.code, &b.pixels
+	merge := func(restraint vec4.Restraint) error {
+		if b.vectorizer.Restraint = restraint; !job.Enabled(passVectorize) {
+			return nil
+		}
 		b.vectorizer.Run(&c.Func, commute)
-		if err := job.Finished(passVectorize, c); err != nil {
+		return job.Finished(passVectorize, c)
+	}
+	if err := merge(vec4.OnlyRelated); err != nil {
+		return nil, 0, err
+	}
+	if !p.fits(c) || job.ForceSpill {
+		*state = abi.State{Stage: state.Stage}
+		if err := cmp.Or(s.run(job.Program, s.shader, state), merge(vec4.OnlyByResults), p.squeeze(c, job.ForceSpill)); err != nil {
 			return nil, 0, err
 		}
-	}
-	c.splitRows()
-	if err := p.schedule(c, job.ForceSpill); err != nil {
-		return nil, 0, err
 	}
 	program := p.emitter.run(&p.bundled, &b.selector.uniforms, state)
 	if state.StackRows = c.arrayRows + c.Slots; job.Validate {

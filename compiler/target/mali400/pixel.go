@@ -9,6 +9,7 @@ import (
 
 // A pixelBackend bundles a fragment shader and allocates its registers. It keeps its memory between shaders.
 type pixelBackend struct {
+	reorderer vec4.Reorderer
 	bundler   bundler
 	bundled   bundled
 	allocator vec4.Allocator
@@ -17,52 +18,53 @@ type pixelBackend struct {
 	emitter   pixelEmitter
 }
 
-// tactics are tried in turn, until the registers suffice.
-var tactics = [...]tactic{{budget: 18}, {budget: 12, depthFirst: true}, {budget: 8}}
+// Budgets of live lanes. They leave room for varyings, and for groups that do not pack.
+const (
+	allLanes     = vec4.Lanes * pp.NumRegs
+	ampleBudget  = allLanes - vec4.Lanes
+	modestBudget = allLanes / 2
+)
 
 // forcedRegisters is how many a shader gets before it spills, when spilling is to be tested.
 const forcedRegisters = 2
 
-// attempt returns how many registers a tactic takes.
-func (p *pixelBackend) attempt(c *code, t tactic) int {
-	p.bundler.run(c, t)
+// attempt schedules within a budget of lanes, and reports whether the registers then suffice.
+func (p *pixelBackend) attempt(c *code, budget int32) bool {
+	p.bundler.run(c, budget)
 	p.bundled.build(&p.bundler)
-	used, ok := p.allocator.Allocate(&p.bundled.Func, vec4.MaxRegisters)
-	if !ok {
-		return vec4.MaxRegisters + 1
-	}
-	return used
+	_, ok := p.allocator.Allocate(&p.bundled.Func, pp.NumRegs)
+	return ok
 }
 
-func (p *pixelBackend) schedule(c *code, forceSpill bool) error {
-	best, fewest := 0, 0
-	for i, t := range tactics {
-		used := p.attempt(c, t)
-		if used <= pp.NumRegs && !forceSpill {
-			return nil
-		}
-		if i == 0 || used < fewest {
-			best, fewest = i, used
-		}
-	}
-	t, registers := tactics[best], pp.NumRegs
-	if best != len(tactics)-1 {
-		p.attempt(c, t)
+// prepare readies vectorized code, and reports whether it has any hope of fitting the registers.
+func (p *pixelBackend) prepare(c *code) bool {
+	c.splitRows()
+	return p.reorderer.Run(&c.Func, ampleBudget-vec4.Lanes) <= allLanes+vec4.Lanes
+}
+
+// fits schedules for few bundles, and reports whether the registers then suffice.
+func (p *pixelBackend) fits(c *code) bool { return p.prepare(c) && p.attempt(c, ampleBudget) }
+
+// squeeze schedules for few registers, and spills until they suffice.
+func (p *pixelBackend) squeeze(c *code, forceSpill bool) error {
+	budget, registers := int32(modestBudget), pp.NumRegs
+	if (p.fits(c) || p.attempt(c, budget)) && !forceSpill {
+		return nil
 	}
 	if forceSpill {
 		registers = forcedRegisters
 	}
-	// Each round aims lower, so there are few.
-	for round := 0; registers > 0 || t.budget > 0; round++ {
+	// Later rounds aim lower, so there are few.
+	for round := 0; registers > 0 || budget > 0; round++ {
 		g := &p.bundled
 		p.victims = p.victims[:0]
 		for _, cell := range p.spiller.Choose(&p.allocator, registers, func(cell vec4.Cell) bool { return c.CanSpill(g.origins[cell]) }) {
 			p.victims = append(p.victims, g.origins[cell])
 		}
 		if p.spiller.Spill(&c.Func, p.victims); round > 2 || len(p.victims) == 0 {
-			registers, t.budget = max(registers-1, 0), max(t.budget-vec4.Lanes, 0)
+			registers, budget = max(registers-1, 0), max(budget-vec4.Lanes, 0)
 		}
-		if p.attempt(c, t) <= pp.NumRegs {
+		if p.attempt(c, budget) {
 			return nil
 		}
 	}

@@ -18,10 +18,11 @@ import (
 // readers are all in one bundle joins them there, and otherwise takes a move as well. Whenever the varying
 // unit is idle it loads a varying for the readers so far, and leaves the rest to another load.
 //
-// The longest chain goes first while few lanes are live. Past a budget, only what frees lanes goes out of turn.
+// The longest chain goes first. But an instruction that passes others keeps its operands live across them,
+// so it may do so only while the lanes that they need, in the order that they came in, stay within a budget.
 type bundler struct {
 	*code
-	tactic
+	budget int32 // of live lanes
 	bundles []bundle // of each block in turn
 	blocks  []bundledBlock
 
@@ -29,20 +30,12 @@ type bundler struct {
 	nodes   []node     // by instruction
 	cells   []cellNode // by cell
 	edges   []edge
-	through []int32 // by instruction: how many cells are live after it, as differences
 	places  []memoryPlace
 
 	first, end int32 // of the block
 	now        int32 // the bundle being filled
 	ready      []int32
 	varyings   []int32 // whose cells are live
-	live       int
-}
-
-// A tactic is a way to trade bundles for registers.
-type tactic struct {
-	budget     int  // of live lanes
-	depthFirst bool // whether the turn goes to the operands of the last instruction, and not by the source's order
 }
 
 type bundledBlock struct{ bundles, end int32 } // where each ends
@@ -81,28 +74,19 @@ type edge struct{ to, next int32 }
 // A memoryPlace orders the accesses to a spill slot, or to the arrays.
 type memoryPlace struct{ store, loads int32 }
 
-// window is how many of the ready instructions are considered.
-const window = 16
+// How many of the ready instructions are considered, and how many others one may pass.
+const (
+	window   = 12
+	farthest = 64
+)
 
-func (b *bundler) run(c *code, t tactic) {
-	b.code, b.tactic, b.bundles, b.blocks = c, t, b.bundles[:0], b.blocks[:0]
+func (b *bundler) run(c *code, budget int32) {
+	b.code, b.budget, b.bundles, b.blocks = c, budget, b.bundles[:0], b.blocks[:0]
 	b.nodes, b.cells = reuse.Zeroed(b.nodes, len(c.Insts)), reuse.Zeroed(b.cells, c.NumCells())
 	b.edges, b.places = append(b.edges[:0], edge{}), reuse.Zeroed(b.places, c.Slots+1)
 	b.spans.Compute(&c.Func)
-	b.through = reuse.Zeroed(b.through, len(c.Insts)+2)
-	for _, span := range b.spans.Of[1:] {
-		if span.First >= 0 {
-			b.through[span.First]++
-			b.through[span.Last]--
-		}
-	}
-	live := 0
 	for b.first = 0; int(b.first) <= len(c.Insts); b.first = b.end + 1 {
 		b.end = int32(c.blockEnd(int(b.first)))
-		for _, change := range b.through[b.first : b.end+1] {
-			live += int(change)
-		}
-		b.live = live
 		b.schedule()
 		b.blocks = append(b.blocks, bundledBlock{int32(len(b.bundles)), b.end})
 	}
@@ -125,7 +109,6 @@ func (b *bundler) revive(c vec4.Cell) {
 		return
 	}
 	b.cells[c].liveIn = b.end + 1
-	b.live++
 	if i := b.writerOf(c); i >= 0 && b.nodes[i].op == opVarying && !slices.Contains(b.varyings, i) {
 		b.varyings = append(b.varyings, i)
 	}
@@ -264,13 +247,13 @@ func (b *bundler) schedule() {
 // placeBest adds an instruction to the bundle, if any will go. One that stops the shader cannot also branch.
 func (b *bundler) placeBest(stops bool) bool {
 	best, bestUnit := -1, pp.Unit(0)
-	for k := len(b.ready) - 1; k >= max(0, len(b.ready)-window); k-- {
+	for k := len(b.ready) - 1; k >= max(0, len(b.ready)-window) && b.ready[len(b.ready)-1]-b.ready[k] <= farthest; k-- {
 		i := b.ready[k]
 		n := &b.nodes[i]
 		if best >= 0 && n.time <= b.nodes[b.ready[best]].time || stops && n.op == opDiscard {
 			continue
 		}
-		if u, ok := b.unitFor(i); ok && b.isAffordable(i, k == len(b.ready)-1) {
+		if u, ok := b.unitFor(i); ok && b.isAffordable(i) {
 			best, bestUnit = k, u
 		}
 	}
@@ -278,6 +261,12 @@ func (b *bundler) placeBest(stops bool) bool {
 		return false
 	}
 	i := b.ready[best]
+	if turn := b.ready[len(b.ready)-1]; i != turn {
+		passed, growth := b.spans.Live[i+1:turn+1], b.growth(i)
+		for k := range passed {
+			passed[k] += growth
+		}
+	}
 	b.ready = slices.Delete(b.ready, best, best+1)
 	b.place(i, bestUnit)
 	return true
@@ -334,26 +323,54 @@ func (b *bundler) soleWriter(s *vec4.Source) int32 {
 	return from
 }
 
-// isAffordable weighs the lanes that an instruction would keep live. The one whose turn it is waits only for varyings to be loaded.
-func (b *bundler) isAffordable(i int32, hasTurn bool) bool {
-	const most = 2 * vec4.Lanes
-	if b.live+most <= b.budget {
-		return true
-	}
-	in, growth := &b.Insts[i], 0
+// growth returns how many more lanes are live before an instruction than after it. Loads end where they are read.
+func (b *bundler) growth(i int32) (n int32) {
+	in := &b.Insts[i]
 	var buffer [3 * vec4.Lanes]vec4.Cell
-	seen, loadsVarying := buffer[:0], !b.bundles[b.now].units.Has(pp.UnitVarying) && len(b.varyings) == 0
+	seen := buffer[:0]
 	for c := range in.Reads() {
 		from := b.writerOf(c)
-		fleeting := from >= 0 && (b.nodes[from].op == opLoad || b.nodes[from].op == opVarying && loadsVarying)
-		if !b.isLive(c) && !fleeting && !slices.Contains(seen, c) {
-			seen, growth = append(seen, c), growth+1
+		if !b.isLive(c) && (from < 0 || b.nodes[from].op != opVarying) && !slices.Contains(seen, c) {
+			seen, n = append(seen, c), n+1
 		}
 	}
 	for _, c := range in.Dst {
-		growth -= int(min(c, 1))
+		n -= int32(min(c, 1))
 	}
-	return growth <= 0 || b.live+growth <= b.budget || hasTurn && (len(b.varyings) == 0 || b.live+growth <= b.budget+vec4.Lanes)
+	return n
+}
+
+// isAffordable reports whether there are registers for an instruction now. Varyings that wait for their unit take some.
+func (b *bundler) isAffordable(i int32) bool {
+	turn, waiting := b.ready[len(b.ready)-1], b.waitingLanes()
+	if waiting > 0 && b.spans.Live[turn]+waiting > b.budget {
+		for c := range b.Insts[i].Reads() {
+			if from := b.writerOf(c); from >= 0 && b.nodes[from].op == opVarying && !slices.Contains(b.varyings, from) {
+				return false
+			}
+		}
+	}
+	if i == turn {
+		return true
+	}
+	growth := b.growth(i)
+	return growth <= 0 || slices.Max(b.spans.Live[i+1:turn+1])+growth+waiting <= b.budget
+}
+
+func (b *bundler) waitingLanes() (n int32) {
+	for _, i := range b.varyings {
+		n += int32(bits.OnesCount8(uint8(b.liveLanes(i))))
+	}
+	return n
+}
+
+func (b *bundler) liveLanes(varying int32) (mask pp.Mask) {
+	for lane, c := range b.Insts[varying].Dst {
+		if c != 0 && b.isLive(c) {
+			mask |= 1 << lane
+		}
+	}
+	return mask
 }
 
 // place gives an instruction a unit of the bundle, and the others that it needs.
@@ -420,9 +437,6 @@ func (b *bundler) retire(i int32, u pp.Unit) {
 	if u == pp.UnitSampler {
 		stage = 0
 	}
-	for _, c := range in.Dst {
-		b.live -= int(min(c, 1))
-	}
 	for s := range in.Src {
 		b.noteReader(&in.Src[s], u, s)
 	}
@@ -477,8 +491,6 @@ func (b *bundler) release(i int32, stage int8) {
 	case n.users > 0 || n.op == opVarying:
 	case isFetch(n.op) && n.pipe == b.now && n.stage > int8(pp.UnitLoad.Stage()) && b.bundles[b.now].canFetch(n.op):
 		b.fetch(i, pipes)
-	case b.depthFirst:
-		b.ready = append(b.ready, i)
 	default:
 		k, _ := slices.BinarySearch(b.ready, i)
 		b.ready = slices.Insert(b.ready, k, i)
@@ -487,19 +499,14 @@ func (b *bundler) release(i int32, stage int8) {
 
 // loadVarying gives the varying unit, if it is idle, a varying that will not be needed again or else the widest.
 func (b *bundler) loadVarying() {
-	const plenty = 2 * vec4.Lanes // of room, for which a second load is not worth its bytes
+	const plenty = 3 * vec4.Lanes // of room, for which a second load is not worth its bytes
 	best, bestMask, most := -1, pp.Mask(0), 0
 	for k, i := range b.varyings {
-		n, mask := &b.nodes[i], pp.Mask(0)
-		for lane, c := range b.Insts[i].Dst {
-			if c != 0 && b.isLive(c) {
-				mask |= 1 << lane
-			}
-		}
+		n, mask := &b.nodes[i], b.liveLanes(i)
 		merit := bits.OnesCount8(uint8(mask))
 		if n.users == 0 {
 			merit += vec4.Lanes
-		} else if b.live+plenty <= b.budget && len(b.ready) > 0 {
+		} else if len(b.ready) > 0 && len(b.varyings) == 1 && b.spans.Live[b.ready[len(b.ready)-1]]+plenty <= b.budget {
 			continue
 		}
 		if merit > most && (n.bundle != b.now || n.stage > 0) {
@@ -509,7 +516,7 @@ func (b *bundler) loadVarying() {
 	if here := &b.bundles[b.now]; best >= 0 && !here.units.Has(pp.UnitVarying) {
 		i := b.varyings[best]
 		here.fill(pp.UnitVarying, slot{inst: i, mask: bestMask})
-		b.varyings, b.live = slices.Delete(b.varyings, best, best+1), b.live-bits.OnesCount8(uint8(bestMask))
+		b.varyings = slices.Delete(b.varyings, best, best+1)
 		for _, c := range b.Insts[i].Dst {
 			b.cells[c].liveIn = 0
 		}
