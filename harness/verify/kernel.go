@@ -44,15 +44,18 @@ func (c *Checker) runKernelTests(ctx context.Context, s *corpus.Script, text str
 			return fmt.Errorf("%s: there is no kernel %q", test.Name, test.Kernel)
 		}
 	}
+	var skip error
 	for _, entry := range entries {
-		if err := c.testKernel(ctx, entry.Program, file.Tests); err != nil {
+		if err := c.testKernel(ctx, entry.Program, file.Tests); verdictOf(err).Status == Failed {
 			return err
+		} else if err != nil {
+			skip = err
 		}
 	}
-	return nil
+	return skip
 }
 
-func (c *Checker) testKernel(ctx context.Context, p *compiler.Program, tests []cltest.Test) error {
+func (c *Checker) testKernel(ctx context.Context, p *compiler.Program, tests []cltest.Test) (skip error) {
 	var kernel cltest.Kernel
 	machines, err := c.compile(ctx, p, func(optimized *ir.Program) {
 		kernel = cltest.KernelOf(optimized)
@@ -69,12 +72,14 @@ func (c *Checker) testKernel(ctx context.Context, p *compiler.Program, tests []c
 				return fmt.Errorf("%s: the test was meant to fail", test.Name)
 			case wrong && !test.Fails:
 				return c.blame(ctx, p, fmt.Errorf("%s: %w", test.Name, machines[i].explain(err)), func(after *ir.Program) bool {
-					return test.Run(kernel, interpret(after)) == nil
+					return verdictOf(test.Run(kernel, interpret(after))).Status != Failed
 				})
+			case verdictOf(err).Status == Skipped:
+				skip = err
 			case err != nil && !wrong:
 				return fmt.Errorf("%s: %w", test.Name, machines[i].explain(err))
 			}
 		}
 	}
-	return nil
+	return skip
 }

@@ -34,6 +34,15 @@ func (b Builder) WorkItem(builtIn spv.BuiltIn) ir.Value {
 	return ir.None
 }
 
+// PastAxes returns what a built-in has in the dimensions after the third: 1 for a size, and 0 for a place.
+func PastAxes(builtIn spv.BuiltIn) uint64 {
+	switch builtIn {
+	case spv.BuiltInNumWorkgroups, spv.BuiltInWorkgroupSize, spv.BuiltInGlobalSize, spv.BuiltInEnqueuedWorkgroupSize:
+		return 1
+	}
+	return 0
+}
+
 // linear numbers a place in a box, with x running fastest.
 func (b Builder) linear(id, size ir.Value) ir.Value {
 	last := b.Type(id).Lanes() - 1

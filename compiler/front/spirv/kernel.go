@@ -28,6 +28,10 @@ type kernelState struct {
 	plans     []structure.Node // beside the blocks
 	exports   map[string]spv.ID
 
+	// axes is the built-in vector that was read last, and pastAxes what it has in any further dimension.
+	axes     ir.Value
+	pastAxes uint64
+
 	programData []spv.ID // the variables in global memory
 	hasHalves   bool
 }
@@ -47,7 +51,7 @@ func (t *translator) resumes() bool {
 
 // beginKernel starts a shader and its first function, and reads the module's types unless it has them.
 func (t *translator) beginKernel(name string, resumed bool) *ir.Func {
-	t.resumeAt, t.open, t.out.Vulkan = 0, false, false
+	t.resumeAt, t.axes, t.open, t.out.Vulkan = 0, ir.None, false, false
 	shader := t.out.NewShader(ir.Compute)
 	shader.Kernel = true
 	_, f := shader.NewFunc(name)

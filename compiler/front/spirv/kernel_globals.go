@@ -149,6 +149,6 @@ func (t *translator) kernelBuiltIn(d *def) ir.Value {
 	}
 	t.require(want.IsInt() && t.Type(v).IsInt() && want.Lanes() == t.Type(v).Lanes(), "uses a built-in that has the wrong type")
 	v = t.Map(want.Lanes(), func(i int) ir.Value { return t.Convert(ir.OpU2U, want.Scalar(), t.Extract(v, i)) })
-	t.Flags = flags
+	t.Flags, t.axes, t.pastAxes = flags, v, opencl.PastAxes(spv.BuiltIn(builtIn))
 	return v
 }

@@ -50,6 +50,10 @@ func (t *translator) kernelValue() (v value, ok bool) {
 		v = t.give(t.aboutPointers())
 	case op >= spv.OpIsFinite && op <= spv.OpUnordered:
 		v = t.give(t.classify())
+	case op == spv.OpVectorExtractDynamic && t.arg(0) == t.axes && t.Type(t.axes).Lanes() == 3:
+		// SPIR-V leaves get_global_id(3) undefined, and OpenCL C does not.
+		axis := t.argAs(1, ir.I32)
+		v = t.give(t.Select(t.Binary(ir.OpULt, axis, t.Int(3)), t.ExtractDynamic(t.axes, axis), t.Const(t.Type(t.axes).Scalar(), t.pastAxes)))
 	case op == spv.OpDot:
 		v = t.give(t.cl.Dot(t.pair(floats)))
 	case op == spv.OpFRem:

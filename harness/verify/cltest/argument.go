@@ -221,15 +221,23 @@ type Mismatch struct{ message string }
 
 func (m *Mismatch) Error() string { return m.message }
 
+// ErrLooseNaN says that a test holds, but for a number where it expects a NaN. Piglit's tester takes
+// any number there, and so some of its files expect a NaN of 4/0 and of fmod(3, ∞).
+var ErrLooseNaN = &ir.UnsupportedError{Feature: "a number where a NaN is expected, which piglit does not check"}
+
 // check compares what a kernel left with what is expected of it.
-func (a *argument) check(got gpu.Buffer) error {
+func (a *argument) check(got gpu.Buffer) (err error) {
 	for i := 0; a.data != nil && i < a.length*a.t.Lanes(); i++ {
 		x, want := got.Load(a.offsetOf(i), a.t.Bytes()), a.data.Load(a.offsetOf(i), a.t.Bytes())
-		if a.distance(x, want) > a.tolerance {
+		switch {
+		case a.distance(x, want) <= a.tolerance:
+		case a.t.IsFloat() && math.IsNaN(ir.DecodeFloat(want, a.t.Bits())):
+			err = ErrLooseNaN
+		default:
 			return &Mismatch{fmt.Sprintf("value %d of argument %d is %s, want %s", i, a.index, a.format(x), a.format(want))}
 		}
 	}
-	return nil
+	return err
 }
 
 // distance is in the tolerance's units. Any NaN is as good as another, and so are the two zeros.

@@ -25,12 +25,18 @@ type Kernel struct {
 	arguments      []ir.Argument
 	resources      []ir.Resource
 	requiredGroup  [3]uint16
+	largestChosen  uint64
 	ReadsUndefined bool // see [gpu.Env]
 }
 
 // KernelOf describes a program that is a kernel.
 func KernelOf(p *ir.Program) Kernel {
-	return Kernel{arguments: slices.Clone(p.Arguments), resources: slices.Clone(p.Resources), requiredGroup: p.Shader(ir.Compute).WorkgroupSize}
+	s := p.Shader(ir.Compute)
+	k := Kernel{arguments: slices.Clone(p.Arguments), resources: slices.Clone(p.Resources), requiredGroup: s.WorkgroupSize, largestChosen: maxChosenGroup}
+	if s.SharedSize > 0 {
+		k.largestChosen = 1 // tests take a local variable for their own, if they leave the size open
+	}
+	return k
 }
 
 // Run dispatches a kernel, and returns a [*Mismatch] for the first expectation that does not hold.
@@ -51,13 +57,16 @@ func (t *Test) Run(k Kernel, executor gpu.Executor) error {
 		}
 	}
 	for _, a := range t.arguments {
-		if a.output {
-			if err := a.check(contentsOf(env.Resources[k.arguments[a.index].Resource])); err != nil {
-				return err
-			}
+		if !a.output {
+			continue
+		}
+		if failure := a.check(contentsOf(env.Resources[k.arguments[a.index].Resource])); errors.Is(failure, ErrLooseNaN) {
+			err = failure
+		} else if failure != nil {
+			return failure
 		}
 	}
-	return nil
+	return err
 }
 
 func contentsOf(r gpu.Resource) gpu.Buffer {
@@ -77,13 +86,16 @@ func (t *Test) groups(k Kernel) (gpu.Workgroup, error) {
 		} else if required != 0 && size != required {
 			return w, fmt.Errorf("the kernel requires groups of %v", k.requiredGroup)
 		}
-		for chosen := uint32(maxChosenGroup / min(items, maxChosenGroup)); size == 0; chosen-- {
+		for chosen := uint32(k.largestChosen / min(items, k.largestChosen)); size == 0; chosen-- {
 			if global%chosen == 0 {
 				size = chosen
 			}
 		}
-		if items *= uint64(size); global%size != 0 || items > ir.MaxKernelGroup && k.requiredGroup[0] == 0 {
-			return w, fmt.Errorf("groups of %v do not divide %v work-items, or have more than %d", t.local, t.global, ir.MaxKernelGroup)
+		if items *= uint64(size); items > ir.MaxKernelGroup && k.requiredGroup[0] == 0 {
+			return w, &compiler.UnsupportedError{Feature: fmt.Sprintf("groups of more than %d work-items", ir.MaxKernelGroup)}
+		}
+		if global%size != 0 {
+			return w, fmt.Errorf("groups of %v do not divide %v work-items", t.local, t.global)
 		}
 		w.Size[axis], w.Count[axis] = size, global/size
 	}
