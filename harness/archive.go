@@ -91,6 +91,11 @@ func (a *Archive) Find(ctx context.Context, name string) (*result.Run, error) {
 		}
 		return source.Whole(), nil
 	}
+	return a.FindStored(ctx, name)
+}
+
+// FindStored is like [Archive.Find], but takes no name for a file's.
+func (a *Archive) FindStored(ctx context.Context, name string) (*result.Run, error) {
 	s, err := a.Store(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("%q is not a file, and the database is out of reach: %w", name, err)

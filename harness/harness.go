@@ -149,13 +149,16 @@ func (w *Workload) Shard(shard string) error {
 	return nil
 }
 
-// Digest reads the workload's files, and returns the digest that a whole run of them has.
-func (w Workload) Digest() result.Hash {
+// Digest returns the digest that a whole run of the workload has.
+func (w Workload) Digest() result.Hash { return result.Digest(w.Programs()) }
+
+// Programs reads the workload's files, and returns their names and hashes.
+func (w Workload) Programs() []result.Program {
 	programs := make([]result.Program, len(w.Files))
 	for i, j := range w.jobs() {
 		programs[i] = result.Program{Name: w.Files[i].Name, Hash: j.hash()}
 	}
-	return result.Digest(programs)
+	return programs
 }
 
 // only returns the workload cut down to the programs that keep accepts.

@@ -19,6 +19,7 @@ import (
 	"github.com/shaderdb/shaderdb/corpus"
 	"github.com/shaderdb/shaderdb/harness/driver"
 	"github.com/shaderdb/shaderdb/reports/gate"
+	"github.com/shaderdb/shaderdb/reports/trend"
 )
 
 // Name is the file that [Load] looks for.
@@ -32,9 +33,20 @@ type Config struct {
 	// Drivers holds the targets that are drivers: gl, vulkan, and the [target.NAME] tables.
 	Drivers map[string]driver.Target `toml:"target"`
 	// Build is a shell command that writes to $OUT the compiler's executable, or a folder of a driver's libraries.
-	Build  string      `toml:"build"`
-	Timing Timing      `toml:"timing"`
-	Policy gate.Policy `toml:"policy"`
+	Build   string      `toml:"build"`
+	Timing  Timing      `toml:"timing"`
+	Policy  gate.Policy `toml:"policy"`
+	Nightly Nightly     `toml:"nightly"`
+}
+
+// Nightly says how a branch is tracked.
+type Nightly struct {
+	Branch string `toml:"branch"`
+	Every  int    `toml:"every"`
+	// Reference and Baseline are revisions: the build to time beside each commit, and where drift is measured from.
+	Reference string       `toml:"reference"`
+	Baseline  string       `toml:"baseline"`
+	Alerts    trend.Limits `toml:"alerts"`
 }
 
 // Timing says for how long compile time is measured.
@@ -60,6 +72,7 @@ func Default() *Config {
 		Drivers: driver.Builtin(),
 		Timing:  Timing{Precision: 0.5, Budget: Duration{30 * time.Second}},
 		Policy:  gate.DefaultPolicy(),
+		Nightly: Nightly{Every: 1, Alerts: trend.DefaultLimits()},
 	}
 }
 

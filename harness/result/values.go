@@ -35,6 +35,17 @@ func (v Values) At(i int) (float64, bool) {
 	return v[i], true
 }
 
+// Range returns the least and the greatest of the values that were measured.
+func (v Values) Range() (low, high float64) {
+	low, high = math.Inf(1), math.Inf(-1)
+	for _, value := range v {
+		if !math.IsNaN(value) {
+			low, high = min(low, value), max(high, value)
+		}
+	}
+	return low, high
+}
+
 // AppendValue appends the shortest plain decimal form of a value.
 func AppendValue(text []byte, value float64) []byte {
 	if n := int64(value); float64(n) == value {

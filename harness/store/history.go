@@ -2,7 +2,11 @@ package store
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"path"
 	"slices"
+	"strings"
 
 	"github.com/jackc/pgx/v5"
 
@@ -168,13 +172,24 @@ func (s *Store) Applications(ctx context.Context, run int) ([]string, error) {
 	return pgx.CollectRows(rows, pgx.RowTo[string])
 }
 
-// Scope returns what a name stands for: a program if one is so named, or else an application.
-func (s *Store) Scope(ctx context.Context, name string) (scope trend.Scope, known bool, err error) {
+// Scope returns what a name stands for: a program, an application, or if it is empty, the corpus.
+func (s *Store) Scope(ctx context.Context, name string) (trend.Scope, error) {
 	var program, application bool
-	err = s.pool.QueryRow(ctx, `SELECT EXISTS (SELECT FROM programs WHERE name = $1), $1 = '' OR EXISTS (SELECT FROM totals WHERE application = $1)`, name).
+	name = strings.TrimSuffix(name, "/")
+	err := s.pool.QueryRow(ctx, `SELECT EXISTS (SELECT FROM programs WHERE name = $1), $1 = '' OR EXISTS (SELECT FROM totals WHERE application = $1)`, name).
 		Scan(&program, &application)
-	if program {
-		return trend.Scope{Program: name}, true, err
+	switch {
+	case err != nil || application:
+		return trend.Scope{Application: name}, err
+	case program:
+		return trend.Scope{Program: name}, nil
 	}
-	return trend.Scope{Application: name}, application, err
+	err = fmt.Errorf("%w: %q", ErrNoScope, name)
+	if like, _ := s.Programs(ctx, path.Base(name), 3); len(like) > 0 {
+		err = fmt.Errorf("%w; the likeliest are %q", err, like)
+	}
+	return trend.Scope{}, err
 }
+
+// ErrNoScope says that no run has an application or a program.
+var ErrNoScope = errors.New("no run has such an application or program")

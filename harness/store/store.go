@@ -30,7 +30,7 @@ type Store struct {
 // Open connects to the server that url names, or to the private cluster if url is empty,
 // and brings the schema up to date.
 func Open(ctx context.Context, url string) (*Store, error) {
-	s, err := Connect(ctx, url)
+	s, err := connect(ctx, url)
 	if err != nil {
 		return nil, err
 	}
@@ -41,8 +41,8 @@ func Open(ctx context.Context, url string) (*Store, error) {
 	return s, nil
 }
 
-// Connect is like [Open], but leaves the database as it finds it. It serves for [Store.Client].
-func Connect(ctx context.Context, url string) (_ *Store, err error) {
+// connect is like [Open], but leaves the database as it finds it.
+func connect(ctx context.Context, url string) (_ *Store, err error) {
 	s := new(Store)
 	defer func() {
 		if err != nil {
@@ -137,6 +137,8 @@ func (s *Store) Lock(ctx context.Context, name string, waiting func()) (unlock f
 	return unlock, err
 }
 
+const versionTable = "shaderdb_migrations"
+
 func (s *Store) migrate(ctx context.Context) error {
 	db := stdlib.OpenDBFromPool(s.pool)
 	defer db.Close()
@@ -145,7 +147,7 @@ func (s *Store) migrate(ctx context.Context) error {
 		return err
 	}
 	provider, err := goose.NewProvider(goose.DialectPostgres, db, migrations.Files,
-		goose.WithSessionLocker(locker), goose.WithTableName("shaderdb_migrations"))
+		goose.WithSessionLocker(locker), goose.WithTableName(versionTable))
 	if err != nil {
 		return err
 	}

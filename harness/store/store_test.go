@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,31 +16,12 @@ import (
 
 	"github.com/shaderdb/shaderdb/harness/result"
 	"github.com/shaderdb/shaderdb/harness/result/resulttest"
-	"github.com/shaderdb/shaderdb/harness/store/cluster"
+	"github.com/shaderdb/shaderdb/harness/store/storetest"
 )
 
 func TestMain(m *testing.M) {
-	if len(os.Args) == 4 && os.Args[1] == "internal" {
-		_ = cluster.Keep(os.Args[3])
-		return
-	}
+	storetest.Keep()
 	m.Run()
-}
-
-// privateHome gives the test a cluster of its own, and checks that it stops by itself.
-func privateHome(t testing.TB) (pidFile string) {
-	dir := filepath.Join(t.TempDir(), "a home with a long name", strings.Repeat("x", 100))
-	t.Setenv("SHADERDB_HOME", dir)
-	pidFile = filepath.Join(dir, "postgres", "data", "postmaster.pid")
-	t.Cleanup(func() {
-		for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
-			if _, err := os.Stat(pidFile); err != nil {
-				return
-			}
-		}
-		t.Error("the server outlives its last user")
-	})
-	return pidFile
 }
 
 func open(t testing.TB) *Store {
@@ -80,7 +59,7 @@ func sample(label, commit string) *result.Run {
 
 // One cluster serves all the cases, since creating it takes a second.
 func TestStore(t *testing.T) {
-	pidFile := privateHome(t)
+	pidFile := storetest.PrivateHome(t)
 	ctx := t.Context()
 
 	t.Run("several first users at once", func(t *testing.T) {
@@ -194,32 +173,4 @@ func TestStore(t *testing.T) {
 			t.Errorf("got %v", err)
 		}
 	})
-}
-
-// BenchmarkNights stores a run of 50,000 results each iteration, 1% of them new, and then reads.
-// With -benchtime 365x it shows a year of history.
-func BenchmarkNights(b *testing.B) {
-	privateHome(b)
-	s, ctx, random := open(b), b.Context(), rand.New(rand.NewPCG(1, 2))
-	var lines []string
-	for i := range 50_000 {
-		lines = append(lines, fmt.Sprintf("app%02d/%05d.shader_test: FS SIMD%d: inst=%d loops=0 cycles=9 spills=0 fills=0 sends=2 size=80", i/2000, i/4, 8<<(i%4), i))
-	}
-	run := resulttest.Run(lines...)
-	for b.Loop() {
-		for i := range run.Programs {
-			run.Programs[i].CPU = time.Duration(random.IntN(1e6))
-		}
-		for range 500 {
-			run.Programs[random.IntN(len(run.Programs))].Outcomes[0].Shaders[0].Code = result.Hash(random.Uint64())
-		}
-		must(0, s.Save(ctx, run))
-	}
-	start := time.Now()
-	must(s.Load(ctx, run.ID))
-	b.ReportMetric(time.Since(start).Seconds(), "s/load")
-	start = time.Now()
-	query[int](s, `SELECT count(*) FROM program_history('app12/06100.shader_test')`)
-	b.ReportMetric(time.Since(start).Seconds(), "s/history")
-	b.ReportMetric(query[float64](s, `SELECT pg_database_size(current_database()) / 1e6`), "MB")
 }

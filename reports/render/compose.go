@@ -45,7 +45,7 @@ func (r Report) compose(rows int, full bool) document {
 			c.add(section{Heading: t.Name + " by application", Table: deltas(t)})
 		}
 		for _, m := range t.Metrics {
-			if m == telling(t) || full && m.Verdict != reports.Unchanged {
+			if r.focus == m || r.focus == nil && (m == telling(t) || full && m.Verdict != reports.Unchanged) {
 				c.metric(t, m)
 			}
 		}
@@ -152,6 +152,7 @@ func (c *composer) events(list eventList) {
 	for _, t := range c.Targets {
 		for _, e := range list.of(t) {
 			table.add(list.tone, t.Name, e.String(), e.Detail)
+			table.about(1, Topic{Target: t.Name, Subject: e.Subject})
 			command = cmp.Or(command, e.Command)
 		}
 	}
@@ -176,11 +177,14 @@ func (c *composer) totals() {
 			case m.Total != m.Judged:
 				table.Add(t.Name, name, before, after, m.Total.Size(), "", "", "", "")
 				name += ", where loops are unchanged"
-			case m.Verdict == reports.Unchanged && (c.ChangesOnly || !m.Primary && !c.full):
+			case m.Verdict == reports.Unchanged && (c.ChangesOnly || !m.Primary && (!c.full || c.focus != nil)):
 				continue
 			}
 			table.add(toneOf(m.Verdict), t.Name, name, reports.Number(m.Judged.Before), reports.Number(m.Judged.After), m.Judged.Size(),
 				integer(m.Helped), integer(m.Hurt), meanText(m), verdictText(m.Test, "application"))
+			if m.Verdict != reports.Unchanged {
+				table.about(1, Topic{Target: t.Name, Metric: m.Name})
+			}
 		}
 	}
 	c.add(section{Heading: "Counts", Paragraphs: lines, Table: table})
@@ -248,7 +252,7 @@ func harmTone(m *reports.Metric, c reports.Change) tone {
 
 // metric shows where a metric changed.
 func (c *composer) metric(t *reports.Target, m *reports.Metric) {
-	title, folded := t.Name+" "+m.Name, !c.full || m != telling(t)
+	title, folded := t.Name+" "+m.Name, !c.full || m != telling(t) && m != c.focus
 	change := []Column{Figures("before"), Figures("after"), Figures("change")}
 	cells := func(name string, c reports.Change) []string {
 		return []string{name, reports.Number(c.Before), reports.Number(c.After), c.Size()}
@@ -263,7 +267,7 @@ func (c *composer) metric(t *reports.Target, m *reports.Metric) {
 	}
 	s := section{Heading: title + " by application", Table: apps, Detail: folded}
 	if c.full {
-		s.Plots = slices.DeleteFunc([]plot{applicationPlot(m), shaderPlot(m)}, plot.empty)
+		s.Plots = slices.DeleteFunc([]plot{applicationPlot(m), shaderPlot(t, m)}, plot.empty)
 	}
 	c.add(s)
 
@@ -276,6 +280,7 @@ func (c *composer) metric(t *reports.Target, m *reports.Metric) {
 			table.Omitted++
 		} else {
 			table.add(harmTone(m, s.Change), cells(s.Subject.String(), s.Change)...)
+			table.about(0, Topic{t.Name, m.Name, s.Subject})
 		}
 	}
 	for _, s := range m.Shaders[:m.Hurt] {
@@ -284,8 +289,8 @@ func (c *composer) metric(t *reports.Target, m *reports.Metric) {
 	for _, s := range slices.Backward(m.Shaders[m.Hurt:]) {
 		fill(helped, s)
 	}
-	c.add(section{Heading: fmt.Sprintf("%s: %s hurt", title, reports.Count(m.Hurt, "shader")), Table: hurt, Detail: true})
-	c.add(section{Heading: fmt.Sprintf("%s: %s helped", title, reports.Count(m.Helped, "shader")), Table: helped, Detail: true})
+	c.add(section{Heading: fmt.Sprintf("%s: %s hurt", title, reports.Count(m.Hurt, "shader")), Table: hurt, Detail: m != c.focus})
+	c.add(section{Heading: fmt.Sprintf("%s: %s helped", title, reports.Count(m.Helped, "shader")), Table: helped, Detail: m != c.focus})
 }
 
 func mostHurtFirst(m *reports.Metric) []reports.ApplicationChange {

@@ -54,6 +54,15 @@ type Table struct {
 type Row struct {
 	Cells []string
 	Tone  tone
+	// About is what the cell at Linked names. The dashboard has a page for it.
+	About  *Topic
+	Linked int
+}
+
+// A Topic is a part of a comparison. The fields that do not narrow it down are empty.
+type Topic struct {
+	Target, Metric string
+	reports.Subject
 }
 
 // A Column is a heading, and the way to set what is under it.
@@ -85,7 +94,14 @@ func (t *Table) add(tone tone, cells ...string) {
 	for i, cell := range cells {
 		cells[i] = result.Printable(cell)
 	}
-	t.Rows = append(t.Rows, Row{cells, tone})
+	t.Rows = append(t.Rows, Row{Cells: cells, Tone: tone})
+}
+
+// about says what a cell of the row that was just added names.
+func (t *Table) about(cell int, topic Topic) {
+	if t.Omitted == 0 {
+		t.Rows[len(t.Rows)-1].About, t.Rows[len(t.Rows)-1].Linked = &topic, cell
+	}
 }
 
 func (t *Table) full() bool { return t.limit > 0 && len(t.Rows) >= t.limit }

@@ -24,6 +24,7 @@ type mark struct {
 	X, Y, W, H float64
 	Class      string
 	Text       string
+	About      *Topic
 }
 
 func (p plot) empty() bool { return len(p.Boxes)+len(p.Dots) == 0 }
@@ -111,13 +112,13 @@ func applicationPlot(m *reports.Metric) plot {
 	for i, app := range apps {
 		app.Name = result.Printable(app.Name)
 		y, from, to := float64(row*i), x.at(min(0, percents[i])), x.at(max(0, percents[i]))
-		p.Boxes = append(p.Boxes, mark{from, y + 3, to - from, row - 6, string(harmTone(m, app.Change)), fmt.Sprintf("%s: %s (%s)", app.Name, app.Change, app.Size())})
+		p.Boxes = append(p.Boxes, mark{from, y + 3, to - from, row - 6, string(harmTone(m, app.Change)), fmt.Sprintf("%s: %s (%s)", app.Name, app.Change, app.Size()), nil})
 		p.Labels = append(p.Labels, mark{X: left - 6, Y: y + row/2, Class: "end", Text: fmt.Sprintf("%.24s", app.Name)})
 	}
 	return p
 }
 
-func shaderPlot(m *reports.Metric) plot {
+func shaderPlot(t *reports.Target, m *reports.Metric) plot {
 	p := plot{Caption: "Change in each changed shader, against its " + m.Name + " before", Width: plotWidth, Height: plotHeight}
 	shaders := slices.DeleteFunc(slices.Clone(m.Shaders), func(s reports.ShaderChange) bool { return s.Before <= 0 })
 	if len(shaders) == 0 {
@@ -139,7 +140,10 @@ func shaderPlot(m *reports.Metric) plot {
 	}
 	for i, s := range shaders {
 		if i%stride == 0 || i < 100 || i >= len(shaders)-100 {
-			p.Dots = append(p.Dots, mark{X: x.at(magnitudes[i]), Y: y.at(percents[i]), Class: string(harmTone(m, s.Change)), Text: result.Printable(fmt.Sprintf("%s: %s", s.Subject, s.Change))})
+			p.Dots = append(p.Dots, mark{
+				X: x.at(magnitudes[i]), Y: y.at(percents[i]), Class: string(harmTone(m, s.Change)),
+				Text: result.Printable(fmt.Sprintf("%s: %s", s.Subject, s.Change)), About: &Topic{t.Name, m.Name, s.Subject},
+			})
 		}
 	}
 	return p
@@ -152,7 +156,7 @@ func roundPlot(s *reports.Series) plot {
 	}
 	y, x := p.percentAxis(s.Rounds), scale{0, float64(len(s.Rounds) + 1), 2 * margin, plotWidth}
 	top := y.at(s.Percent.High)
-	p.Boxes = []mark{{x.from, top, x.to - x.from, y.at(s.Percent.Low) - top, "band " + string(toneOf(s.Verdict)), s.Describe()}}
+	p.Boxes = []mark{{x.from, top, x.to - x.from, y.at(s.Percent.Low) - top, "band " + string(toneOf(s.Verdict)), s.Describe(), nil}}
 	for i, percent := range s.Rounds {
 		p.Dots = append(p.Dots, mark{X: x.at(float64(i + 1)), Y: y.at(percent), Text: fmt.Sprintf("round %d: %s", i+1, reports.Percent(percent))})
 	}

@@ -27,6 +27,8 @@ type Report struct {
 	SummaryOnly, ChangesOnly bool
 	// Now dates the waivers that the report suggests.
 	Now time.Time
+
+	focus *reports.Metric // if set, the only one that is shown in detail
 }
 
 // A Format is a way to write a report.

@@ -75,13 +75,39 @@ func (h *History) OpenAlerts() []Alert {
 	return slices.DeleteFunc(slices.Clone(h.Alerts), func(a Alert) bool { return a.State != Open })
 }
 
-// Alert returns the alert with an ID, or with the only one that begins so.
-func (h *History) Alert(id string) (Alert, error) {
-	found := slices.DeleteFunc(slices.Clone(h.Alerts), func(a Alert) bool { return !strings.HasPrefix(a.ID, id) })
-	if len(found) != 1 {
-		return Alert{}, fmt.Errorf("%q names %s of %s; `shaderdb alerts --all` lists them", id, reports.Count(len(found), "alert"), h.Branch.Name)
+// Named returns the alerts with some IDs. An ID may be cut short, if only one alert's begins so.
+func (h *History) Named(ids []string) (alerts []Alert, err error) {
+	for _, id := range ids {
+		found := slices.DeleteFunc(slices.Clone(h.Alerts), func(a Alert) bool { return !strings.HasPrefix(a.ID, id) })
+		if len(found) != 1 {
+			return nil, fmt.Errorf("%q names %s of %s; `shaderdb alerts --all` lists them", id, reports.Count(len(found), "alert"), h.Branch.Name)
+		}
+		alerts = append(alerts, found[0])
 	}
-	return found[0], nil
+	return alerts, nil
+}
+
+// Share returns how much of a change had come between two commits, or NaN if one does not show it.
+// The change may be from before the second was measured.
+func (h *History) Share(c *Change, from, to string) float64 {
+	place := func(hash string) int { return slices.IndexFunc(h.Points, func(p Point) bool { return p.Hash == hash }) }
+	s, first, last := h.Find(c.Key), place(from), place(to)
+	if s == nil || min(first, last) < 0 || math.IsNaN(s.Values[last]) {
+		return math.NaN()
+	}
+	switch c.Metric {
+	case CompileTime:
+		return (s.Values[last] - c.Before) / c.Delta()
+	case Uncompiled: // fixes must not hide failures
+		var hurt float64
+		for _, step := range s.Changes {
+			if first <= step.From && step.To <= last {
+				hurt += max(float64(step.Hurt), step.Delta())
+			}
+		}
+		return hurt / max(float64(c.Hurt), c.Delta())
+	}
+	return (s.Levels[last] - s.Levels[first]) / c.Delta()
 }
 
 // An Event is the changes that are put down to one point.

@@ -18,7 +18,14 @@ func (h *History) Analyze(acks []Ack) {
 	if s := h.timeSeries(); s != nil {
 		h.Series = append(h.Series, s)
 	}
+	h.acks = acks
 	h.raise(acks)
+}
+
+// Narrow keeps only some of the series, and the alerts that they raise.
+func (h *History) Narrow(keep func(Key) bool) {
+	h.Series = slices.DeleteFunc(h.Series, func(s *Series) bool { return !keep(s.Key) })
+	h.raise(h.acks)
 }
 
 func (h *History) note() {
@@ -49,6 +56,9 @@ func (h *History) newSeries(key Key, better result.Direction, primary bool) *Ser
 
 // baseline returns the first point that is not before the branch's baseline.
 func (h *History) baseline() int {
+	if i := slices.IndexFunc(h.Unmeasured, func(u Unmeasured) bool { return u.Hash == h.Branch.Baseline }); i >= 0 {
+		return max(0, slices.IndexFunc(h.Points, func(p Point) bool { return p.Position > h.Unmeasured[i].Position }))
+	}
 	return max(0, slices.IndexFunc(h.Points, func(p Point) bool { return p.Hash == h.Branch.Baseline }))
 }
 

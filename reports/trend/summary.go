@@ -115,6 +115,7 @@ func (p *Point) AddCounts(t *result.Target, totals []float64, steps []Step) {
 // AddProgram gives the points of a program's history their counts, from runs that hold only that
 // program. They are keyed by their numbers.
 func (h *History) AddProgram(runs map[int]*result.Run) {
+	h.Runs = runs
 	for i := range h.Points {
 		p := &h.Points[i]
 		if p.Corpus = 0; runs[p.Run] != nil {

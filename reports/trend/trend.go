@@ -127,6 +127,10 @@ type History struct {
 	Alerts []Alert   `json:"alerts"`
 	// Unmeasured lists the commits that were tried in vain.
 	Unmeasured []Unmeasured `json:"unmeasured,omitempty"`
+	// Runs holds, for a program, every stored run that has it, cut down to it and keyed by number.
+	Runs map[int]*result.Run `json:"-"`
+
+	acks []Ack
 }
 
 // Unmeasured is a commit that does not build, or whose build does not work.
@@ -156,6 +160,17 @@ func (s *Series) Latest() float64 {
 		}
 	}
 	return 0
+}
+
+// Moved reports whether the series ever changed.
+func (s *Series) Moved() bool { return len(s.Changes) > 0 }
+
+// Spell spells a value of the series.
+func (k Key) Spell(value float64) string {
+	if k.Metric == CompileTime {
+		return fmt.Sprintf("%.1f%%", value)
+	}
+	return reports.Number(value)
 }
 
 // A Change is a movement in a series.
