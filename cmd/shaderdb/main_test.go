@@ -12,9 +12,12 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 )
 
-func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"shaderdb": main}) }
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){"shaderdb": main, "fakecompiler": fakeCompiler})
+}
 
-// TestScripts runs the sessions in testdata. In them, `exits N ARGS...` runs shaderdb and checks its status.
+// TestScripts runs the sessions in testdata. In them, `exits N ARGS...` runs shaderdb and checks its status,
+// and `await COMMAND...` repeats a command until it succeeds.
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata",
@@ -37,6 +40,13 @@ func TestScripts(t *testing.T) {
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"await": func(ts *testscript.TestScript, _ bool, args []string) {
+				for deadline := time.Now().Add(time.Minute); ts.Exec(args[0], args[1:]...) != nil; time.Sleep(100 * time.Millisecond) {
+					if time.Now().After(deadline) {
+						ts.Fatalf("it never succeeds")
+					}
+				}
+			},
 			"exits": func(ts *testscript.TestScript, _ bool, args []string) {
 				status, err := 0, ts.Exec("shaderdb", args[1:]...)
 				if exit, ok := errors.AsType[*exec.ExitError](err); ok {

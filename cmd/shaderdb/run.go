@@ -13,6 +13,7 @@ import (
 	"github.com/shaderdb/shaderdb/harness"
 	"github.com/shaderdb/shaderdb/harness/config"
 	"github.com/shaderdb/shaderdb/harness/driver"
+	"github.com/shaderdb/shaderdb/harness/queue"
 	"github.com/shaderdb/shaderdb/harness/result"
 	"github.com/shaderdb/shaderdb/harness/store/cluster"
 	"github.com/shaderdb/shaderdb/reports"
@@ -32,6 +33,7 @@ func runCommand() *cobra.Command {
 		output, label, commit, emit, shard, format string
 		configPath                                 string
 		noDB                                       bool
+		queued                                     int
 	)
 	cmd := &cobra.Command{
 		Use:   "run [PATH...]",
@@ -49,7 +51,11 @@ A shader that fails, panics or hangs is recorded with its reason, and the run go
 	flags.BoolVar(&noDB, "no-db", false, "do not store the run")
 	flags.StringVar(&emit, "emit", "", "write each shader's code under this `folder`")
 	flags.StringVar(&shard, "shard", "", "compile only shard `I/N` of the corpus, counting from 1")
+	flags.IntVar(&queued, "queue", 0, "cut the corpus into `N` shards, and wait for shaderdb workers to compile them")
 	flags.StringVar(&format, "format", "table", "table, shader-db or json")
+	for _, other := range []string{"shard", "no-db", "emit"} {
+		cmd.MarkFlagsMutuallyExclusive("queue", other)
+	}
 
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		ctx, write := cmd.Context(), runFormats[format]
@@ -81,7 +87,12 @@ A shader that fails, panics or hangs is recorded with its reason, and the run go
 		}
 
 		start := time.Now()
-		run, err := harness.Run(ctx, build, w, harness.RunOptions{Emit: emit, Identify: !noDB || output != "" || format == "json"})
+		var run *result.Run
+		if queued != 0 {
+			run, err = queue.Run(ctx, archive, build, w, queued)
+		} else {
+			run, err = harness.Run(ctx, build, w, harness.RunOptions{Emit: emit, Identify: !noDB || output != "" || format == "json"})
+		}
 		if err != nil {
 			return err
 		}
@@ -97,7 +108,9 @@ A shader that fails, panics or hangs is recorded with its reason, and the run go
 		if output != "" {
 			fileErr = run.WriteFile(output)
 		}
-		if !noDB {
+		if queued != 0 {
+			w.Console.Printf("%s", harness.Receipt{Run: run.ID})
+		} else if !noDB {
 			if _, err := archive.Store(ctx); output != "" && errors.Is(err, cluster.ErrNotInstalled) {
 				w.Console.Printf("PostgreSQL is not installed, so the run is only in %s", output)
 			} else if receipt, err := archive.Save(ctx, run); err != nil {

@@ -2,12 +2,14 @@ package main
 
 import (
 	"fmt"
+	"io"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/shaderdb/shaderdb/harness/result"
+	"github.com/shaderdb/shaderdb/harness/store"
 	"github.com/shaderdb/shaderdb/reports/render"
 )
 
@@ -23,15 +25,15 @@ func runsCommand() *cobra.Command {
 			return fmt.Errorf("unknown format %q; the formats are table, json", format)
 		}
 		defer archive.Close()
-		store, err := archive.Store(cmd.Context())
+		s, err := archive.Store(cmd.Context())
 		if err != nil {
 			return err
 		}
-		runs, err := store.List(cmd.Context(), int(limit))
+		runs, err := s.List(cmd.Context(), int(limit))
 		if err != nil {
 			return err
 		}
-		waiting, err := store.WaitingShards(cmd.Context())
+		waiting, err := s.WaitingShards(cmd.Context())
 		if err != nil {
 			return err
 		}
@@ -41,17 +43,21 @@ func runsCommand() *cobra.Command {
 		if format == "json" {
 			return render.JSON(cmd.OutOrStdout(), runs)
 		}
-		table := render.NewTable(render.Figures("run"), render.Words("started"), render.Names("label"), render.Names("commit"),
-			render.Names("targets"), render.Figures("programs"), render.Figures("failures"), render.Names("options"))
-		for _, run := range runs {
-			notes := run.Options.Flags()
-			if !run.Complete {
-				notes = append(notes, "(incomplete)")
-			}
-			table.Add(strconv.Itoa(run.ID), run.Started.Local().Format("2006-01-02 15:04"), run.Label, run.Revision(),
-				strings.Join(run.Targets, ","), strconv.Itoa(run.Programs), strconv.Itoa(run.Failures), strings.Join(notes, " "))
-		}
-		return table.WriteText(cmd.OutOrStdout())
+		return writeRuns(cmd.OutOrStdout(), runs)
 	}
 	return cmd
+}
+
+func writeRuns(w io.Writer, runs []store.Summary) error {
+	table := render.NewTable(render.Figures("run"), render.Words("started"), render.Names("label"), render.Names("commit"),
+		render.Names("targets"), render.Figures("programs"), render.Figures("failures"), render.Names("options"))
+	for _, run := range runs {
+		notes := run.Options.Flags()
+		if !run.Complete {
+			notes = append(notes, "(incomplete)")
+		}
+		table.Add(strconv.Itoa(run.ID), run.Started.Local().Format("2006-01-02 15:04"), run.Label, run.Revision(),
+			strings.Join(run.Targets, ","), strconv.Itoa(run.Programs), strconv.Itoa(run.Failures), strings.Join(notes, " "))
+	}
+	return table.WriteText(w)
 }

@@ -1,0 +1,132 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/shaderdb/shaderdb/harness/repo"
+	"github.com/shaderdb/shaderdb/reports/render"
+	"github.com/shaderdb/shaderdb/reports/trend"
+)
+
+func alertsCommand() *cobra.Command {
+	var all bool
+	cmd := &cobra.Command{
+		Use:   "alerts",
+		Short: "List, bisect and acknowledge the regressions of a tracked branch",
+		Long:  "List the open alerts of a tracked branch. The exit status is 1 if there are any.",
+		Args:  arguments(0, 0),
+	}
+	cmd.Flags().BoolVar(&all, "all", false, "also list those that were acknowledged or reverted")
+	onHistory(cmd, func(_ *historyFlags, h *trend.History, _ []string) error {
+		alerts := h.Alerts
+		if !all {
+			alerts = h.OpenAlerts()
+		}
+		return cmp.Or(render.Alerts(cmd.OutOrStdout(), h, alerts), alertStatus(h))
+	})
+	cmd.AddCommand(ackCommand(), reopenCommand(), bisectAlertCommand())
+	return cmd
+}
+
+// onHistory makes a command that loads a history, and then acts on it.
+func onHistory(cmd *cobra.Command, act func(source *historyFlags, h *trend.History, args []string) error) {
+	source := addHistoryFlags(cmd)
+	cmd.Flags().StringVar(&source.scope, "scope", "", "take the alerts of this application or `program` in place of the corpus's")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		defer source.archive.Close()
+		h, err := source.load(cmd.Context())
+		if err != nil {
+			return err
+		}
+		return act(source, h, args)
+	}
+}
+
+func ackCommand() *cobra.Command {
+	var note string
+	var all bool
+	cmd := &cobra.Command{Use: "ack ALERT... | --all", Short: "Accept alerts, so that they no longer set the exit status"}
+	cmd.Flags().StringVarP(&note, "message", "m", "", "the `reason`")
+	cmd.Flags().BoolVar(&all, "all", false, "accept every open alert")
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		if all {
+			return arguments(0, 0)(cmd, args)
+		}
+		return arguments(1, math.MaxInt)(cmd, args)
+	}
+	onHistory(cmd, func(source *historyFlags, h *trend.History, ids []string) error {
+		ctx := cmd.Context()
+		alerts, err := h.Named(ids)
+		if all {
+			alerts = h.OpenAlerts()
+		}
+		s, _ := source.archive.Store(ctx) // the history came from it
+		by := cmp.Or((&repo.Repo{Root: "."}).User(ctx), os.Getenv("USER"))
+		for i := 0; i < len(alerts) && err == nil; i++ {
+			if err = s.Acknowledge(ctx, h, alerts[i], note, by); err == nil {
+				fmt.Fprintln(cmd.OutOrStdout(), alerts[i].ID, "is acknowledged")
+			}
+		}
+		return err
+	})
+	return cmd
+}
+
+func reopenCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "reopen ALERT...", Short: "Take acknowledgements back", Args: arguments(1, math.MaxInt)}
+	onHistory(cmd, func(source *historyFlags, h *trend.History, ids []string) error {
+		alerts, err := h.Named(ids)
+		s, _ := source.archive.Store(cmd.Context()) // the history came from it
+		for i := 0; i < len(alerts) && err == nil; i++ {
+			if alerts[i].Ack == nil {
+				return fmt.Errorf("%s is not acknowledged", alerts[i].ID)
+			}
+			err = s.Reopen(cmd.Context(), h.Branch.Name, alerts[i].Ack)
+		}
+		return err
+	})
+	return cmd
+}
+
+func bisectAlertCommand() *cobra.Command {
+	var settings trackerFlags
+	cmd := &cobra.Command{
+		Use:   "bisect ALERT",
+		Short: "Measure commits in an alert's range until one is to blame",
+		Long: `Measure commits in an alert's range until one is to blame for its first change. They join the history,
+so give the same corpus and targets as to shaderdb nightly. The exit status is 3 if commits that
+cannot be measured leave several candidates.`,
+		Args: arguments(1, 1),
+	}
+	settings.add(cmd.Flags())
+	onHistory(cmd, func(source *historyFlags, h *trend.History, ids []string) error {
+		alerts, err := h.Named(ids)
+		if err != nil {
+			return err
+		}
+		tracker, _, err := settings.open(cmd, source.archive)
+		if err != nil {
+			return err
+		}
+		commits, err := tracker.Bisect(cmd.Context(), h, alerts[0])
+		if err != nil {
+			return err
+		}
+		if len(commits) == 1 {
+			fmt.Fprintf(cmd.OutOrStdout(), "This commit moved %s:\n", alerts[0].Changes[0].Key)
+		} else {
+			fmt.Fprintf(cmd.OutOrStdout(), "One of these commits moved %s; only the last could be measured:\n", alerts[0].Changes[0].Key)
+			err = statusIncomplete
+		}
+		for _, c := range commits {
+			fmt.Fprintln(cmd.OutOrStdout(), " ", c.Short(), c.Subject)
+		}
+		return err
+	})
+	return cmd
+}

@@ -1,0 +1,43 @@
+package main
+
+import (
+	"os"
+	"strconv"
+	"time"
+
+	"github.com/shaderdb/shaderdb/corpus"
+	"github.com/shaderdb/shaderdb/harness/result"
+	"github.com/shaderdb/shaderdb/harness/worker"
+)
+
+// fakeCompiler stands for another commit's build, in a fraction of the time that one takes to build.
+// Its count is a program's length plus $EXTRA, and it spends $SPIN microseconds on each. With $HOLD
+// set it writes that file and goes no further.
+func fakeCompiler() {
+	type (
+		setup struct{ TimePasses bool }
+		about struct{ Targets []result.Target }
+		job   struct{ Path string }
+		reply struct {
+			Hash     result.Hash
+			Outcomes []result.Outcome
+		}
+	)
+	extra, _ := strconv.Atoi(os.Getenv("EXTRA"))
+	spin, _ := time.ParseDuration(os.Getenv("SPIN") + "us")
+	compile := func(j job) reply {
+		for parent := os.Getppid(); os.Getenv("HOLD") != "" && os.Getppid() == parent; time.Sleep(10 * time.Millisecond) {
+			_ = os.WriteFile(os.Getenv("HOLD"), nil, 0o666)
+		}
+		for end := worker.CPUTime() + spin; worker.CPUTime() < end; {
+			continue
+		}
+		text, _ := corpus.Read(j.Path)
+		count := len(text) + extra
+		shader := result.Shader{Key: result.Key{Stage: "FS"}, Code: result.Hash(count), Values: result.Values{float64(count)}}
+		return reply{result.Hash(corpus.Hash(text)), []result.Outcome{{Target: "gpu", Status: result.OK, Shaders: []result.Shader{shader}}}}
+	}
+	_ = worker.Service[setup, about, job, reply]{Name: "compile", Version: 1}.Serve(func(setup) (about, func(job) reply, error) {
+		return about{[]result.Target{{Name: "gpu", Metrics: []result.Metric{{Name: "inst", Better: result.Lower}}}}}, compile, nil
+	})
+}
