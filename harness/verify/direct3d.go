@@ -66,6 +66,9 @@ func restoreVaryings(s *ir.Shader, state *dxil.State) {
 		if v.Slot >= ir.SlotPatch {
 			bank = ir.SlotPatch
 		}
+		if v.Mode == ir.Output && v.Slot == ir.SlotPointSize { // vkd3d's own, which is always 1, goes where nothing looks
+			v.Slot = ir.SlotVertexFlags
+		}
 		if v.Mode != ir.Input && v.Mode != ir.Output || v.Slot < ir.SlotGeneric {
 			continue
 		}

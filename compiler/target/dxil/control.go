@@ -1,6 +1,8 @@
 package dxil
 
 import (
+	"cmp"
+
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/target/dxil/internal/llvm"
 )
@@ -243,11 +245,13 @@ func (e *emitter) iterate(n ir.Loop) {
 	params, before, header, first := n.Params(), e.block, e.NewLabel(), len(e.phis)
 	e.Jump(header)
 	e.startBlock(header)
+	var firstParam, lastParam llvm.Value
 	for i, init := range n.Inits() {
 		var phi llvm.Phi
 		if v := params.At(i); e.uses.Live(v) {
 			e.values[v].ref, phi = e.Phi(e.typeOf(e.f.Type(v)), 2)
 			e.SetEdge(phi, 0, e.operand(init), before)
+			firstParam, lastParam = cmp.Or(firstParam, e.values[v].ref), e.values[v].ref
 		}
 		e.phis = append(e.phis, phi)
 	}
@@ -259,7 +263,12 @@ func (e *emitter) iterate(n ir.Loop) {
 		e.leave(exit, nil)
 		e.startBlock(next.label)
 	}
-	e.land(next, func(v ir.Value, x llvm.Value) { e.SetEdge(e.phis[first+int(v-params.First)], 1, x, e.block) })
+	e.land(next, func(v ir.Value, x llvm.Value) {
+		if firstParam <= x && x <= lastParam { // vkd3d sets phis one after another, and so cannot pass one to the next
+			x = e.Select(e.typeOf(e.f.Type(v)), e.bool(true), x, x)
+		}
+		e.SetEdge(e.phis[first+int(v-params.First)], 1, x, e.block)
+	})
 	if e.phis = e.phis[:first]; len(e.loop.exit.from) > 0 {
 		e.Jump(header)
 	} else { // the validator refuses a loop with no way out

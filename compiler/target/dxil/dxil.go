@@ -15,6 +15,8 @@
 package dxil
 
 import (
+	"fmt"
+
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/target"
 	"github.com/shaderdb/shaderdb/compiler/target/dxil/container"
@@ -95,7 +97,11 @@ func (b *backend) Compile(job *target.Job, binaries []target.Binary) (_ []target
 		b.legalizer.run(p, next)
 		next.surveyInterface(p)
 	}
-	if err := job.Finished(passLegalize, p); err != nil {
+	var legalized fmt.Stringer = p
+	if p.Shader(ir.TessControl) != nil {
+		legalized = withPatchFunc{p, &b.splitter.patch}
+	}
+	if err := job.Finished(passLegalize, legalized); err != nil {
 		return nil, err
 	}
 	for i := range stages {
@@ -117,6 +123,19 @@ func disassemble(code []byte) (string, error) {
 		return "", err
 	}
 	return llvm.List(bitcode, func(first uint64) string { return operations[min(first, uint64(numOpcodes))].label })
+}
+
+// A withPatchFunc is a program whose hull shader has been split. It can be shown, but no longer run.
+type withPatchFunc struct {
+	program *ir.Program
+	patch   *ir.Func
+}
+
+func (w withPatchFunc) String() string {
+	s := w.program.Shader(ir.TessControl)
+	s.Funcs = append(s.Funcs[:1:1], w.patch)
+	defer func() { s.Funcs = s.Funcs[:1:1] }()
+	return w.program.String()
 }
 
 // A listing is a container that is disassembled only if someone looks.

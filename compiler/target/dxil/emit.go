@@ -89,7 +89,7 @@ func (e *emitter) module(minor uint32) (entry, patch llvm.Value) {
 		e.minor = max(e.minor, 6)
 	}
 	if e.s.patchFunc != nil {
-		patch = e.function("patch", e.s.patchFunc, attributes)
+		patch = e.function(patchName, e.s.patchFunc, attributes)
 	}
 	return e.function(entryName, e.s.Entry(), attributes), patch
 }

@@ -17,14 +17,16 @@ type hullSplitter struct {
 	shader       *ir.Shader
 	ownScratch   uint32 // the private memory of one invocation
 
-	forPatch, readsBack, inTurn, writes bool
-	kept                                [ir.NumSlots]bool   // the outputs that are read back
-	offsets                             [ir.NumSlots]uint32 // of their copies
-	segment                             []uint32            // by value: how many barriers precede it
-	saved                               []uint32            // by value: one more than where it is kept across barriers
-	reloaded                            []uint32            // by value: the last segment that has loaded it
-	invocation, own                     ir.Value
-	scratch                             uint32 // how much is taken
+	patchWrites bool // the patch's function, and not the other, writes buffers and images
+
+	forPatch, readsBack, inTurn bool
+	kept                        [ir.NumSlots]bool   // the outputs that are read back
+	offsets                     [ir.NumSlots]uint32 // of their copies
+	segment                     []uint32            // by value: how many barriers precede it
+	saved                       []uint32            // by value: one more than where it is kept across barriers
+	reloaded                    []uint32            // by value: the last segment that has loaded it
+	invocation, own             ir.Value
+	scratch                     uint32 // how much is taken
 }
 
 var hullOps = ir.Ops(ir.OpSystemValue, ir.OpLoadOutput, ir.OpStoreOutput, ir.OpBarrier, ir.OpLoadMem, ir.OpStoreMem)
@@ -33,7 +35,9 @@ var hullOps = ir.Ops(ir.OpSystemValue, ir.OpLoadOutput, ir.OpStoreOutput, ir.OpB
 func (h *hullSplitter) split(r *ir.Rewriter, s *ir.Shader) *ir.Func {
 	h.shader, h.ownScratch = s, s.ScratchSize
 	h.patch.CopyFrom(s.Entry())
+	h.patch.Name = patchName
 	h.findKept(s.Entry())
+	h.patchWrites = h.mustWriteInTurn(s.Entry())
 	h.extract(r, &h.patch, true)
 	h.extract(r, s.Entry(), false)
 	return &h.patch
@@ -69,42 +73,50 @@ func isExternal(in *ir.Inst) bool {
 		(in.Op == ir.OpStoreMem || in.Op == ir.OpAtomicMem) && in.Imm.Access().Mode != ir.Private
 }
 
-// dropOthers drops the effects that belong to the other function. The patch's function writes memory.
-func (h *hullSplitter) dropOthers(f *ir.Func) {
-	var writes bool
+// mustWriteInTurn reports whether memory is written, in an order that the patch or other invocations may depend on.
+func (h *hullSplitter) mustWriteInTurn(f *ir.Func) bool {
+	h.forPatch, h.patchWrites, h.readsBack = true, false, false
+	h.trial.CopyFrom(f)
+	writes, needed := h.dropOthers(&h.trial)
+	return needed || writes && f.HasAny(ir.Ops(ir.OpBarrier, ir.OpLoadOutput))
+}
+
+// dropOthers drops the effects that belong to the other function. It reports whether those write memory,
+// and whether what is left may depend on that.
+func (h *hullSplitter) dropOthers(f *ir.Func) (writes, needed bool) {
 	for v := range f.End() {
 		switch in := f.Inst(v); {
 		case in.Op == ir.OpStoreOutput && in.Imm.IO().Slot.IsPerPatch() != h.forPatch && (!h.readsBack || !h.isKept(in)):
 			f.Drop(v)
-		case isExternal(in) && !h.forPatch:
+		case isExternal(in) && h.forPatch != h.patchWrites:
 			writes = true
 			f.Drop(v)
 		}
 	}
-	for v := ir.None; writes && v < f.End(); v++ {
+	for v := ir.Value(1); writes && v < f.End(); v++ {
 		in := f.Inst(v)
 		changing := in.Op == ir.OpImageLoad || in.Op == ir.OpLoadMem && !in.IsPure() && in.Imm.Access().Mode != ir.Private
-		if v != ir.None && f.Uses().Live(v) && (in.Op == ir.OpNop || changing) {
-			lacks("control points that depend on memory which their own shader writes")
-		}
+		needed = needed || f.Uses().Live(v) && (in.Op == ir.OpNop || changing)
 	}
+	return writes, needed
 }
 
 // plan finds what a function needs: first without the stores that it may have to read back, then with them.
 func (h *hullSplitter) plan(f *ir.Func) {
-	h.readsBack, h.inTurn, h.writes = false, false, false
+	h.readsBack, h.inTurn = false, false
 	h.trial.CopyFrom(f)
 	h.dropOthers(&h.trial)
 	for v := range h.trial.End() {
 		h.readsBack = h.readsBack || h.trial.Op(v) == ir.OpLoadOutput && h.trial.Uses().Live(v)
 	}
-	h.dropOthers(f)
+	if _, needed := h.dropOthers(f); needed {
+		lacks("control points that depend on memory which their own shader writes")
+	}
 	for v := range f.End() {
 		switch in := f.Inst(v); {
 		case !f.Uses().Live(v):
 		case h.forPatch:
-			h.writes = h.writes || isExternal(in)
-			h.inTurn = h.inTurn || isInvocation(f, v) || h.writes || in.Op == ir.OpLoadOutput
+			h.inTurn = h.inTurn || isInvocation(f, v) || h.patchWrites || in.Op == ir.OpLoadOutput
 		case in.Op == ir.OpLoadOutput:
 			h.inTurn = h.inTurn || !isInvocation(f, in.Arg(1))
 		}
@@ -158,7 +170,7 @@ func (h *hullSplitter) extract(r *ir.Rewriter, f *ir.Func, forPatch bool) {
 
 // partsInvocations reports whether an instruction is a barrier that something may depend on.
 func (h *hullSplitter) partsInvocations(f *ir.Func, v ir.Value) bool {
-	return f.Op(v) == ir.OpBarrier && f.Inst(v).Imm.Barrier().Wait && (h.readsBack || h.writes)
+	return f.Op(v) == ir.OpBarrier && f.Inst(v).Imm.Barrier().Wait && (h.readsBack || h.patchWrites && h.forPatch)
 }
 
 const slotBytes, savedLaneBytes = 16, 8

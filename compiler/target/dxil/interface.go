@@ -58,7 +58,7 @@ func (e *emitter) readCell(c cell, in *ir.Inst) llvm.Value {
 	case io.Slot.IsPerPatch():
 		return e.call(opLoadPatchConstant, c.t, c.id, c.row, c.column)
 	case in.Arg(1) != ir.None:
-		return e.call(opLoadInput, c.t, c.id, c.row, c.column, e.operand(in.Arg(1)))
+		return e.call(opLoadInput, c.t, c.id, c.row, c.column, e.vertex(in.Arg(1)))
 	case c.Interpolation <= container.Constant || io.Sampling == samplings[c.Interpolation]:
 		return e.call(opLoadInput, c.t, c.id, c.row, c.column, e.Undef(llvm.I32))
 	case io.Sampling == ir.AtCentroid:
@@ -69,6 +69,18 @@ func (e *emitter) readCell(c cell, in *ir.Inst) llvm.Value {
 		return e.call(opEvalSampleIndex, c.t, c.id, c.row, c.column, e.operand(in.Arg(2)))
 	}
 	return e.call(opEvalSnapped, c.t, c.id, c.row, c.column, e.sixteenths(in.Arg(2), 0), e.sixteenths(in.Arg(2), 1))
+}
+
+// vertex returns the index of an input vertex. The validator refuses one that is known to be too large.
+func (e *emitter) vertex(index ir.Value) llvm.Value {
+	count := e.pipeline.InputPoints
+	if e.s.Stage == ir.Geometry {
+		count = uint32(e.s.InputPrimitive.Vertices())
+	}
+	if n, known := e.f.Const(index); known && n >= uint64(count) {
+		return e.Int(0)
+	}
+	return e.operand(index)
 }
 
 // sixteenths returns a lane of an offset from the pixel's centre on Direct3D's grid, which runs from -8 to 7.

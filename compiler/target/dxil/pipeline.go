@@ -21,7 +21,7 @@ var stageKinds = [ir.NumStages]container.Stage{
 	ir.Geometry: container.Geometry, ir.Fragment: container.Pixel, ir.Compute: container.Compute,
 }
 
-const entryName = "main"
+const entryName, patchName = "main", "patch"
 
 // describe fills in all that does not depend on the code that is written for stage i.
 func (d *pipeline) describe(p *ir.Program, stages []stage, i int) {

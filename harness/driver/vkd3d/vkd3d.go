@@ -8,6 +8,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"os/exec"
+	"slices"
 	"strings"
 
 	"github.com/shaderdb/shaderdb/compiler/ir"
@@ -23,7 +24,7 @@ const Program = "vkd3d-compiler"
 //
 // The error is an [*ir.UnsupportedError] if the program is absent, refuses the shader, or is known to get it wrong.
 func Translate(ctx context.Context, code []byte, state *dxil.State, set uint32) ([]byte, error) {
-	buffers, fault := survey(state)
+	buffers, fault := survey(code, state)
 	if fault != "" {
 		return nil, &ir.UnsupportedError{Feature: Program + " " + fault}
 	}
@@ -44,8 +45,8 @@ func Translate(ctx context.Context, code []byte, state *dxil.State, set uint32) 
 }
 
 // survey says what writable buffers must become, and names any fault that version 2.1 would make without
-// a word. It makes the same ones with the output of Microsoft's compiler.
-func survey(s *dxil.State) (buffers, fault string) {
+// a word. None depends on who wrote the DXIL.
+func survey(code []byte, s *dxil.State) (buffers, fault string) {
 	var raw, typed bool
 	for _, b := range s.Bindings {
 		raw, typed = raw || b.Shape == container.RawBuffer, typed || b.Shape == container.TypedBuffer && b.Class == container.UAV
@@ -58,7 +59,11 @@ func survey(s *dxil.State) (buffers, fault string) {
 			return "", "cannot have writable buffers both with and without formats"
 		}
 	}
-	switch {
+	switch listing, _ := dxil.Target.Disassemble(code); {
+	case strings.Contains(listing, " = cmpxchg "):
+		return "", "does every compare-and-swap of shared memory on its first word"
+	case strings.Contains(listing, `!"hs"`) && slices.ContainsFunc(s.Outputs, func(v dxil.Varying) bool { return v.Rows > 1 && !v.Slot.IsPerPatch() }):
+		return "", "writes a hull shader's indexed outputs to its first control point"
 	case s.Flags&container.LowPrecision != 0:
 		return "", "takes 16-bit types for 32-bit ones"
 	case typed:
