@@ -26,7 +26,7 @@ func (d *dashboard) overview(v *visit) error {
 	if err != nil || len(s.Points) == 0 {
 		return cmp.Or(err, d.untracked(v, "overview"))
 	}
-	const mostAlerts, mostChanges = 4, 15
+	const mostAlerts, mostChanges = 3, 15
 	open := s.OpenAlerts()
 	page := struct {
 		First, Last     trend.Point

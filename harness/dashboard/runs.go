@@ -12,6 +12,7 @@ import (
 	"github.com/shaderdb/shaderdb/harness/store"
 	"github.com/shaderdb/shaderdb/reports"
 	"github.com/shaderdb/shaderdb/reports/render"
+	"github.com/shaderdb/shaderdb/reports/trend"
 )
 
 // A runRow is a run, with the address of its comparison with the one before.
@@ -67,6 +68,7 @@ func (d *dashboard) compare(v *visit) error {
 	page := struct {
 		Before, After string
 		Recent        []runRow
+		Commits       []trend.Commit
 		Report        template.HTML
 	}{Before: strings.TrimSpace(v.Query.Get("before")), After: strings.TrimSpace(v.Query.Get("after"))}
 	var err error
@@ -88,6 +90,9 @@ func (d *dashboard) compare(v *visit) error {
 	err = d.heavily(v.ctx, func() error {
 		before, after, err := d.store.LoadBoth(v.ctx, a, b)
 		if err != nil {
+			return err
+		}
+		if page.Commits, err = d.store.Between(v.ctx, v.Branch.Name, a, b); err != nil {
 			return err
 		}
 		c := reports.Compare(before, after, reports.Options{OptionsMayDiffer: reports.SameBuild(before, after)})

@@ -199,6 +199,10 @@ func (c *codeView) compareListings() {
 	case diff == "":
 		c.Remark, diff = "Only registers and waits differ.", listing.ExactDiff(before, after, context)
 	}
+	// A small change can make the scheduler move much. Then what came and went says more than the diff.
+	if removed, added := listing.Unmatched(before, after); len(removed)+len(added) > 0 && len(removed)+len(added) < strings.Count(diff, "\n-")+strings.Count(diff, "\n+") {
+		diff = "@@ what came and went, in any order @@\n" + listing.Signed("-", removed) + listing.Signed("+", added) + diff
+	}
 	for line := range strings.Lines(diff) {
 		c.Diff = append(c.Diff, diffLine{strings.TrimSuffix(line, "\n"), map[byte]string{'+': "added", '-': "removed", '@': "hunk"}[line[0]]})
 	}

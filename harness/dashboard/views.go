@@ -49,17 +49,19 @@ type link struct {
 type card struct {
 	link
 	Latest string
-	Drift  *trend.Change
+	Aside  string
 	Path   string // of its sparkline, in a box of 100 by 30
 	Steps  int
 }
 
 func (s story) card(series *trend.Series, title string) card {
-	values := series.Levels
-	if series.Metric == trend.CompileTime {
-		values = series.Values
+	c := card{link: link{Text: title, URL: s.seriesURL(series.Key)}, Latest: series.Latest(), Path: sparkline(series.Shape()), Steps: len(series.Changes)}
+	if d := series.Drift; series.Metric == trend.CompileTime {
+		c.Aside = "of the reference's"
+	} else if d != nil && d.Moved() {
+		c.Aside, c.Tone = d.Amount(), toneOf(d.Verdict)
 	}
-	return card{link{Text: title, URL: s.seriesURL(series.Key)}, series.Spell(series.Latest()), series.Drift, sparkline(values), len(series.Changes)}
+	return c
 }
 
 func sparkline(values result.Values) string {

@@ -96,6 +96,13 @@ func (s *Store) Line(ctx context.Context, branch string) ([]trend.Commit, error)
 	return loadLine(ctx, s.pool, branch)
 }
 
+// Between returns the commits of a branch that come after one of its runs, up to another, the last first.
+func (s *Store) Between(ctx context.Context, branch string, before, after int) ([]trend.Commit, error) {
+	return loadCommits(ctx, s.pool, `
+		position > (SELECT max(position) FROM branch_runs WHERE (branch, run_id) = ($1, $2)) AND
+		position <= (SELECT max(position) FROM branch_runs WHERE (branch, run_id) = ($1, $3)) ORDER BY position DESC`, branch, before, after)
+}
+
 const commitColumns = `c.commit, c.position, c.subject, c.author, c.date, c.tree, c.identity`
 
 func commitFields(c *trend.Commit, more ...any) []any {
@@ -103,7 +110,12 @@ func commitFields(c *trend.Commit, more ...any) []any {
 }
 
 func loadLine(ctx context.Context, q querier, branch string) ([]trend.Commit, error) {
-	rows, _ := q.Query(ctx, `SELECT `+commitColumns+` FROM commits c WHERE branch = $1 ORDER BY position`, branch)
+	return loadCommits(ctx, q, `true ORDER BY position`, branch)
+}
+
+// loadCommits reads some commits of the branch that is the first argument.
+func loadCommits(ctx context.Context, q querier, condition string, arguments ...any) ([]trend.Commit, error) {
+	rows, _ := q.Query(ctx, `SELECT `+commitColumns+` FROM commits c WHERE branch = $1 AND `+condition, arguments...)
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (c trend.Commit, err error) {
 		err = row.Scan(commitFields(&c)...)
 		return c, err

@@ -36,14 +36,11 @@ func History(w io.Writer, h *trend.History, rows int, all bool) error {
 	series := NewTable(Names("target"), Names("shader"), Names("metric"), Words("trend"), Figures("latest"), Figures("since baseline"), Figures("changes"))
 	for _, s := range h.Series {
 		if all || s.Primary || s.Moved() {
-			drift, line := "", s.Levels
+			drift := ""
 			if s.Drift != nil {
 				drift = s.Drift.Amount()
 			}
-			if s.Metric == trend.CompileTime {
-				line = s.Values
-			}
-			series.Add(s.Target, s.Shader, s.Metric, sparkline(line, 48), s.Spell(s.Latest()), drift, integer(len(s.Changes)))
+			series.Add(s.Target, s.Shader, s.Metric, sparkline(s.Shape(), 48), s.Latest(), drift, integer(len(s.Changes)))
 		}
 	}
 	c.add(section{Table: series})

@@ -213,7 +213,7 @@ func (h *History) findShifts(s *Series, points []int) (drift *Change) {
 
 	// Drift sets a week or so at the baseline against the latest.
 	from, _ := slices.BinarySearch(points, h.baseline())
-	n := min(7, (len(x)-from)/2)
+	n := min(7, (len(x)-from)/5)
 	if n < 3 {
 		return nil
 	}

@@ -146,6 +146,9 @@ func (p *Point) addOutcome(t *result.Target, o *result.Outcome) {
 		uncompiled.Total = 1
 	}
 	p.Counts = append(p.Counts, uncompiled)
+	if o.Status == result.OK {
+		p.Counts = append(p.Counts, Count{Key: Key{Target: t.Name, Metric: Variants}, Better: result.Higher, Total: float64(len(o.Shaders))})
+	}
 }
 
 // Times sums up the rounds of a run that was timed beside a reference, for each application and the [Whole].

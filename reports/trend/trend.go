@@ -152,14 +152,20 @@ type Series struct {
 	Drift   *Change       `json:"drift,omitempty"`
 }
 
-// Latest returns the last value that was measured.
-func (s *Series) Latest() float64 {
-	for i := len(s.Values) - 1; i >= 0; i-- {
-		if value, ok := s.Values.At(i); ok {
-			return value
-		}
+// Latest spells the value at the last point.
+func (s *Series) Latest() string {
+	if value, ok := s.Values.At(len(s.Values) - 1); ok {
+		return s.Spell(value)
 	}
-	return 0
+	return "none"
+}
+
+// Shape returns what a small picture of the series should show.
+func (s *Series) Shape() result.Values {
+	if s.Metric == CompileTime {
+		return s.Values
+	}
+	return s.Levels
 }
 
 // Moved reports whether the series ever changed.

@@ -7,6 +7,7 @@
   const box = figure.querySelector(".plot");
   const xs = points.map((p) => p.x);
   const adjusted = values.some((value, i) => value !== levels[i]);
+  const whole = !chart.time && levels.every((level) => level % 1 === 0);
   const spell = (value) => value.toLocaleString("en", { maximumFractionDigits: 2 }) + (chart.time ? "%" : "");
 
   function element(tag, className, text) {
@@ -137,10 +138,10 @@
         },
       },
       axes: [
-        { ...axis, grid: { show: false }, size: 46, lineGap: 1.4, splits: ticks, values: (_, at) => at.map((x) => points[xs.indexOf(x)]).map((p) => `${p.commit.slice(0, 8)}\n${p.date}`) },
+        { ...axis, grid: { show: false }, size: 50, gap: 12, lineGap: 1.4, splits: ticks, values: (_, at) => at.map((x) => points[xs.indexOf(x)]).map((p) => `${p.commit.slice(0, 8)}\n${p.date}`) },
         {
           ...axis, size: (_, texts) => 18 + 7 * Math.max(4, ...(texts ?? []).map((text) => text.length)),
-          values: (_, at) => at.map((y) => (y < 0 || (!chart.time && levels.every((l) => l % 1 === 0) && y % 1) ? "" : spell(y))),
+          values: (_, at) => at.map((y) => (y < 0 || (whole && y % 1) ? "" : spell(y))),
         },
       ],
       series: [
