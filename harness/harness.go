@@ -136,9 +136,6 @@ func (w *Workload) Shard(shard string) error {
 	if err != nil {
 		return err
 	}
-	if w.Corpus.Whole == 0 {
-		w.Corpus.Whole = w.Digest()
-	}
 	var kept []corpus.File
 	for index, f := range w.Files {
 		if index%n == i-1 {

@@ -71,6 +71,7 @@ A shader that fails, panics or hangs is recorded with its reason, and the run go
 		}
 		w, err := work.workload(cmd, paths)
 		if err == nil && shard != "" {
+			w.Corpus.Whole = w.Digest()
 			err = w.Shard(shard)
 		}
 		build, buildErr := harness.ThisBuild()

@@ -51,7 +51,7 @@ func (s *Store) SaveBranch(ctx context.Context, b trend.Branch) error {
 }
 
 // SaveLine records a branch's commits, oldest first, in place of those that it had. A measurement
-// whose commit has left the line moves to a commit with the same tree, if there is one.
+// whose commit has left the line moves to any commit with the same tree, with its acknowledgements.
 func (s *Store) SaveLine(ctx context.Context, branch string, line []trend.Commit) error {
 	return pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
 		old, err := loadLine(ctx, tx, branch)
@@ -84,9 +84,17 @@ func (s *Store) SaveLine(ctx context.Context, branch string, line []trend.Commit
 				SELECT DISTINCT ON (tree) tree, commit FROM points p
 				WHERE branch = $1 AND NOT EXISTS (SELECT FROM commits c WHERE (c.branch, c.commit) = ($1, p.commit))),
 			homes AS (
-				SELECT DISTINCT ON (tree) tree, commit FROM commits c
-				WHERE branch = $1 AND NOT EXISTS (SELECT FROM points p WHERE (p.branch, p.commit) = ($1, c.commit)) ORDER BY tree, position DESC)
-			UPDATE points p SET commit = homes.commit FROM strays JOIN homes USING (tree) WHERE (p.branch, p.commit) = ($1, strays.commit)`, branch)
+				SELECT DISTINCT ON (tree) tree, commit, identity FROM commits c
+				WHERE branch = $1 AND NOT EXISTS (SELECT FROM points p WHERE (p.branch, p.commit) = ($1, c.commit)) ORDER BY tree, position DESC),
+			moved AS (
+				UPDATE points p SET commit = homes.commit FROM strays JOIN homes USING (tree) WHERE (p.branch, p.commit) = ($1, strays.commit)
+				RETURNING strays.commit AS was, homes.commit, homes.identity)
+			UPDATE acknowledgements SET
+				from_identity = coalesce((SELECT identity FROM moved WHERE was = from_commit), from_identity),
+				from_commit = coalesce((SELECT commit FROM moved WHERE was = from_commit), from_commit),
+				to_identity = coalesce((SELECT identity FROM moved WHERE was = to_commit), to_identity),
+				to_commit = coalesce((SELECT commit FROM moved WHERE was = to_commit), to_commit)
+			WHERE branch = $1 AND EXISTS (SELECT FROM moved WHERE was IN (from_commit, to_commit))`, branch)
 		return err
 	})
 }

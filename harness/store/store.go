@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"net"
 	"os/exec"
+	"regexp"
+	"strings"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -97,11 +99,25 @@ func (s *Store) Pool() *pgxpool.Pool { return s.pool }
 // Client prepares one of PostgreSQL's client programs, such as psql, to use the database.
 // It must finish before the store is closed.
 func (s *Store) Client(program string, args ...string) *exec.Cmd {
-	args = append([]string{"--dbname", s.pool.Config().ConnString()}, args...)
+	config := s.pool.Config().ConnConfig
+	args = append([]string{"--dbname", withoutPassword(config.ConnString())}, args...)
 	if s.cluster != nil {
 		return s.cluster.Client(program, args...)
 	}
-	return exec.Command(program, args...)
+	cmd := exec.Command(program, args...)
+	if config.Password != "" { // anybody can read a process's arguments
+		cmd.Env = append(cmd.Environ(), "PGPASSWORD="+config.Password)
+	}
+	return cmd
+}
+
+// withoutPassword takes the password out of a URL or a list of settings.
+func withoutPassword(settings string) string {
+	if !strings.HasPrefix(settings, "postgres://") && !strings.HasPrefix(settings, "postgresql://") {
+		return regexp.MustCompile(`(^|\s)password\s*=\s*('(\\.|[^'\\])*'|(\\.|\S)*)`).ReplaceAllString(settings, "")
+	}
+	settings = regexp.MustCompile(`^(\w+://[^:@/]*):[^/]*@`).ReplaceAllString(settings, "$1@")
+	return regexp.MustCompile(`([?&])password=[^&]*&?`).ReplaceAllString(settings, "$1")
 }
 
 // Close disconnects. The private cluster stops once its last user has gone.

@@ -174,3 +174,15 @@ func TestStore(t *testing.T) {
 		}
 	})
 }
+
+func TestPasswordsStayOutOfArguments(t *testing.T) {
+	for settings, want := range map[string]string{
+		"postgres://me:secret@db:5/x":              "postgres://me@db:5/x",
+		"postgres://db:5/x?password=secret&port=1": "postgres://db:5/x?port=1",
+		`host=db password = 'a \' secret' user=me`: "host=db user=me",
+	} {
+		if got := withoutPassword(settings); got != want {
+			t.Errorf("%s: got %s", settings, got)
+		}
+	}
+}
