@@ -45,6 +45,7 @@ linters:
             - { pkg: github.com/shaderdb/shaderdb/compiler/mach, desc: a simulator knows nothing of the compiler }
             - { pkg: github.com/shaderdb/shaderdb/compiler/target/adreno$, desc: a simulator knows nothing of the compiler }
             - { pkg: github.com/shaderdb/shaderdb/compiler/target/r600$, desc: a simulator knows nothing of the compiler }
+            - { pkg: github.com/shaderdb/shaderdb/compiler/target/rogue$, desc: a simulator knows nothing of the compiler }
             - { pkg: github.com/shaderdb/shaderdb/compiler/target/vivante$, desc: a simulator knows nothing of the compiler }
             - { pkg: github.com/shaderdb/shaderdb/compiler/target/xe$, desc: a simulator knows nothing of the compiler }
         reports:

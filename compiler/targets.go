@@ -12,6 +12,7 @@ import (
 	"github.com/shaderdb/shaderdb/compiler/target/dxil"
 	"github.com/shaderdb/shaderdb/compiler/target/mali400"
 	"github.com/shaderdb/shaderdb/compiler/target/r600"
+	"github.com/shaderdb/shaderdb/compiler/target/rogue"
 	"github.com/shaderdb/shaderdb/compiler/target/spirv"
 	"github.com/shaderdb/shaderdb/compiler/target/vivante"
 	"github.com/shaderdb/shaderdb/compiler/target/xe"
@@ -21,6 +22,7 @@ var targets = [...]*target.Target{
 	&xe.Target,
 	&adreno.Target,
 	&r600.Target,
+	&rogue.Target,
 	&vivante.Target,
 	&mali400.Target,
 	&dxil.Target,

@@ -105,11 +105,7 @@ func (t *Texture) Sample(s *Sampler, l *Lookup) Vec4 {
 	}
 	r := t.request(s, l)
 	lod := r.clampLod(r.lod())
-	filter := r.Mag
-	if lod > 0 {
-		filter = r.Min
-	}
-	level := r.level(lod)
+	filter, level := r.filterAt(lod), r.level(lod)
 	if IsInteger(t.Format) {
 		return t.swizzle(r.nearest(int(level + 0.5)))
 	}
@@ -138,6 +134,36 @@ func (t *Texture) Gather(s *Sampler, l *Lookup, component int) (v Vec4) {
 		}
 	}
 	return v
+}
+
+// A Footprint is what filtering takes from one level of a texture of up to two axes, for hardware that
+// leaves some filtering to the shader.
+type Footprint struct {
+	Texels  [4]Vec4    // through the swizzle; the one at x and y is at x + 2y
+	Weights [3]float32 // of the higher texels along each axis
+}
+
+// Footprints returns what a lookup reads from the level that [Texture.QueryLod] gives, and from the next.
+func (t *Texture) Footprints(s *Sampler, l *Lookup) (levels [2]Footprint) {
+	if t.NumLevels() == 0 {
+		return levels
+	}
+	r := t.request(s, l)
+	lod := r.clampLod(r.lod())
+	for i := range levels {
+		f, level := &levels[i], min(int(r.level(lod))+i, len(t.Mips)-1)
+		if r.filterAt(lod) == Nearest {
+			texel := t.swizzle(r.nearest(level))
+			f.Texels = [4]Vec4{texel, texel, texel, texel}
+			continue
+		}
+		var low [3]int
+		low, f.Weights = r.footprint(level)
+		for corner := range f.Texels {
+			f.Texels[corner] = t.swizzle(r.texel(level, [3]int{low[0] + corner&1, low[1] + corner>>1}))
+		}
+	}
+	return levels
 }
 
 // QueryLod returns the level that a lookup would read, and its level of detail before clamping.
@@ -214,6 +240,13 @@ func (r *request) clampLod(lod float64) float64 {
 		lod = max(lod, float64(r.lookup.MinLod))
 	}
 	return lod
+}
+
+func (r *request) filterAt(lod float64) Filter {
+	if lod > 0 {
+		return r.Min
+	}
+	return r.Mag
 }
 
 // level returns the level to read; a fraction blends in the next.

@@ -92,9 +92,38 @@ func (s *Setup) Interpolate(slot ir.Slot, component int, b1, b2 float32) uint32 
 	return math.Float32bits(float32(math.FMA(float64(v1-v0), float64(b1), float64(partial))))
 }
 
+// A Plane is a linear function of window coordinates, as the factors of x and y, and the constant.
+type Plane [3]float32
+
+// Plane returns a component of an input as hardware iterates it: divided by w, if it is ir.Smooth.
+func (s *Setup) Plane(slot ir.Slot, component int, how ir.Interpolation) Plane {
+	var values [3]float64
+	for i, v := range s.Vertices {
+		if values[i] = float64(v[slot].Float(component)); how == ir.NoPerspective {
+			values[i] *= s.w[i]
+		}
+	}
+	return s.weighted(values)
+}
+
+// InverseW returns the plane of 1/w.
+func (s *Setup) InverseW() Plane { return s.weighted([3]float64{1, 1, 1}) }
+
+func (s *Setup) weighted(values [3]float64) Plane {
+	var sum plane
+	for i, w := range s.weights {
+		sum = plane{sum.dx + w.dx*values[i], sum.dy + w.dy*values[i], sum.origin + w.origin*values[i]}
+	}
+	return Plane{float32(sum.dx), float32(sum.dy), float32(sum.origin)}
+}
+
 // FragCoord returns ir.SysFragCoord for a pixel: x, y, depth and 1/w.
 func (s *Setup) FragCoord(q *Quad, pixel int) [4]float32 {
-	p := s.Locate(q, pixel, ir.AtOwnSample)
+	return s.At(s.Locate(q, pixel, ir.AtOwnSample))
+}
+
+// At returns x, y, depth and 1/w at a point.
+func (s *Setup) At(p Point) [4]float32 {
 	x, y := float64(p.X), float64(p.Y)
 	return [4]float32{p.X, p.Y, float32(s.depth.at(x, y)), float32(s.weights[0].at(x, y) + s.weights[1].at(x, y) + s.weights[2].at(x, y))}
 }

@@ -143,7 +143,9 @@ type Execution struct {
 	PerSample  bool     // runs once a sample
 	BlendModes BlendSet // the advanced equations that the shader can apply to its colour
 	DepthBound DepthBound
-	FullQuads  bool // helpers fill every quad, whether or not there are derivatives
+	// ColorFormat, if it is not 0, is a format that holds every float colour of the shader without loss.
+	ColorFormat ImageFormat
+	FullQuads   bool // helpers fill every quad, whether or not there are derivatives
 
 	// Compute. All zero if the dispatch chooses.
 	WorkgroupSize [3]uint16

@@ -57,6 +57,9 @@ func Reduce(b *ir.Builder, ballot ir.Type, how ir.Reduction, x ir.Value) ir.Valu
 // A Broadcaster suits a lowered shader to hardware whose invocations can pass a value only from one
 // to all. Afterwards there is no reduce, and every shuffle has a uniform index.
 type Broadcaster struct {
+	// KeepShuffles is for hardware that has any shuffle, and lacks only the reduce.
+	KeepShuffles bool
+
 	divergence ir.Divergence
 	ballot     ir.Type
 }
@@ -78,7 +81,7 @@ func (p *Broadcaster) Visit(c *ir.Copier, v ir.Value) bool {
 	switch {
 	case in.Op == ir.OpReduce:
 		c.Map(v, Reduce(c.Builder, p.ballot, in.Imm.Reduction(), x))
-	case p.divergence.IsUniform(in.Arg(1)):
+	case p.KeepShuffles || p.divergence.IsUniform(in.Arg(1)):
 		return false
 	default: // each turn serves all who want what the first does
 		index := c.MappedArg(v, 1)

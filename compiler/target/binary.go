@@ -47,3 +47,17 @@ type State interface {
 	// String lists the state, to head a disassembly.
 	String() string
 }
+
+// A Listing prints encoded instructions, for a [Monitor].
+type Listing struct {
+	Code        []byte
+	Disassemble func(code []byte) (string, error)
+}
+
+func (l *Listing) String() string {
+	text, err := l.Disassemble(l.Code)
+	if err != nil {
+		return text + err.Error()
+	}
+	return text
+}

@@ -47,6 +47,13 @@ func (t *visitor) store(c *ir.Copier, in *ir.Inst) bool {
 	if t.key.HalfPrecision && toTarget && isFloat {
 		c.Flags |= ir.Exact
 		value = c.Convert(ir.OpF2F, ir.F32, c.Convert(ir.OpF2F, ir.F16, value))
+		t.shader.ColorFormat = ir.FormatOf(4, 16, ir.EncodingFloat)
+	}
+	if t.key.Unorm8 && toTarget && isFloat {
+		c.Flags |= ir.Exact
+		steps := c.Float(c.Type(value), 255)
+		value = c.Binary(ir.OpFDiv, c.Unary(ir.OpFRoundEven, c.Binary(ir.OpFMul, c.Unary(ir.OpFSat, value), steps)), steps)
+		t.shader.ColorFormat = ir.FormatOf(4, 8, ir.EncodingUnorm)
 	}
 	c.StoreLanes(c.Mapped(in.Arg(0)), value, mask)
 	return true

@@ -17,6 +17,7 @@ type Key struct {
 	FlatShading   bool
 	ClampColors   bool
 	HalfPrecision bool
+	Unorm8        bool
 	SwapRedBlue   bool
 	StreamOut     bool
 	HalfZ         bool
@@ -48,6 +49,7 @@ func Settings() []Setting {
 		{"flat", "Colours whose interpolation is not stated are flat.", func(k *Key) *bool { return &k.FlatShading }, nil},
 		{"clamp", "Vertex and fragment colours are clamped to [0, 1].", func(k *Key) *bool { return &k.ClampColors }, nil},
 		{"half", "Fragment colours have the precision of half floats.", func(k *Key) *bool { return &k.HalfPrecision }, nil},
+		{"rgba8", "Fragment colours are rounded for render targets of 8 normalized bits a channel.", func(k *Key) *bool { return &k.Unorm8 }, nil},
 		{"swap-rb", "Fragment colours have red and blue swapped, for a GPU that renders only BGRA.", func(k *Key) *bool { return &k.SwapRedBlue }, nil},
 		{"stream-out", "Every output before the rasterizer goes to feedback buffer 0.", func(k *Key) *bool { return &k.StreamOut }, nil},
 		{"half-z", "Positions go from OpenGL's depths, -w to w, to those from 0 to w.", func(k *Key) *bool { return &k.HalfZ }, nil},
