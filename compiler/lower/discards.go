@@ -49,7 +49,7 @@ func (p *DiscardDeferrer) Visit(c *ir.Copier, v ir.Value) bool {
 			for _, t := range c.LiveTypes(c.Src.RegionOf(v).Results()) {
 				zeros = append(zeros, c.Const(t, 0))
 			}
-			breakIf(c.Builder, p.ended.get(c.Builder), zeros...)
+			c.BreakIf(p.ended.get(c.Builder), zeros...)
 		}
 		return false
 	case ir.OpReturn:

@@ -266,7 +266,7 @@ func (b *builder) request(op isa.Op, result operand, p *places) *detail {
 // message builds a group whose back end takes a value as w0.
 func (b *builder) message(op isa.Op, x operand) {
 	d := b.issue(operand{}, &places{b.plain(x)})
-	d.Ops[isa.PhaseBackEnd], d.Muxes = op, isa.Is4(isa.FTE)
+	d.Ops[isa.PhaseBackEnd], d.Muxes = op, isa.Is0(isa.S0)|isa.Is4(isa.FTE)
 }
 
 // control builds a control group that has an effect.

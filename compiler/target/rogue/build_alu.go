@@ -94,7 +94,7 @@ func (b *builder) pack(op isa.Op, x operand) operand {
 	d := b.issue(dst, &places{x, w0: dst})
 	d.Ops[isa.PhasePack], d.Muxes, d.Repeats = op, isa.Is4(isa.FT2), uint8(max(x.ref.Len(), 1)-1)
 	if x.mods == 0 {
-		d.Muxes |= isa.Is3(isa.FTE)
+		d.Muxes |= isa.Is0(isa.S0) | isa.Is3(isa.FTE)
 	} else {
 		d.Ops[isa.Phase0] = isa.Move.Op().Modified(0, x.mods)
 	}

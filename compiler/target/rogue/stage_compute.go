@@ -51,34 +51,6 @@ func (b *builder) writeCommon(to, value operand) {
 	b.ordered(mach.Writes)
 }
 
-// atomicCommon builds an atomic on a coefficient, as a group that reads and writes it for one instance at a time.
-func (b *builder) atomicCommon(op ir.AtomicOp, at, data, comparand operand) operand {
-	data, comparand = b.direct(data), b.direct(comparand)
-	old, move, how := b.newCell(), isa.Move.Op(), atomics[op]
-	p, g := places{data, isa.S3: at, w0: old, w1: at}, isa.Group{Ops: [isa.NumPhases]isa.Op{move, move}, Muxes: isa.Is4(isa.FT1)}
-	switch op {
-	case ir.AtomicSwap:
-	case ir.AtomicAdd:
-		p[isa.S0], p[isa.S1], p[isa.S2], g.Ops[isa.Phase0] = at, number(1), data, isa.IMad.Op()
-	case ir.AtomicFAdd:
-		p[isa.S0], p[isa.S1], g.Ops[isa.Phase0] = at, data, isa.FAdd.Op()
-	case ir.AtomicAnd, ir.AtomicOr, ir.AtomicXor:
-		p = places{isa.S2: at, isa.S3: data, w0: at, w1: old}
-		g = isa.Group{Ops: [isa.NumPhases]isa.Op{isa.Bypass.Op(), logic([...]int{isa.And, isa.Or, isa.Xor}[op-ir.AtomicAnd])}}
-	default:
-		taken := isa.FT0
-		if how.comparison == isa.Equal {
-			p[isa.S0], p[isa.S1], taken, g.Muxes = comparand, data, isa.FTE, g.Muxes|isa.Is0(isa.S1)
-		}
-		g.Ops[isa.PhaseTest], g.Muxes = compare(how.kind, how.comparison, data, at).op(), g.Muxes|isa.Is5(isa.FT1)
-		g.Ops[isa.PhaseMove] = isa.MoveIf.Op().With(isa.Taken0, int(isa.FT1)).With(isa.Taken1, int(taken))
-	}
-	d := b.issue(old, &p)
-	d.Ops, d.Muxes, d.Flags = g.Ops, g.Muxes, isa.Atomic
-	b.ordered(mach.Writes)
-	return old
-}
-
 // barrier counts the tasks that arrive. The last sets the count to zero again, and the others sleep until it has.
 func (s *selector) barrier(b ir.Barrier) {
 	if s.control(isa.Nop.Op()).sequence = drain; !b.Wait || !s.state.Barriers {

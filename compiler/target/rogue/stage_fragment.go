@@ -217,7 +217,7 @@ func (s *selector) giveFeedback() {
 	const always = 7
 	p, op, muxes := places{zero, zero, number(always)}, isa.AlphaFeedback.Op(), isa.Muxes(0)
 	if depth != ir.None {
-		p, op, muxes = places{s.fit(s.plain(s.value(depth)), isa.S0)}, isa.DepthFeedback.Op(), isa.Is4(isa.FTE)
+		p, op, muxes = places{s.fit(s.plain(s.value(depth)), isa.S0)}, isa.DepthFeedback.Op(), isa.Is0(isa.S0)|isa.Is4(isa.FTE)
 	}
 	var d *detail
 	if s.dropped == ir.None {

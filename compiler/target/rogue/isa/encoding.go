@@ -79,6 +79,7 @@ var destinationLayouts = [...]layout{
 }
 
 // An indexed register has its index register for a bank, and its own bank in the low bits of its number.
+// It always takes the longest form.
 const firstIndexBank, indexedBankBits = 6, 3
 
 var indexedBanks = [1 << indexedBankBits]Bank{Temp, VertexIn, Coeff, Shared, 5: Index}
@@ -108,13 +109,19 @@ func appendWord(code []byte, word uint64, size int) []byte {
 	return binary.LittleEndian.AppendUint64(code, word)[:len(code)+size]
 }
 
-func (l *layout) append(code []byte, regs []Reg, mux uint64) []byte {
-	word := l.mux.put(mux)
+func (l *layout) hasMux(f *form) bool { return l.mux%(1<<(8*f.size)) != 0 }
+
+func (l *layout) append(code []byte, regs []Reg, muxes Muxes) []byte {
+	word, f := l.mux.put(uint64(muxes>>is0Shift&7)), &l.forms[0]
+	if muxes&hasIs0 != 0 && !l.hasMux(f) {
+		f = &l.forms[1]
+	}
 	for i, r := range regs {
 		bank, num := r.encode()
-		word |= l.banks[i].put(bank) | l.nums[i].put(num)
+		if word |= l.banks[i].put(bank) | l.nums[i].put(num); bank >= firstIndexBank {
+			f = &l.forms[len(l.forms)-1]
+		}
 	}
-	f := &l.forms[0]
 	for i := 1; word>>(8*f.size) != 0; i++ {
 		f = &l.forms[i]
 	}
@@ -122,11 +129,11 @@ func (l *layout) append(code []byte, regs []Reg, mux uint64) []byte {
 }
 
 // appendPorts encodes three ports, up to the last that is used.
-func appendPorts(code []byte, regs []Reg, mux uint64) []byte {
+func appendPorts(code []byte, regs []Reg, muxes Muxes) []byte {
 	for len(regs) > 1 && regs[len(regs)-1].Bank == NoBank {
 		regs = regs[:len(regs)-1]
 	}
-	return sourceLayouts[len(regs)-1].append(code, regs, mux)
+	return sourceLayouts[len(regs)-1].append(code, regs, muxes)
 }
 
 func (op Op) append(code []byte) []byte {
@@ -185,7 +192,7 @@ func (g *Group) Append(code []byte) []byte {
 			split = len(code)
 		}
 		header |= headerSplit.put(uint64(split - start))
-		code = appendPorts(appendPorts(code, g.Src[:S3], uint64(g.Muxes>>is0Shift)), g.Src[S3:], 0)
+		code = appendPorts(appendPorts(code, g.Src[:S3], g.Muxes), g.Src[S3:], 0)
 		if pipeline == Main {
 			code = append(code, byte(g.Muxes))
 		}
@@ -299,7 +306,7 @@ func (r *reader) op(from, to Opcode, phases uint8) Op {
 }
 
 // registers decodes by the first of some layouts that matches, and returns the mux.
-func (r *reader) registers(layouts []layout, regs []Reg) uint64 {
+func (r *reader) registers(layouts []layout, regs []Reg) Muxes {
 	for i := range layouts {
 		l := &layouts[i]
 		for _, f := range l.forms {
@@ -310,7 +317,10 @@ func (r *reader) registers(layouts []layout, regs []Reg) uint64 {
 			for j := 0; j < len(regs) && l.nums[j] != 0; j++ {
 				regs[j] = decodeReg(l.banks[j].get(word), l.nums[j].get(word))
 			}
-			return l.mux.get(word)
+			if l.hasMux(&f) {
+				return Muxes(l.mux.get(word))<<is0Shift | hasIs0
+			}
+			return 0
 		}
 	}
 	return 0
@@ -377,7 +387,7 @@ func Decode(code []byte) (g Group, size int, err error) {
 }
 
 func (r *reader) operands(g *Group, writes uint64) {
-	g.Muxes = Muxes(r.registers(sourceLayouts[:], g.Src[:S3])) << is0Shift
+	g.Muxes = r.registers(sourceLayouts[:], g.Src[:S3])
 	if r.registers(sourceLayouts[:], g.Src[S3:]); g.Pipeline() == Main {
 		g.Muxes |= Muxes(r.take(1))
 	}

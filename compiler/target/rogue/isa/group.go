@@ -132,8 +132,9 @@ type Muxes uint16
 
 // The muxes.
 const (
-	Is1 Muxes = 1 << 0 // the test's first operand is fte, not ft0
-	Is2 Muxes = 1 << 1 // its second is fte, not ft1
+	Is1    Muxes = 1 << 0  // the test's first operand is fte, not ft0
+	Is2    Muxes = 1 << 1  // its second is fte, not ft1
+	hasIs0 Muxes = 1 << 11 // the shortest forms of the ports leave it out
 
 	is3Shift, is4Shift, is5Shift, is0Shift = 2, 4, 6, 8
 )
@@ -141,7 +142,7 @@ const (
 var portCodes, codePorts = [NumPorts]Muxes{0, 4, 5, 1, 2, 3}, [8]int{S0, S3, S4, S5, S1, S2}
 
 // Is0 makes a port fte.
-func Is0(port int) Muxes { return portCodes[port] << is0Shift }
+func Is0(port int) Muxes { return portCodes[port]<<is0Shift | hasIs0 }
 
 // Is3 chooses what is packed.
 func Is3(f Feed) Muxes { return Muxes(f) << is3Shift }

@@ -2,6 +2,7 @@ package isa
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -106,7 +107,7 @@ func (g *Group) String() string {
 		}
 	}
 	text := strings.Join(words, " ") + " }"
-	for i, suffix := range [...]string{".end", ".atom", ".olchk"} {
+	for i, suffix := range slices.Backward([]string{".end", ".atom", ".olchk"}) {
 		if g.Flags>>i&1 != 0 || i == 0 && g.Ends() {
 			text += suffix
 		}

@@ -86,6 +86,8 @@ func sameOperation(g *Group, name, ourName, operands, ourOperands string) bool {
 		return true
 	case op.Code() == Immediate32 && strings.HasSuffix(operands, "f"):
 		return theirs[3] == fmt.Sprintf("%ff", math.Float32frombits(uint32(op.Get(Bits))))
+	case op.Code() == Immediate32 && strings.Contains(operands, "0x"):
+		return theirs[3] == fmt.Sprintf("%#x", op.Get(Bits))
 	case op.Code() == Iterate:
 		want := fmt.Sprintf("r%d, drc%d, cf%d, ", op.Get(IterateDst), op.Get(IterateCounter), 4*op.Get(FirstPlane))
 		if op.Has(Perspective) {
