@@ -39,6 +39,7 @@ var beyond = map[string][]string{
 	"spirv":  {"blend.shader_test", "blend_behind.shader_test", "depth_mode.shader_test", "float_edges.shader_test"},
 	"dxil":   {"depth_mode.shader_test"},
 	"adreno": {"float_edges.shader_test"},
+	"rogue":  {"helpers.shader_test", "stages.shader_test"},
 	"r600":   {"float_edges.shader_test"},
 	"vivante": {
 		"compute.shader_test", "effects.shader_test", "float_edges.shader_test", "helpers.shader_test", "samples.shader_test", "stages.shader_test",

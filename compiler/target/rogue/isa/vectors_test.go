@@ -84,7 +84,7 @@ func sameOperation(g *Group, name, ourName, operands, ourOperands string) bool {
 	switch op := g.Ops[Phase0]; {
 	case op.Code() == Branch: // whose target Mesa names
 		return true
-	case op.Code() == Immediate32 && strings.HasSuffix(operands, "f"):
+	case op.Code() == Immediate32 && strings.Contains(operands, "."):
 		return theirs[3] == fmt.Sprintf("%ff", math.Float32frombits(uint32(op.Get(Bits))))
 	case op.Code() == Immediate32 && strings.Contains(operands, "0x"):
 		return theirs[3] == fmt.Sprintf("%#x", op.Get(Bits))
