@@ -116,7 +116,7 @@ var targetPasses = []pass{
 	},
 	{
 		PassInfo: optional("selects", "Turns cheap ifs into selects and conditional discards."),
-		shader:   func(m *middleEnd, s *ir.Shader) { m.converter.Run(&m.rewriter, s) },
+		shader:   func(m *middleEnd, s *ir.Shader) { m.converter.Run(&m.rewriter, s, m.target) },
 	},
 	{
 		PassInfo: optional("reassociate", "Regroups float sums and products."),

@@ -23,6 +23,8 @@ type Capabilities struct {
 	HasHalves bool
 	// LacksHalves says that 16-bit floats can only be converted, so that their arithmetic is done in 32 bits.
 	LacksHalves bool
+	// BranchCost is how many instructions a branch takes the time of, beyond the few that it is made of.
+	BranchCost int
 	// MaxAccessBytes is the most that one load or store of memory can move for an invocation.
 	MaxAccessBytes int
 	// MaxSubgroup is the most invocations that a subgroup has, if that is more than 32.

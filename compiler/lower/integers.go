@@ -5,6 +5,9 @@ import "github.com/shaderdb/shaderdb/compiler/ir"
 // divide builds a quotient or a remainder of integers of up to 32 bits, from multiplications.
 func divide(b *ir.Builder, op ir.Op, x, y ir.Value) ir.Value {
 	t, signed := b.Type(x), op == ir.OpIDiv || op == ir.OpIRem
+	if _, known := b.Func.Const(y); known && (op == ir.OpIRem || op == ir.OpURem) { // the rules have a cheaper quotient
+		return b.ISub(x, b.Binary(ir.OpIMul, b.Binary(op-ir.OpIRem+ir.OpIDiv, x, y), y))
+	}
 	wide, widen := ir.I32.WithLanes(t.Lanes()), ir.OpU2U
 	if signed {
 		widen = ir.OpI2I

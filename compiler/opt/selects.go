@@ -28,6 +28,7 @@ type IfConverter struct {
 	convert    []bool     // by marker
 	inner      []ir.Value // by marker: the if that joins it, or None
 	divergence ir.Divergence
+	branchCost int
 	analysed   bool
 	changes    bool
 	guard      ir.Value // whether the arm being copied is the one taken
@@ -36,12 +37,13 @@ type IfConverter struct {
 var convertedOps = ir.Ops(ir.OpIf, ir.OpDiscard, ir.OpDemote)
 
 // Run converts the ifs that are cheap enough.
-func (p *IfConverter) Run(r *ir.Rewriter, s *ir.Shader) {
+func (p *IfConverter) Run(r *ir.Rewriter, s *ir.Shader, target *ir.Capabilities) {
 	f := s.Entry()
 	if !f.Has(ir.OpIf) {
 		return
 	}
 	c := r.Begin(s, f)
+	p.branchCost = target.BranchCost
 	p.convert, p.guard = reuse.Zeroed(p.convert, int(c.Src.End())), ir.None
 	p.inner, p.changes, p.analysed = reuse.Zeroed(p.inner, int(c.Src.End())), false, false
 	if p.choose(c, c.Src.Body()); !p.changes {
@@ -78,7 +80,7 @@ func (p *IfConverter) choose(c *ir.Copier, s ir.Span) (cost int) {
 func (p *IfConverter) chooseIf(c *ir.Copier, n ir.If) (cost int) {
 	f := c.Src
 	thenCost, elseCost := p.choose(c, n.Then()), p.choose(c, n.Else())
-	if both := thenCost + elseCost; both > maxSpeculated || both > maxSkippable && p.isUniform(c, n) {
+	if both := thenCost + elseCost - p.branchCost; both > maxSpeculated || both > maxSkippable && p.isUniform(c, n) {
 		p.inner[n.Start] = p.findInner(c, n)
 		p.changes = p.changes || p.inner[n.Start] != ir.None
 		return never
@@ -98,7 +100,7 @@ func (p *IfConverter) chooseIf(c *ir.Copier, n ir.If) (cost int) {
 			branch++
 		}
 	}
-	if selects > branch+selectSlack {
+	if selects > branch+selectSlack+p.branchCost {
 		return never
 	}
 	p.convert[n.Start], p.changes = true, true

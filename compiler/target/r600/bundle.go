@@ -1,6 +1,8 @@
 package r600
 
 import (
+	"slices"
+
 	"github.com/shaderdb/shaderdb/compiler/mach"
 	"github.com/shaderdb/shaderdb/compiler/target/r600/isa"
 )
@@ -19,12 +21,15 @@ type bundle struct {
 	entries  [isa.NumSlots]entry
 	n, width uint8
 	seating
-	constants
+	operands
 	kills, follows bool // whether it has a kill, and a follower
 }
 
-// constants is what a group reads besides registers.
-type constants struct{ literals, pairs, locks smallSet }
+// operands is what a group reads.
+type operands struct {
+	literals, pairs, locks smallSet
+	registers              isa.Registers
+}
 
 // An entry is an operation in a bundle.
 type entry struct {
@@ -61,7 +66,7 @@ func (s *scheduler) issueGroup() {
 		s.closeClause()
 	}
 	b := &s.group
-	b.n, b.width, b.seating, b.constants, b.kills, b.follows = 0, 0, seating{}, constants{locks: s.locks}, false, false
+	b.n, b.width, b.seating, b.operands, b.kills, b.follows = 0, 0, seating{}, operands{locks: s.locks}, false, false
 	if n := s.follower; n != 0 {
 		s.follower, b.follows = 0, true
 		s.add(n, s.nodes[n].first+1, 1)
@@ -121,17 +126,17 @@ func (s *scheduler) add(n, first, width int32) bool {
 	if int32(b.width)+width > isa.NumSlots {
 		return false
 	}
-	e, used := &b.entries[b.n], b.constants
+	e, used := &b.entries[b.n], b.operands
 	e.node, e.first, e.width = n, first, uint8(width)
 	if !s.measure(e, &used) || !s.seat(e) {
 		return false
 	}
-	b.n, b.width, b.constants = b.n+1, b.width+e.width, used
+	b.n, b.width, b.operands = b.n+1, b.width+e.width, used
 	return true
 }
 
-// measure works out what an entry needs, and reports whether there is room for its constants.
-func (s *scheduler) measure(e *entry, used *constants) bool {
+// measure works out what an entry needs, and reports whether there is room for its operands.
+func (s *scheduler) measure(e *entry, used *operands) bool {
 	in := &s.old[e.first]
 	d := &s.details[in.Detail]
 	e.channels, e.interpolates = isa.VectorSlots, d.op.Is(isa.Interpolates)
@@ -152,24 +157,23 @@ func (s *scheduler) measure(e *entry, used *constants) bool {
 		in := &s.old[e.first+int32(i)]
 		d := &s.details[in.Detail]
 		for j := range d.src {
-			read := &e.reads[i][j]
-			if !s.measureRead(read, &d.src[j], in.Src[j], used) {
+			var ok bool
+			if e.reads[i][j], ok = s.measureRead(&d.src[j], in.Src[j], !d.op.Is(isa.Double), used); !ok {
 				return false
-			}
-			if read.Kind == isa.ReadsForwarded && d.op.Is(isa.Double) {
-				read.Kind = isa.ReadsRegister
 			}
 		}
 	}
 	return true
 }
 
-func (s *scheduler) measureRead(read *isa.Read, o *operand, cell mach.Ref, used *constants) (ok bool) {
-	*read, ok = isa.Read{Kind: isa.ReadsConstant}, true
-	switch o.kind {
+func (s *scheduler) measureRead(o *operand, cell mach.Ref, forwards bool, used *operands) (_ isa.Read, ok bool) {
+	switch ok = true; o.kind {
 	case inCell:
 		web := s.ties.webOf(cell)
-		*read = isa.Read{Kind: pick(s.webs[web].madeIn == s.number-1, isa.ReadsForwarded, isa.ReadsRegister), Chan: s.ties.channelOf(web), Register: uint32(web)}
+		if forwards && s.webs[web].madeIn == s.number-1 {
+			return isa.ReadsForwarded, true
+		}
+		return used.registers.Read(uint32(web), s.ties.channelOf(web))
 	case literal:
 		if isa.Inline(o.value) == isa.SelLiteral {
 			_, ok = used.literals.add(o.value, isa.MaxLiterals)
@@ -179,9 +183,9 @@ func (s *scheduler) measureRead(read *isa.Read, o *operand, cell mach.Ref, used 
 			_, ok = used.locks.add(o.value/lockSpan, isa.NumLocks)
 		}
 	default:
-		read.Kind = isa.ReadsNothing
+		return isa.ReadsNothing, true
 	}
-	return ok
+	return isa.ReadsConstant, ok
 }
 
 // seat finds slots and ports for the entry after the last: beside the others if it can, or else by seating all anew.
@@ -193,8 +197,8 @@ func (s *scheduler) seat(e *entry) bool {
 			slot = s.emptiest(free & isa.VectorSlots)
 		}
 		for swizzle := range isa.Swizzles(slot == isa.Trans) {
-			if b.ports.Reserve(&e.reads[0], slot == isa.Trans, swizzle) {
-				b.start[b.n], b.swizzles[slot], b.taken = slot, swizzle, b.taken|1<<slot
+			if ports, ok := isa.PortsFor(&e.reads[0], slot == isa.Trans, swizzle); ok && !(b.ports | ports).Clash() {
+				b.start[b.n], b.swizzles[slot], b.taken, b.ports = slot, swizzle, b.taken|1<<slot, b.ports|ports
 				return true
 			}
 		}
@@ -257,21 +261,15 @@ func (seats *seating) route(entries []entry, i int, part uint8) bool {
 		}
 	}
 	e, slot, before := &entries[i], seats.start[i]+part, seats.ports
-	tried := before // many swizzles come to the same
+	var tried [6]isa.Ports // many swizzles come to the same
 	for swizzle := pick[uint8](e.interpolates, isa.InterpolationSwizzle, 0); swizzle < isa.Swizzles(slot == isa.Trans); swizzle++ {
-		if !seats.ports.Reserve(&e.reads[part], slot == isa.Trans, swizzle) {
+		ports, ok := isa.PortsFor(&e.reads[part], slot == isa.Trans, swizzle)
+		if ports |= before; !ok || ports.Clash() || ports != before && slices.Contains(tried[:swizzle], ports) {
 			continue
 		}
-		seats.swizzles[slot] = swizzle
-		free := seats.ports == before
-		if after := seats.ports; free || after != tried {
-			if seats.route(entries, i, part+1) {
-				return true
-			}
-			tried = after
-		}
-		if seats.ports = before; free {
-			return false // no other swizzle leaves more
+		seats.swizzles[slot], seats.ports, tried[swizzle] = swizzle, ports, ports
+		if found := seats.route(entries, i, part+1); found || ports == before { // no other swizzle leaves more
+			return found
 		}
 	}
 	return false
@@ -306,8 +304,8 @@ func (s *scheduler) commitEntry(e *entry, start uint8) {
 		d, slot := &s.details[insts[i].Detail], start+uint8(i)
 		d.slot, d.swizzle = slot, s.group.swizzles[slot]
 		for j, read := range e.reads[i] {
-			if read.Kind == isa.ReadsForwarded {
-				d.src[j].kind, d.src[j].channel = forwarded, s.webs[read.Register].slot
+			if read == isa.ReadsForwarded {
+				d.src[j].kind, d.src[j].channel = forwarded, s.webs[s.ties.webOf(insts[i].Src[j])].slot
 			}
 		}
 		web := s.ties.webOf(insts[i].Dst)

@@ -78,13 +78,13 @@ func (s *scheduler) extendSum(i int) bool {
 	}
 	insts, details := len(s.old), len(s.details)
 	s.appendDot(&adder, products, negated)
-	dot, used := &b.entries[i], b.constants
+	dot, used := &b.entries[i], b.operands
 	dot.node, dot.first, dot.width = next, int32(insts), width
 	if !s.measure(dot, &used) || !s.reseat(b.entries[:b.n]) {
 		b.entries[i], s.old, s.details = e, s.old[:insts], s.details[:details]
 		return false
 	}
-	b.width, b.constants = b.width-e.width+width, used
+	b.width, b.operands = b.width-e.width+width, used
 	s.take(next)
 	return true
 }

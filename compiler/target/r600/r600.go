@@ -34,6 +34,7 @@ var Target = target.Target{
 			ir.OpFEq, ir.OpFNe, ir.OpFLt, ir.OpFGe, ir.OpF2F),
 		LacksHalves:     true,
 		Fuses:           true,
+		BranchCost:      32, // each of its clauses waits for the one before
 		MaxAccessBytes:  16,
 		SamplerLacks:    ir.CubeGradients | ir.AnyOffset,
 		LacksLocalIndex: true,

@@ -71,8 +71,6 @@ func (s *selector) other(v ir.Value, in *ir.Inst) {
 	case ir.OpVec: // its users take its arguments
 	case ir.OpSwizzle:
 		s.values[v] = s.lane(in.Arg(0), int(in.Imm&15))
-	case ir.OpFDot:
-		s.values[v] = s.dot(in)
 	case ir.OpIf:
 		s.regions.If(s.f.If(v))
 	case ir.OpLoop:

@@ -87,16 +87,6 @@ func givesFloat(op isa.Op) bool {
 		op == isa.OpFma || isa.OpMulAdd <= op && op <= isa.OpCndGE
 }
 
-// dot leaves it to the scheduler to do the chain in one group.
-func (s *selector) dot(in *ir.Inst) (sum operand) {
-	for i := range s.f.Type(in.Arg(0)).Lanes() {
-		dst := s.newCell()
-		s.into(pick(i == 0, isa.OpMulIEEE, isa.OpMulAddIEEE), dst, s.lane(in.Arg(0), i), s.lane(in.Arg(1), i), sum).exact = in.Flags&ir.Exact != 0
-		sum = dst
-	}
-	return sum
-}
-
 // integer selects an op that gives an integer.
 func (s *selector) integer(in *ir.Inst) operand {
 	x, y := s.value(in.Arg(0)), s.value(in.Arg(1))

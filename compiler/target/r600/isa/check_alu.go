@@ -16,9 +16,10 @@ type clauseChecker struct {
 	queued  int  // results of the local data share
 
 	// Of the current group.
-	ports Ports
-	pairs []Source
-	pops  bool
+	ports     Ports
+	registers Registers
+	pairs     []Source
+	pops      bool
 }
 
 func (c *checker) aluClause(s *Step) error {
@@ -43,7 +44,7 @@ func (c *checker) aluClause(s *Step) error {
 }
 
 func (c *clauseChecker) group(g *Group, last bool) error {
-	c.ports, c.pairs, c.pops = Ports{}, c.pairs[:0], false
+	c.ports, c.registers, c.pairs, c.pops = 0, Registers{}, c.pairs[:0], false
 	for slot, in := range g.Each {
 		if err := errors.Join(g.checkCompany(slot), c.operands(in, slot == Trans)); err != nil {
 			return fmt.Errorf("%v: %w", in, err)
@@ -104,29 +105,36 @@ func (c *clauseChecker) operands(in *ALU, trans bool) error {
 	needsAddress := in.Relative || in.Op == OpSetIndex0 || in.Op == OpSetIndex1
 	var reads [3]Read
 	for i, src := range in.Operands() {
-		kind, err := c.source(src)
+		read, err := c.source(src)
 		if err != nil {
 			return err
 		}
-		reads[i], needsAddress = Read{kind, src.Chan, uint32(src.Sel) + 1}, needsAddress || src.Relative
+		reads[i], needsAddress = read, needsAddress || src.Relative
 	}
 	switch {
 	case in.Predicate != 0 || in.IndexMode != 0:
 		return errors.New("is predicated, or indexed by a loop")
 	case needsAddress && !c.address:
 		return errors.New("the address register is not loaded")
-	case in.Swizzle >= Swizzles(trans) || !c.ports.Reserve(&reads, trans, in.Swizzle):
+	case in.Swizzle >= Swizzles(trans):
+		return errors.New("has no such swizzle")
+	}
+	ports, ok := PortsFor(&reads, trans, in.Swizzle)
+	if c.ports |= ports; !ok || c.ports.Clash() {
 		return errors.New("a read port is taken")
 	}
 	return nil
 }
 
-func (c *clauseChecker) source(src Source) (ReadKind, error) {
+func (c *clauseChecker) source(src Source) (Read, error) {
 	var problem string
 	kind := ReadsNothing
 	switch lock, index, locked := src.Sel.Lock(); {
 	case src.Sel < NumRegs:
-		kind = ReadsRegister
+		var ok bool
+		if kind, ok = c.registers.Read(uint32(src.Sel)+1, src.Chan); !ok {
+			problem = "has no read port"
+		}
 		if src.Sel >= FirstTemp && c.temps[src.Sel-FirstTemp]>>src.Chan&1 == 0 || src.Sel < FirstTemp && int(src.Sel) >= c.regs {
 			problem = "is not a register of the shader, or of this clause"
 		}

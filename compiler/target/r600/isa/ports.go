@@ -1,29 +1,42 @@
 package isa
 
-// Ports is the reading of registers by one group. That takes three cycles, and in each the four channels
-// deliver one register apiece. An instruction's bank swizzle says in which cycle it reads each operand.
+// Ports is the reading of registers by a group, or by some of it. That takes three cycles, and in each the four
+// channels deliver one register apiece. An instruction's bank swizzle says in which cycle it reads each operand.
 // The t slot reads its constants in the first cycles, and anything that it computes with after them.
 //
-// An entry is a [Read.Register], or 0 while the port is free.
-type Ports [3][4]uint32
+// Each port has four bits, one for each place in [Registers] that it is asked for.
+type Ports uint64
 
-// A Read is what an operand asks of the ports.
-type Read struct {
-	Kind ReadKind
-	Chan uint8
-	// Register is any number but 0 that tells registers apart.
-	Register uint32
+// Clash reports whether a port is asked for two registers.
+func (p Ports) Clash() bool {
+	const first = 0x111111111111
+	return p&(p>>1)&(3*first)|p&(p>>2)&first != 0
 }
 
-// A ReadKind is a way to an operand.
-type ReadKind uint8
+// Registers lists those that a group reads in each channel, by any number but 0 that tells them apart.
+type Registers [4][3]uint32
 
-// The kinds.
+// Read returns the read of a register, unless its channel has more than its ports can deliver.
+func (r *Registers) Read(register uint32, channel uint8) (Read, bool) {
+	for i := range &r[channel&3] {
+		if listed := &r[channel&3][i]; *listed == register || *listed == 0 {
+			*listed = register
+			return 1 << (4*channel + uint8(i)), true
+		}
+	}
+	return 0, false
+}
+
+// A Read is what an operand asks of the ports in its cycle: a bit for a register, or one of the following.
+type Read uint16
+
+// The reads that take no port. They have bits that no register does.
 const (
-	ReadsNothing ReadKind = iota
-	ReadsRegister
-	ReadsConstant // literals among them
-	ReadsForwarded
+	ReadsNothing   Read = 0
+	ReadsConstant  Read = 1 << 3 // literals among them
+	ReadsForwarded Read = 1 << 7
+
+	portless = ReadsConstant | ReadsForwarded
 )
 
 var (
@@ -42,47 +55,21 @@ func Swizzles(trans bool) uint8 {
 	return uint8(len(vectorCycles))
 }
 
-// Reserve takes the ports for an instruction, or reports that it cannot and leaves them as they were.
-func (p *Ports) Reserve(reads *[3]Read, trans bool, swizzle uint8) bool {
-	if trans {
-		return p.reserveTrans(reads, &transCycles[swizzle])
-	}
-	cycles := &vectorCycles[swizzle]
-	needed := [3]bool{reads[0].Kind == ReadsRegister, reads[1].Kind == ReadsRegister && reads[1] != reads[0], reads[2].Kind == ReadsRegister}
-	for i := range reads {
-		if held := p[cycles[i]][reads[i].Chan&3]; needed[i] && held != 0 && held != reads[i].Register {
-			return false
+// PortsFor returns those that an instruction takes, if it can have a swizzle at all.
+func PortsFor(reads *[3]Read, trans bool, swizzle uint8) (Ports, bool) {
+	x, y, z := Ports(reads[0]&^portless), Ports(reads[1]&^portless), Ports(reads[2]&^portless)
+	if !trans {
+		if y == x { // the second operand shares the first's read
+			y = 0
 		}
+		cycles := &vectorCycles[swizzle]
+		return x<<(16*cycles[0]&63) | y<<(16*cycles[1]&63) | z<<(16*cycles[2]&63), true
 	}
-	for i := range reads {
-		if needed[i] {
-			p[cycles[i]][reads[i].Chan&3] = reads[i].Register
-		}
-	}
-	return true
-}
-
-func (p *Ports) reserveTrans(reads *[3]Read, cycles *[3]uint8) bool {
-	constants, taken := uint8(0), *p
-	for i := range reads {
-		if reads[i].Kind == ReadsConstant {
-			constants++
-		}
-	}
+	cycles := &transCycles[swizzle]
+	constants := uint8((reads[0]&ReadsConstant + reads[1]&ReadsConstant + reads[2]&ReadsConstant) / ReadsConstant)
+	ok := int(constants) < len(reads)
 	for i, read := range reads {
-		if (read.Kind == ReadsRegister || read.Kind == ReadsForwarded) && cycles[i] < constants {
-			return false
-		}
-		if port := &taken[cycles[i]][read.Chan&3]; read.Kind == ReadsRegister {
-			if *port != 0 && *port != read.Register {
-				return false
-			}
-			*port = read.Register
-		}
+		ok = ok && (read&^ReadsConstant == 0 || cycles[i] >= constants)
 	}
-	if constants == uint8(len(reads)) {
-		return false
-	}
-	*p = taken
-	return true
+	return x<<(16*cycles[0]) | y<<(16*cycles[1]) | z<<(16*cycles[2]), ok
 }
