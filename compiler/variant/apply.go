@@ -24,6 +24,9 @@ func Apply(r *ir.Rewriter, p *ir.Program, key Key) {
 		if s == last && s.ClipDistances == 0 {
 			v.addClipPlanes(p)
 		}
+		if s.Stage == ir.Compute && s.SubgroupSize == 0 {
+			s.SubgroupSize = key.SubgroupSize
+		}
 		if s.Stage == ir.Compute && s.WorkgroupSize[0] == 0 {
 			s.WorkgroupSize = key.Workgroup
 		} else if s.Stage == ir.TessControl || s.Stage == ir.TessEval && p.Shader(ir.TessControl) == nil {

@@ -24,6 +24,7 @@ type Key struct {
 	FlipY         bool
 	PatchVertices uint8
 	Workgroup     [3]uint16
+	SubgroupSize  uint8
 	// The rest have a bit for each clip plane, or for each texture among the program's resources.
 	ClipPlanes uint32
 	Saturate   [3]uint32 // by coordinate
@@ -56,6 +57,7 @@ func Settings() []Setting {
 		{"flip-y", "Positions are turned upside down, for an API whose first row is at y = w.", func(k *Key) *bool { return &k.FlipY }, nil},
 		{patchVertices, "Patches have this many vertices, as in patch-vertices=4.", nil, nil},
 		{workgroup, "A shader that leaves the size of its workgroups open has this one, as in workgroup=8x8.", nil, nil},
+		{subgroupSize, "A compute shader that requires no size of its subgroups has this one, as in subgroup-size=16.", nil, nil},
 		{"clip-planes", "Clip distances are computed from the uniform gl_ClipPlane.", nil, func(k *Key) *uint32 { return &k.ClipPlanes }},
 		{"saturate-s", "The first coordinate of a texture is clamped, as GL_CLAMP needs.", nil, func(k *Key) *uint32 { return &k.Saturate[0] }},
 		{"saturate-t", "Likewise the second.", nil, func(k *Key) *uint32 { return &k.Saturate[1] }},
@@ -85,7 +87,7 @@ func (k *Key) set(text string) error {
 		switch names = append(names, s.Name); {
 		case s.Name != name:
 			continue
-		case name == patchVertices || name == workgroup:
+		case s.flag == nil && s.mask == nil:
 			return k.setSize(name, value)
 		case !s.TakesMask() && hasValue:
 			return fmt.Errorf("the variant key %s takes no value", name)
@@ -106,13 +108,16 @@ func (k *Key) set(text string) error {
 }
 
 // The settings that take sizes.
-const patchVertices, workgroup = "patch-vertices", "workgroup"
+const patchVertices, workgroup, subgroupSize = "patch-vertices", "workgroup", "subgroup-size"
 
 func (k *Key) setSize(name, value string) error {
 	parts, size, most := strings.Split(value, "x"), [3]uint16{1, 1, 1}, uint64(1024)
 	wanted := "up to three sizes from 1 to 1024, such as 8x8"
-	if name == patchVertices {
+	switch name {
+	case patchVertices:
 		parts, most, wanted = []string{value}, 32, "a number from 1 to 32"
+	case subgroupSize:
+		parts, most, wanted = []string{value}, 128, "a number from 1 to 128"
 	}
 	for i, part := range parts {
 		n, err := strconv.ParseUint(part, 10, 16)
@@ -121,9 +126,12 @@ func (k *Key) setSize(name, value string) error {
 		}
 		size[i] = uint16(n)
 	}
-	if name == patchVertices {
+	switch name {
+	case patchVertices:
 		k.PatchVertices = uint8(size[0])
-	} else {
+	case subgroupSize:
+		k.SubgroupSize = uint8(size[0])
+	default:
 		k.Workgroup = size
 	}
 	return nil

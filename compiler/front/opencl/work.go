@@ -97,7 +97,7 @@ func (b Builder) groupScratch() Pointer {
 			return Pointer{b.Address(ir.VarID(id)), ir.Shared, widest}
 		}
 	}
-	items := uint32(ir.MaxKernelGroup)
+	items := uint32(2 * ir.MaxKernelGroup) // a variant may fix a larger size
 	if size := b.Shader.WorkgroupSize; size[0] != 0 {
 		items = uint32(size[0]) * uint32(size[1]) * uint32(size[2])
 	}
