@@ -2,6 +2,7 @@ package verify
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/shaderdb/shaderdb/compiler"
@@ -47,6 +48,44 @@ func (c *Checker) throughVkd3d(ctx context.Context, binaries []compiler.Binary) 
 	}
 	r.Executor = interpret(p)
 	return r, nil
+}
+
+// A resizing executes a kernel's DXIL, which has one size of workgroup. Like a runtime, it compiles again for any other.
+type resizing struct {
+	gpu.Executor
+	size    [3]uint32
+	compile func(size [3]uint32) (gpu.Executor, error)
+}
+
+func (c *Checker) resizing(ctx context.Context, p *compiler.Program) gpu.Executor {
+	return &resizing{compile: func(size [3]uint32) (gpu.Executor, error) {
+		options := c.options(nil)
+		options.Variant = append(slices.Clip(options.Variant), fmt.Sprintf("workgroup=%dx%dx%d", size[0], size[1], size[2]))
+		result, err := c.compiler.Compile(ctx, p, options)
+		if err != nil {
+			return nil, err
+		}
+		if err := result.Targets[0].Err; err != nil {
+			return nil, err
+		}
+		return c.throughVkd3d(ctx, result.Targets[0].Binaries)
+	}}
+}
+
+func (r *resizing) RunWorkgroup(env *gpu.Env, group *gpu.Workgroup) error {
+	if group.Size != r.size {
+		executor, err := r.compile(group.Size)
+		if err != nil {
+			return err
+		}
+		r.Executor, r.size = executor, group.Size
+	}
+	return r.Executor.RunWorkgroup(env, group)
+}
+
+// SubgroupSize is the interpreter's.
+func (r *resizing) SubgroupSize(stage ir.Stage) int {
+	return interpret(new(ir.Program)).SubgroupSize(stage)
 }
 
 func truth(x bool) uint32 {
@@ -98,6 +137,10 @@ func contentOf(b *dxil.Binding, env *gpu.Env, groups [3]uint32) gpu.Resource {
 		return gpu.Resource{Buffer: values}
 	}
 	r := env.Resources.At(b.Resource)
+	if r.Sampler != nil && r.Sampler.Unnormalized { // the shader sees to that
+		r.Sampler = new(*r.Sampler)
+		r.Sampler.Unnormalized = false
+	}
 	if t := r.Texture; t != nil && t.Dim == ir.DimCube && b.Class == container.UAV {
 		r.Texture = new(*t)
 		r.Texture.Dim, r.Texture.Arrayed = ir.Dim2D, true

@@ -38,11 +38,8 @@ func (c *Checker) newDriven(module []byte, state *dxil.State) (gpu.Executor, err
 
 // RunWorkgroup runs the whole grid when it is asked for the first group.
 func (d *driven) RunWorkgroup(env *gpu.Env, group *gpu.Workgroup) error {
-	switch {
-	case group.ID != [3]uint32{}:
+	if group.ID != [3]uint32{} {
 		return nil
-	case group.Size != d.state.Threads:
-		return &compiler.UnsupportedError{Feature: "another size of workgroup than the DXIL was compiled for"}
 	}
 	work := &vulkan.Dispatch{Groups: group.Count}
 	var memories []*vulkan.Memory
@@ -82,7 +79,7 @@ func share(memories *[]*vulkan.Memory, data []byte) *vulkan.Memory {
 func describe(b *dxil.Binding, r gpu.Resource, memories *[]*vulkan.Memory) (d vulkan.Descriptor, err error) {
 	data, t, writable := r.Buffer, r.Texture, vulkan.DescriptorType(truth(b.Class == container.UAV))
 	switch {
-	case b.Class == container.Sampler && r.Sampler != nil && !b.Comparison:
+	case b.Class == container.Sampler && r.Sampler != nil && !b.Comparison && r.Sampler.Border == gpu.Vec4{}:
 		return vulkan.Descriptor{Type: vulkan.Sampler, Sampler: r.Sampler}, nil
 	case b.Class == container.CBV: // which is read in whole rows
 		d.Type, data = vulkan.UniformBuffer, slices.Concat(data, make([]byte, 16-len(data)%16))
@@ -91,7 +88,7 @@ func describe(b *dxil.Binding, r gpu.Resource, memories *[]*vulkan.Memory) (d vu
 			data = make([]byte, 4)
 		}
 	case t == nil || b.Class == container.Sampler || len(t.Mips) != 1 || len(t.Mips[0].Data) == 0 || t.Arrayed || t.Dim == ir.DimCube || t.Swizzle != [4]gpu.Channel{}:
-		return d, &compiler.UnsupportedError{Feature: "textures with levels, layers, swizzles or comparisons, or none at all, on a Vulkan driver"}
+		return d, &compiler.UnsupportedError{Feature: "textures with levels, layers, swizzles, borders or comparisons, or none at all, on a Vulkan driver"}
 	case b.Shape == container.TypedBuffer:
 		d.Type, data = vulkan.UniformTexelBuffer+writable, t.Mips[0].Data
 	default:

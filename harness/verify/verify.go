@@ -131,6 +131,9 @@ func (c *Checker) compile(ctx context.Context, p *compiler.Program, inspect func
 	if err := result.Targets[0].Err; err != nil {
 		return nil, err
 	}
+	if c.Target == dxil.Target.Name && result.Targets[0].Kernel != nil {
+		return []machine{{Executor: c.resizing(ctx, p)}}, nil
+	}
 	var byStage [ir.NumStages][]compiler.Binary
 	var auxiliary []compiler.Binary
 	variants := 0

@@ -276,11 +276,11 @@ func (e *emitter) iterate(n ir.Loop) {
 	}
 }
 
-// discard drops the fragment. Direct3D goes on running it as a helper, so a loop that relies on
-// the discard to end has to be left.
-func (e *emitter) discard(in *ir.Inst) {
+// discard drops the fragment. Direct3D goes on running it as a helper, so it has to return as well
+// if a loop is still to come, which might never end for it.
+func (e *emitter) discard(v ir.Value, in *ir.Inst) {
 	cond := e.operand(in.Arg(0))
-	if e.call(opDiscard, llvm.Void, cond); in.Op == ir.OpDemote || e.loop.exit == nil {
+	if e.call(opDiscard, llvm.Void, cond); in.Op == ir.OpDemote || v >= e.afterLoops {
 		return
 	}
 	dropped, after := e.NewLabel(), e.NewLabel()

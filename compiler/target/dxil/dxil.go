@@ -115,7 +115,7 @@ func (b *backend) Compile(job *target.Job, binaries []target.Binary) (_ []target
 }
 
 // lacks gives up on the program.
-func lacks(feature string) { panic(&ir.UnsupportedError{Feature: feature + ", which Direct3D lacks"}) }
+func lacks(feature string) { panic(&ir.UnsupportedError{Feature: "Direct3D lacks " + feature}) }
 
 func disassemble(code []byte) (string, error) {
 	bitcode, err := container.Bitcode(code)

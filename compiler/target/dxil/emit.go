@@ -248,7 +248,7 @@ func (e *emitter) stageOp(v ir.Value, in *ir.Inst) {
 			value.ref = e.Const(t, 0)
 		}
 	case ir.OpDiscard, ir.OpDemote:
-		e.discard(in)
+		e.discard(v, in)
 	case ir.OpIsHelper:
 		value.ref = e.isHelper()
 	case ir.OpLoadTarget:

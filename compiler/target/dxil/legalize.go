@@ -22,7 +22,7 @@ var (
 	singleOps = ir.Ops(ir.OpFExp2, ir.OpFLog2, ir.OpFSin, ir.OpFCos, ir.OpDdx, ir.OpDdy)
 	wordOps   = ir.OpRange(ir.OpBitCount, ir.OpUBitExtract)
 	// partialOps are the arithmetic that DXIL has for some operands only.
-	partialOps  = softOps.Union(singleOps).Union(wordOps).Union(ir.Ops(ir.OpFFract, ir.OpFRsq, ir.OpF2F, ir.OpFFma))
+	partialOps  = softOps.Union(singleOps).Union(wordOps).Union(ir.Ops(ir.OpFFract, ir.OpFRsq, ir.OpF2F, ir.OpFDiv))
 	memoryOps   = ir.OpRange(ir.OpLoadMem, ir.OpBufferSize)
 	imageOps    = ir.OpRange(ir.OpTex, ir.OpImageAtomic)
 	visitedOps  = memoryOps.Union(imageOps).Union(ir.Ops(ir.OpReduce, ir.OpDdx, ir.OpDdy))
@@ -79,7 +79,7 @@ func (l *legalizer) isLegal(f *ir.Func, v ir.Value) bool {
 		how := in.Imm.Reduction()
 		return how.Cluster == 0 && !in.Type.IsBool() && (how.Scan == ir.ScanAll || how.Scan == ir.ScanExclusive && hasPrefixForm(how.Op))
 	default:
-		return isLegalAccess(f, in, f.Args(v))
+		return isLegalAccess(f, in, f.Args(v)) && (in.Op != ir.OpTexLod || !l.stage.Kernel)
 	}
 }
 
@@ -87,8 +87,8 @@ func isLegalArithmetic(s *ir.Shader, f *ir.Func, in *ir.Inst) bool {
 	switch {
 	case in.Op == ir.OpF2F:
 		return in.Type != ir.F16 || in.Flags&ir.Exact == 0 && s.RoundToEven&16 == 0
-	case in.Op == ir.OpFFma:
-		return in.Type == ir.F64 || !s.Kernel || in.Flags&ir.Exact == 0
+	case in.Op == ir.OpFDiv: // a driver may multiply by the reciprocal, which underflows too soon for OpenCL
+		return in.Type != ir.F32 || !s.Kernel || in.Flags&ir.Exact == 0
 	case f.Type(in.Arg(0)).Bits() == 64:
 		return false
 	case in.Op == ir.OpIBitExtract || in.Op == ir.OpUBitExtract:
@@ -135,9 +135,7 @@ func expand(b *ir.Builder, in ir.Inst) ir.Value {
 		return b.Unary(ir.OpFRcp, b.Unary(ir.OpFSqrt, x))
 	case in.Op == ir.OpF2F:
 		return toNearestHalf(b, in)
-	case in.Op == ir.OpFFma:
-		return fuse(b, in)
-	case in.Op == ir.OpIBitExtract || in.Op == ir.OpUBitExtract:
+	case in.Op == ir.OpFDiv || in.Op == ir.OpIBitExtract || in.Op == ir.OpUBitExtract:
 		return lower.Expand(b, in)
 	default:
 		return lower.BitOp(b, in.Op, in.Type, []ir.Value{x})
@@ -168,22 +166,6 @@ func toNearestHalf(b *ir.Builder, in ir.Inst) ir.Value {
 	rounded := b.Select(b.Binary(ir.OpFGe, size, b.Float(t, leastInfinite)), infinity, b.FSub(b.Binary(ir.OpFAdd, size, heavy), heavy))
 	signed := b.Bitcast(ir.ClassFloat, b.Binary(ir.OpOr, b.Bitcast(ir.ClassInt, rounded), masked(x, math.Copysign(0, -1))))
 	return lower.Keep(b, ir.OpF2F, ir.F16, signed)
-}
-
-// fuse rounds a multiply-add once, as OpenCL demands and Direct3D does only for doubles. The product is exact
-// as a double. The sum is rounded to odd, which keeps a second rounding from going astray (Boldo and
-// Melquiond, "Emulation of FMA and correctly rounded sums", 2008).
-func fuse(b *ir.Builder, in ir.Inst) ir.Value {
-	wide := func(i int) ir.Value { return b.Convert(ir.OpF2F, ir.F64, in.Arg(i)) }
-	product, addend := b.Binary(ir.OpFMul, wide(0), wide(1)), wide(2)
-	sum := b.Binary(ir.OpFAdd, product, addend)
-	share := b.FSub(sum, product)
-	lost := b.Binary(ir.OpFAdd, b.FSub(product, b.FSub(sum, share)), b.FSub(addend, share))
-	bits, zero := b.Bitcast(ir.ClassInt, sum), b.Float(ir.F64, 0)
-	overshot := b.Binary(ir.OpINe, b.Binary(ir.OpFLt, lost, zero), b.Binary(ir.OpFLt, sum, zero))
-	odd := b.Binary(ir.OpOr, b.ISub(bits, b.Convert(ir.OpB2I, ir.I64, overshot)), b.Const(ir.I64, 1))
-	inexact := b.Binary(ir.OpFLt, zero, b.Unary(ir.OpFAbs, lost))
-	return b.Convert(ir.OpF2F, in.Type, b.Select(inexact, b.Bitcast(ir.ClassFloat, odd), sum))
 }
 
 func hasPrefixForm(op ir.Op) bool {

@@ -75,6 +75,8 @@ func (l *legalizer) access(b *ir.Builder, a access) ir.Value {
 	switch how, moved := a.Imm.Access(), movedType(b.Func, &a.Inst, a.args[:]); {
 	case (a.Op == ir.OpAtomicMem || a.Op == ir.OpImageAtomic) && moved.IsFloat():
 		return floatAtomic(b, a)
+	case a.Op == ir.OpTexLod && l.stage.Kernel:
+		a.args[ir.TexCoord] = l.normalized(b, &a)
 	case a.Op != ir.OpLoadMem && a.Op != ir.OpStoreMem:
 	case moved.Bits() == 64 && (how.Mode != ir.Shared || !l.wideShared):
 		return inWords(b, a, moved)
@@ -106,6 +108,27 @@ func (l *legalizer) tryEachBinding(b *ir.Builder, a access, arg int) ir.Value {
 			func() ir.Value { return l.access(b, one) }, func() ir.Value { return before })
 	}
 	return result
+}
+
+// normalized returns a kernel's coordinates as fractions of the image, which is all that Direct3D's samplers take.
+// Those of the nearest texel go to its centre first, since rounding could take them over its edge.
+func (l *legalizer) normalized(b *ir.Builder, a *access) ir.Value {
+	sampler, coord := firstOf(b.Func, a.args[ir.TexSampler]), a.args[ir.TexCoord]
+	state := b.Int(int(l.program.Resources[sampler].Sampler.Bits()))
+	for _, argument := range l.program.Arguments {
+		if argument.Kind == ir.SamplerArgument && argument.Resource == sampler {
+			state = b.LoadArgument(ir.I32, argument.Offset)
+		}
+	}
+	const normalizedBit, linearBit = 0x1, 0x20
+	has := func(bit int) ir.Value { return b.Binary(ir.OpINe, b.Binary(ir.OpAnd, state, b.Int(bit)), b.Int(0)) }
+	image := a.Imm.Image().Image
+	axes := image.Dim.Coords()
+	size := b.Tex(ir.OpTexSize, ir.I32.WithLanes(axes), ir.ImageAccess{Image: image}, [ir.NumTexArgs]ir.Value{ir.TexTexture: a.args[ir.TexTexture], ir.TexLod: b.Int(0)})
+	place := b.Slice(coord, 0, axes)
+	center := b.Binary(ir.OpFAdd, b.Unary(ir.OpFFloor, place), b.Float(b.Type(place), 0.5))
+	fraction := b.Binary(ir.OpFDiv, b.Select(has(linearBit), place, center), b.Convert(ir.OpU2F, ir.F32, size))
+	return b.Blend(coord, b.Select(has(normalizedBit), place, fraction), 1<<axes-1)
 }
 
 // inWords moves 64-bit values as pairs of words, which every device can.

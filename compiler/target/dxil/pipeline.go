@@ -101,8 +101,11 @@ func (d *pipeline) describeTessellation(p *ir.Program, s *stage) {
 	default:
 		lacks("tessellation shaders that leave their domain to a stage compiled apart")
 	}
-	// Nothing in a shader says how many vertices its patches come with.
+	// Nothing in a shader says how many vertices its patches come with. Unless a variant does, that is inferred.
 	vertices := uint32(cmp.Or(control.OutputVertices, evaluation.OutputVertices))
+	if s.reads(ir.SysPatchVertices) && (s.Stage == ir.TessControl || vertices == 0) {
+		lacks("patches whose size the draw chooses (the variant key patch-vertices fixes one)")
+	}
 	if s.Stage == ir.TessEval {
 		d.InputPoints = cmp.Or(vertices, uint32(s.InputVertices), max(s.verticesRead, 1))
 		return

@@ -31,10 +31,11 @@ const (
 
 // A selector finds which values of a function have to be written, and how.
 type selector struct {
-	f      *ir.Func
-	uses   *ir.Uses
-	ranges ir.Ranges
-	values []value
+	f          *ir.Func
+	uses       *ir.Uses
+	ranges     ir.Ranges
+	values     []value
+	afterLoops ir.Value
 }
 
 func (s *selector) needLane(v ir.Value, lane int) { s.values[v].needed |= 1 << lane }
@@ -44,6 +45,7 @@ func (s *selector) need(v ir.Value)               { s.values[v].needed = 1<<s.f.
 func (s *selector) cover(f *ir.Func) {
 	s.f, s.uses, s.values = f, f.Uses(), reuse.Zeroed(s.values, int(f.End()))
 	s.ranges.Reset(f)
+	s.afterLoops = ir.None
 	for v := f.End() - 1; v > 0; v-- {
 		in, value := f.Inst(v), &s.values[v]
 		switch {
@@ -68,6 +70,7 @@ func (s *selector) coverStructural(v ir.Value, in *ir.Inst) {
 		}
 		return
 	case ir.OpLoop:
+		s.afterLoops = max(s.afterLoops, s.f.Next(v))
 		s.values[v].needed = uint16(truth(s.uses.Live(v)))
 		fallthrough
 	case ir.OpContinue:
