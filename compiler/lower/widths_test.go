@@ -175,3 +175,24 @@ func TestSoftwareDoublesAreCorrectlyRounded(t *testing.T) {
 	checkResized(t, ir.OpF2I, ir.F64, ir.I32)
 	checkResized(t, ir.OpF2U, ir.F64, ir.I32)
 }
+
+func TestBytesThatOnlyComeFromHalvesAreResized(t *testing.T) {
+	p := &ir.Program{Resources: []ir.Resource{{Kind: ir.StorageBuffer}}}
+	s := p.NewShader(ir.Compute)
+	_, f := s.NewFunc("main")
+	var r ir.Rewriter
+	b := &r.Builder
+	b.Start(s, f)
+	half := b.Convert(ir.OpU2U, ir.I16, b.SystemValue(ir.SysLocalIndex))
+	swapped := b.Emit(ir.OpPack, ir.I16, 0, b.Convert(ir.OpHighHalf, ir.I8, half), b.Convert(ir.OpU2U, ir.I8, half))
+	b.Emit(ir.OpStoreMem, ir.Void, ir.ImmOf(ir.AlignedAccess(ir.Storage, 4)), b.Int(0), b.Int(0), b.Convert(ir.OpU2U, ir.I32, swapped))
+	b.Return()
+	if err := new(lower.Resizer).Run(&r, s, &ir.Capabilities{Scalar: true}); err != nil {
+		t.Fatal(err)
+	}
+	for v := range f.End() {
+		if f.Type(v) == ir.I8 {
+			t.Errorf("a %v of a byte is left", f.Op(v))
+		}
+	}
+}

@@ -28,6 +28,8 @@ func (e *emitter) collectFlags() {
 	set(container.NativeLowPrecision, e.s.halves)
 	set(container.EarlyDepthStencil, e.s.EarlyTests)
 	e.flags |= e.pipeline.flags()
+	// From shader model 6.7 on, having no flags at all would promise that writable views do not alias.
+	set(container.NoRefactoring, e.flags == 0 && e.minor >= 7 && uavs > 0)
 }
 
 func (e *emitter) number(n uint32) llvm.Metadata { return e.Wrap(e.Int(n)) }

@@ -8,6 +8,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"os/exec"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -62,6 +63,8 @@ func survey(code []byte, s *dxil.State) (buffers, fault string) {
 	switch listing, _ := dxil.Target.Disassemble(code); {
 	case strings.Contains(listing, " = cmpxchg "):
 		return "", "does every compare-and-swap of shared memory on its first word"
+	case regexp.MustCompile(`fpto[su]i .* to i64`).MatchString(listing):
+		return "", "saturates conversions to 64-bit integers at 32 bits"
 	case strings.Contains(listing, `!"hs"`) && slices.ContainsFunc(s.Outputs, func(v dxil.Varying) bool { return v.Rows > 1 && !v.Slot.IsPerPatch() }):
 		return "", "writes a hull shader's indexed outputs to its first control point"
 	case s.Flags&container.LowPrecision != 0:

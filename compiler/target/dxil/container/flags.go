@@ -5,6 +5,7 @@ type Flags uint64
 
 // The flags.
 const (
+	NoRefactoring      Flags = 1 << 1
 	Doubles            Flags = 1 << 2
 	EarlyDepthStencil  Flags = 1 << 3
 	RawBuffers         Flags = 1 << 4
