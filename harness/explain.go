@@ -2,7 +2,9 @@ package harness
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -24,6 +26,9 @@ type Trace struct {
 
 // Follow compiles the workload's first program, and records it after every pass.
 func Follow(ctx context.Context, b Build, w Workload) (*Trace, error) {
+	if crews, err := w.crews(b); err != nil || crews[len(crews)-1].setup.Driver != nil {
+		return nil, cmp.Or(err, errors.New("a driver does not show its passes; have it print them, as with NIR_DEBUG=print, under `shaderdb run FILE`"))
+	}
 	s := w.setup(b)
 	s.Trace = true
 	client, said, err := compileService.Start(ctx, w.workerConfig(b), s)

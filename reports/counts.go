@@ -85,7 +85,7 @@ func newTally(before, after *result.Target, opts Options) *tally {
 	}
 	for i, m := range slices.Concat(before.Metrics, after.Metrics) {
 		c := locate(m.Name)
-		c.Metric.Metric, c.ignoresLoops = m, m.Name == "loops" || m.Name == "spills" || m.Name == "fills" || strings.HasPrefix(m.Name, "Spilled ")
+		c.Metric.Metric, c.ignoresLoops = m, m.Name == "loops" || m.Name == "spills" || m.Name == "fills" || m.Is("Spilled VGPRs") || m.Is("Spilled SGPRs")
 		switch {
 		case c.before < 0:
 			c.OnlyIn = "after"

@@ -122,10 +122,10 @@ type Metric struct {
 	Better Direction `json:"better"`
 }
 
-// Is reports whether the metric has a name. Drivers spell the count of instructions in three ways.
+// Is reports whether the metric has a name, in any case. Drivers spell the count of instructions in three ways.
 func (m Metric) Is(name string) bool {
 	isCount := func(name string) bool { return name == "inst" || name == "instrs" || name == "instructions" }
-	return m.Name == name || isCount(name) && isCount(m.Name)
+	return strings.EqualFold(m.Name, name) || isCount(name) && isCount(m.Name)
 }
 
 // A Direction says which way a metric improves.

@@ -210,6 +210,9 @@ func undress(line []byte) []byte {
 	if bytes.IndexByte(line, 0x1b) >= 0 {
 		line = colour.ReplaceAll(line, nil)
 	}
+	if bytes.IndexByte(line, 0xa0) >= 0 { // as when copied from a web page
+		line = bytes.ReplaceAll(line, []byte("\u00a0"), []byte(" "))
+	}
 	line = bytes.TrimPrefix(line, []byte("\uFEFF")) // of a file that was appended
 	if len(line) == 0 {
 		return nil

@@ -98,6 +98,7 @@ func TestLayouts(t *testing.T) {
 			wanted + "line 3: the pipeline hash \"1.2E+45\" is not hexadecimal; a spreadsheet must import that column as text\n" +
 				"line 4: VGPRs is \"1,234\", which is not a plain number; a spreadsheet must not group its digits\nline 5: it has 3 cells, and the header 5\n",
 		},
+		"remarks":    {header[:len(header)-1] + ",Remarks\n" + row[:len(row)-1] + ",looks fine\n", wanted},
 		"semicolons": {strings.ReplaceAll(header+row, ",", ";"), wanted},
 		"tabs":       {strings.ReplaceAll(header+row, ",", "\t"), wanted},
 		"quotes":     {header + `"a.foz","COMPUTE","1","compute","8"` + "\n", wanted},
@@ -133,6 +134,7 @@ func TestFilesThatHaveTravelled(t *testing.T) {
 		"CRLF":        eachLine("", "\r"),
 		"CR":          strings.NewReplacer("\n", "\r").Replace,
 		"BOM":         func(text string) string { return "\uFEFF" + text },
+		"hard spaces": strings.NewReplacer(" ", "\u00a0").Replace,
 		"unended":     strings.TrimSpace,
 		"backslashes": strings.NewReplacer("shaders/", `shaders\`, "f/", `f\`).Replace,
 		"colours":     eachLine("\x1b[32;1m", "\x1b[0m\x1b[K"),

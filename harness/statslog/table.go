@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/shaderdb/shaderdb/harness/result"
 )
@@ -175,6 +176,9 @@ func (t *table) number(column int) (float64, error) {
 		return 1, nil
 	case "false":
 		return 0, nil
+	}
+	if !strings.ContainsFunc(cell, func(r rune) bool { return r == '#' || unicode.IsDigit(r) }) {
+		return math.NaN(), nil // someone's remark, and not a spreadsheet's error
 	}
 	text := cell
 	if whole, fraction, ok := strings.Cut(strings.Replace(cell, ",", ".", 1), "."); ok && t.separator != ',' {

@@ -40,7 +40,7 @@ func fossilMetrics(t *reports.Target) (changed []fossilMetric) {
 			continue
 		}
 		f := fossilMetric{m, result.Printable(m.Name), len(fossilNames)}
-		if i := slices.IndexFunc(fossilNames, func(names [2]string) bool { return names[0] == m.Name }); i >= 0 {
+		if i := slices.IndexFunc(fossilNames, func(names [2]string) bool { return m.Is(names[0]) }); i >= 0 {
 			f.name, f.place = fossilNames[i][1], i
 		}
 		changed = append(changed, f)

@@ -1,6 +1,7 @@
 package vulkan
 
 import (
+	"regexp"
 	"slices"
 	"unsafe"
 
@@ -120,15 +121,15 @@ func (d *Device) queryFeatures(application *foz.Application) (extensions []*byte
 	}
 	extensions = nil
 	for _, e := range offered {
-		if name := text(e.name[:]); !slices.Contains(superseded, name) {
+		if name := text(e.name[:]); !unwanted.MatchString(name) {
 			extensions = append(extensions, cString(name))
 		}
 	}
 	return extensions
 }
 
-// superseded are the extensions that may not be enabled beside Vulkan 1.3.
-var superseded = []string{"VK_AMD_negative_viewport_height", "VK_EXT_buffer_device_address"}
+// unwanted matches the extensions that need a window system, or may not be enabled beside Vulkan 1.3.
+var unwanted = regexp.MustCompile(`swapchain|present|display|hdr_metadata|AMD_negative_viewport_height|EXT_buffer_device_address`)
 
 // admit returns a module as the device can take it, or an [*ir.UnsupportedError] if it asks for
 // what the device lacks. Drivers do not check.
