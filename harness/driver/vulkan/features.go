@@ -119,9 +119,13 @@ func (d *Device) queryFeatures(application *foz.Application) (extensions []*byte
 	for i, asked := range []uint32{application.RobustBufferAccess2, application.RobustImageAccess2, application.NullDescriptor} {
 		f.sets[robustness2].has[i] &= asked
 	}
-	extensions = nil
+	// Extensions can change code merely by being on, so a lone module gets few.
+	alone := *application == foz.Application{}
+	if !alone {
+		extensions = nil
+	}
 	for _, e := range offered {
-		if name := text(e.name[:]); !unwanted.MatchString(name) {
+		if name := text(e.name[:]); name == "VK_KHR_pipeline_library" || !alone && !unwanted.MatchString(name) {
 			extensions = append(extensions, cString(name))
 		}
 	}
