@@ -30,7 +30,7 @@ func newCountCache(w Workload) (*countCache, error) {
 // path names a run by everything that its counts depend on. It is empty if that cannot be known.
 func (c *countCache) path(b Build) (string, error) {
 	executable, err := b.Hash()
-	key := fmt.Sprintf("%v %v %q %q %v", executable, c.digest, b.Options.Flags(), c.Targets, c.Limits)
+	key := fmt.Appendf(nil, "%v %v %q %q %v", executable, c.digest, b.Options.Flags(), c.Targets, c.Limits)
 	crews, crewErr := c.crews(b)
 	if crewErr != nil {
 		return "", crewErr
@@ -41,10 +41,10 @@ func (c *countCache) path(b Build) (string, error) {
 			if !known {
 				return "", nil
 			}
-			key += fmt.Sprintf("%x %q %q", libraries, crew.config.Env, slices.Sorted(slices.Values(os.Environ())))
+			key = fmt.Appendf(key, "%x %q %q", libraries, crew.config.Env, slices.Sorted(slices.Values(os.Environ())))
 		}
 	}
-	return filepath.Join(c.dir, fmt.Sprintf("%016x.run", xxhash.Sum64String(key))), err
+	return filepath.Join(c.dir, fmt.Sprintf("%016x.run", xxhash.Sum64(key))), err
 }
 
 // get returns the build's run, and compiles it only if there is none.
@@ -54,7 +54,8 @@ func (c *countCache) get(ctx context.Context, b Build) (*result.Run, error) {
 		return nil, err
 	}
 	if run, err := result.ReadFile(path); err == nil && home.Touch(path) {
-		run.Label, run.Commit, run.Dirty, run.Corpus.Paths, run.Corpus.Root = b.Label, b.Commit, b.Dirty, c.Corpus.Paths, c.Corpus.Root
+		run.Label, run.Corpus.Paths, run.Corpus.Root = b.Label, c.Corpus.Paths, c.Corpus.Root
+		b.sign(run)
 		return run, nil
 	}
 	return c.refresh(ctx, b, RunOptions{})

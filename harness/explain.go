@@ -152,7 +152,7 @@ func (e Explanation) summarize(out io.Writer, before, after *result.Outcome) {
 		changes := map[result.Key][]string{}
 		for _, m := range t.Metrics {
 			for _, s := range m.Shaders {
-				changes[s.Key] = append(changes[s.Key], m.Name+" "+s.Change.String())
+				changes[s.Key] = append(changes[s.Key], m.Name+" "+s.String())
 			}
 		}
 		for what, events := range map[string][]reports.Event{"lost": t.Lost, "gained": t.Gained, "other code at equal counts": t.Reshuffled} {

@@ -15,6 +15,7 @@ import (
 	"github.com/kballard/go-shellquote"
 
 	"github.com/shaderdb/shaderdb/corpus"
+	"github.com/shaderdb/shaderdb/harness/driver"
 	"github.com/shaderdb/shaderdb/harness/result"
 	"github.com/shaderdb/shaderdb/harness/worker"
 )
@@ -54,12 +55,22 @@ func Run(ctx context.Context, b Build, w Workload, opts RunOptions) (run *result
 			join(run, part)
 		}
 	}
+	b.sign(run)
 	return run, nil
+}
+
+// sign records the commit that a run measured. Where there are only drivers, which come last, it
+// is theirs: that of their folder, or else the one that they name.
+func (b Build) sign(run *result.Run) {
+	run.Commit, run.Dirty = b.Commit, b.Dirty
+	if len(run.Targets) > 0 && run.Targets[0].Driver != "" && (b.Folder == "" || b.Commit == "") {
+		run.Commit, run.Dirty = driver.Commit(run.Targets[0].Driver), false
+	}
 }
 
 func (c crew) run(ctx context.Context, b Build, w Workload, opts RunOptions) (*result.Run, error) {
 	run := &result.Run{Programs: make([]result.Program, len(w.Files)), Info: result.Info{
-		Label: b.Label, Commit: b.Commit, Dirty: b.Dirty, Options: b.Options,
+		Label: b.Label, Options: b.Options,
 		Corpus: w.Corpus, Machine: machine(), Started: time.Now().UTC().Truncate(time.Microsecond),
 	}}
 	if opts.Identify {

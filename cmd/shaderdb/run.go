@@ -12,7 +12,6 @@ import (
 
 	"github.com/shaderdb/shaderdb/harness"
 	"github.com/shaderdb/shaderdb/harness/config"
-	"github.com/shaderdb/shaderdb/harness/driver"
 	"github.com/shaderdb/shaderdb/harness/queue"
 	"github.com/shaderdb/shaderdb/harness/result"
 	"github.com/shaderdb/shaderdb/harness/store/cluster"
@@ -97,9 +96,7 @@ A shader that fails, panics or hangs is recorded with its reason, and the run go
 		if err != nil {
 			return err
 		}
-		if version := run.Targets[0].Driver; version != "" && commit == "" { // drivers come last, so there is nothing else
-			run.Commit, run.Dirty = driver.Commit(version), false
-		}
+		run.Commit = cmp.Or(commit, run.Commit)
 		run.WriteProblems(cmd.ErrOrStderr())
 		describeDrivers(w.Console, run)
 		w.Console.Printf("%s in %v", reports.Count(len(run.Programs), "program"), time.Since(start).Round(time.Millisecond))

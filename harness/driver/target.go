@@ -199,7 +199,7 @@ func (t Target) Fingerprint() (uint64, bool) {
 func (t Target) checkLoaded() error {
 	mappings, err := os.ReadFile("/proc/self/maps")
 	if t.Folder == "" || err != nil {
-		return nil //nolint:nilerr // only Linux can tell
+		return nil // only Linux can tell
 	}
 	libraries, err := t.libraries()
 	ours := map[string]bool{}

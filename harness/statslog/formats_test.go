@@ -112,7 +112,8 @@ func TestAgreementWithMesa(t *testing.T) {
 		if len(c.Obstacles) > 0 || c.Verdict == reports.Unchanged {
 			t.Errorf("%s: %s: %v", path, c.Verdict, c.Obstacles)
 		}
-		expected, err := os.ReadFile(path[:strings.Index(path, ".before.")] + ".expected.txt")
+		stem, _, _ := strings.Cut(path, ".before.")
+		expected, err := os.ReadFile(stem + ".expected.txt")
 		if err != nil {
 			continue // Mesa's script fails on this pair
 		}

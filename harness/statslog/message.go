@@ -123,7 +123,8 @@ func (m *Messages) takeNumbers(message []byte, from int) {
 		}
 		skeleton, numbers, copied = append(append(skeleton, message[copied:start]...), hole[0]), append(numbers, value), i
 	}
-	m.skeleton, m.numbers = append(skeleton, message[copied:]...), numbers
+	skeleton = append(skeleton, message[copied:]...)
+	m.skeleton, m.numbers = skeleton, numbers
 }
 
 var (

@@ -31,7 +31,7 @@ func (d *Device) HasStatistics() bool { return d.features.sets[executablePropert
 // code. The error is an [*ir.UnsupportedError] if the pipeline needs what the device lacks.
 func (d *Device) Replay(c *foz.Capture) ([]Executable, error) {
 	r := &replay{scope: scope{lookUp: d.lookUp, device: d.device}, gpu: d, capture: c, made: map[foz.Reference]handle{}}
-	r.filler.handle = r.object
+	r.handle = r.object
 	defer runtime.KeepAlive(r)
 	defer r.release()
 	pipeline, err := r.object(c.Pipeline.Kind, c.Pipeline.Hash)
