@@ -163,6 +163,9 @@ func (g *group) interpolate(i int, at *place) cell {
 			c.bound += unit * (1 + math.Abs(float64(weight))) * (math.Abs(first) + math.Abs(value) + bound)
 		}
 	}
+	if g.hasOnlyHalves() && at.interp == ir.NoPerspective { // It may be a product of halves, one of them a reciprocal.
+		c.bound += 2 * halfError(math.Abs(ir.DecodeFloat(c.bits, 32)))
+	}
 	return c.under(doubt)
 }
 

@@ -27,6 +27,9 @@ var floatedOps = ir.OpRange(ir.OpVec, ir.OpReduce)
 
 // Run converts a shader that has been lowered, with the algebraic rules off.
 func (p *Floater) Run(r *ir.Rewriter, s *ir.Shader) {
+	if !computesIntegers(s.Entry()) {
+		return
+	}
 	p.Copier = r.Begin(s, s.Entry())
 	p.ranges.Reset(p.Src)
 	p.Retype = floated
@@ -41,6 +44,16 @@ func (p *Floater) Run(r *ir.Rewriter, s *ir.Shader) {
 	}
 	p.Intercept(floatedOps, p)
 	p.CopySpan(p.Src.Body())
+}
+
+// computesIntegers reports whether any integer is more than a constant offset or index.
+func computesIntegers(f *ir.Func) bool {
+	for v := range f.End() {
+		if in := f.Inst(v); isInteger(in.Type) && in.Op != ir.OpConst {
+			return true
+		}
+	}
+	return false
 }
 
 func isInteger(t ir.Type) bool { return t.Scalar() == ir.I32 }

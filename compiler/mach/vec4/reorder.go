@@ -27,8 +27,8 @@ type Reorderer struct {
 
 type use struct{ inst, next int32 }
 
-// Run reorders the blocks that have more than some lanes live, and returns the most that then are. It must come before spilling.
-func (r *Reorderer) Run(f *Func, lanes int) (most int) {
+// Run reorders the blocks that have more than some lanes live. It must come before spilling.
+func (r *Reorderer) Run(f *Func, lanes int) {
 	r.f, r.done = f, reuse.Zeroed(r.done, len(f.Insts))
 	r.firstUse, r.left = reuse.Zeroed(r.firstUse, len(f.cells)), reuse.Zeroed(r.left, len(f.cells))
 	r.spans.Compute(f)
@@ -37,24 +37,19 @@ func (r *Reorderer) Run(f *Func, lanes int) (most int) {
 		for r.end = r.first; int(r.end) < len(f.Insts) && !f.Insts[r.end].Kind.IsMarker() && f.Insts[r.end].Traits&Carries == 0; r.end++ {
 			r.order = append(r.order, r.end)
 		}
-		live, peak := int(r.spans.Live[r.first]), int(slices.Max(r.spans.Live[r.first:r.end+1]))
-		if peak <= lanes {
-			most = max(most, peak)
+		if int(slices.Max(r.spans.Live[r.first:r.end+1])) <= lanes {
 			continue
 		}
-		before, _ := r.excess(live, lanes)
-		r.reorder()
-		if after, newPeak := r.excess(live, lanes); after < before {
-			peak = newPeak
+		live := int(r.spans.Live[r.first])
+		before := r.excess(live, lanes)
+		if r.reorder(); r.excess(live, lanes) < before {
 			f.spare = f.spare[:0]
 			for _, i := range r.order {
 				f.spare = append(f.spare, f.Insts[i])
 			}
 			copy(f.Insts[r.first:], f.spare)
 		}
-		most = max(most, peak)
 	}
-	return most
 }
 
 func (r *Reorderer) countReads() {
@@ -80,14 +75,14 @@ func (r *Reorderer) growth(in *Inst) (n int) {
 	return n
 }
 
-// excess sums, over the order, the lanes that are too many, and finds the most that are live.
-func (r *Reorderer) excess(live, lanes int) (sum, peak int) {
+// excess sums, over the order, the lanes that are too many.
+func (r *Reorderer) excess(live, lanes int) (sum int) {
 	r.countReads()
 	for _, i := range r.order {
 		live += r.growth(&r.f.Insts[i])
-		sum, peak = sum+max(live-lanes, 0), max(peak, live)
+		sum += max(live-lanes, 0)
 	}
-	return sum, peak
+	return sum
 }
 
 func (r *Reorderer) reorder() {

@@ -29,6 +29,8 @@ type Spiller struct {
 	f      *Func
 	homes  []home // by cell
 	filled []filledCell
+	spans  Spans
+	taken  []takenSlot
 }
 
 type candidate struct {
@@ -42,6 +44,8 @@ type home struct {
 	lane    uint8
 	spilled bool
 }
+
+type takenSlot struct{ slot, until int32 }
 
 type filledCell struct{ old, fresh Cell }
 
@@ -99,9 +103,10 @@ func (s *Spiller) measure(a *Allocator, registers int) {
 	s.excess, s.uses = reuse.Zeroed(s.excess, len(a.busy)+1), reuse.Zeroed(s.uses, len(a.f.cells))
 	for c := range Cell(len(a.f.cells)) {
 		for first, end := range a.live.Ranges(c) {
-			first, end = a.pointsOf(first, end)
-			s.excess[first]++
-			s.excess[end]--
+			if first, end = a.pointsOf(first, end); !a.f.groupOf(c).closed {
+				s.excess[first]++
+				s.excess[end]--
+			}
 		}
 	}
 	live := int32(0)
@@ -151,7 +156,8 @@ func (s *Spiller) Spill(f *Func, victims []Cell) {
 			s.homes[member].spilled = true
 		}
 	}
-	f.Insts, f.spare = f.spare[:0], f.Insts
+	s.spans.Compute(f)
+	s.taken, f.Insts, f.spare = s.taken[:0], f.spare[:0], f.Insts
 	for i := range f.spare {
 		in := &f.spare[i]
 		if s.fill(in); in.Traits&Carries != 0 {
@@ -160,6 +166,17 @@ func (s *Spiller) Spill(f *Func, victims []Cell) {
 			s.spillResults(in)
 		}
 	}
+}
+
+// takeSlot returns a slot that is free throughout the span of some cell, counting from 1.
+func (s *Spiller) takeSlot(span Span) int32 {
+	i := slices.IndexFunc(s.taken, func(t takenSlot) bool { return t.until < span.First })
+	if i < 0 {
+		s.f.Slots++
+		i, s.taken = len(s.taken), append(s.taken, takenSlot{slot: int32(s.f.Slots)})
+	}
+	s.taken[i].until = span.Last
+	return s.taken[i].slot
 }
 
 // fleetingCell returns a cell whose life is too short to spill.
@@ -207,21 +224,29 @@ func (s *Spiller) fillCell(c Cell, firstFill int) Cell {
 
 // spillResults appends an instruction, and then stores its results if they are spilled.
 func (s *Spiller) spillResults(in *Inst) {
-	f, first := s.f, Cell(0)
-	store := Inst{Kind: mach.Spill, Op: uint64(f.Slots)}
+	f, first, span := s.f, Cell(0), Span{Last: -1}
+	for _, c := range in.Dst {
+		if s.homes[c].spilled {
+			span = Span{s.spans.Of[c].First, max(span.Last, s.spans.Of[c].Last)}
+		}
+	}
+	if span.Last < 0 {
+		f.Insts = append(f.Insts, *in)
+		return
+	}
+	slot := s.takeSlot(span)
+	store := Inst{Kind: mach.Spill, Op: uint64(slot - 1)}
 	for lane, c := range in.Dst {
 		if !s.homes[c].spilled {
 			continue
 		}
-		s.homes[c].slot, s.homes[c].lane = int32(f.Slots+1), uint8(lane)
+		s.homes[c].slot, s.homes[c].lane = slot, uint8(lane)
 		in.Dst[lane] = f.fleetingCell(int8(lane))
 		first = cmp.Or(first, in.Dst[lane])
 		f.Join(first, in.Dst[lane])
 		store.Src[0].Lanes[lane] = Operand(in.Dst[lane])
 	}
-	if f.Insts = append(f.Insts, *in); first != 0 {
-		f.Insts, f.Slots = append(f.Insts, store), f.Slots+1
-	}
+	f.Insts = append(f.Insts, *in, store)
 }
 
 // spillCarried appends a copy to carried cells, or stores what it would have given them.
@@ -233,8 +258,7 @@ func (s *Spiller) spillCarried(in *Inst) {
 	}
 	for i, c := range in.Dst[:in.Width] {
 		if s.homes[c].slot == 0 {
-			f.Slots++
-			s.homes[c].slot = int32(f.Slots)
+			s.homes[c].slot = s.takeSlot(s.spans.Of[c])
 		}
 		if in.Kind == mach.Copy {
 			value := f.fleetingCell(0)

@@ -27,6 +27,7 @@ type Vectorizer struct {
 	tainted []int32 // by cell: the search that found it to depend on an instruction
 	search  int32
 	waiting []int32
+	trial   Inst // kept here, since what a commuter sees escapes
 }
 
 // A Restraint is a limit on what is merged.
@@ -179,12 +180,13 @@ func (v *Vectorizer) merge(early, late int32, need affinity) bool {
 	var best Inst
 	most := -1
 	for form := 0; form <= Commutations && most < shared; form++ {
-		moved := *a
-		if form > 0 && !v.commute(&moved, form) {
+		moved := &v.trial
+		*moved = *a
+		if form > 0 && !v.commute(moved, form) {
 			continue
 		}
-		if n := f.commonSources(&moved, b, need); n > most && f.joinOperands(&moved, b) {
-			best, most = moved, n
+		if n := f.commonSources(moved, b, need); n > most && f.joinOperands(moved, b) {
+			best, most = *moved, n
 			f.rollBack(0)
 		}
 	}

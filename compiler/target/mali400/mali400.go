@@ -14,9 +14,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/shaderdb/shaderdb/compiler/internal/reuse"
 	"github.com/shaderdb/shaderdb/compiler/ir"
+	"github.com/shaderdb/shaderdb/compiler/lower"
 	"github.com/shaderdb/shaderdb/compiler/mach"
 	"github.com/shaderdb/shaderdb/compiler/mach/vec4"
 	"github.com/shaderdb/shaderdb/compiler/target"
@@ -38,6 +40,7 @@ var Target = target.Target{
 		Vec4:   true,
 		Lacks: ir.Ops(ir.OpFDiv, ir.OpFPow, ir.OpFFma, ir.OpFLerp, ir.OpIDot4, ir.OpUDot4, ir.OpIUDot4,
 			ir.OpIBitExtract, ir.OpUBitExtract, ir.OpBitInsert),
+		LacksHalves:       true,
 		FloatIntegers:     true,
 		LacksViewport:     true,
 		AlwaysPerspective: true,
@@ -72,6 +75,7 @@ func disassemble(code []byte) (string, error) {
 }
 
 type backend struct {
+	rewriter   ir.Rewriter
 	selector   selector
 	vectorizer vec4.Vectorizer
 	pixels     pixelBackend
@@ -92,12 +96,15 @@ func (b *backend) Compile(job *target.Job, binaries []target.Binary) ([]target.B
 	if err := b.selector.linear.Find(job.Program); err != nil {
 		return nil, err
 	}
-	for shader := range job.Program.Shaders() {
-		binary, err := b.compile(job, shader)
-		if err != nil {
-			return nil, err
+	first := len(binaries)
+	for _, stage := range [...]ir.Stage{ir.Fragment, ir.Vertex} { // the likelier to be refused first
+		if shader := job.Program.Shader(stage); shader != nil {
+			binary, err := b.compile(job, shader)
+			if err != nil {
+				return nil, err
+			}
+			binaries = slices.Insert(binaries, first, binary)
 		}
-		binaries = append(binaries, binary)
 	}
 	return binaries, nil
 }
@@ -105,6 +112,8 @@ func (b *backend) Compile(job *target.Job, binaries []target.Binary) ([]target.B
 func (b *backend) compile(job *target.Job, shader *ir.Shader) (target.Binary, error) {
 	s, state := &b.selector, &abi.State{Stage: shader.Stage}
 	binary := target.Binary{Stage: shader.Stage, State: state}
+	lower.Configure(&b.rewriter.Builder, &ir.Capabilities{Scalar: true, Vec4: true})
+	lower.BranchOnResources(&b.rewriter, shader, job.Program.Resources, abi.MaxSamplers)
 	err := s.run(job.Program, shader, state)
 	if err == nil {
 		err = job.Finished(passSelect, &s.code)
@@ -159,14 +168,21 @@ func (b *backend) compileFragment(job *target.Job, state *abi.State) (code []byt
 		b.vectorizer.Run(&c.Func, commute)
 		return job.Finished(passVectorize, c)
 	}
-	if err := merge(vec4.OnlyRelated); err != nil {
-		return nil, 0, err
-	}
-	if !p.fits(c) || job.ForceSpill {
-		*state = abi.State{Stage: state.Stage}
-		if err := cmp.Or(s.run(job.Program, s.shader, state), merge(vec4.OnlyByResults), p.squeeze(c, job.ForceSpill)); err != nil {
-			return nil, 0, err
+	fits := false
+	if !job.ForceSpill && !p.needsMore(c, allLanes) {
+		if err = merge(vec4.OnlyRelated); err == nil {
+			fits = p.fits(c)
 		}
+		if err == nil && !fits {
+			*state = abi.State{Stage: state.Stage}
+			err = s.run(job.Program, s.shader, state)
+		}
+	}
+	if err == nil && !fits {
+		err = cmp.Or(merge(vec4.OnlyByResults), p.squeeze(c, job.ForceSpill))
+	}
+	if err != nil {
+		return nil, 0, err
 	}
 	program := p.emitter.run(&p.bundled, &b.selector.uniforms, state)
 	if state.StackRows = c.arrayRows + c.Slots; job.Validate {

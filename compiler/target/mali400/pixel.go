@@ -2,6 +2,7 @@ package mali400
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/shaderdb/shaderdb/compiler/mach/vec4"
 	"github.com/shaderdb/shaderdb/compiler/target/mali400/isa/pp"
@@ -22,7 +23,7 @@ type pixelBackend struct {
 const (
 	allLanes     = vec4.Lanes * pp.NumRegs
 	ampleBudget  = allLanes - vec4.Lanes
-	modestBudget = allLanes / 2
+	modestBudget = allLanes - 2*vec4.Lanes
 )
 
 // forcedRegisters is how many a shader gets before it spills, when spilling is to be tested.
@@ -36,19 +37,30 @@ func (p *pixelBackend) attempt(c *code, budget int32) bool {
 	return ok
 }
 
-// prepare readies vectorized code, and reports whether it has any hope of fitting the registers.
-func (p *pixelBackend) prepare(c *code) bool {
-	c.splitRows()
-	return p.reorderer.Run(&c.Func, ampleBudget-vec4.Lanes) <= allLanes+vec4.Lanes
+// needsMore reports whether code, in the order that it has, keeps more than some lanes live.
+func (p *pixelBackend) needsMore(c *code, lanes int32) bool {
+	if c.NumCells() <= int(lanes) {
+		return false
+	}
+	p.bundler.spans.Compute(&c.Func)
+	return slices.Max(p.bundler.spans.Live) > lanes
 }
 
 // fits schedules for few bundles, and reports whether the registers then suffice.
-func (p *pixelBackend) fits(c *code) bool { return p.prepare(c) && p.attempt(c, ampleBudget) }
+func (p *pixelBackend) fits(c *code) bool {
+	c.splitRows()
+	return !p.needsMore(c, allLanes) && p.attempt(c, ampleBudget)
+}
 
 // squeeze schedules for few registers, and spills until they suffice.
 func (p *pixelBackend) squeeze(c *code, forceSpill bool) error {
+	c.splitRows()
+	p.reorderer.Run(&c.Func, modestBudget)
+	if p.needsMore(c, allLanes+vec4.Lanes) { // which saves an attempt that would fail
+		p.spiller.Spill(&c.Func, p.spiller.Relieve(&c.Func, pp.NumRegs))
+	}
 	budget, registers := int32(modestBudget), pp.NumRegs
-	if (p.fits(c) || p.attempt(c, budget)) && !forceSpill {
+	if p.attempt(c, budget) && !forceSpill {
 		return nil
 	}
 	if forceSpill {

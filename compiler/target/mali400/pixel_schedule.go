@@ -22,15 +22,15 @@ import (
 // so it may do so only while the lanes that they need, in the order that they came in, stay within a budget.
 type bundler struct {
 	*code
-	budget int32 // of live lanes
+	budget  int32    // of live lanes
 	bundles []bundle // of each block in turn
 	blocks  []bundledBlock
 
-	spans   vec4.Spans
-	nodes   []node     // by instruction
-	cells   []cellNode // by cell
-	edges   []edge
-	places  []memoryPlace
+	spans  vec4.Spans
+	nodes  []node     // by instruction
+	cells  []cellNode // by cell
+	edges  []edge
+	places []memoryPlace
 
 	first, end int32 // of the block
 	now        int32 // the bundle being filled
@@ -47,6 +47,9 @@ type node struct {
 	users int32 // the lanes that read it, and the instructions that must follow it, that are still to be placed
 	time  int32 // the earliest stage that it could have, counted from the start of the block
 	after int32 // the first edge to an instruction that it must follow
+	// writers holds the instruction of the block that computes all of each source, or -1.
+	writers [3]int32
+	refused int32 // the latest bundle that had no room for it, plus one
 
 	bundle int32 // of its earliest user
 	stage  int8
@@ -76,7 +79,7 @@ type memoryPlace struct{ store, loads int32 }
 
 // How many of the ready instructions are considered, and how many others one may pass.
 const (
-	window   = 12
+	window   = 8
 	farthest = 64
 )
 
@@ -156,7 +159,7 @@ func (b *bundler) study() {
 		if deferred {
 			continue
 		}
-		n.units = b.unitsFor(in)
+		n.units, n.writers = b.unitsFor(in), [3]int32{b.soleWriter(&in.Src[0]), b.soleWriter(&in.Src[1]), b.soleWriter(&in.Src[2])}
 		b.orderMemory(i)
 		n.time = nextTime(n.time, n)
 		for _, c := range in.Dst {
@@ -167,7 +170,7 @@ func (b *bundler) study() {
 			}
 		}
 	}
-	b.orderDiscards()
+	b.orderDiscard()
 	for i := b.first; i < b.end; i++ {
 		if n := &b.nodes[i]; n.users == 0 && n.units != 0 && n.op != opVarying {
 			b.ready = append(b.ready, i)
@@ -209,20 +212,14 @@ func (b *bundler) orderMemory(i int32) {
 	*place = memoryPlace{store: i + 1}
 }
 
-// orderDiscards keeps a pixel going until its neighbours have all the block's derivatives.
-func (b *bundler) orderDiscards() {
-	last := int32(-1)
-	for i := b.first; i < b.end; i++ {
-		if b.nodes[i].op != opDiscard {
-			continue
+// orderDiscard keeps a pixel going until its neighbours have all the block's derivatives.
+func (b *bundler) orderDiscard() {
+	nodes := b.nodes[b.first:b.end]
+	discard := slices.IndexFunc(nodes, func(n node) bool { return n.op == opDiscard })
+	for i := 0; discard >= 0 && i < len(nodes); i++ {
+		if op := nodes[i].op; op == opTexture || op == pp.Ddx || op == pp.Ddy {
+			b.follow(b.first+int32(discard), b.first+int32(i))
 		}
-		for j := b.first; j < b.end && last < 0; j++ {
-			if op := b.nodes[j].op; op == opTexture || op == pp.Ddx || op == pp.Ddy {
-				b.follow(i, j)
-			}
-		}
-		b.follow(i, last)
-		last = i
 	}
 }
 
@@ -250,10 +247,12 @@ func (b *bundler) placeBest(stops bool) bool {
 	for k := len(b.ready) - 1; k >= max(0, len(b.ready)-window) && b.ready[len(b.ready)-1]-b.ready[k] <= farthest; k-- {
 		i := b.ready[k]
 		n := &b.nodes[i]
-		if best >= 0 && n.time <= b.nodes[b.ready[best]].time || stops && n.op == opDiscard {
+		if best >= 0 && n.time <= b.nodes[b.ready[best]].time || n.refused > b.now || stops && n.op == opDiscard {
 			continue
 		}
-		if u, ok := b.unitFor(i); ok && b.isAffordable(i) {
+		if u, ok := b.unitFor(i); !ok {
+			n.refused = b.now + 1
+		} else if b.isAffordable(i) {
 			best, bestUnit = k, u
 		}
 	}
@@ -288,17 +287,17 @@ func (b *bundler) unitFor(i int32) (u pp.Unit, ok bool) {
 			break
 		}
 	}
-	if ok && (in.Src[0].Lanes[0].IsConstant() || in.Src[1].Lanes[0].IsConstant()) {
+	if ok = ok && !b.wouldStrandFetch(n); ok && (in.Src[0].Lanes[0].IsConstant() || in.Src[1].Lanes[0].IsConstant()) {
 		trial := here.words
 		_, ok = b.fit(&trial, in, !here.units.Has(pp.UnitLoad))
 	}
-	return u, ok && !b.wouldStrandFetch(in)
+	return u, ok
 }
 
 // wouldStrandFetch reports whether an instruction is the only reader of a fetch whose unit is taken. Waiting saves a move.
-func (b *bundler) wouldStrandFetch(in *vec4.Inst) bool {
-	for s := range in.Src {
-		if from := b.soleWriter(&in.Src[s]); from >= 0 {
+func (b *bundler) wouldStrandFetch(reader *node) bool {
+	for _, from := range reader.writers {
+		if from >= 0 {
 			if n := &b.nodes[from]; isFetch(n.op) && n.pipe == noBundle && n.users <= vec4.Lanes && !b.bundles[b.now].canFetch(n.op) {
 				return true
 			}
@@ -310,6 +309,9 @@ func (b *bundler) wouldStrandFetch(in *vec4.Inst) bool {
 // soleWriter returns the instruction of this block that computes all of a source, or -1.
 func (b *bundler) soleWriter(s *vec4.Source) int32 {
 	from := int32(-1)
+	if s.Lanes[0].IsConstant() {
+		return from
+	}
 	for _, o := range s.Lanes {
 		if !o.IsCell() {
 			continue
@@ -437,8 +439,8 @@ func (b *bundler) retire(i int32, u pp.Unit) {
 	if u == pp.UnitSampler {
 		stage = 0
 	}
-	for s := range in.Src {
-		b.noteReader(&in.Src[s], u, s)
+	for s, from := range b.nodes[i].writers {
+		b.noteReader(&in.Src[s], from, u, s)
 	}
 	for e := b.nodes[i].after; e != 0; e = b.edges[e].next {
 		b.release(b.edges[e].to, stage)
@@ -457,16 +459,13 @@ func (b *bundler) retire(i int32, u pp.Unit) {
 }
 
 // noteReader finds whether a source could come from a pipeline register.
-func (b *bundler) noteReader(source *vec4.Source, u pp.Unit, s int) {
-	from := b.soleWriter(source)
-	for _, o := range source.Lanes {
-		if o.IsCell() && (from < 0 || u <= pp.UnitLoad || u == pp.UnitStore) {
-			if i := b.writerOf(vec4.Cell(o)); i >= 0 {
-				b.nodes[i].pipe = noPipe
+func (b *bundler) noteReader(source *vec4.Source, from int32, u pp.Unit, s int) {
+	if from < 0 || u <= pp.UnitLoad || u == pp.UnitStore {
+		for _, o := range source.Lanes {
+			if o.IsCell() && b.writerOf(vec4.Cell(o)) >= 0 {
+				b.nodes[b.writerOf(vec4.Cell(o))].pipe = noPipe
 			}
 		}
-	}
-	if from < 0 {
 		return
 	}
 	n := &b.nodes[from]

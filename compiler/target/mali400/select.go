@@ -24,6 +24,9 @@ type selector struct {
 	skip    test    // of the if that is about to begin
 	demoted bool    // in an earlier block, or in a loop
 	demotes bool    // in this block
+	// The block's one discard: one more than its instruction, and its condition.
+	discarder int
+	discards  operand
 
 	linear isel.LinearVaryings
 	ports
@@ -35,7 +38,7 @@ func (s *selector) run(program *ir.Program, shader *ir.Shader, state *abi.State)
 	s.Start(s, shader.Entry(), &s.Func)
 	s.program, s.shader, s.state, s.vertex = program, shader, state, shader.Stage == ir.Vertex
 	s.constants, s.writers = s.constants[:0], reuse.Zeroed(s.writers, int(s.F.End()))
-	s.demotes, s.ports = false, ports{}
+	s.demotes, s.discarder, s.ports = false, 0, ports{}
 	s.demoted = s.F.Has(ir.OpDemote) && s.F.Has(ir.OpLoop)
 	switch {
 	case shader.PerSample:
@@ -56,11 +59,7 @@ func (s *selector) Instruction(v ir.Value, in *ir.Inst) {
 	before := len(s.Insts)
 	switch in.Op {
 	case ir.OpDiscard, ir.OpDemote:
-		t := test{cond: pp.Always}
-		if always, _ := s.F.Const(in.Arg(0)); s.F.Op(in.Arg(0)) != ir.OpConst || always == 0 {
-			t = s.test(in.Arg(0))
-		}
-		s.append(operation{op: opDiscard, detail: uint32(t.cond)}, t.x, t.y).Traits = vec4.Ordered
+		s.discard(in.Arg(0))
 		s.demotes = s.demotes || in.Op == ir.OpDemote
 	case ir.OpLoadInput:
 		s.Set(v, s.input(in))
@@ -116,7 +115,8 @@ func (s *selector) Plain(o operand) operand {
 
 // EndBlock implements [isel.LaneSelector].
 func (s *selector) EndBlock() {
-	s.varyings, s.inverseW, s.demoted = [numOrigins][vec4.Lanes]vec4.Cell{}, operand{}, s.demoted || s.demotes
+	s.varyings, s.inverseW = [numOrigins][vec4.Lanes]vec4.Cell{}, operand{}
+	s.demoted, s.discarder = s.demoted || s.demotes, 0
 }
 
 // append adds an instruction without a result.
@@ -200,6 +200,22 @@ func (s *selector) test(v ir.Value) test {
 }
 
 func (t test) opposite() test { return test{pp.Always &^ t.cond, t.x, t.y} }
+
+// discard takes over the condition of any that the block has already. Since a discard must wait for the
+// block's derivatives, each would otherwise keep a register.
+func (s *selector) discard(cond ir.Value) {
+	t, value := s.test(cond), s.Value(cond)
+	if s.discarder > 0 {
+		s.Insts[s.discarder-1] = vec4.Inst{Kind: mach.Erased}
+		value = s.logic(ir.OpOr, s.discards, value)
+		t = test{pp.Less | pp.Greater, value, s.literal(0)}
+	}
+	if s.is(s.Value(cond), 1) {
+		t = test{cond: pp.Always}
+	}
+	s.append(operation{op: opDiscard, detail: uint32(t.cond)}, t.x, t.y).Traits = vec4.Ordered
+	s.discarder, s.discards = len(s.Insts), value
+}
 
 // Test implements [isel.LaneSelector]. The vertex processor branches on a number that is not zero.
 func (s *selector) Test(cond ir.Value) (swapped bool) {

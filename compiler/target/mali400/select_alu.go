@@ -35,7 +35,7 @@ func (s *selector) arithmetic(v ir.Value, in *ir.Inst) operand {
 		return x
 	case from.IsFloat() && !in.Type.IsInt():
 		return s.floatOp(v, in, x, y)
-	case from.IsBool() && in.Type.IsBool():
+	case from.IsBool() && in.Type.IsBool(), from == ir.I32 && in.Op == ir.OpIEq: // which chooses a resource
 		return s.logic(in.Op, x, y)
 	case in.Op != ir.OpIMul && in.Op != ir.OpIAdd || in.Type != ir.I32: // Those make offsets, which their users take apart.
 		s.Lacks("the bits of integers and floats")
@@ -62,6 +62,8 @@ func (s *selector) floatOp(v ir.Value, in *ir.Inst, x, y operand) operand {
 		return s.commutative(pp.Max, x, y)
 	case ir.OpFEq, ir.OpFNe, ir.OpFLt, ir.OpFGe:
 		return s.compare(orders[in.Op], x, y)
+	case ir.OpFLdexp:
+		return s.mul(x, s.function(pp.Exp2, y))
 	case ir.OpFFloor:
 		return s.emit(pp.Floor, x)
 	case ir.OpFFract:
