@@ -17,13 +17,56 @@ type allocator struct {
 	*code
 	ties *ties
 	live *mach.Liveness
-	busy [4][]regSet
+	busy [4]timeline
 	// clauses has, by instruction, the number of its ALU clause, or 0.
 	clauses []int32
 	regs    int // how many are used
 }
 
 type regSet struct{ low, high uint64 }
+
+func (s *regSet) add(t regSet) { s.low, s.high = s.low|t.low, s.high|t.high }
+
+// A timeline holds the busy registers of a channel. A life that covers a whole stretch of points is
+// noted once for the stretch, so long lives are cheap.
+type timeline struct {
+	points    []regSet
+	stretches []struct{ throughout, somewhere regSet }
+}
+
+const stretchPoints = 32
+
+func (l *timeline) reset(points int) {
+	l.points, l.stretches = reuse.Zeroed(l.points, points), reuse.Zeroed(l.stretches, points/stretchPoints+1)
+}
+
+// busy returns the registers that are busy anywhere in a span.
+func (l *timeline) busy(first, end int32) (taken regSet) {
+	for first < end {
+		stretch, next := &l.stretches[first/stretchPoints], min((first/stretchPoints+1)*stretchPoints, end)
+		if taken.add(stretch.throughout); next-first == stretchPoints {
+			taken.add(stretch.somewhere)
+			first = next
+		}
+		for ; first < next; first++ {
+			taken.add(l.points[first])
+		}
+	}
+	return taken
+}
+
+func (l *timeline) occupy(first, end int32, set regSet) {
+	for first < end {
+		stretch, next := &l.stretches[first/stretchPoints], min((first/stretchPoints+1)*stretchPoints, end)
+		if stretch.somewhere.add(set); next-first == stretchPoints {
+			stretch.throughout.add(set)
+			first = next
+		}
+		for ; first < next; first++ {
+			l.points[first].add(set)
+		}
+	}
+}
 
 // sink takes what instructions that always write have no use for.
 const sink = isa.NumRegs - 1
@@ -40,7 +83,7 @@ func (a *allocator) run(c *code, t *ties, live *mach.Liveness) bool {
 	}
 	a.code, a.ties, a.live, a.regs = c, t, live, 0
 	for channel := range a.busy {
-		a.busy[channel] = reuse.Zeroed(a.busy[channel], len(c.Insts)+2)
+		a.busy[channel].reset(len(c.Insts) + 2)
 	}
 	a.numberClauses()
 	for quad := range t.cells {
@@ -77,13 +120,11 @@ func (a *allocator) place(quad mach.Cell) bool {
 	cells := a.ties.cells
 	local := cells[quad].size == 1 && !cells[quad].rewritten
 	for web := quad; web != 0; web = cells[web].nextInQuad {
-		busy := a.busy[a.ties.channelOf(web)]
+		line := &a.busy[a.ties.channelOf(web)]
 		for cell := web; cell != 0; cell = cells[cell].nextInWeb {
 			for first, end := range a.live.Ranges(cell) {
 				local = local && a.clauses[first-1] != 0 && a.clauses[first-1] == a.clauses[end-1]
-				for _, set := range busy[first:end] {
-					taken.low, taken.high = taken.low|set.low, taken.high|set.high
-				}
+				taken.add(line.busy(first, end))
 			}
 		}
 	}
@@ -110,10 +151,7 @@ func (a *allocator) occupy(quad mach.Cell, reg int) {
 		for cell := web; cell != 0; cell = cells[cell].nextInWeb {
 			a.Place(cell, mach.Unit(4*reg+int(channel)))
 			for first, end := range a.live.Ranges(cell) {
-				points := a.busy[channel][first:end]
-				for i := range points {
-					points[i].low, points[i].high = points[i].low|set.low, points[i].high|set.high
-				}
+				a.busy[channel].occupy(first, end, set)
 			}
 		}
 	}

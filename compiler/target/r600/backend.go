@@ -88,9 +88,28 @@ var (
 	errNoRoom    = errors.New("r600: the shader does not fit the registers")
 )
 
+// hopelessPressure is one in the order of the source at which only spilling is worth a try.
+const hopelessPressure = 440
+
 func (b *backend) compile(s *stage) (target.Binary, error) {
+	untouched := false
 	for _, e := range pick(b.job.ForceSpill, forcedEffort, efforts) {
-		switch err := b.attempt(s, e); {
+		c := &b.selector.code
+		if !untouched {
+			if err := b.selector.run(b.job.Program, s); err != nil {
+				return target.Binary{}, err
+			}
+			if err := b.job.Finished(passSelect, c); err != nil {
+				return target.Binary{}, err
+			}
+			if b.live.Pressure[mach.PerLane] = 0; c.hasCopies || e.pressure > 0 || len(c.Insts) > hopelessPressure {
+				b.live.Compute(&c.Func)
+			}
+		}
+		if untouched = e.pressure == 0 && b.live.Pressure[mach.PerLane] > hopelessPressure; untouched {
+			continue
+		}
+		switch err := b.fit(c, e); {
 		case err == nil:
 			return b.generate()
 		case !errors.Is(err, errNoRoom):
@@ -100,27 +119,19 @@ func (b *backend) compile(s *stage) (target.Binary, error) {
 	return target.Binary{}, errNoRoom
 }
 
-func (b *backend) attempt(s *stage, e effort) error {
-	c := &b.selector.code
-	if err := b.selector.run(b.job.Program, s); err != nil {
-		return err
-	}
-	if err := b.job.Finished(passSelect, c); err != nil {
-		return err
-	}
-	if b.ties.start(c); e.pressure > 0 {
-		b.live.Compute(&c.Func)
+// fit takes selected code as far as registers. It needs its liveness, to spill or to coalesce.
+func (b *backend) fit(c *code, e effort) error {
+	if e.pressure > 0 {
 		b.spiller.Spill(&c.Func, &b.live, e.pressure)
 		b.selector.selectSpills()
 		if err := errors.Join(b.selector.err, b.job.Finished(passSpill, c)); err != nil {
 			return err
 		}
-		b.ties.start(c)
-	} else if c.hasCopies {
-		b.live.Compute(&c.Func)
+	}
+	if b.ties.start(c); e.pressure == 0 && c.hasCopies {
 		b.ties.coalesce(&b.live)
 	}
-	b.ties.gather()
+	b.ties.gather(e != efforts[0])
 	if err := b.job.Finished(passTie, c); err != nil {
 		return err
 	}

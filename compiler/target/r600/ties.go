@@ -19,6 +19,7 @@ type ties struct {
 	cells []tie
 	lives []span // see coalesce
 	moves []move
+	apart bool
 }
 
 type tie struct {
@@ -110,8 +111,10 @@ func (t *ties) join(a, b mach.Cell) {
 // A move is a copy that was added for a wish.
 type move struct{ to, from mach.Cell }
 
-// gather meets the wishes of each operation, and turns the copies that are left into moves.
-func (t *ties) gather() {
+// gather meets the wishes of each operation, and turns the copies that are left into moves. Apart, it
+// gives each wish new cells: a long life in a quad is hard to place when registers are short.
+func (t *ties) gather(apart bool) {
+	t.apart = apart
 	old := t.relist()
 	for i := 0; i < len(old); {
 		end := t.operationEnd(old, i)
@@ -183,7 +186,8 @@ func (t *ties) keepParity(in *mach.Inst, d *detail) {
 func (t *ties) together(cells *[4]mach.Ref, aligned bool) {
 	const all = 0b1111
 	best := uint8(all)
-	for first := 0; first < len(cells) && best != 0; first++ {
+	alone := !aligned && cells[1]|cells[2]|cells[3] == 0
+	for first := 0; first < len(cells) && best != 0 && (alone || !t.apart); first++ {
 		if cells[first] == 0 {
 			continue
 		}
