@@ -10,6 +10,7 @@ import (
 	"github.com/shaderdb/shaderdb/compiler/mach"
 	"github.com/shaderdb/shaderdb/compiler/opt"
 	"github.com/shaderdb/shaderdb/compiler/target"
+	"github.com/shaderdb/shaderdb/compiler/target/internal/isel"
 	"github.com/shaderdb/shaderdb/compiler/target/r600/abi"
 	"github.com/shaderdb/shaderdb/compiler/target/r600/isa"
 )
@@ -84,8 +85,7 @@ type effort struct {
 
 var (
 	efforts      = []effort{{window: 96}, {window: 12}, {12, 400}, {8, 280}, {4, 120}, {1, 16}}
-	forcedEffort = []effort{{8, 8}}
-	errNoRoom    = errors.New("r600: the shader does not fit the registers")
+	forcedEffort = []effort{{8, isel.ForcedSpillLimit}}
 )
 
 // hopelessPressure is one in the order of the source at which only spilling is worth a try.
@@ -112,11 +112,11 @@ func (b *backend) compile(s *stage) (target.Binary, error) {
 		switch err := b.fit(c, e); {
 		case err == nil:
 			return b.generate()
-		case !errors.Is(err, errNoRoom):
+		case !errors.Is(err, isel.ErrNoRoom):
 			return target.Binary{}, err
 		}
 	}
-	return target.Binary{}, errNoRoom
+	return target.Binary{}, isel.ErrNoRoom
 }
 
 // fit takes selected code as far as registers. It needs its liveness, to spill or to coalesce.
@@ -140,7 +140,7 @@ func (b *backend) fit(c *code, e effort) error {
 		return err
 	}
 	if b.live.Compute(&c.Func); !b.allocator.run(c, &b.ties, &b.live) {
-		return errNoRoom
+		return isel.ErrNoRoom
 	}
 	if b.job.Validate {
 		if err := mach.CheckLanes(&c.Func); err != nil {

@@ -3,6 +3,7 @@ package r600
 import (
 	"github.com/shaderdb/shaderdb/compiler/internal/reuse"
 	"github.com/shaderdb/shaderdb/compiler/mach"
+	"github.com/shaderdb/shaderdb/compiler/target/internal/isel"
 	"github.com/shaderdb/shaderdb/compiler/target/r600/isa"
 )
 
@@ -14,8 +15,7 @@ type builder struct {
 	// What was made in a scope may be used again until that closes.
 	scope  scope
 	closed []bool
-	recent [32]remembered
-	latest int
+	recent isel.Recent[recipe, operand]
 
 	read []bool
 }
@@ -23,16 +23,14 @@ type builder struct {
 // A scope numbers an arm or a body. 0 is none.
 type scope int32
 
-type remembered struct {
-	op     isa.Op
-	scope  scope
-	src    [3]operand
-	result operand
+type recipe struct {
+	op  isa.Op
+	src [3]operand
 }
 
 func (b *builder) reset() {
 	b.code.reset()
-	b.writers, b.scope, b.closed, b.latest = b.writers[:0], 1, append(b.closed[:0], true, false), 0
+	b.writers, b.scope, b.closed, b.recent = b.writers[:0], 1, append(b.closed[:0], true, false), b.recent[:0]
 }
 
 // plain returns an operand without modifiers.
@@ -105,15 +103,12 @@ func (b *builder) op1(op isa.Op, x operand) operand    { return b.op3(op, x, ope
 
 // shared is op3 for what the IR does not have, and so has not numbered. It may find the result among the last few.
 func (b *builder) shared(op isa.Op, x, y, z operand) operand {
-	src := [...]operand{x, y, z}
-	for i := range b.recent[:min(b.latest, len(b.recent))] {
-		if r := &b.recent[i]; r.op == op && r.src == src && !b.closed[r.scope] {
-			return r.result
-		}
+	key := recipe{op, [...]operand{x, y, z}}
+	result, ok := b.recent.Find(key, len(b.Insts))
+	if !ok {
+		result = b.op3(op, x, y, z)
+		b.recent.Add(key, result, len(b.Insts))
 	}
-	result := b.op3(op, x, y, z)
-	b.recent[b.latest%len(b.recent)] = remembered{op, b.scope, src, result}
-	b.latest++
 	return result
 }
 

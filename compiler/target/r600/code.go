@@ -159,7 +159,7 @@ func (c *code) last() *mach.Inst { return &c.Insts[len(c.Insts)-1] }
 
 // relist starts the instructions anew, and returns them as they were.
 func (c *code) relist() []mach.Inst {
-	c.Insts, c.spare = c.spare[:0], c.Insts
+	c.Insts, c.spare = slices.Grow(c.spare[:0], len(c.Insts)+len(c.Insts)/4), c.Insts
 	return c.spare
 }
 

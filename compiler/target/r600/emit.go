@@ -40,6 +40,7 @@ type openRegion struct {
 
 func (e *emitter) run(c *code, stage ir.Stage) []byte {
 	e.code, e.program, e.clauses, e.stats, e.unsettled = c, e.program[:0], e.clauses[:0], [numStats]int64{}, false
+	e.clauses = slices.Grow(e.clauses, 3*len(c.Insts))
 	e.acknowledged = slices.ContainsFunc(c.controls, func(cf isa.CF) bool { return cf.Mark })
 	if stage == ir.Vertex {
 		e.append(isa.CF{Op: isa.CallFetch})

@@ -73,7 +73,8 @@ const fetchHeight = 4
 
 func (s *scheduler) run(c *code, t *ties, window int, dots bool) {
 	s.code, s.ties, s.old, s.window, s.dots = c, t, c.relist(), window, dots
-	s.nodes, s.edges, s.webs = append(s.nodes[:0], node{}), append(s.edges[:0], edge{}), reuse.Zeroed(s.webs, c.NumCells())
+	s.nodes, s.edges = append(slices.Grow(s.nodes[:0], len(s.old)+1), node{}), append(slices.Grow(s.edges[:0], 2*len(s.old)), edge{})
+	s.webs = reuse.Zeroed(s.webs, c.NumCells())
 	s.load, s.number = [4]int32{}, 1
 	for i := range s.old {
 		if in := &s.old[i]; in.Kind != mach.Copy {

@@ -1,6 +1,8 @@
 package r600
 
 import (
+	"slices"
+
 	"github.com/shaderdb/shaderdb/compiler/mach"
 	"github.com/shaderdb/shaderdb/compiler/target/r600/isa"
 )
@@ -45,6 +47,7 @@ func (s *selector) writeScratch(element, data operand) {
 // selectSpills turns the spiller's stores and loads into operations, and moves them out of those that they were put in.
 func (s *selector) selectSpills() {
 	old, first := s.relist(), s.state.Scratch
+	s.details = slices.Grow(s.details, len(old))
 	for i := 0; i < len(old); {
 		end := i + 1
 		for started := false; end <= len(old); end++ { // to the last part of the next operation

@@ -152,13 +152,8 @@ func (s *selector) made(v ir.Value, op ir.Op) *ir.Inst {
 
 // lane returns one lane of a vector or a scalar.
 func (s *selector) lane(v ir.Value, i int) operand {
-	switch in := s.f.Inst(v); {
-	case in.Type.Lanes() <= 1 || in.Op == ir.OpUndef:
+	if v, i = isel.LaneOf(s.f, v, i); i < 0 {
 		return s.value(v)
-	case in.Op == ir.OpVec:
-		return s.value(s.f.Args(v)[i])
-	case in.Op == ir.OpSwizzle:
-		return s.lane(in.Arg(0), ir.Swizzle(in.Imm).Lane(i))
 	}
 	return s.parts[int(s.values[v].value)+i]
 }
@@ -186,10 +181,10 @@ func (s *selector) keep(parts ...operand) operand {
 
 // Scoped implements [isel.Selector].
 func (s *selector) Scoped(span ir.Span) {
-	outer := s.scope
+	outer, recent := s.scope, len(s.recent)
 	s.scope, s.closed = scope(len(s.closed)), append(s.closed, false)
 	s.span(span)
-	s.closed[s.scope], s.scope = true, outer
+	s.closed[s.scope], s.scope, s.recent = true, outer, s.recent[:recent]
 }
 
 // Carry implements [isel.Selector].

@@ -5,20 +5,10 @@ import (
 
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/mach"
+	"github.com/shaderdb/shaderdb/compiler/target/internal/isel"
 	"github.com/shaderdb/shaderdb/compiler/target/r600/abi"
 	"github.com/shaderdb/shaderdb/compiler/target/r600/isa"
 )
-
-// splitOffset takes the constant off an offset. The base is none for a constant alone.
-func (s *selector) splitOffset(offset ir.Value) (base ir.Value, bytes int) {
-	if n, ok := s.f.Const(offset); ok {
-		return ir.None, int(int32(n))
-	}
-	if in := s.made(offset, ir.OpIAdd); in != nil && s.f.Op(in.Arg(1)) == ir.OpConst {
-		return in.Arg(0), int(int32(s.f.Inst(in.Arg(1)).Imm))
-	}
-	return offset, 0
-}
 
 // splitStride takes a constant factor off an offset, if that is a stride that a buffer can have.
 func (s *selector) splitStride(offset ir.Value) (index ir.Value, stride int) {
@@ -36,7 +26,7 @@ func (s *selector) splitStride(offset ir.Value) (index ir.Value, stride int) {
 
 // dwordIndex returns an offset in dwords.
 func (s *selector) dwordIndex(offset ir.Value) operand {
-	base, bytes := s.splitOffset(offset)
+	base, bytes := isel.SplitSum(s.f, offset)
 	index, stride := s.splitStride(base)
 	switch {
 	case base == ir.None:
@@ -122,7 +112,7 @@ func (s *selector) bitOf(offset operand) operand {
 
 func (s *selector) loadBuffer(in *ir.Inst, r resource) (lanes [4]operand) {
 	access, words := in.Imm.Access(), in.Type.Lanes()
-	base, bytes := s.splitOffset(in.Arg(1))
+	base, bytes := isel.SplitSum(s.f, in.Arg(1))
 	traits := pick(in.IsPure(), 0, mach.Reads)
 	if r.kind == ir.CounterBuffer {
 		for i := range words {

@@ -40,7 +40,7 @@ type tie struct {
 
 // start makes each cell a web and a quad of its own, but for the inputs that share a register.
 func (t *ties) start(c *code) {
-	t.code, t.cells = c, t.cells[:0]
+	t.code, t.cells = c, slices.Grow(t.cells[:0], c.NumCells()+c.NumCells()/2)
 	var inputs [isa.NumRegs]mach.Cell
 	for cell := range mach.Cell(c.NumCells()) {
 		if t.add(); c.IsInput(cell.Ref(1)) {

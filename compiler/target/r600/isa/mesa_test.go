@@ -1,15 +1,14 @@
 package isa
 
 import (
-	"bufio"
-	"compress/gzip"
 	"fmt"
-	"os"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/shaderdb/shaderdb/compiler/target/internal/peertest"
 )
 
 // unencoded matches what a row's text takes from other words: the slot, the literals and the extended locks.
@@ -30,18 +29,7 @@ func roundTrip(words []uint32, isALU bool) (text fmt.Stringer, again []uint32, e
 }
 
 func TestMesaVectorsRoundTrip(t *testing.T) {
-	file, err := os.Open("../../../../../shared/isa/r600.tsv.gz")
-	if err != nil {
-		t.Skipf("needs the encoding vectors in ../shared: %v", err)
-	}
-	defer func() { _ = file.Close() }()
-	rows, err := gzip.NewReader(file)
-	if err != nil {
-		t.Fatal(err)
-	}
-	count, wrong := 0, 0
-	for lines := bufio.NewScanner(rows); lines.Scan() && wrong < 20; count++ {
-		digits, text, _ := strings.Cut(lines.Text(), "\t")
+	for digits, text := range peertest.Vectors(t, "r600") {
 		var words []uint32
 		for field := range strings.FieldsSeq(digits) {
 			word, err := strconv.ParseUint(field, 16, 32)
@@ -56,10 +44,6 @@ func TestMesaVectorsRoundTrip(t *testing.T) {
 		in, again, err := roundTrip(words, text[1] == ':')
 		if err != nil || !slices.Equal(again, words) || !slices.Equal(strings.Fields(in.String()), strings.Fields(unencoded.ReplaceAllString(text, ""))) {
 			t.Errorf("%s %s: got %08X %s, %v", digits, text, again, in, err)
-			wrong++
 		}
-	}
-	if count == 0 {
-		t.Fatal("no vectors")
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"math/bits"
 
 	"github.com/shaderdb/shaderdb/compiler/ir"
+	"github.com/shaderdb/shaderdb/compiler/target/internal/simt"
 	"github.com/shaderdb/shaderdb/compiler/target/r600/abi"
 	"github.com/shaderdb/shaderdb/compiler/target/r600/isa"
 )
@@ -106,11 +107,11 @@ func (w *wave) constant(src isa.Source, step *isa.Step, g *isa.Group) uint32 {
 }
 
 // finish applies the modifiers of a result, and sends it where it goes.
-func (w *wave) finish(in *isa.ALU, result *lanes, active mask) {
+func (w *wave) finish(in *isa.ALU, result *lanes, active simt.Mask) {
 	if !in.Clamp && in.Scale == 0 && !in.Writes() && !in.Op.Is(isa.Predicates|isa.Kills) {
 		return
 	}
-	for lane := range active.each {
+	for lane := range active.All() {
 		if in.Scale != 0 {
 			result[lane] = toBits(toFloat(result[lane]) * [...]float32{1, 2, 4, 0.5}[in.Scale])
 		}
@@ -142,7 +143,7 @@ func (w *wave) execute(g *isa.Group, slot int) {
 		w.address = args[0]
 	case isa.OpSetIndex0, isa.OpSetIndex1:
 		index := isa.Index0 + isa.Index(in.Op-isa.OpSetIndex0)
-		w.index[index], w.hasIndex[index] = w.address[bits.TrailingZeros64(uint64(w.active))], true
+		w.index[index], w.hasIndex[index] = w.address[w.active.First()], true
 	default:
 		if compute := scalarOp(in.Op); compute != nil {
 			for lane := range w.span() {

@@ -184,7 +184,7 @@ func (w *wave) emit(in *isa.CF) {
 		w.failf("there is no such stream")
 		return
 	}
-	for lane := range w.active.each {
+	for lane := range w.active.All() {
 		p, s := &w.primitives[lane], &w.streams[lane][in.Count]
 		if in.Op == isa.CutVertex {
 			p.EndStrip(in.Count)

@@ -59,7 +59,7 @@ func share(memory gpu.Buffer, op isa.ShareOp, address, a, b uint32) uint32 {
 
 func (w *wave) accessLocal(op isa.ShareOp, offset uint8, args *[3]lanes) {
 	var old lanes
-	for lane := range w.active.each {
+	for lane := range w.active.All() {
 		if old[lane] = share(w.local, op, args[0][lane], args[1][lane], args[2][lane]); op == isa.ShareWritePair {
 			w.local.Store(args[0][lane]+4*uint32(offset), 4, uint64(args[2][lane]))
 		}
@@ -136,7 +136,7 @@ func (w *wave) export(in *isa.CF) {
 				continue
 			}
 			values := w.selected(in.Reg+n, in.Swizzle[c])
-			for lane := range (w.active & w.valid).each {
+			for lane := range (w.active & w.valid).All() {
 				w.output(lane, word.Slot)[word.Component] = values[lane]
 			}
 		}
@@ -157,7 +157,7 @@ func (w *wave) write(in *isa.CF) {
 			continue
 		}
 		values := w.read(in.Reg, c)
-		for lane := range w.enabled(in).each {
+		for lane := range w.enabled(in).All() {
 			dword := uint32(in.Base) + uint32(c) + index[lane]*uint32(in.ElementSize+1)
 			switch {
 			case in.Op == isa.WriteScratch:
@@ -196,11 +196,11 @@ func (w *wave) writeTarget(in *isa.CF) {
 	w.read(in.IndexReg, isa.X)
 	vector := func(reg uint8, lane int) (v gpu.Vec4) {
 		for c := range v {
-			v[c] = junk ^ (junk^w.regs[reg][c][lane])&truth(w.written[reg][c].has(lane))
+			v[c] = junk ^ (junk^w.regs[reg][c][lane])&truth(w.written[reg][c].Has(lane))
 		}
 		return v
 	}
-	for lane := range w.enabled(in).each {
+	for lane := range w.enabled(in).All() {
 		data, at := vector(in.Reg, lane), vector(in.IndexReg, lane)
 		var old gpu.Vec4
 		switch coord := texelCoord(resource.Texture, at); {

@@ -191,7 +191,7 @@ func (m *machine) ShadeQuads(env *gpu.Env, setup *gpu.Setup, quads []gpu.Quad) e
 		w := m.spawn(0, 4*len(batch), func(in *abi.Input, lane int) uint32 { return pixelInput(setup, in, &batch[lane/4], lane%4) })
 		w.quads = batch
 		w.output = func(lane int, slot ir.Slot) *gpu.Vec4 { return batch[lane/4].Out[lane%4].Output(slot) }
-		for lane := range w.active.each {
+		for lane := range w.active.All() {
 			if batch[lane/4].Coverage[lane%4] == 0 {
 				w.valid &^= 1 << lane
 			}
@@ -200,7 +200,7 @@ func (m *machine) ShadeQuads(env *gpu.Env, setup *gpu.Setup, quads []gpu.Quad) e
 			return err
 		}
 		for lane := range 4 * len(batch) {
-			batch[lane/4].Out[lane%4].Discarded = !w.valid.has(lane)
+			batch[lane/4].Out[lane%4].Discarded = !w.valid.Has(lane)
 		}
 	}
 	return nil

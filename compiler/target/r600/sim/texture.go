@@ -5,6 +5,7 @@ import (
 
 	"github.com/shaderdb/shaderdb/compiler/gpu"
 	"github.com/shaderdb/shaderdb/compiler/ir"
+	"github.com/shaderdb/shaderdb/compiler/target/internal/simt"
 	"github.com/shaderdb/shaderdb/compiler/target/r600/abi"
 	"github.com/shaderdb/shaderdb/compiler/target/r600/isa"
 )
@@ -19,7 +20,7 @@ type lookup struct {
 	sampler *gpu.Sampler
 }
 
-func (w *wave) fetch(in *isa.Fetch, enabled mask) {
+func (w *wave) fetch(in *isa.Fetch, enabled simt.Mask) {
 	l := lookup{wave: w, in: in, args: [4]*lanes{&zeros, &zeros, &zeros, &zeros}}
 	for i, lane := range in.Operands() {
 		l.args[i] = w.selected(in.Src, lane)
@@ -31,14 +32,14 @@ func (w *wave) fetch(in *isa.Fetch, enabled mask) {
 		}
 	}
 	var results [isa.WaveSize]gpu.Vec4
-	for lane := range enabled.each {
+	for lane := range enabled.All() {
 		results[lane] = l.result(lane)
 	}
 	for c, source := range in.DstSel {
 		if source == isa.Masked {
 			continue
 		}
-		for lane := range enabled.each {
+		for lane := range enabled.All() {
 			r := &results[lane]
 			w.regs[in.Dst][c][lane] = [...]uint32{r[0], r[1], r[2], r[3], isa.One: floatOne, isa.Masked: 0}[source]
 		}

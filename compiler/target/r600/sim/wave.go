@@ -2,25 +2,15 @@ package sim
 
 import (
 	"fmt"
-	"math/bits"
 
 	"github.com/shaderdb/shaderdb/compiler/gpu"
 	"github.com/shaderdb/shaderdb/compiler/ir"
+	"github.com/shaderdb/shaderdb/compiler/target/internal/simt"
 	"github.com/shaderdb/shaderdb/compiler/target/r600/isa"
 )
 
 // lanes is a value in each invocation of a wave.
 type lanes [isa.WaveSize]uint32
-
-// A mask is a set of lanes.
-type mask uint64
-
-func (m mask) has(lane int) bool { return m>>lane&1 != 0 }
-
-func (m mask) each(yield func(lane int) bool) {
-	for ; m != 0 && yield(bits.TrailingZeros64(uint64(m))); m &= m - 1 {
-	}
-}
 
 // A wave is up to 64 invocations that run in step.
 type wave struct {
@@ -30,11 +20,11 @@ type wave struct {
 
 	pc, nextGroup int
 	// Valid lanes are neither helpers nor killed.
-	active, valid mask
+	active, valid simt.Mask
 	stack         []frame
 
 	regs    [isa.NumRegs][4]lanes
-	written [isa.NumRegs][4]mask
+	written [isa.NumRegs][4]simt.Mask
 	arithmetic
 	index     [isa.Index1 + 1]uint32
 	hasIndex  [isa.Index1 + 1]bool
@@ -52,9 +42,9 @@ type wave struct {
 // A frame is an entry of the branch stack.
 type frame struct {
 	loop   bool
-	before mask
+	before simt.Mask
 	// For a loop, the lanes that wait for its next turn.
-	continued mask
+	continued simt.Mask
 }
 
 func (w *wave) reset(count int) {
@@ -100,7 +90,7 @@ func splat(value uint32) (all lanes) {
 }
 
 // enabled returns the lanes that an instruction acts for.
-func (w *wave) enabled(in *isa.CF) mask {
+func (w *wave) enabled(in *isa.CF) simt.Mask {
 	if in.ValidPixels {
 		return w.active & w.valid
 	}
