@@ -21,8 +21,9 @@ func (p *vertexNumberer) Visit(c *ir.Copier, v ir.Value) bool {
 	count := p[c.Src.Inst(v).Imm]
 	number := count.get(c.Builder)
 	c.Emit(ir.OpStoreOutput, ir.Void, ir.ImmOf(ir.IO{Slot: ir.SlotVertexFlags}), ir.None, ir.None, number)
+	c.Copy(v)
 	c.Store(count.pointer, c.Binary(ir.OpIAdd, number, c.Int(1)))
-	return false
+	return true
 }
 
 // LeaveLoopsOnDiscard suits a fragment shader to hardware on which a discarded invocation runs on. That one

@@ -69,7 +69,7 @@ func (s *selector) bindKind(table *[]abi.Binding, r resource) (number uint8, fir
 // the instruction that uses that must come next.
 func (s *selector) bind(table *[]abi.Binding, r resource, register isa.Index) (uint8, isa.Index) {
 	known, scarce := r.which.kind == literal, table != &s.state.Resources
-	if known && !(s.indexes && scarce) { // or else it may be bound with its kind too
+	if known && (!s.indexes || !scarce) { // or else it may be bound with its kind too
 		return bindOne(table, abi.Binding{View: r.view, Stride: r.stride, Resource: r.which.value}), isa.NoIndex
 	}
 	number, first := s.bindKind(table, r)

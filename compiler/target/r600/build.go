@@ -28,8 +28,8 @@ type recipe struct {
 	src [3]operand
 }
 
-func (b *builder) reset() {
-	b.code.reset()
+func (b *builder) reset(expected int) {
+	b.code.reset(expected)
 	b.writers, b.scope, b.closed, b.recent = b.writers[:0], 1, append(b.closed[:0], true, false), b.recent[:0]
 }
 
@@ -191,13 +191,13 @@ func (b *builder) sweep() {
 			first--
 		}
 		operation := b.trim(b.Insts[first:end])
-		for i := len(operation) - 1; i >= 0; i-- {
+		for i := range operation {
 			for _, src := range operation[i].Src {
 				b.read[src.First()] = true
 			}
-			kept--
-			b.Insts[kept] = operation[i]
 		}
+		kept -= len(operation)
+		copy(b.Insts[kept:], operation)
 		end = first
 	}
 	b.Insts = b.Insts[:copy(b.Insts, b.Insts[kept:])]

@@ -1,6 +1,10 @@
 package r600
 
-import "github.com/shaderdb/shaderdb/compiler/mach"
+import (
+	"slices"
+
+	"github.com/shaderdb/shaderdb/compiler/mach"
+)
 
 // A span is the points from first up to, but not including, end.
 type span struct{ first, end int32 }
@@ -14,8 +18,7 @@ const maxSpans = 64
 func (t *ties) coalesce(live *mach.Liveness) {
 	t.lives = t.lives[:0]
 	// The last go first, so that what a loop repeats is served before what leads into it.
-	for i := len(t.Insts) - 1; i >= 0; i-- {
-		in := &t.Insts[i]
+	for _, in := range slices.Backward(t.Insts) {
 		if in.Kind != mach.Copy || in.Traits&mach.Pinned == 0 {
 			continue
 		}

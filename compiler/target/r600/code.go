@@ -148,9 +148,11 @@ func (s *smallSet) add(item uint32, limit uint8) (place int, ok bool) {
 // lockSpan is the constants that a lock can hold. Locks start at its multiples.
 const lockSpan = 2 * isa.LineSize
 
-func (c *code) reset() {
+// reset empties the code, and makes room for about so many instructions.
+func (c *code) reset(expected int) {
 	c.Reset()
-	c.details, c.fetches, c.controls, c.hasCopies = append(c.details[:0], detail{}), c.fetches[:0], c.controls[:0], false
+	c.Insts, c.details = slices.Grow(c.Insts, expected), slices.Grow(c.details[:0], expected)
+	c.details, c.fetches, c.controls, c.hasCopies = append(c.details, detail{}), c.fetches[:0], c.controls[:0], false
 }
 
 func (c *code) newCell() operand { return cellAt(c.NewTuple(mach.PerLane, 1)) }

@@ -267,7 +267,7 @@ func (s *scheduler) issueOthers() {
 				fetches++
 			}
 		}
-		if fetches <= room && s.fetches[s.details[insts[0].Detail].extra].Op.Clause() == s.fetches[first.extra].Op.Clause() {
+		if 0 < fetches && fetches <= room && s.fetches[s.details[insts[0].Detail].extra].Op.Clause() == s.fetches[first.extra].Op.Clause() {
 			room -= fetches
 			s.take(s.others[i])
 			s.issue(insts)

@@ -32,7 +32,7 @@ type selector struct {
 }
 
 func (s *selector) run(program *ir.Program, stage *stage) error {
-	s.reset()
+	s.reset(int(stage.f.End()) * 3 / 2)
 	s.stage, s.program, s.err, s.spills, s.fills, s.isPixel = stage, program, nil, 0, 0, stage.role == abi.PS
 	s.startState()
 	s.values, s.parts = reuse.Zeroed(s.values, int(s.f.End())), s.parts[:0]

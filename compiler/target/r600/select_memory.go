@@ -24,21 +24,32 @@ func (s *selector) splitStride(offset ir.Value) (index ir.Value, stride int) {
 	return offset, 1
 }
 
-// dwordIndex returns an offset in dwords.
-func (s *selector) dwordIndex(offset ir.Value) operand {
-	base, bytes := isel.SplitSum(s.f, offset)
+// byteOffset returns where an access starts.
+func (s *selector) byteOffset(in *ir.Inst) operand {
+	if in.Imm.Access().Mode != ir.Global {
+		return s.value(in.Arg(1))
+	}
+	key := recipe{op: isa.OpNop, src: [3]operand{s.value(in.Arg(0))}} // which no arithmetic has
+	start, ok := s.recent.Find(key, len(s.Insts))
+	if !ok {
+		start = s.fetchWords(driverResource(abi.PoolOffsets, 4), key.src[0], 0, 1, 0)[0]
+		s.recent.Add(key, start, len(s.Insts))
+	}
+	return s.shared(isa.OpAddInt, start, s.value(in.Arg(1)), operand{})
+}
+
+// dwordIndex returns the dword in which an access starts.
+func (s *selector) dwordIndex(in *ir.Inst) operand {
+	base, bytes := isel.SplitSum(s.f, in.Arg(1))
 	index, stride := s.splitStride(base)
 	switch {
+	case in.Imm.Access().Mode == ir.Global:
 	case base == ir.None:
 		return number(bytes >> 2)
 	case stride == 4:
 		return s.plus(s.value(index), bytes>>2)
 	}
-	return s.inDwords(s.value(offset))
-}
-
-func (s *selector) inDwords(offset operand) operand {
-	return s.shared(isa.OpLshr, offset, number(2), operand{})
+	return s.shared(isa.OpLshr, s.byteOffset(in), number(2), operand{})
 }
 
 // bufferOf returns what an access to a buffer reaches.
@@ -47,8 +58,7 @@ func (s *selector) bufferOf(in *ir.Inst) resource {
 	case ir.Constant:
 		return driverResource(abi.ConstantData, 0)
 	case ir.Global:
-		s.unsupported("64-bit addresses")
-		return driverResource(abi.ConstantData, 0)
+		return driverResource(abi.Pool, 0)
 	default:
 		return s.resource(in, in.Arg(0), abi.Buffer, pick(mode == ir.Uniform, ir.UniformBuffer, ir.StorageBuffer))
 	}
@@ -90,7 +100,7 @@ func (s *selector) loadMemory(in *ir.Inst) (lanes [4]operand) {
 		lanes[0] = s.local(isa.ShareRead, s.dwordOf(offset), operand{}, operand{})
 	case access.Mode == ir.Private:
 		for i := range words {
-			lanes[i] = s.readScratch(s.plus(s.dwordIndex(in.Arg(1)), i))
+			lanes[i] = s.readScratch(s.plus(s.dwordIndex(in), i))
 		}
 	default:
 		lanes = s.loadBuffer(in, s.bufferOf(in))
@@ -127,8 +137,11 @@ func (s *selector) loadBuffer(in *ir.Inst, r resource) (lanes [4]operand) {
 	if r.stride = 1; cached {
 		return lanes
 	}
-	if access.Bytes != 0 {
-		return s.fetchWords(r, s.dwordOf(s.value(in.Arg(1))), 0, 1, traits)
+	switch {
+	case access.Bytes != 0:
+		return s.fetchWords(r, s.dwordOf(s.byteOffset(in)), 0, 1, traits)
+	case access.Mode == ir.Global:
+		return s.fetchWords(r, s.byteOffset(in), 0, words, traits)
 	}
 	index, stride := base, 1
 	if r.which.kind == literal {
@@ -152,14 +165,14 @@ func (s *selector) storeMemory(in *ir.Inst) {
 		s.storeLocal(offset, data)
 	case access.Mode == ir.Private:
 		for i := range words {
-			s.writeScratch(s.plus(s.dwordIndex(in.Arg(1)), i), data[i])
+			s.writeScratch(s.plus(s.dwordIndex(in), i), data[i])
 		}
 	default:
 		for i, r := 0, s.bufferOf(in); i < words; i++ {
 			if r.kind == ir.CounterBuffer {
 				s.global(isa.ShareWrite, r, s.plus(offset, 4*i), data[i], number(0))
 			} else {
-				s.accessTarget(isa.RATStore, r, [4]operand{s.plus(s.dwordIndex(in.Arg(1)), i)}, [4]operand{data[i]})
+				s.accessTarget(isa.RATStore, r, [4]operand{s.plus(s.dwordIndex(in), i)}, [4]operand{data[i]})
 			}
 		}
 	}
@@ -174,7 +187,7 @@ func (s *selector) storeBytes(in *ir.Inst, offset, data operand) {
 	case ir.Shared:
 		s.local(isa.ShareMaskOr, s.dwordOf(offset), mask, data)
 	case ir.Private:
-		element := s.dwordIndex(in.Arg(1))
+		element := s.dwordIndex(in)
 		s.writeScratch(element, s.op3(isa.OpBfi, mask, data, s.readScratch(element)))
 	default:
 		s.atomicMemory(in, ir.AtomicAnd, offset, s.op1(isa.OpNot, mask), operand{}, false)
@@ -252,7 +265,7 @@ func (s *selector) atomicMemory(in *ir.Inst, op ir.AtomicOp, offset, data, compa
 	if r.kind == ir.CounterBuffer {
 		return s.global(share, r, offset, x, y)
 	}
-	return s.atomicTarget(op, r, [4]operand{s.dwordIndex(in.Arg(1))}, data, comparand, used)
+	return s.atomicTarget(op, r, [4]operand{s.dwordIndex(in)}, data, comparand, used)
 }
 
 func (s *selector) atomicTarget(op ir.AtomicOp, r resource, coords [4]operand, data, comparand operand, used bool) operand {
@@ -265,7 +278,7 @@ func (s *selector) atomicTarget(op ir.AtomicOp, r resource, coords [4]operand, d
 
 // accessTarget appends an operation on a random access target, and the fetch of what it returns.
 func (s *selector) accessTarget(op isa.RATOp, r resource, coords, data [4]operand) [4]operand {
-	cf := isa.CF{Op: isa.WriteRAT, RATOp: op, Type: isa.Indexed | isa.Acknowledged, Mask: pick[uint8](op == isa.RATStore && r.view == abi.Buffer, 1, 0xf)}
+	cf := isa.CF{Op: isa.WriteRAT, RATOp: op, Type: isa.Indexed | isa.Acknowledged, Mask: pick[uint8](op == isa.RATStore && r.view != abi.Image, 1, 0xf)}
 	cf.Mark, cf.ValidPixels = true, s.isPixel && op != isa.RATLoad
 	if op&isa.RATReturns != 0 {
 		data[isa.Y] = s.returnIndex()

@@ -23,9 +23,10 @@ import (
 
 // The limits of one stage.
 const (
-	MaxBanks, MaxBankBytes = 16, 64 << 10
-	MaxResources           = 176
-	MaxSamplers            = 18
+	MaxBanks     = 16
+	MaxBankBytes = 64 << 10
+	MaxResources = 176
+	MaxSamplers  = 18
 	// MaxTargets bounds the render targets and the random access targets together.
 	MaxTargets     = 12
 	MaxParams      = 32
@@ -206,6 +207,10 @@ const (
 	// Ring holds the vertices for a geometry shader.
 	Ring
 	RenderTarget
+	// Pool is the one buffer that holds all global memory, since addresses have 32 bits. The high half of a
+	// longer address is an index into PoolOffsets, which says where in the pool its allocation starts.
+	Pool
+	PoolOffsets
 )
 
 // WavesPerEngine is the factor in an index into [Returns].
@@ -213,7 +218,7 @@ const WavesPerEngine = 256
 
 var viewNames = [...]string{
 	"buffer", "texture", "sampler", "image", "returns", "constant_data", "values", "ring",
-	"render_target",
+	"render_target", "pool", "pool_offsets",
 }
 
 // Counters is a buffer of atomic counters, which the driver copies to the global data share and back.

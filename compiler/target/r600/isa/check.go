@@ -73,7 +73,7 @@ func (c *checker) step(s *Step) error {
 // lasting checks registers that are used outside an ALU clause.
 func (c *checker) lasting(a, b uint8) error {
 	if reg := max(a, b); int(reg) >= min(c.Regs, FirstTemp) {
-		return fmt.Errorf("R%d is not one of the shader's %d registers", reg, c.Regs)
+		return fmt.Errorf("register %d is not one of the shader's %d registers", reg, c.Regs)
 	}
 	return nil
 }

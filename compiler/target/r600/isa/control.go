@@ -82,12 +82,18 @@ func RingOf(stream int) CFOp {
 
 // The types of export, and the bits in the type of a write.
 const (
-	Pixel, Position, Param = 0, 1, 2
-	Indexed, Acknowledged  = 1, 2
+	Pixel        = 0
+	Position     = 1
+	Param        = 2
+	Indexed      = 1
+	Acknowledged = 2
 )
 
 // The bases of exports that are not counted from 0.
-const FirstPosition, DepthTarget = 60, 61
+const (
+	FirstPosition = 60
+	DepthTarget   = 61
+)
 
 // MaxArraySize is the greatest index into an array in memory.
 const MaxArraySize = 0xfff

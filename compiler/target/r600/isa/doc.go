@@ -17,7 +17,8 @@ const (
 	WaveSize = 64
 	// NumRegs counts the registers, of four channels each. Those from FirstTemp on keep their values
 	// only until the end of an ALU clause, and are not part of a wave's allotment.
-	NumRegs, FirstTemp = 128, 124
+	NumRegs   = 128
+	FirstTemp = 124
 	// MaxClauseSlots bounds the instructions and the pairs of literals in an ALU clause.
 	MaxClauseSlots = 128
 	MaxFetches     = 16 // in a clause
@@ -25,8 +26,9 @@ const (
 	// MaxConstantPairs bounds the halves of constants, xy or zw, that a group reads.
 	MaxConstantPairs = 2
 	// A clause has NumLocks locks, each on one or two lines of LineSize constants.
-	NumLocks, LineSize = 4, 16
-	MaxStack           = 255
+	NumLocks = 4
+	LineSize = 16
+	MaxStack = 255
 )
 
 // The slots of a group. The first four are also the channels of a register.

@@ -86,7 +86,8 @@ const (
 	// NoIndexOffset is the type of a fetch that adds neither the first vertex nor the first instance.
 	NoIndexOffset = 2
 	// ModeFine makes derivatives fine, and ModeSampleMap makes a texel fetch tell where each sample is kept.
-	ModeFine, ModeSampleMap = 1, 1
+	ModeFine      = 1
+	ModeSampleMap = 1
 )
 
 // GatherOrder says which channel of a gather holds each texel, in OpenGL's order.

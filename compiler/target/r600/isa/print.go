@@ -95,11 +95,11 @@ func (in *ALU) text(literals []uint32) string {
 	if in.Writes() {
 		dst = register(Sel(in.Dst), in.Relative)
 	}
-	text := fmt.Sprintf("%-16s %s.%c", name, dst, selectNames[in.Chan])
+	parts := []string{fmt.Sprintf("%-16s %s.%c", name, dst, selectNames[in.Chan])}
 	for _, src := range in.Operands() {
-		text += ", " + src.text(literals)
+		parts = append(parts, src.text(literals))
 	}
-	return text + when(in.Swizzle != 0, " BS:%d", in.Swizzle)
+	return strings.Join(parts, ", ") + when(in.Swizzle != 0, " BS:%d", in.Swizzle)
 }
 
 func bit(set bool) int {
@@ -125,15 +125,15 @@ func (in *Fetch) String() string {
 		return dst + src + selects(in.SrcSel[:1]) + when(in.Offset != 0, " +%db", in.Offset) + fmt.Sprint(", RID:", in.Resource) +
 			[...]string{" VERTEX", " INSTANCE", "", ""}[in.Type] + when(in.MegaCount != 0, " MFC:%d", in.MegaCount) + in.ResourceIndex.text(" SQ_") + format
 	}
-	text := fmt.Sprintf("%s%s%s, RID:%d %s, SID:%d%s CT:", dst, src, selects(in.SrcSel[:]),
+	text := fmt.Appendf(nil, "%s%s%s, RID:%d %s, SID:%d%s CT:", dst, src, selects(in.SrcSel[:]),
 		in.Resource, in.ResourceIndex.text("RQ_"), in.Sampler, in.SamplerIndex.text(" SQ_"))
 	for i := range in.SrcSel {
-		text += "UN"[in.Normalized>>i&1:][:1]
+		text = append(text, "UN"[in.Normalized>>i&1])
 	}
 	for i, offset := range in.Offsets {
-		text += when(offset != 0, " O%c:%d", "XYZ"[i], int8(offset<<3)>>3)
+		text = append(text, when(offset != 0, " O%c:%d", "XYZ"[i], int8(offset<<3)>>3)...)
 	}
-	return text + when(in.Mode != 0, " MODE:%d", in.Mode)
+	return string(text) + when(in.Mode != 0, " MODE:%d", in.Mode)
 }
 
 func (in *CF) String() string {

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"math"
 	"slices"
 
 	"github.com/shaderdb/shaderdb/compiler/gpu"
@@ -33,6 +34,20 @@ func (b *batch) buffer(binding abi.Binding) gpu.Buffer {
 		return b.ring
 	}
 	return b.env.Resources.At(binding.Resource).Buffer
+}
+
+// poolShift sets the buffers far enough apart in the pool.
+const poolShift = 24
+
+// locate returns the memory that a byte of a buffer's view is in, and its offset there.
+func (b *batch) locate(binding abi.Binding, address uint64) (gpu.Buffer, uint32) {
+	switch {
+	case address > math.MaxUint32: // which does not wrap round
+		return nil, 0
+	case binding.View == abi.Pool:
+		return b.env.Resources.AtAddress(uint32(address >> poolShift)), uint32(address % (1 << poolShift))
+	}
+	return b.buffer(binding), uint32(address)
 }
 
 var shareAtomics = [isa.Returns]ir.AtomicOp{
@@ -90,6 +105,8 @@ func (w *wave) readBuffer(in *isa.Fetch, from abi.Binding, index uint32) (v gpu.
 	switch from.View {
 	case abi.Returns:
 		return w.returns[returnPlace{from.Resource, index}]
+	case abi.PoolOffsets:
+		return gpu.Vec4{index << poolShift}
 	case abi.Texture, abi.Image:
 		return w.texel(from, gpu.Coord{int32(index)}, 0, 0)
 	}
@@ -101,9 +118,9 @@ func (w *wave) readBuffer(in *isa.Fetch, from abi.Binding, index uint32) (v gpu.
 	if words == 0 {
 		w.failf("%v has an unknown format", in)
 	}
-	memory, address := w.buffer(from), uint64(index)*uint64(from.Stride)+uint64(in.Offset)
-	for i := 0; i < words && address < uint64(len(memory)); i++ { // which does not wrap round
-		v[i] = uint32(memory.Load(uint32(address)+4*uint32(i), 4))
+	memory, offset := w.locate(from, uint64(index)*uint64(from.Stride)+uint64(in.Offset))
+	for i := range uint32(words) {
+		v[i] = uint32(memory.Load(offset+4*i, 4))
 	}
 	return v
 }
@@ -204,9 +221,9 @@ func (w *wave) writeTarget(in *isa.CF) {
 		data, at := vector(in.Reg, lane), vector(in.IndexReg, lane)
 		var old gpu.Vec4
 		switch coord := texelCoord(resource.Texture, at); {
-		case to.View == abi.Buffer && at[0] < 1<<30:
-			old[0] = uint32(resource.Buffer.Atomic(op, 4*at[0], 4, uint64(data[isa.X]), uint64(data[isa.W])))
-		case to.View == abi.Buffer:
+		case to.View != abi.Image:
+			memory, offset := w.locate(to, 4*uint64(at[0]))
+			old[0] = uint32(memory.Atomic(op, offset, 4, uint64(data[isa.X]), uint64(data[isa.W])))
 		case in.RATOp == isa.RATLoad:
 			old = resource.Texture.Load(coord, 0)
 		case in.RATOp == isa.RATStore:
