@@ -23,3 +23,12 @@ func Push[T any](s *[]T) *T {
 
 // Cloned is slices.Clone, but nil for any empty slice, so that results do not depend on what was compiled before.
 func Cloned[T any](s []T) []T { return append([]T(nil), s...) }
+
+// IndexOrAppend returns the place of an item in a short list, to which it adds the item if need be.
+func IndexOrAppend[T comparable](list *[]T, item T) int {
+	i := slices.Index(*list, item)
+	if i < 0 {
+		i, *list = len(*list), append(*list, item)
+	}
+	return i
+}

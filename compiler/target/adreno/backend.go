@@ -12,6 +12,7 @@ import (
 	"github.com/shaderdb/shaderdb/compiler/target"
 	"github.com/shaderdb/shaderdb/compiler/target/adreno/abi"
 	"github.com/shaderdb/shaderdb/compiler/target/adreno/isa"
+	"github.com/shaderdb/shaderdb/compiler/target/internal/isel"
 )
 
 // A backend runs the passes for each stage.
@@ -32,10 +33,9 @@ type backend struct {
 	allocator   mach.Allocator
 	emitter     emitter
 	pacer       isa.Pacer
+	listing     target.Listing
 	boundary    isa.Boundary
 }
-
-var errNoRoom = errors.New("adreno: the shader does not fit the registers")
 
 func (b *backend) Compile(job *target.Job, binaries []target.Binary) ([]target.Binary, error) {
 	b.job, b.binaries = job, slices.Grow(binaries, 3)
@@ -99,21 +99,8 @@ func (b *backend) compileBinning(s *stage) error {
 	return nil
 }
 
-// forcedSpillLimit is the pressure that [target.Job.ForceSpill] allows.
-const forcedSpillLimit = 8
-
-// compile schedules for speed, then for registers, and then spills more and more until the shader fits.
 func (b *backend) compile(s *stage) error {
-	err := errNoRoom
-	if !b.job.ForceSpill {
-		if err = b.attempt(s, false, 0); errors.Is(err, errNoRoom) {
-			err = b.attempt(s, true, 0)
-		}
-	}
-	for margin := 1; errors.Is(err, errNoRoom) && margin < isa.NumRegs; margin += 4 + margin {
-		err = b.attempt(s, true, margin)
-	}
-	if err != nil {
+	if err := isel.Fit(b.job.ForceSpill, isa.NumRegs, func(frugal bool, margin int) error { return b.attempt(s, frugal, margin) }); err != nil {
 		return err
 	}
 	return b.generate()
@@ -186,7 +173,7 @@ func (b *backend) roomNeeded() int {
 func (b *backend) spill(limit int) error {
 	c := &b.selector.code
 	if b.job.ForceSpill {
-		limit = min(limit, forcedSpillLimit)
+		limit = min(limit, isel.ForcedSpillLimit)
 	}
 	if b.live.Pressure[fullFile] <= limit {
 		return nil
@@ -219,7 +206,7 @@ func (b *backend) allocate(regs int) error {
 		}
 		return b.job.Finished(passAllocate, c)
 	}
-	return errNoRoom
+	return isel.ErrNoRoom
 }
 
 // Code is fetched in lines of so many instructions, and the last is followed by a few nops.
@@ -247,16 +234,6 @@ func (b *backend) generate() error {
 	shader.stats.count(insts, state)
 	shader.stats[statDwords], shader.stats[statLoops] = int64(size/4), int64(b.emitter.loops)
 	b.binaries = append(b.binaries, target.Binary{Stage: state.Stage, Label: labels[state.Stage], Code: code, Stats: shader.stats[:], State: state})
-	return b.job.Finished(passPace, (*listing)(&b.binaries[len(b.binaries)-1].Code))
-}
-
-// A listing prints encoded instructions.
-type listing []byte
-
-func (l *listing) String() string {
-	text, err := isa.Disassemble(*l)
-	if err != nil {
-		return text + err.Error()
-	}
-	return text
+	b.listing = target.Listing{Code: code, Disassemble: isa.Disassemble}
+	return b.job.Finished(passPace, &b.listing)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/shaderdb/shaderdb/compiler/mach"
 	"github.com/shaderdb/shaderdb/compiler/target/adreno/abi"
 	"github.com/shaderdb/shaderdb/compiler/target/adreno/isa"
+	"github.com/shaderdb/shaderdb/compiler/target/internal/isel"
 )
 
 // A builder appends instructions to a shader's code, within the hardware's rules for operands.
@@ -20,15 +21,8 @@ type builder struct {
 	maxLiterals int
 
 	// What has been put in registers under control flow is forgotten when its region ends.
-	recent           []recentValue
+	recent           isel.Recent[recentKey, operand]
 	indexInA0, theA0 mach.Ref
-}
-
-// A recentValue is something that was built, and that later code may share.
-type recentValue struct {
-	key    recentKey
-	result operand
-	at     int
 }
 
 type recentKey struct {
@@ -47,18 +41,8 @@ const (
 	forProduct
 )
 
-// Sharing is bounded, since it keeps a register busy.
-const maxRecent, maxRecentAge = 12, 64
-
 func (b *builder) shared(key recentKey, build func() operand) operand {
-	for i := len(b.recent) - 1; i >= max(0, len(b.recent)-maxRecent); i-- {
-		if r := &b.recent[i]; r.key == key && len(b.Insts)-r.at < maxRecentAge {
-			return r.result
-		}
-	}
-	result := build()
-	b.recent = append(b.recent, recentValue{key, result, len(b.Insts)})
-	return result
+	return b.recent.Share(key, &b.Func, build)
 }
 
 func (b *builder) newCell(half bool) operand {

@@ -9,6 +9,7 @@ import (
 	"github.com/shaderdb/shaderdb/compiler/opt"
 	"github.com/shaderdb/shaderdb/compiler/target/adreno/abi"
 	"github.com/shaderdb/shaderdb/compiler/target/adreno/isa"
+	"github.com/shaderdb/shaderdb/compiler/target/internal/isel"
 )
 
 // The constants are laid out as: the preamble's results, the uploads, the driver's values. These are in dwords.
@@ -28,14 +29,10 @@ type indexing struct {
 
 // splitOffset returns an offset as a value, which may be None, plus a constant.
 func (s *selector) splitOffset(offset ir.Value) (base ir.Value, bytes int) {
-	in := s.f.Inst(offset)
-	if in.Op == ir.OpConst {
-		return ir.None, int(int32(in.Imm))
+	if s.place != 0 && s.f.Op(offset) == ir.OpIAdd && s.made(offset, ir.OpIAdd) == nil {
+		return offset, 0
 	}
-	if n, ok := s.f.Const(in.Arg(1)); in.Op == ir.OpIAdd && ok && (s.place == 0 || s.made(offset, ir.OpIAdd) != nil) {
-		return in.Arg(0), int(int32(n))
-	}
-	return offset, 0
+	return isel.SplitSum(s.f, offset)
 }
 
 // uniformBuffer returns the descriptor and the size of the buffer that a load reads, if it is known and read-only.

@@ -172,13 +172,8 @@ func (s *selector) made(v ir.Value, op ir.Op) *ir.Inst {
 
 // lane returns one lane of a vector or a scalar, which is zero where it is undefined.
 func (s *selector) lane(v ir.Value, i int) operand {
-	switch in := s.f.Inst(v); {
-	case in.Type.Lanes() == 1 || in.Op == ir.OpUndef:
+	if v, i = isel.LaneOf(s.f, v, i); i < 0 {
 		return s.value(v)
-	case in.Op == ir.OpVec:
-		return s.value(s.f.Args(v)[i])
-	case in.Op == ir.OpSwizzle:
-		return s.lane(in.Arg(0), ir.Swizzle(in.Imm).Lane(i))
 	}
 	return s.parts[int(s.values[v].Value)+i]
 }

@@ -38,12 +38,7 @@ const (
 )
 
 func (b *builder) shared(key recentKey, build func() operand) operand {
-	result, ok := b.recent.Find(key, len(b.Insts))
-	if !ok {
-		result = build()
-		b.recent.Add(key, result, len(b.Insts))
-	}
-	return result
+	return b.recent.Share(key, &b.Func, build)
 }
 
 // places holds the operands of a group.
@@ -78,6 +73,14 @@ func (b *builder) then(p *places) *detail {
 	b.details[len(b.details)-1].continues = true
 	b.ordered(mach.EarlyClobber)
 	return b.describe(p, isa.S0)
+}
+
+// repeat makes the last group run so many times. One step must not overwrite the source of a later one.
+func (b *builder) repeat(d *detail, times int) {
+	if times > 1 {
+		d.Repeats = uint8(times - 1)
+		b.ordered(mach.EarlyClobber)
+	}
 }
 
 // describe adds a detail. The places before one read the old value of a carried cell that is also the result.

@@ -92,7 +92,8 @@ func (b *builder) wideMad(dst, x, y, low, high operand, signed bool) operand {
 func (b *builder) pack(op isa.Op, x operand) operand {
 	dst, x := b.newCell(), b.unfloored(x)
 	d := b.issue(dst, &places{x, w0: dst})
-	d.Ops[isa.PhasePack], d.Muxes, d.Repeats = op, isa.Is4(isa.FT2), uint8(max(x.ref.Len(), 1)-1)
+	d.Ops[isa.PhasePack], d.Muxes = op, isa.Is4(isa.FT2)
+	b.repeat(d, x.ref.Len())
 	if x.mods == 0 {
 		d.Muxes |= isa.Is0(isa.S0) | isa.Is3(isa.FTE)
 	} else {

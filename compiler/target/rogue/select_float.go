@@ -6,10 +6,6 @@ import (
 	"github.com/shaderdb/shaderdb/compiler/target/rogue/isa"
 )
 
-// inexactOps are the ops whose result may not be a half float although their arguments are.
-var inexactOps = ir.Ops(ir.OpFFract, ir.OpFRcp, ir.OpFRsq, ir.OpFSqrt, ir.OpFExp2, ir.OpFLog2, ir.OpFSin, ir.OpFCos,
-	ir.OpFAdd, ir.OpFMul, ir.OpFFma, ir.OpF2F, ir.OpI2F, ir.OpU2F)
-
 func (s *selector) arithmetic(in *ir.Inst) operand {
 	switch x := in.Arg(0); {
 	case in.Op == ir.OpSelect:
@@ -18,8 +14,8 @@ func (s *selector) arithmetic(in *ir.Inst) operand {
 		return s.boolean(in)
 	case !in.Type.IsFloat():
 		return s.integer(in)
-	case in.Type == ir.F16 && inexactOps.Has(in.Op):
-		return s.op(unpacker(isa.F16F16), s.pack(packer(isa.F16F16), s.float(in)))
+	case in.Type == ir.F16 && in.Op == ir.OpF2F:
+		return s.op(unpacker(isa.F16F16), s.pack(packer(isa.F16F16), s.value(x)))
 	}
 	return s.float(in)
 }
@@ -127,12 +123,10 @@ func (s *selector) derivative(in *ir.Inst) operand {
 }
 
 func (s *selector) unpackHalf(bits ir.Value) operand {
-	switch in := s.f.Inst(bits); {
-	case in.Op == ir.OpHighHalf:
+	if in := s.f.Inst(bits); in.Op == ir.OpHighHalf {
 		return s.op(unpacker(isa.F16F16).With(isa.Element, 1), s.value(in.Arg(0)))
-	default:
-		return s.op(unpacker(isa.F16F16), s.value(bits))
 	}
+	return s.op(unpacker(isa.F16F16), s.value(bits))
 }
 
 // unrounded returns a half float, or the float that it is rounded from, for the packer to round.

@@ -256,7 +256,8 @@ func (s *selector) convertTexel(texel *[4]operand, image ir.Value, format ir.Ima
 		dst := s.newCells(count)
 		d := s.issue(dst, &places{floats, isa.S3: packing, w0: dst})
 		d.Ops[isa.Phase0], d.Ops[isa.PhasePack] = isa.Move.Op(), isa.PackAs.Op().With(isa.Scaled, pick(format.Encoding() == ir.EncodingFloat, 0, 1))
-		d.Muxes, d.Repeats = isa.Is0(isa.S3)|isa.Is4(isa.FT2), uint8(count-1)
+		d.Muxes = isa.Is0(isa.S3) | isa.Is4(isa.FT2)
+		s.repeat(d, count)
 		return dst
 	}
 	switch channels := format.Channels(); {

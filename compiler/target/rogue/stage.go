@@ -2,8 +2,8 @@ package rogue
 
 import (
 	"math/bits"
-	"slices"
 
+	"github.com/shaderdb/shaderdb/compiler/internal/reuse"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/mach"
 	"github.com/shaderdb/shaderdb/compiler/target/rogue/abi"
@@ -44,16 +44,8 @@ func (s *selector) input(in *ir.Inst) operand {
 	return s.varying(in)
 }
 
-func indexOrAppend[T comparable](list *[]T, item T) int {
-	i := slices.Index(*list, item)
-	if i < 0 {
-		i, *list = len(*list), append(*list, item)
-	}
-	return i
-}
-
 func (s *selector) vertexIn(in abi.Input) operand {
-	return fixed(isa.VertexIn.At(indexOrAppend(&s.state.VertexIn, in)))
+	return fixed(isa.VertexIn.At(reuse.IndexOrAppend(&s.state.VertexIn, in)))
 }
 
 func (s *selector) special(n int) operand { return s.inCell(fixed(isa.Special.At(n))) }

@@ -3,6 +3,7 @@ package rogue
 import (
 	"math/bits"
 
+	"github.com/shaderdb/shaderdb/compiler/internal/reuse"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/mach"
 	"github.com/shaderdb/shaderdb/compiler/target/rogue/abi"
@@ -134,7 +135,7 @@ func (s *selector) displaced(plane int, io ir.IO, where ir.Value) operand {
 func (s *selector) pixelValue(value ir.SystemValue, lane int) operand {
 	switch perSample := s.shader.PerSample; {
 	case value == ir.SysFragCoord && lane >= 2:
-		return s.iterate(indexOrAppend(&s.state.Planes, pick(lane == 2, abi.Depth, abi.InverseW)), 1, s.place(ir.AtCenter), false)
+		return s.iterate(reuse.IndexOrAppend(&s.state.Planes, pick(lane == 2, abi.Depth, abi.InverseW)), 1, s.place(ir.AtCenter), false)
 	case value == ir.SysFragCoord:
 		return s.special(pick(lane == 0, isa.PixelX, isa.PixelY) + pick(perSample, isa.SampleX-isa.PixelX, 0))
 	case value == ir.SysFrontFacing:

@@ -8,6 +8,7 @@ import (
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/mach"
 	"github.com/shaderdb/shaderdb/compiler/target"
+	"github.com/shaderdb/shaderdb/compiler/target/internal/isel"
 	"github.com/shaderdb/shaderdb/compiler/target/xe/abi"
 	"github.com/shaderdb/shaderdb/compiler/target/xe/isa"
 )
@@ -33,10 +34,8 @@ type backend struct {
 	estimator  estimator
 	assembler  isa.Assembler
 	bytes      []byte
+	listing    target.Listing
 }
-
-// errNoRoom says that a shader's values do not fit the registers at some width.
-var errNoRoom = errors.New("xe: the shader does not fit the registers")
 
 func (b *backend) Compile(job *target.Job, binaries []target.Binary) ([]target.Binary, error) {
 	b.job, b.binaries = job, slices.Grow(binaries, 4)
@@ -63,7 +62,7 @@ func (b *backend) Compile(job *target.Job, binaries []target.Binary) ([]target.B
 // compileAt compiles for one width, spilling if it must.
 func (b *backend) compileAt(simd int) error {
 	err := b.allocate(simd)
-	if errors.Is(err, errNoRoom) {
+	if errors.Is(err, isel.ErrNoRoom) {
 		err = b.allocateWithSpills(simd)
 	}
 	if err == nil {
@@ -74,7 +73,7 @@ func (b *backend) compileAt(simd int) error {
 
 func (b *backend) compileFragment() error {
 	err := b.allocate(16)
-	if errors.Is(err, errNoRoom) {
+	if errors.Is(err, isel.ErrNoRoom) {
 		return b.compileAt(8)
 	}
 	if err == nil {
@@ -90,7 +89,7 @@ func (b *backend) compileFragment() error {
 	if err = b.allocate(32); err == nil {
 		_, err = b.generate(32)
 	}
-	if errors.Is(err, errNoRoom) {
+	if errors.Is(err, isel.ErrNoRoom) {
 		return nil
 	}
 	return err
@@ -124,7 +123,7 @@ func (b *backend) compileCompute(shader *ir.Shader) error {
 	case required != 0:
 		return b.compileAt(required)
 	case narrowest == 8 && size > 8:
-		if err := b.allocate(16); !errors.Is(err, errNoRoom) {
+		if err := b.allocate(16); !errors.Is(err, isel.ErrNoRoom) {
 			if err == nil {
 				_, err = b.generate(16)
 			}
@@ -138,7 +137,7 @@ func (b *backend) compileCompute(shader *ir.Shader) error {
 // latency, and then gives that up for the sake of registers.
 func (b *backend) allocate(simd int) error {
 	if b.job.ForceSpill {
-		return errNoRoom
+		return isel.ErrNoRoom
 	}
 	var err error
 	for _, frugal := range [...]bool{false, true} {
@@ -146,15 +145,12 @@ func (b *backend) allocate(simd int) error {
 		if err = b.prepare(simd, selection{scalars: scalars && b.job.Enabled(passScalars)}, frugal); err == nil {
 			err = b.place(simd)
 		}
-		if !errors.Is(err, errNoRoom) {
+		if !errors.Is(err, isel.ErrNoRoom) {
 			break
 		}
 	}
 	return err
 }
-
-// forcedSpillLimit is the pressure that [target.Job.ForceSpill] allows.
-const forcedSpillLimit = 8
 
 // allocateWithSpills lowers the pressure further each time that the cells fail to fit.
 func (b *backend) allocateWithSpills(simd int) error {
@@ -166,7 +162,7 @@ func (b *backend) allocateWithSpills(simd int) error {
 		b.regs.layOut(c, &b.selector.state, simd, demandOf(b.live.Pressure))
 		limit := b.regs.usable[laneFile].Count() - margin
 		if b.job.ForceSpill {
-			limit = min(limit, forcedSpillLimit)
+			limit = min(limit, isel.ForcedSpillLimit)
 		}
 		if b.live.Pressure[laneFile] > limit {
 			b.spiller.Spill(&c.Func, &b.live, limit)
@@ -175,7 +171,7 @@ func (b *backend) allocateWithSpills(simd int) error {
 				return err
 			}
 		}
-		if err := b.place(simd); !errors.Is(err, errNoRoom) || limit <= 0 {
+		if err := b.place(simd); !errors.Is(err, isel.ErrNoRoom) || limit <= 0 {
 			return err
 		}
 	}
@@ -193,7 +189,7 @@ func (b *backend) prepare(simd int, options selection, frugal bool) error {
 		return err
 	}
 	if c.narrowOnly && simd > 8 {
-		return errNoRoom
+		return isel.ErrNoRoom
 	}
 	flags := usableFlags(c, simd)
 	if b.job.Enabled(passSchedule) {
@@ -214,7 +210,7 @@ func (b *backend) place(simd int) error {
 	c := &b.selector.code
 	b.demand = demandOf(b.live.Pressure)
 	if !b.regs.layOut(c, &b.selector.state, simd, b.demand) || !b.allocator.Allocate(&c.Func, &b.live, b.regs.usable) {
-		return errNoRoom
+		return isel.ErrNoRoom
 	}
 	b.demand.free = b.regs.free
 	if b.job.Validate {
@@ -259,20 +255,10 @@ func (b *backend) generate(simd int) (estimate, error) {
 	b.binaries = append(b.binaries, target.Binary{
 		Stage: b.stage, Variant: variantNames[simd/16], Code: slices.Clone(b.bytes), Stats: kernel.stats[:], State: &kernel.state,
 	})
-	return e, b.job.Finished(passEncode, (*listing)(&b.bytes))
+	b.listing = target.Listing{Code: b.bytes, Disassemble: disassemble}
+	return e, b.job.Finished(passEncode, &b.listing)
 }
 
 var variantNames = [...]string{"SIMD8", "SIMD16", "SIMD32"}
-
-// A listing prints encoded instructions.
-type listing []byte
-
-func (l *listing) String() string {
-	text, err := disassemble(*l)
-	if err != nil {
-		return text + err.Error()
-	}
-	return text
-}
 
 func disassemble(code []byte) (string, error) { return isa.Disassemble(code, abi.Describe) }

@@ -3,6 +3,7 @@ package xe
 import (
 	"slices"
 
+	"github.com/shaderdb/shaderdb/compiler/internal/reuse"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/target/xe/abi"
 )
@@ -38,19 +39,11 @@ const (
 )
 
 func (s *selector) surfaceIndex(surface abi.Surface) uint8 {
-	i := indexOrAppend(&s.state.Surfaces, surface)
+	i := reuse.IndexOrAppend(&s.state.Surfaces, surface)
 	if i >= abi.MaxSurfaces {
 		s.unsupported("more resources than a binding table holds")
 	}
 	return uint8(i)
-}
-
-func indexOrAppend[T comparable](list *[]T, item T) int {
-	i := slices.Index(*list, item)
-	if i < 0 {
-		i, *list = len(*list), append(*list, item)
-	}
-	return i
 }
 
 // address points a request at the surface of a resource.

@@ -188,13 +188,8 @@ func (s *selector) plain(v ir.Value) operand {
 
 // lane returns one lane of a vector or a scalar, which may be undefined.
 func (s *selector) lane(v ir.Value, i int) operand {
-	switch in := s.f.Inst(v); {
-	case in.Type.Lanes() == 1 || in.Op == ir.OpUndef:
+	if v, i = isel.LaneOf(s.f, v, i); i < 0 {
 		return s.maybe(v)
-	case in.Op == ir.OpVec:
-		return s.maybe(s.f.Args(v)[i])
-	case in.Op == ir.OpSwizzle:
-		return s.lane(in.Arg(0), ir.Swizzle(in.Imm).Lane(i))
 	}
 	return s.lanes[int(s.values[v].ref)+i]
 }

@@ -3,6 +3,7 @@ package xe
 import (
 	"math/bits"
 
+	"github.com/shaderdb/shaderdb/compiler/internal/reuse"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/mach"
 	"github.com/shaderdb/shaderdb/compiler/target/xe/abi"
@@ -109,7 +110,7 @@ func (s *selector) sample(v ir.Value, function abi.Function, params *samplerPara
 	s.address(&r, in, kind, args[ir.TexTexture])
 	r.choosesSampler = r.bindless && filters && !known
 	if filters && (!r.dynamic || r.bindless && known) {
-		index := indexOrAppend(&s.state.Samplers, uint32(sampler))
+		index := reuse.IndexOrAppend(&s.state.Samplers, uint32(sampler))
 		r.Sampler, r.samplerPage = uint8(index%16), index/16
 	}
 	r.Header = r.headerBits != 0 || r.samplerPage != 0 || r.choosesSampler ||

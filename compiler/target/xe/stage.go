@@ -3,6 +3,7 @@ package xe
 import (
 	"slices"
 
+	"github.com/shaderdb/shaderdb/compiler/internal/reuse"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/mach"
 	"github.com/shaderdb/shaderdb/compiler/target/xe/abi"
@@ -138,7 +139,7 @@ func (s *selector) systemValue(value ir.SystemValue, lane int) operand {
 
 // param returns a value that the driver pushes.
 func (s *selector) param(value ir.SystemValue, lane int) operand {
-	return inParams.scalar(4*indexOrAppend(&s.state.Params, abi.Value{System: value, Component: uint8(lane)}), isa.D)
+	return inParams.scalar(4*reuse.IndexOrAppend(&s.state.Params, abi.Value{System: value, Component: uint8(lane)}), isa.D)
 }
 
 func (s *selector) headerField(f abi.HeaderField) operand {

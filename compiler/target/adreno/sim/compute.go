@@ -51,7 +51,7 @@ func (w *wave) load(o isa.Operand, values *lanes, float bool) (unwritten mask) {
 		fill(values[:w.count], narrowed(w.consts[o.Value]))
 	default:
 		indices := w.need(isa.A0, false)
-		for fiber := range w.enabled.all() {
+		for fiber := range w.enabled.All() {
 			at := o.Value + int32(int16(indices[fiber]))
 			if values[fiber] = junk; o.Kind == isa.RelReg {
 				values[fiber], _ = w.peek(at, half, fiber)
@@ -88,8 +88,8 @@ func (w *wave) compute(in *isa.Inst) {
 		w.computeIntegers(in)
 	}
 	if in.Dst.IsShared() {
-		value := w.result[w.enabled.first()]
-		for fiber := range w.enabled.all() {
+		value := w.result[w.enabled.First()]
+		for fiber := range w.enabled.All() {
 			if w.result[fiber] != value {
 				w.failf("fibers write different values to a shared register")
 			}
@@ -102,7 +102,7 @@ func (w *wave) compute(in *isa.Inst) {
 		return
 	}
 	indices := w.need(isa.A0, false)
-	for fiber := range w.enabled.all() {
+	for fiber := range w.enabled.All() {
 		w.write(in.Dst.Value+int32(int16(indices[fiber])), in.Dst.Has(isa.Half), &w.result, 1<<fiber, unwritten)
 	}
 }
@@ -219,7 +219,7 @@ func (w *wave) computeFloats(in *isa.Inst) {
 		copy(result, x[:])
 	default:
 		evaluate := meanings[in.Op].Info().Eval
-		for i := range w.enabled.all() {
+		for i := range w.enabled.All() {
 			result[i] = uint32(evaluate(ir.Sizes{In: 32, Out: 32}, uint64(x[i]), uint64(y[i]), 0, 0))
 		}
 	}
@@ -268,7 +268,7 @@ func (w *wave) computeIntegers(in *isa.Inst) {
 			w.sources[i][j] = uint32(x)
 		}
 	}
-	for i := range w.enabled.all() {
+	for i := range w.enabled.All() {
 		w.result[i] = integerResult(in, w.sources[0][i], w.sources[1][i], w.sources[2][i])
 	}
 	if in.Has(isa.Sat) && in.Op != isa.OpSubU || in.Has(isa.EI) || in.Op == isa.OpCbitsB && !half {

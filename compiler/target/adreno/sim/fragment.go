@@ -29,7 +29,7 @@ func (m *machine) ShadeQuads(env *gpu.Env, setup *gpu.Setup, quads []gpu.Quad) e
 		}
 		for fiber := range w.count {
 			out := &batch[fiber/4].Out[fiber%4]
-			if out.Discarded = (w.killed | w.helpers).has(fiber); !out.Discarded {
+			if out.Discarded = (w.killed | w.helpers).Has(fiber); !out.Discarded {
 				w.outputs(fiber, out.Output)
 			}
 		}
@@ -79,7 +79,7 @@ func (w *wave) varying(location int) (ir.Slot, int) {
 
 func (w *wave) interpolateAll(location int, weights []*lanes, to *lanes) {
 	slot, component := w.varying(location)
-	for fiber := range w.enabled.all() {
+	for fiber := range w.enabled.All() {
 		to[fiber] = w.setup.Interpolate(slot, component, floatOf(weights[0][fiber]), floatOf(weights[1][fiber]))
 	}
 }

@@ -200,7 +200,7 @@ func (m *machine) ShadePrimitives(env *gpu.Env, primitives []gpu.Primitive) erro
 				return err
 			}
 			for fiber := range w.count {
-				if !w.killed.has(fiber) && s.OutputVertices > 0 {
+				if !w.killed.Has(fiber) && s.OutputVertices > 0 {
 					w.emit(fiber, &batch[(first+fiber)/fibers])
 				}
 			}

@@ -102,14 +102,14 @@ func (a *access) size(fiber int) gpu.Vec4 {
 func (a *access) storeConstants() {
 	first := int(a.Offset)
 	if a.UsesA1 {
-		first += int(a.need(isa.A1, false)[a.enabled.first()])
+		first += int(a.need(isa.A1, false)[a.enabled.First()])
 	}
 	if a.hasPreamble || first+int(a.Size) > len(a.consts) {
 		a.failf("is outside the preamble, or the shader's constants")
 		return
 	}
 	for i, values := range a.vector(a.Src[1], int(a.Size)) {
-		a.consts[first+i] = values[a.enabled.first()]
+		a.consts[first+i] = values[a.enabled.First()]
 	}
 }
 
@@ -119,7 +119,7 @@ func (a *access) store() {
 	if a.Op == isa.OpStp {
 		fibers = a.enabled
 	}
-	for fiber := range fibers.all() {
+	for fiber := range fibers.All() {
 		data := gpu.Vec4{}
 		for i := range int32(a.Size) {
 			if value, written := a.peek(a.Src[1].Value+i, a.Type.IsHalf(), fiber); written {
@@ -159,7 +159,7 @@ func (a *access) atomic() {
 	a.storeVectors(a.Dst, 1, func(fiber int) gpu.Vec4 {
 		data, comparand := operands[0][fiber], operands[count-1][fiber]
 		switch {
-		case !a.lasting().has(fiber):
+		case !a.lasting().Has(fiber):
 			return gpu.Vec4{}
 		case a.Has(isa.Typed):
 			return gpu.Vec4{a.image(fiber).Atomic(op, a.coord(fiber), 0, data, comparand)}

@@ -3,30 +3,17 @@ package sim
 import (
 	"errors"
 	"fmt"
-	"iter"
-	"math/bits"
 	"slices"
 
 	"github.com/shaderdb/shaderdb/compiler/gpu"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/target/adreno/isa"
+	"github.com/shaderdb/shaderdb/compiler/target/internal/simt"
 )
 
 const waveSize = 64
 
-// A mask has a bit for each fiber.
-type mask uint64
-
-func (m mask) has(fiber int) bool { return m>>fiber&1 != 0 }
-func (m mask) first() int         { return bits.TrailingZeros64(uint64(m)) }
-
-func (m mask) all() iter.Seq[int] {
-	return func(yield func(int) bool) {
-		for m != 0 && yield(m.first()) {
-			m &= m - 1
-		}
-	}
-}
+type mask = simt.Mask
 
 // lanes holds a value for each fiber.
 type lanes [waveSize]uint32
@@ -145,7 +132,7 @@ func (w *wave) holds(p isa.Operand) (m mask) {
 		return 0
 	}
 	values := w.need(p.Value, false)
-	for fiber := range w.enabled.all() {
+	for fiber := range w.enabled.All() {
 		if (values[fiber] != 0) != p.Has(isa.Neg) {
 			m |= 1 << fiber
 		}
@@ -249,14 +236,14 @@ func (w *wave) read(reg int32, half bool, scratch *lanes) (*lanes, mask) {
 func (w *wave) peek(reg int32, half bool, fiber int) (value uint32, written bool) {
 	full, low, high := w.locate(reg, half)
 	if low && high {
-		return w.regs[full][fiber], (w.written[full][0] & w.written[full][1]).has(fiber)
+		return w.regs[full][fiber], (w.written[full][0] & w.written[full][1]).Has(fiber)
 	}
-	return w.regs[full][fiber] >> (16 * (reg & 1)) & 0xffff, w.written[full][reg&1].has(fiber)
+	return w.regs[full][fiber] >> (16 * (reg & 1)) & 0xffff, w.written[full][reg&1].Has(fiber)
 }
 
 func (w *wave) require(unwritten mask, what isa.Operand) {
 	if unwritten &= w.enabled; unwritten != 0 && !w.env.ReadsUndefined {
-		w.failf("fiber %d reads %v, which is unwritten", unwritten.first(), what)
+		w.failf("fiber %d reads %v, which is unwritten", unwritten.First(), what)
 	}
 }
 
@@ -304,7 +291,7 @@ func (w *wave) write(reg int32, half bool, values *lanes, fibers, unwritten mask
 	if !half && fibers == mask(1)<<w.count-1 {
 		copy(to[:w.count], values[:w.count])
 	} else {
-		for fiber := range fibers.all() {
+		for fiber := range fibers.All() {
 			to[fiber] = to[fiber]&keep | values[fiber]<<shift&^keep
 		}
 	}
@@ -320,12 +307,12 @@ func (w *wave) write(reg int32, half bool, values *lanes, fibers, unwritten mask
 // storeVectors writes the components in a mask, of a vector for each enabled fiber.
 func (w *wave) storeVectors(dst isa.Operand, components uint8, vector func(fiber int) gpu.Vec4) {
 	var values [4]lanes
-	for fiber := range w.enabled.all() {
+	for fiber := range w.enabled.All() {
 		for i, x := range vector(fiber) {
 			values[i][fiber] = x
 		}
 	}
-	for i := range mask(components).all() {
+	for i := range mask(components).All() {
 		w.write(dst.Value+int32(i), dst.Has(isa.Half), &values[i], w.enabled, 0)
 	}
 }

@@ -1,6 +1,9 @@
 package isel
 
-import "github.com/shaderdb/shaderdb/compiler/ir"
+import (
+	"github.com/shaderdb/shaderdb/compiler/ir"
+	"github.com/shaderdb/shaderdb/compiler/mach"
+)
 
 // LaneOf looks through the ops that only arrange lanes. It returns the scalar that a lane of a value is,
 // and -1; or else the vector that an instruction computes it in, and its place there.
@@ -40,17 +43,14 @@ type recent[Key comparable, Result any] struct {
 
 const maxRecent, maxRecentAge = 12, 64
 
-// Find returns what was lately built for a key. Now is the length of the code.
-func (r Recent[Key, Result]) Find(key Key, now int) (result Result, ok bool) {
-	for i := len(r) - 1; i >= max(0, len(r)-maxRecent) && now-r[i].at < maxRecentAge; i-- {
-		if r[i].key == key {
-			return r[i].result, true
+// Share returns what was lately built for a key, or else builds it at the end of some code.
+func (r *Recent[Key, Result]) Share(key Key, code *mach.Func, build func() Result) Result {
+	for i, list := len(*r)-1, *r; i >= max(0, len(list)-maxRecent) && len(code.Insts)-list[i].at < maxRecentAge; i-- {
+		if list[i].key == key {
+			return list[i].result
 		}
 	}
-	return result, false
-}
-
-// Add notes what has just been built.
-func (r *Recent[Key, Result]) Add(key Key, result Result, now int) {
-	*r = append(*r, recent[Key, Result]{key, result, now})
+	result := build()
+	*r = append(*r, recent[Key, Result]{key, result, len(code.Insts)})
+	return result
 }

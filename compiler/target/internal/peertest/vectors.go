@@ -15,7 +15,7 @@ const maxWrong = 20
 
 // Vectors yields the hex and the text of each instruction that Mesa emitted for a GPU, to a test in a
 // target's isa package. It stops some rows after the test has failed.
-func Vectors(t *testing.T, gpu string) iter.Seq2[string, string] {
+func Vectors(t testing.TB, gpu string) iter.Seq2[string, string] {
 	t.Helper()
 	file, err := os.Open("../../../../../shared/isa/" + gpu + ".tsv.gz")
 	if err != nil {

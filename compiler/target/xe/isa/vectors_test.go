@@ -1,14 +1,13 @@
 package isa
 
 import (
-	"bufio"
 	"bytes"
-	"compress/gzip"
 	"encoding/hex"
-	"os"
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/shaderdb/shaderdb/compiler/target/internal/peertest"
 )
 
 // A vector is an instruction that Mesa emitted, and Mesa's text for it.
@@ -20,18 +19,9 @@ type vector struct {
 
 func readVectors(tb testing.TB) []vector {
 	tb.Helper()
-	file, err := os.Open("../../../../../shared/isa/xe.tsv.gz")
-	if err != nil {
-		tb.Skipf("needs the encoding vectors in ../shared: %v", err)
-	}
-	defer func() { _ = file.Close() }()
-	rows, err := gzip.NewReader(file)
-	if err != nil {
-		tb.Fatal(err)
-	}
 	var vectors []vector
-	for lines := bufio.NewScanner(rows); lines.Scan(); {
-		digits, text, _ := strings.Cut(lines.Text(), "\t")
+	for digits, text := range peertest.Vectors(tb, "xe") {
+		var err error
 		v := vector{text: text}
 		if v.code, err = hex.DecodeString(digits); err != nil {
 			tb.Fatal(err)
