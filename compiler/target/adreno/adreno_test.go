@@ -1,14 +1,11 @@
 package adreno_test
 
 import (
-	"regexp"
-	"strings"
 	"testing"
 
 	"github.com/shaderdb/shaderdb/compiler"
 	"github.com/shaderdb/shaderdb/compiler/interp/trial"
-	"github.com/shaderdb/shaderdb/compiler/ir"
-	"github.com/shaderdb/shaderdb/corpus"
+	"github.com/shaderdb/shaderdb/compiler/target/internal/backtest"
 )
 
 // Each case shows a feature in its listing, and behaves like its IR with and without spilling.
@@ -35,47 +32,11 @@ func TestFeatures(t *testing.T) {
 		"#extension GL_KHR_shader_subgroup_shuffle : enable\n#extension GL_KHR_shader_subgroup_arithmetic : enable\nprecision highp float; precision highp int; uniform vec4 u[8];\n"
 	for _, c := range cases {
 		t.Run(c.name, func(t *testing.T) {
-			script, err := corpus.Parse("case.shader_test", "[require]\nGLSL ES >= 3.10\n"+
-				"[vertex shader]\n"+head+"in vec4 p; out vec4 v; void main() { gl_Position = v = p; "+c.vertex+" }\n"+
-				"[fragment shader]\n"+head+"uniform sampler2D tex; in vec4 v; out vec4 color; void main() { color = v; "+c.fragment+" }\n")
-			must(t, err)
-			program, err := script.Program()
-			must(t, err)
-			optimized, err := new(compiler.Compiler).Optimize(t.Context(), program, compiler.Options{})
-			must(t, err)
-			for _, spill := range [...]bool{false, true} {
-				if listing := check(t, program, optimized, spill); !spill && !regexp.MustCompile(c.pattern).MatchString(listing) {
-					t.Errorf("no match for %s in:\n%s", c.pattern, listing)
-				}
-			}
+			source := "[require]\nGLSL ES >= 3.10\n" +
+				"[vertex shader]\n" + head + "in vec4 p; out vec4 v; void main() { gl_Position = v = p; " + c.vertex + " }\n" +
+				"[fragment shader]\n" + head + "uniform sampler2D tex; in vec4 v; out vec4 color; void main() { color = v; " + c.fragment + " }\n"
+			options := compiler.Options{Targets: []string{"adreno"}, Disable: []string{"hoist", "pack"}}
+			backtest.Feature(t, source, options, trial.Leeway{Halves: true}, c.pattern)
 		})
-	}
-}
-
-func check(t *testing.T, program *compiler.Program, optimized *ir.Program, spill bool) string {
-	t.Helper()
-	options := compiler.Options{Targets: []string{"adreno"}, Validate: true, ForceSpill: spill, Disable: []string{"hoist", "pack"}}
-	result, err := compiler.Compile(t.Context(), program, options)
-	must(t, err)
-	must(t, result.Targets[0].Err)
-	var listing strings.Builder
-	for _, b := range result.Targets[0].Binaries {
-		text, err := compiler.Disassemble("adreno", b)
-		must(t, err)
-		listing.WriteString(b.Label + "\n" + text)
-	}
-	machine, err := compiler.Simulate("adreno", result.Targets[0].Binaries)
-	must(t, err)
-	reference := trial.NewReference(optimized)
-	reference.Halves = true
-	must(t, reference.Check(trial.Candidate{Executor: machine}))
-	must(t, reference.Inconclusive())
-	return listing.String()
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
 	}
 }

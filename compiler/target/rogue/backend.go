@@ -54,7 +54,7 @@ func (b *backend) Compile(job *target.Job, binaries []target.Binary) ([]target.B
 }
 
 func (b *backend) prepare(shader *ir.Shader) error {
-	lower.Configure(&b.rewriter.Builder, &ir.Capabilities{Scalar: true})
+	lower.Configure(&b.rewriter.Builder, &capabilities)
 	b.rewriter.Builder.Simplify, b.broadcaster.KeepShuffles = false, true
 	if shader.Entry().Has(ir.OpReduce) {
 		b.broadcaster.Run(&b.rewriter, shader, &capabilities)

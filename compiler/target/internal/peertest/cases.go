@@ -97,7 +97,7 @@ var ComputeCases = []Case{
 		}
 		return r
 	}},
-	{"if (i > 9u && x > 0x80000000u) r = x / (i - 9u); else r = uint(sqrt(float(i * i)));", func(i, x uint32) uint32 { return Choose(i > 9 && x > 1<<31, x/max(i-9, 1), i) }},
+	{"if (i > 9u && x > 0x80000000u) r = x / (i - 9u); else r = uint(sqrt(float(i * i)) + 0.5);", func(i, x uint32) uint32 { return Choose(i > 9 && x > 1<<31, x/max(i-9, 1), i) }},
 	{"r = u[i & 15u].y + u[2].w * u[3].x / u[1].y;", func(i, _ uint32) uint32 { return uniform(4*(i&15)+1) + uniform(11)*uniform(12)/uniform(5) }},
 	{"uint t[8]; for (uint k = 0u; k < 8u; k++) t[k] = x + k; t[i & 7u] = 5u; r = t[x >> 29];", func(i, x uint32) uint32 { return Choose(i&7 == x>>29, 5, x+x>>29) }},
 	{"uint t[300]; for (uint k = 0u; k < 300u; k++) t[k] = x * k; r = t[i * 2u];", func(i, x uint32) uint32 { return x * i * 2 }},
