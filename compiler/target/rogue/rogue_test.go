@@ -61,7 +61,7 @@ func TestCompute(t *testing.T) {
 		"compare-swap":   {"x = atomicCompSwap(a[i], x, i); memoryBarrierBuffer(); x += a[i];", `mutex`},
 		"shared atomics": {"s[i] = x; barrier(); atomicAdd(s[i >> 2], i); barrier(); x = s[i];", `\.atom`},
 		"subgroups":      {"x = subgroupShuffleXor(x, 5u) + subgroupInclusiveAdd(i) + subgroupBallot(x > 9u).x;", `coefficients`},
-		"packing":        {"x ^= packHalf2x16(vec2(i, x & 15u));", `repeat 2.*pck`},
+		"packing":        {"x ^= packHalf2x16(vec2(i, x & 15u));", `pck.f16f16`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			feature(t, "[compute shader]\n"+head+`layout(local_size_x = 64) in; layout(std430) buffer B { uint total, a[64]; }; shared uint s[64];
