@@ -169,7 +169,7 @@ func (m *machine) run(n int) error {
 func (m *machine) RunWorkgroup(env *gpu.Env, group *gpu.Workgroup) error {
 	m.group = *group
 	m.begin(ir.Compute, env)
-	m.local = zeroed(m.local, m.SharedBytes)
+	m.local = zeroed(m.local, m.SharedBytes+group.SharedBytes)
 	size, waves := group.Size, 0
 	for first, all := 0, int(size[0]*size[1]*size[2]); first < all; first, waves = first+isa.WaveSize, waves+1 {
 		m.spawn(waves, min(isa.WaveSize, all-first), func(in *abi.Input, lane int) uint32 {
