@@ -34,15 +34,6 @@ func (s *selector) resource(in *ir.Inst, v ir.Value, view abi.View, kind ir.Reso
 	return r
 }
 
-// bindOne returns the number of a binding in a table.
-func bindOne(table *[]abi.Binding, b abi.Binding) uint8 {
-	i := slices.Index(*table, b)
-	if i < 0 {
-		i, *table = len(*table), append(*table, b)
-	}
-	return uint8(i)
-}
-
 // bindKind binds all the resources of a kind side by side. It returns the number of the first, and which that is.
 func (s *selector) bindKind(table *[]abi.Binding, r resource) (number uint8, first int) {
 	run := s.kindRun[:0]
@@ -70,7 +61,7 @@ func (s *selector) bindKind(table *[]abi.Binding, r resource) (number uint8, fir
 func (s *selector) bind(table *[]abi.Binding, r resource, register isa.Index) (uint8, isa.Index) {
 	known, scarce := r.which.kind == literal, table != &s.state.Resources
 	if known && (!s.indexes || !scarce) { // or else it may be bound with its kind too
-		return bindOne(table, abi.Binding{View: r.view, Stride: r.stride, Resource: r.which.value}), isa.NoIndex
+		return uint8(reuse.IndexOrAppend(table, abi.Binding{View: r.view, Stride: r.stride, Resource: r.which.value})), isa.NoIndex
 	}
 	number, first := s.bindKind(table, r)
 	if known {
@@ -90,14 +81,11 @@ func (s *selector) constant(b abi.Binding, offset uint32) (operand, bool) {
 	if offset >= abi.MaxBankBytes || len(s.state.Banks) >= abi.MaxBanks-1 && b.View != abi.DriverValues && !slices.Contains(s.state.Banks, b) {
 		return operand{}, false
 	}
-	return operand{kind: uniform, value: uint32(bindOne(&s.state.Banks, b))<<bankShift | offset/16, channel: uint8(offset / 4 % 4)}, true
+	return operand{kind: uniform, value: uint32(reuse.IndexOrAppend(&s.state.Banks, b))<<bankShift | offset/16, channel: uint8(offset / 4 % 4)}, true
 }
 
 func (s *selector) driverValue(v abi.Value) operand {
-	i := slices.Index(s.state.Values, v)
-	if i < 0 {
-		i, s.state.Values = len(s.state.Values), append(s.state.Values, v)
-	}
+	i := reuse.IndexOrAppend(&s.state.Values, v)
 	o, _ := s.constant(abi.Binding{View: abi.DriverValues}, 4*uint32(i))
 	return o
 }

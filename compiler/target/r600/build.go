@@ -103,13 +103,7 @@ func (b *builder) op1(op isa.Op, x operand) operand    { return b.op3(op, x, ope
 
 // shared is op3 for what the IR does not have, and so has not numbered. It may find the result among the last few.
 func (b *builder) shared(op isa.Op, x, y, z operand) operand {
-	key := recipe{op, [...]operand{x, y, z}}
-	result, ok := b.recent.Find(key, len(b.Insts))
-	if !ok {
-		result = b.op3(op, x, y, z)
-		b.recent.Add(key, result, len(b.Insts))
-	}
-	return result
+	return b.recent.Share(recipe{op, [...]operand{x, y, z}}, &b.Func, func() operand { return b.op3(op, x, y, z) })
 }
 
 // plus adds a constant to an integer.

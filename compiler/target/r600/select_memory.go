@@ -30,11 +30,7 @@ func (s *selector) byteOffset(in *ir.Inst) operand {
 		return s.value(in.Arg(1))
 	}
 	key := recipe{op: isa.OpNop, src: [3]operand{s.value(in.Arg(0))}} // which no arithmetic has
-	start, ok := s.recent.Find(key, len(s.Insts))
-	if !ok {
-		start = s.fetchWords(driverResource(abi.PoolOffsets, 4), key.src[0], 0, 1, 0)[0]
-		s.recent.Add(key, start, len(s.Insts))
-	}
+	start := s.recent.Share(key, &s.Func, func() operand { return s.fetchWords(driverResource(abi.PoolOffsets, 4), key.src[0], 0, 1, 0)[0] })
 	return s.shared(isa.OpAddInt, start, s.value(in.Arg(1)), operand{})
 }
 
