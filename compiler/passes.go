@@ -177,6 +177,9 @@ var latePasses = []pass{
 // portablePasses names those of targetPasses and latePasses that run for a portable target.
 var portablePasses = []string{"lower", "branches", "selects", "motion", "sweep"}
 
+// hardwarePasses names those that do not run for a recompiled target. They take a seventh of its time, for 1% of its instructions.
+var hardwarePasses = []string{"reassociate", "hoist"}
+
 // passOrder says why the passes stand as they do. A test holds the tables to it.
 var passOrder = []struct{ first, then, because string }{
 	{"inline", "forward_copies", "every later pass sees one function"},
@@ -306,7 +309,8 @@ func (m *middleEnd) run(job *target.Job, passes []pass, p *ir.Program) error {
 	for i := 0; i < len(passes) && m.err == nil; i++ {
 		pass := &passes[i]
 		switch {
-		case pass.Optional && !job.Enabled(pass.Name), m.target.Portable && !slices.Contains(portablePasses, pass.Name):
+		case pass.Optional && !job.Enabled(pass.Name), m.target.Portable && !slices.Contains(portablePasses, pass.Name),
+			m.target.Recompiled && slices.Contains(hardwarePasses, pass.Name):
 			continue
 		case pass.program != nil:
 			pass.program(m, p)

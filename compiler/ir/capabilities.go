@@ -5,6 +5,8 @@ type Capabilities struct {
 	// Portable targets hand their code to another compiler. They keep pointers and the interface
 	// as it was written, and are spared what trades size for speed, which that compiler judges better.
 	Portable bool
+	// Recompiled marks a scalar target whose code a driver compiles again. It is spared the passes that pay only on known hardware.
+	Recompiled bool
 	// Scalar targets get every per-lane op one lane at a time.
 	Scalar bool
 	// Vec4 marks a scalar target whose back end puts the lanes together again, four to a register. Its

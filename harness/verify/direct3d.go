@@ -105,6 +105,11 @@ func restoreVaryings(s *ir.Shader, state *dxil.State) {
 		if v.Slot >= ir.SlotPatch {
 			bank = ir.SlotPatch
 		}
+		for _, e := range list {
+			if v.Slot >= ir.SlotPatch && !e.Slot.IsPerPatch() { // vkd3d puts a patch's registers after those of its vertices
+				bank = max(bank, ir.SlotPatch+ir.Slot(e.Row)+ir.Slot(e.Rows))
+			}
+		}
 		if v.Mode == ir.Output && v.Slot == ir.SlotPointSize { // vkd3d's own, which is always 1, goes where nothing looks
 			v.Slot = ir.SlotVertexFlags
 		}

@@ -164,14 +164,18 @@ func (c *comparison) compare() {
 func (c *comparison) patch(i int, want, got *gpu.Patch) {
 	owner := func() string { return fmt.Sprint("patch ", i) }
 	outer, inner := 4, 2
-	if evaluation := c.want.plan.program.Shader(ir.TessEval); evaluation == nil {
+	evaluation := c.want.plan.program.Shader(ir.TessEval)
+	if evaluation == nil {
+		evaluation = c.want.plan.program.Shader(ir.TessControl) // which may state the domain too
 		for k := range want.Out {
 			c.slots(0, ir.SlotPatch, &want.Out[k], &got.Out[k], func() string { return fmt.Sprintf("vertex %d of patch %d", k, i) })
 		}
 		c.slots(ir.SlotPatch, ir.NumSlots, &want.PerPatch, &got.PerPatch, owner)
-	} else if evaluation.InputPrimitive == ir.Triangles {
+	}
+	switch evaluation.InputPrimitive {
+	case ir.Triangles:
 		outer, inner = 3, 1
-	} else if evaluation.InputPrimitive == ir.Isolines {
+	case ir.Isolines:
 		outer, inner = 2, 0
 	}
 	c.slot(ir.SlotTessOuter, &want.PerPatch[ir.SlotTessOuter], &got.PerPatch[ir.SlotTessOuter], outer, owner)

@@ -47,7 +47,7 @@ var Target = target.Target{
 }
 
 var capabilities = ir.Capabilities{
-	Scalar: true, HasInt64: true, HasFloat64: true, BindsArrays: true,
+	Scalar: true, Recompiled: true, HasInt64: true, HasFloat64: true, BindsArrays: true,
 	Lacks: ir.Ops(ir.OpFPow, ir.OpFLerp, ir.OpFSign, ir.OpFLdexp, ir.OpFrexpFraction, ir.OpFrexpExponent,
 		ir.OpIMulHigh, ir.OpUMulHigh, ir.OpIFindMSB, ir.OpBitInsert, ir.OpIUDot4),
 	MaxAccessBytes: 16,
@@ -65,6 +65,7 @@ type stage struct {
 	systemValues    uint64 // a bit for each that it reads
 	streams         uint32 // a bit for each that it emits to
 	verticesRead    uint32 // the least that an input patch can have
+	indexesVertices bool
 }
 
 // functions returns those that are written, in order.

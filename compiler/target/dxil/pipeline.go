@@ -103,7 +103,7 @@ func (d *pipeline) describeTessellation(p *ir.Program, s *stage) {
 	}
 	// Nothing in a shader says how many vertices its patches come with. Unless a variant does, that is inferred.
 	vertices := uint32(cmp.Or(control.OutputVertices, evaluation.OutputVertices))
-	if s.reads(ir.SysPatchVertices) && (s.Stage == ir.TessControl || vertices == 0) {
+	if s.InputVertices == 0 && (s.reads(ir.SysPatchVertices) && s.Stage == ir.TessControl || vertices == 0 && (s.reads(ir.SysPatchVertices) || s.indexesVertices)) {
 		lacks("patches whose size the draw chooses (the variant key patch-vertices fixes one)")
 	}
 	if s.Stage == ir.TessEval {

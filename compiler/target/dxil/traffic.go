@@ -51,6 +51,8 @@ func (s *stage) surveyInterface(p *ir.Program) {
 				s.inputs.add(in.Imm.IO(), in.Type)
 				if vertex, known := f.Const(in.Arg(1)); known {
 					s.verticesRead = max(s.verticesRead, uint32(min(vertex+1, maxPatchVertices)))
+				} else {
+					s.indexesVertices = s.indexesVertices || in.Arg(1) != ir.None
 				}
 			case ir.OpStoreOutput:
 				s.outputs.add(in.Imm.IO(), f.Type(in.Arg(2)))
