@@ -104,6 +104,7 @@ var eitherStage = map[string]string{
 	"table":     "o = u[n & 3] + u[int(min(abs(a.x) * 4.0, 3.0))].y + u[1][n & 3];",
 	"swap in a loop": `vec4 x = a, y = b;
 		for (int i = 0; i < (n & 7); i++) { vec4 z = x; x = y.yzwx; y = z; if (x.x > 0.5) continue; y += 1.0; } o = x - y;`,
+	"copies before a branch": "o = (a.w < 0.3 ? b.zxzx : u[n & 3].yywx) + (b + 0.51);",
 	"nested loops": `o = a; for (int i = 0; i < (n & 3); i++) { for (int j = i; j < (n & 7); j++) {
 		if (o.x > 3.0) break; o += b.wzyx; } o = o.yzwx * u[2]; }`,
 	"array of vectors": "vec4 v[20]; for (int i = 0; i < 20; i++) v[i] = a * float(i); v[n & 15] = b; o = v[(n * 3 & 15) + 1];",

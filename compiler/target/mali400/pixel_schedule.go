@@ -103,6 +103,8 @@ func (b *bundler) writerOf(c vec4.Cell) int32 {
 	return -1
 }
 
+func (b *bundler) branches() bool { return int(b.end) < len(b.Insts) && b.Insts[b.end].Kind == mach.If }
+
 func (b *bundler) isLive(c vec4.Cell) bool {
 	return b.cells[c].liveIn == b.end+1 || b.spans.Of[c].Last > b.end
 }
@@ -118,9 +120,10 @@ func (b *bundler) revive(c vec4.Cell) {
 }
 
 // isDeferred reports whether an instruction waits until the registers are known. A copy to a carried cell does, since
-// it usually vanishes, unless it copies constants and nothing in the block needs the old value.
+// it usually vanishes, unless it copies constants and nothing in the block needs the old value. Before an if
+// none can wait, since the branch ends the last bundle; but those copies are to results, which have no old value.
 func (b *bundler) isDeferred(in *vec4.Inst) bool {
-	return in.Traits&vec4.Carries != 0 && (!in.Src[0].Lanes[0].IsConstant() ||
+	return in.Traits&vec4.Carries != 0 && !b.branches() && (!in.Src[0].Lanes[0].IsConstant() ||
 		slices.ContainsFunc(in.Dst[:in.Width], func(c vec4.Cell) bool { return b.cells[c].readIn == b.end+1 }))
 }
 
@@ -135,7 +138,7 @@ func (b *bundler) follow(i, earlier int32) {
 // study builds the graph of the block.
 func (b *bundler) study() {
 	end := b.end
-	if int(end) < len(b.Insts) && b.Insts[end].Kind == mach.If {
+	if b.branches() {
 		end++
 	}
 	for i := b.first; i < end; i++ {
@@ -226,7 +229,7 @@ func (b *bundler) orderDiscard() {
 func (b *bundler) schedule() {
 	b.study()
 	start := len(b.bundles)
-	branches := int(b.end) < len(b.Insts) && b.Insts[b.end].Kind == mach.If
+	branches := b.branches()
 	for branches || len(b.ready)+len(b.varyings) > 0 {
 		b.now = int32(len(b.bundles))
 		reuse.Push(&b.bundles)
