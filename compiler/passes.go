@@ -83,6 +83,14 @@ var registerPasses = []pass{
 		PassInfo: required("address", "Gives a kernel's accesses offsets in place of addresses."),
 		program:  func(m *middleEnd, p *ir.Program) { m.addresser.Run(&m.rewriter, p) },
 	},
+	{
+		PassInfo: optional("forward_loads", "Replaces a kernel's loads of what it has just loaded or stored."),
+		shader:   func(m *middleEnd, s *ir.Shader) { m.loadForwarder.Run(&m.rewriter, s) },
+	},
+	{
+		PassInfo: optional("singles", "Computes a kernel's doubles in floats, where the result is the same."),
+		shader:   func(m *middleEnd, s *ir.Shader) { opt.PreferSingles(&m.rewriter, s) },
+	},
 }
 
 // algebra is no pass of its own: the builder applies the rules during each of targetPasses.
@@ -191,6 +199,7 @@ var passOrder = []struct{ first, then, because string }{
 	{"memcpy", "recover", "only loads and stores are given types"},
 	{"recover", "unroll", "a loop that indexes a private array may have more trips"},
 	{"recover_arrays", "address", "what is still reached by address goes to scratch memory"},
+	{"address", "forward_loads", "places are told apart by their offsets"},
 	{"address", "lower", "targets take offsets"},
 	{"promote", "unroll", "trips are counted on values"},
 	{"unroll", "expand_indices", "unrolling makes indices constant for nothing"},
@@ -239,9 +248,10 @@ type middleEnd struct {
 	copyForwarder opt.CopyForwarder
 	splitter      lower.CopySplitter
 
-	copyExpander lower.CopyExpander
-	recoverer    lower.Recoverer
-	addresser    lower.Addresser
+	copyExpander  lower.CopyExpander
+	recoverer     lower.Recoverer
+	loadForwarder opt.LoadForwarder
+	addresser     lower.Addresser
 
 	loadVectorizer  opt.LoadVectorizer
 	storeVectorizer opt.StoreVectorizer

@@ -3,6 +3,7 @@ package corpus
 import (
 	"errors"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"github.com/shaderdb/shaderdb/compiler"
@@ -62,6 +63,28 @@ func (s *Script) Entries() ([]Entry, error) {
 		seen[e.Stage] = true
 	}
 	return entries, nil
+}
+
+// programAt returns the program at an entry point, or the first if the name is empty.
+func (s *Script) programAt(name string) (*compiler.Program, error) {
+	if name == "" {
+		return s.Program()
+	}
+	entries, err := s.Entries()
+	if err != nil {
+		return nil, err
+	}
+	var names []string
+	for _, e := range entries {
+		if e.Sources[0].Entry == name {
+			return e.Program, nil
+		}
+		names = append(names, strconv.Quote(e.Sources[0].Entry))
+	}
+	if s.module == "" {
+		return nil, s.errorf(0, "only SPIR-V and OpenCL C have entry points to choose from")
+	}
+	return nil, s.errorf(0, "no entry point is named %q; they are %s", name, strings.Join(names, ", "))
 }
 
 // IsOpenCL reports whether the script is a file of OpenCL C.

@@ -22,14 +22,17 @@ void main() { gl_Position = piglit_vertex; }
 `
 
 // Link reads the shaders of several files, such as a .vert and a .frag, as one program.
-func Link(paths ...string) (*compiler.Program, error) {
+func Link(paths ...string) (*compiler.Program, error) { return LinkAt("", paths...) }
+
+// LinkAt is like [Link], but takes the entry point of a name from each file, unless that is empty.
+func LinkAt(entry string, paths ...string) (*compiler.Program, error) {
 	linked := new(compiler.Program)
 	for _, path := range paths {
 		s, err := Load(path)
 		if err != nil {
 			return nil, err
 		}
-		p, err := s.Program()
+		p, err := s.programAt(entry)
 		if err != nil {
 			return nil, err
 		}

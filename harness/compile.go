@@ -49,8 +49,10 @@ type reply struct {
 	Code      [][]byte      // for each shader of each outcome
 	Compiling time.Duration // CPU time, without reading the file
 	Passes    []passTime
-	Steps     []Step
-	Metrics   []result.Metric // of a driver, which names them anew for each program
+	// Translating is the CPU time of clang and llvm-spirv, which no other time includes.
+	Translating time.Duration
+	Steps       []Step
+	Metrics     []result.Metric // of a driver, which names them anew for each program
 }
 
 type passTime struct {
@@ -211,7 +213,9 @@ func (j job) entries(r *reply) ([]corpus.Entry, error) {
 	if r.Hash = hash; err != nil {
 		return nil, err
 	}
-	return script.Entries()
+	entries, err := script.Entries()
+	r.Translating = script.Translating
+	return entries, err
 }
 
 // keep adds to code and to the reply what the setup asks for besides statistics.

@@ -82,6 +82,12 @@ func (c crew) run(ctx context.Context, b Build, w Workload, opts RunOptions) (*r
 	jobs, s := w.jobs(), c.setup
 	s.KeepCode = opts.Emit != ""
 	faults, metrics := map[string]*worker.Fault{}, make([][]result.Metric, len(jobs))
+	var translating time.Duration
+	defer func() {
+		if translating > 0 {
+			w.Console.Printf("clang and llvm-spirv took %v of CPU time, which is not counted", translating.Round(time.Millisecond))
+		}
+	}()
 	step, remove := w.Console.Bar("compiling", len(jobs))
 	defer remove()
 	said, err := compileService.Supervise(ctx, c.config, s, worker.Work[job, reply]{
@@ -90,7 +96,7 @@ func (c crew) run(ctx context.Context, b Build, w Workload, opts RunOptions) (*r
 			step()
 			p, f := &run.Programs[i], w.Files[i]
 			*p = result.Program{Name: f.Name, Path: f.Path, Hash: answer.Reply.Hash, CPU: answer.CPU, Outcomes: answer.Reply.Outcomes}
-			metrics[i] = answer.Reply.Metrics
+			metrics[i], translating = answer.Reply.Metrics, translating+answer.Reply.Translating
 			if fault := answer.Fault; fault != nil {
 				p.Hash, p.Outcomes, faults[p.Name] = jobs[i].hash(), []result.Outcome{{Status: fault.Status}}, fault
 			}

@@ -23,6 +23,8 @@ func compileCommand() *cobra.Command {
 		options               optionFlags
 		targets, dump, passes []string
 		output, page, saved   string
+		entry                 string
+		libraries             []string
 		constants             specializationFlag
 	)
 	cmd := &cobra.Command{
@@ -37,6 +39,8 @@ The compiler runs in this process, so a debugger or a panic's trace shows it.`,
 	options.add(flags, "")
 	flags.StringSliceVarP(&targets, "target", "t", nil, "compile for these `targets`, or for all")
 	flags.StringVarP(&output, "output", "o", "", "write the code to this `file`, or to FILE.STAGE[.VARIANT].bin if there are several shaders")
+	flags.StringVar(&entry, "entry", "", "compile the kernel or the entry point of this `name`, in place of the first")
+	flags.StringArrayVar(&libraries, "link", nil, "take the functions that a kernel only declares from this `library`")
 	flags.Var(&constants, "specialize", "give a specialization constant a value, such as 3=16, 4=0.5 or 5=true")
 	flags.StringSliceVar(&dump, "dump", nil, "print `what`: asm, ir (once optimized), times, the program after a named pass, or all")
 	flags.StringSliceVar(&passes, "passes", nil, "run just these `passes`, in this order, and print the IR")
@@ -45,7 +49,7 @@ The compiler runs in this process, so a debugger or a panic's trace shows it.`,
 
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		described, err := harness.Targets(targetNames(targets)...)
-		if err := cmp.Or(err, harness.CheckOptions(options.options()), checkDump(dump), checkFiles(paths)); err != nil {
+		if err := cmp.Or(err, harness.CheckOptions(options.options()), checkDump(dump), checkFiles(slices.Concat(paths, libraries))); err != nil {
 			return err
 		}
 		if output != "" && len(described) > 1 {
@@ -56,7 +60,10 @@ The compiler runs in this process, so a debugger or a panic's trace shows it.`,
 		if opts.TimePasses = slices.Contains(dump, "times"); len(dump) > 0 || page != "" {
 			opts.Observe = d.observe
 		}
-		program, err := corpus.Link(paths...)
+		program, err := corpus.LinkAt(entry, paths...)
+		if err == nil {
+			err = linkLibraries(program, libraries)
+		}
 		if err != nil {
 			return refusal(cmd, paths[0], err)
 		}
@@ -131,11 +138,7 @@ func saveIR(ctx context.Context, file string, p *compiler.Program, options resul
 	if err != nil {
 		return err
 	}
-	data, err := optimized.MarshalBinary()
-	if err != nil {
-		return err
-	}
-	return os.WriteFile(file, data, 0o666)
+	return writeIR(file, optimized)
 }
 
 func writeCode(output string, t compiler.TargetResult, o result.Outcome) error {

@@ -67,6 +67,9 @@ func (d *dumper) assembly(t compiler.TargetResult, o result.Outcome) error {
 	if !d.wants("asm") {
 		return nil
 	}
+	if t.Kernel != nil {
+		fmt.Fprintf(d.out, "== %s %v\n", t.Target, t.Kernel)
+	}
 	for i, b := range t.Binaries {
 		listing, err := compiler.Disassemble(t.Target, b)
 		if err != nil {

@@ -44,6 +44,7 @@ func rootCommand() *cobra.Command {
 		explainCommand(),
 		bisectCommand(),
 		compileCommand(),
+		libraryCommand(),
 		verifyCommand(),
 		fuzzCommand(),
 		reduceCommand(),

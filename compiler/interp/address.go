@@ -1,12 +1,49 @@
 package interp
 
-import "github.com/shaderdb/shaderdb/compiler/ir"
+import (
+	"math"
+	"slices"
+
+	"github.com/shaderdb/shaderdb/compiler/ir"
+)
+
+// A kernel's variables get addresses that lie far apart, and past all memory. An access that strays from
+// its variable is then seen to be outside, where it would otherwise land in a neighbour.
+const (
+	firstApart = 1 << 30
+	widestGap  = 1 << 20
+)
+
+func (s *shader) setApart() {
+	s.apart = make([]uint32, len(s.Vars))
+	next, gap := uint32(firstApart), ir.AlignUp(min(widestGap, firstApart/uint32(len(s.Vars)+1)), ir.MaxAlign)
+	for id := range s.Vars {
+		s.apart[id] = next
+		next += ir.AlignUp(s.Vars[id].Type.Size, ir.MaxAlign) + gap
+	}
+}
+
+// within turns the low half of such an address into an offset, which is outside all memory unless the access is inside its variable.
+func (s *shader) within(at *place, bytes uint32) {
+	if s.apart == nil || at.offset < firstApart || at.mode == ir.Global {
+		return
+	}
+	id, found := slices.BinarySearch(s.apart, at.offset)
+	if !found {
+		id--
+	}
+	if offset := at.offset - s.apart[id]; s.Vars[id].Mode == at.mode && uint64(offset)+uint64(bytes) <= uint64(s.Vars[id].Type.Size) {
+		at.offset = s.offsets[id] + offset
+	} else {
+		at.offset = math.MaxInt32
+	}
+}
 
 // address gives where a kernel's variable starts.
 func (g *group) address(v ir.Value, in *ir.Inst, active []int) {
 	id := g.f.Inst(in.Arg(0)).Imm
 	variable, arguments := &g.shader.Vars[id], g.env.Resources.At(ir.ArgumentBlock).Buffer
-	start := uint64(ir.Window(variable.Mode))<<32 | uint64(g.shader.offsets[id])
+	start := uint64(ir.Window(variable.Mode))<<32 | uint64(g.shader.apart[id])
 	switch {
 	case variable.Mode == ir.Storage:
 		start = arguments.Load(variable.Handle, 8)
@@ -47,6 +84,7 @@ func (g *group) copyBytes(in *ir.Inst, active []int) {
 			address := g.read(in.Arg(arg), 0).at(i)
 			at := &place{mode: mode, offset: uint32(address.bits), stride: uint32(unit.Bytes()), bound: max(address.bound, count.bound)}
 			at.follow(uint32(address.bits >> 32))
+			g.shader.within(at, uint32(count.bits))
 			return at
 		}
 		to, from := locate(0, access.Mode), locate(1, access.From)

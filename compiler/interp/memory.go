@@ -38,6 +38,7 @@ func (g *group) atOffset(v ir.Value, in *ir.Inst, active []int) {
 		if mode == ir.Global || mode == ir.Generic {
 			at.follow(uint32(offset.bits >> 32))
 		}
+		g.shader.within(at, uint32(t.Bytes()*t.Lanes()))
 		switch small := ir.I8.WithBits(8 * int(max(in.Imm.Access().Bytes, 1))); {
 		case in.Imm.Access().Bytes != 0 && in.Op == ir.OpLoadMem:
 			g.write(v, 0)[i] = g.load(i, at, small)

@@ -15,6 +15,7 @@ type shader struct {
 	rows  int // of registers
 
 	offsets                 []uint32 // of the Private, Shared and Constant variables, past what lowering placed
+	apart                   []uint32 // the low halves of their addresses, if the shader takes any
 	privateSize, sharedSize uint32
 	constants               gpu.Buffer
 	writesMemory            bool // that other invocations see
@@ -78,6 +79,10 @@ func (s *shader) prepareFunc(source *ir.Func, referenced []bool) function {
 		switch in.Op {
 		case ir.OpVar:
 			referenced[in.Imm] = true
+		case ir.OpAddress:
+			if s.apart == nil {
+				s.setApart()
+			}
 		case ir.OpParam:
 			s.rows += in.Type.Lanes() // where its next value waits
 		case ir.OpStore, ir.OpCopy, ir.OpAtomic:

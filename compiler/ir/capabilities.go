@@ -43,6 +43,8 @@ type Capabilities struct {
 	BindsArrays bool
 	// LacksLocalID says that a compute invocation is told only its index in the workgroup.
 	LacksLocalID bool
+	// KernelLocalID makes an exception for a kernel whose workgroups may have any size, and which would have to divide by that.
+	KernelLocalID bool
 	// LacksLocalIndex says that it is told only its coordinates.
 	LacksLocalIndex bool
 	// NarrowAngles says that sines and cosines are accurate only from -π to π.

@@ -174,7 +174,8 @@ func (p *Addresser) access(c *ir.Copier, in *ir.Inst) ir.Value {
 	v, use, offset := &c.Shader.Vars[id], p.vars[id], p.low(c, in.Arg(1))
 	switch {
 	case v.Mode == ir.Storage:
-		if in.Op == ir.OpLoadMem && (!p.writesGlobal || v.Flags&ir.NonWritable != 0 || v.Flags&ir.Restrict != 0 && use.writes == 0 && !use.escapes) {
+		unchanging := !p.writesGlobal || v.Flags&ir.NonWritable != 0 || v.Flags&ir.Restrict != 0 && use.writes == 0 && !use.escapes
+		if in.Op == ir.OpLoadMem && unchanging && !in.Imm.Access().Volatile {
 			c.Flags |= ir.ReadOnly
 		}
 		return reissue(c, in, ir.Storage, c.Int(int(v.Resource)), offset.plus(c.Builder, 0))

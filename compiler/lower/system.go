@@ -13,6 +13,7 @@ func systemValue(b *ir.Builder, value ir.SystemValue, target *ir.Capabilities) i
 		return b.Int(target.BallotType().Lanes() - 1)
 	case value == ir.SysLocalIndex && target.LacksLocalIndex:
 		return localIndex(b, systemValue(b, ir.SysWorkgroupSize, target))
+	case value == ir.SysLocalID && target.KernelLocalID && b.Shader.Kernel && size[0] == 0:
 	case value == ir.SysLocalID && target.LacksLocalID:
 		return localID(b, systemValue(b, ir.SysWorkgroupSize, target))
 	}

@@ -55,7 +55,7 @@ func (p *Resizer) survey(f *ir.Func) (doubles, others bool) {
 		t := in.Type
 		if in.Op == ir.OpStoreMem {
 			t = f.Type(in.Arg(2))
-		} else if in.Op.Is(ir.PerLane) && f.Type(in.Arg(0)) == ir.I16 && t != ir.I8 {
+		} else if in.Op.Is(ir.PerLane) && f.Type(in.Arg(0)) == ir.I16 && t != ir.I8 && !p.isPair(t) {
 			t = ir.I16
 		}
 		switch t.Scalar() {

@@ -20,9 +20,10 @@ type Builder struct {
 
 // A Pointer is an address, with what is known of it.
 type Pointer struct {
-	Address ir.Value
-	Mode    ir.Mode
-	Align   uint32 // a power of two
+	Address  ir.Value
+	Mode     ir.Mode
+	Align    uint32 // a power of two
+	Volatile bool
 }
 
 // Plus returns the pointer some bytes on.
@@ -104,7 +105,7 @@ func (b Builder) Write(p Pointer, x ir.Value) {
 // Access builds one load_mem, store_mem or atomic_mem.
 func (b Builder) Access(op ir.Op, result ir.Type, p Pointer, atomic ir.AtomicOp, data ...ir.Value) ir.Value {
 	access, args := ir.AlignedAccess(p.Mode, p.Align), [4]ir.Value{ir.None, p.Address}
-	access.Atomic = atomic
+	access.Atomic, access.Volatile = atomic, p.Volatile
 	return b.Emit(op, result, ir.ImmOf(access), args[:2+copy(args[2:], data)]...)
 }
 
@@ -117,7 +118,8 @@ func (b Builder) Copy(to, from Pointer, bytes ir.Value) {
 
 // Allocate makes a variable in Private or Shared memory.
 func (b Builder) Allocate(name string, mode ir.Mode, size, align uint32) Pointer {
-	return Pointer{b.Address(b.Shader.NewVar(ir.Variable{Name: name, Mode: mode, Type: ir.BytesOf(size, align)})), mode, align}
+	id := b.Shader.NewVar(ir.Variable{Name: name, Mode: mode, Type: ir.BytesOf(size, align)})
+	return Pointer{Address: b.Address(id), Mode: mode, Align: align}
 }
 
 // IsIn reports whether a generic address is in Private, Shared or Global memory.

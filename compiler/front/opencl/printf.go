@@ -30,7 +30,7 @@ func itemBytes(t ir.Type) uint32 {
 // Printf writes a record of the format's address and the arguments. It returns 0, or -1 if the buffer is full.
 func (b Builder) Printf(items []ir.Value) ir.Value {
 	id := b.Program.HiddenBuffer(b.Shader, ir.PrintBuffer)
-	buffer, length := Pointer{b.Address(id), ir.Global, wordBytes}, uint32(wordBytes)
+	buffer, length := Pointer{Address: b.Address(id), Mode: ir.Global, Align: wordBytes}, uint32(wordBytes)
 	for _, item := range items {
 		length += itemBytes(b.Type(item))
 	}

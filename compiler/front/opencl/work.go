@@ -94,7 +94,7 @@ func (b Builder) groupScratch() Pointer {
 	const name, widest = "work_group.scratch", 8
 	for id := range b.Shader.Vars {
 		if b.Shader.Vars[id].Name == name {
-			return Pointer{b.Address(ir.VarID(id)), ir.Shared, widest}
+			return Pointer{Address: b.Address(ir.VarID(id)), Mode: ir.Shared, Align: widest}
 		}
 	}
 	items := uint32(2 * ir.MaxKernelGroup) // a variant may fix a larger size

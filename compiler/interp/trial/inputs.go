@@ -23,6 +23,8 @@ type plan struct {
 	keepsW bool
 	// hasResults says that some instruction writes what can be seen from outside.
 	hasResults bool
+	// widest is how many times a vec4's work one of a kernel's instructions may be.
+	widest int64
 	// heap is the address of the buffer that 64-bit integers point into, or 0 if the program follows no address.
 	heap uint64
 
@@ -49,7 +51,7 @@ const (
 )
 
 func newPlan(p *ir.Program) *plan {
-	pl := &plan{program: p, resources: slices.Clip(p.Resources), buffers: make([]buffer, len(p.Resources))}
+	pl := &plan{program: p, widest: 1, resources: slices.Clip(p.Resources), buffers: make([]buffer, len(p.Resources))}
 	for i, r := range p.Resources {
 		pl.buffers[i].size = r.Size
 	}
@@ -78,6 +80,9 @@ func newPlan(p *ir.Program) *plan {
 
 func (pl *plan) study(s *ir.Shader, f *ir.Func, in *ir.Inst) {
 	pl.hasResults = pl.hasResults || givesResult(f, in)
+	if pl.widest = max(pl.widest, int64(in.Type.Lanes()/4)); s.Kernel && in.Type.Scalar() == ir.F64 {
+		pl.widest = max(pl.widest, 4*int64(in.Type.Lanes()))
+	}
 	switch {
 	case in.Op == ir.OpVar:
 		pl.addVariable(s, &s.Vars[in.Imm])

@@ -16,6 +16,22 @@ const (
 // kernelGroups are the sizes that groups take in turn. In a row, no two work-items have one x.
 var kernelGroups = [...][3]uint32{{20, 1, 1}, {20, 1, 1}, {5, 4, 1}, {32, 1, 1}, {1, 1, 1}, {16, 16, 1}, {3, 3, 2}, {64, 1, 1}, {8, 8, 1}}
 
+// mostWork bounds the search for inputs. A file may hold dozens of kernels.
+func (pl *plan) mostWork() int {
+	if pl.first.Kernel {
+		return desperateWork / 10
+	}
+	return desperateWork
+}
+
+// kernelGroup returns the size of a trial's groups. They start small, and stay so if they are costly.
+func (r *run) kernelGroup() [3]uint32 {
+	if r.number == 0 || r.triangles < numTriangles {
+		return [3]uint32{3, 1, 1}
+	}
+	return kernelGroups[r.number%uint64(len(kernelGroups))]
+}
+
 // sizeBuffers makes room for the largest index that a kernel adds to its work-item's.
 func (pl *plan) sizeBuffers(s *ir.Shader) {
 	var farthest uint64

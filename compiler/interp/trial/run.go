@@ -128,7 +128,7 @@ func (r *run) copySlots(to, from *gpu.Slots) {
 func (r *run) dispatch() error {
 	w := gpu.Workgroup{Count: [3]uint32{numWorkgroups, 1, 1}, Size: [3]uint32{6, 3, 2}}
 	if r.plan.first.Kernel {
-		w.Size, w.SharedBytes = kernelGroups[r.number%uint64(len(kernelGroups))], r.passArguments()
+		w.Size, w.SharedBytes = r.kernelGroup(), r.passArguments()
 	}
 	if fixed := r.plan.first.WorkgroupSize; fixed[0] != 0 {
 		w.Size = [3]uint32{uint32(fixed[0]), uint32(fixed[1]), uint32(fixed[2])}

@@ -113,7 +113,7 @@ func (r *Reference) explore(subgroupSizes [ir.NumStages]int, inOrder bool) {
 	*r = Reference{Leeway: r.Leeway, plan: pl, searched: true, subgroupSizes: subgroupSizes, inOrder: inOrder}
 	machine.SubgroupSizes, machine.FloatIntegers = subgroupSizes, r.FloatIntegers
 	work, triangles := 0, numTriangles
-	for n, idle := uint64(0), 0; n < desperateSeeds && work < desperateWork; n++ {
+	for n, idle := uint64(0), 0; n < desperateSeeds && work < pl.mostWork(); n++ {
 		coverage, wasConclusive := machine.Coverage(), r.tally.isConclusive()
 		if (wasConclusive || !pl.hasResults || r.onlyHalves) && len(r.trials) >= 2 && (idle >= patience || work > searchWork || n >= maxSeeds) {
 			break
@@ -223,7 +223,7 @@ func (r *Reference) Recheck(c Candidate) error {
 func (t *trial) check(c Candidate) error {
 	got := t.plan.newRun(t.recipe)
 	got.env.ReadsUndefined = c.ReadsUndefined
-	switch err := got.execute(c.Executor, budgetHeadroom*(t.spent+1000), t); {
+	switch err := got.execute(c.Executor, budgetHeadroom*t.plan.widest*(t.spent+1000), t); {
 	case errors.Is(err, gpu.ErrEndless) && t.tracker.Lost:
 		return nil
 	case err != nil:

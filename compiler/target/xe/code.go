@@ -128,7 +128,7 @@ func (c *code) need(fixture base, regs int) { c.fixtures[fixture] = max(c.fixtur
 
 var baseNames = [numBases]string{
 	timesWidth: "width*", inPush: "push", inParams: "params", inLiterals: "literals", inInputs: "inputs", inQuads: "quads",
-	inSamplePositions: "sample_positions", inVertexHandles: "vertex_handles", inLaneIDs: "lane_ids", inStaging: "staging",
+	inSamplePositions: "sample_positions", inVertexHandles: "vertex_handles", inLocalIDs: "local_ids", inLaneIDs: "lane_ids", inStaging: "staging",
 	inVertexCount: "vertex_count", inControlBits: "control_bits",
 }
 

@@ -37,6 +37,7 @@ const (
 	inQuads
 	inSamplePositions
 	inVertexHandles
+	inLocalIDs // a word for each channel, for each axis
 
 	// Fixtures: registers that are set aside for the whole kernel, if it needs them.
 	inLaneIDs // a word for each channel, which holds its number

@@ -91,6 +91,7 @@ func (r *registers) findPayload(state *abi.State) {
 	p := &r.payload
 	r.setOrigin(inPush, p.Push[0])
 	r.setOrigin(inInputs, p.Inputs)
+	r.setOrigin(inLocalIDs, p.LocalIDs)
 	r.setOrigin(inVertexHandles, p.VertexHandles)
 	for i, pushed := range state.Push {
 		if pushed.Buffer.Kind == abi.ParamBuffer {
@@ -133,7 +134,7 @@ func (r *registers) address(b base, unit mach.Unit, channel int) int {
 		return r.origins[0][b] + int(unit)%r.scalars*isa.RegBytes + int(unit)/r.scalars*(isa.RegBytes/scalarsPerReg)
 	case inBlocks:
 		return r.origins[0][b] + int(unit)*isa.RegBytes
-	case inLaneIDs:
+	case inLaneIDs, inLocalIDs:
 		return r.origins[0][b] + 2*channel
 	}
 	return r.origins[half][b]

@@ -129,6 +129,9 @@ func (s *selector) systemValue(value ir.SystemValue, lane int) operand {
 		return s.op1(isa.OpMov, isa.D, s.laneIDs())
 	case ir.SysSubgroupID:
 		return s.subgroupID()
+	case ir.SysLocalID:
+		s.state.LocalIDs = max(s.state.LocalIDs, lane+1)
+		return s.op1(isa.OpMov, isa.D, operand{Operand: isa.GRF(lane*abi.LocalIDRegs, isa.UW), base: inLocalIDs})
 	case ir.SysLocalIndex:
 		return s.op2(isa.OpAdd, isa.D, s.op2(isa.OpMul, isa.D, s.subgroupID(), widthTimes(8)), s.laneIDs())
 	case ir.SysNumSubgroups:

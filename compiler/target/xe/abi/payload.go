@@ -30,7 +30,8 @@ import (
 // Attributes start at register Inputs: see Plane.
 //
 // Compute: the workgroup's ID is g0.1, g0.6 and g0.7. Dword 0 of register Inputs is the thread's index
-// in the group, if the state has SubgroupID, and channel c is the invocation index*SIMD + c.
+// in the group, if the state has SubgroupID, and channel c is the invocation index*SIMD + c. Word c of
+// register LocalIDs + LocalIDRegs*axis is its local ID. The driver pushes both for each thread.
 type Payload struct {
 	Regs int // in all
 
@@ -41,6 +42,7 @@ type Payload struct {
 	VertexHandles int
 	PrimitiveID   int
 	TessCoord     int
+	LocalIDs      int
 
 	Halves [2]PixelPayload // for channels 0 to 15, and 16 to 31
 }
@@ -81,6 +83,9 @@ func (f HeaderField) Operand() isa.Operand { return isa.Scalar(f.Reg, f.Dword, i
 // WorkgroupDwords are the dwords of g0 that hold a workgroup's x, y and z.
 var WorkgroupDwords = [3]int{1, 6, 7}
 
+// LocalIDRegs is the room for the local IDs along one axis, at any SIMD width.
+const LocalIDRegs = 2
+
 // GeometryInvocationShift is the place of the invocation in a geometry thread's Handles.
 const GeometryInvocationShift = 27
 
@@ -115,6 +120,7 @@ func (s *State) Payload() (p Payload) {
 		p.Push[i] = p.take(true, r.Regs)
 	}
 	p.Inputs = p.take(true, inputs)
+	p.LocalIDs = p.take(s.LocalIDs > 0, LocalIDRegs*s.LocalIDs)
 	return p
 }
 

@@ -67,6 +67,8 @@ type State struct {
 
 	// SubgroupID gives each compute thread a register with its index in the workgroup.
 	SubgroupID bool
+	// LocalIDs is for how many axes, from x on, each compute thread is given the local IDs of its channels.
+	LocalIDs int
 }
 
 // The bits of cr0.0. A thread starts with none: it rounds to even and flushes denormals.
@@ -261,5 +263,6 @@ func (s *State) String() string {
 	line(s.Stage == ir.Fragment, "attributes from g%d: %+v", p.Inputs, s.Fragment)
 	line(s.Stage == ir.Compute, "workgroup: %v", s.WorkgroupSize)
 	line(s.SubgroupID, "subgroup ID in g%d", p.Inputs)
+	line(s.LocalIDs > 0, "local IDs for %d axes from g%d", s.LocalIDs, p.LocalIDs)
 	return text.String()
 }

@@ -211,6 +211,12 @@ func (m *machine) RunWorkgroup(env *gpu.Env, group *gpu.Workgroup) error {
 		if m.SubgroupID {
 			t.set(m.payload.Inputs, 0, uint32(i))
 		}
+		for axis, step := 0, uint32(1); axis < m.LocalIDs; axis, step = axis+1, step*group.Size[axis] {
+			id := func(channel int) uint32 { return uint32(i*m.SIMD+channel) / step % group.Size[axis] }
+			for pair := range m.SIMD / 2 {
+				t.set(m.payload.LocalIDs+abi.LocalIDRegs*axis, pair, id(2*pair)|id(2*pair+1)<<16)
+			}
+		}
 	}
 	return m.run(threads)
 }
