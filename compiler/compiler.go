@@ -136,6 +136,9 @@ func (c *Compiler) readVariant(p *Program, open bool) error {
 	}
 	for s := range c.program.Shaders() {
 		if err := c.importer.Run(&c.program, s, p.Libraries, false); err != nil {
+			if fault, ok := errors.AsType[link.Error](err); ok {
+				return &Error{File: p.Sources[0].Name, Message: string(fault)}
+			}
 			return err
 		}
 	}

@@ -16,6 +16,11 @@ type Importer struct {
 	vars    map[*ir.Variable]ir.VarID
 }
 
+// An Error is an import that the libraries do not satisfy.
+type Error string
+
+func (e Error) Error() string { return string(e) }
+
 // Run links each import to the first library that has its name. If partial is set, one that none has stays an import.
 func (p *Importer) Run(program *ir.Program, s *ir.Shader, libraries []ir.Library, partial bool) error {
 	if !slices.ContainsFunc(s.Funcs, func(f *ir.Func) bool { return f.Imported }) {
@@ -37,9 +42,9 @@ func (p *Importer) Run(program *ir.Program, s *ir.Shader, libraries []ir.Library
 			return err
 		case source == nil && partial:
 		case source == nil:
-			return fmt.Errorf("the function %s is declared, but neither the module nor a library defines it", f.Name)
+			return Error("the function " + f.Name + " is declared, but neither the module nor a library defines it")
 		case source.Result != f.Result || !slices.EqualFunc(source.Params, f.Params, func(x, y ir.Param) bool { return x.Type == y.Type }):
-			return fmt.Errorf("the function %s has other parameters or another result in its library", f.Name)
+			return Error("the function " + f.Name + " has other parameters or another result in its library")
 		default:
 			if err := p.copyFunc(ir.FuncID(id), from, source); err != nil {
 				return err

@@ -88,6 +88,9 @@ func divideAnyFloat(b *ir.Builder, x, y ir.Value) ir.Value {
 		inverse := b.Unary(ir.OpFRcp, b.Convert(ir.OpF2F, ir.F32, y))
 		return b.Convert(ir.OpF2F, t, b.Binary(ir.OpFMul, b.Convert(ir.OpF2F, ir.F32, x), inverse))
 	}
+	if n, known := b.Func.Const(x); known && math.Abs(ir.DecodeFloat(n, t.Bits())) <= 1 {
+		return b.Binary(ir.OpFMul, x, b.Unary(ir.OpFRcp, y)) // the quotient would be a denormal too
+	}
 	scale := b.Select(b.Binary(ir.OpFGe, b.Unary(ir.OpFAbs, y), b.Float(t, 0x1p126)), b.Float(t, 0.25), b.Float(t, 1))
 	return b.Binary(ir.OpFMul, b.Binary(ir.OpFMul, x, b.Unary(ir.OpFRcp, b.Binary(ir.OpFMul, y, scale))), scale)
 }

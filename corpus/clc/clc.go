@@ -125,6 +125,10 @@ func Compile(path, text string, options []string) (m Module, err error) {
 		return out.String(), nil
 	}
 	flags, whole := slices.Concat(clangFlags, options, []string{"-o", "-", "-"}), text
+	if strings.Contains(text, "intel_sub_group_") {
+		// Clang's quick table of built-ins lacks Intel's, and its full header is slow.
+		flags = append(flags, "-cl-no-stdinc", "-include", "opencl-c.h", "-Dcl_intel_subgroups")
+	}
 	if includes().MatchString(text) {
 		if whole, err = run(tools.clang, text, append(flags, "-E")...); err != nil {
 			return m, err

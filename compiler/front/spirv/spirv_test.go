@@ -191,7 +191,9 @@ func survive(t *testing.T, name, module string, rounds int) {
 					t.Errorf("%s, seed %d: panic: %v", name, seed, r)
 				}
 			}()
-			p := program(entries[0].Stage, encode(binary.LittleEndian, damage(rand.New(rand.NewPCG(seed, uint64(len(words)))), words)))
+			entry := entries[seed%uint64(len(entries))]
+			p := program(entry.Stage, encode(binary.LittleEndian, damage(rand.New(rand.NewPCG(seed, uint64(len(words)))), words)))
+			p.Sources[0].Entry = entry.Name
 			result, err := c.Compile(t.Context(), p, compiler.Options{Targets: []string{"xe"}, Validate: true})
 			if err == nil {
 				err = result.Targets[0].Err

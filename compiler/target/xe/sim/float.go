@@ -108,9 +108,9 @@ func (t *thread) computeFloats(s *step, chosen mask) {
 	}
 }
 
-// multiplyAdd returns x*y + z. The product of two float32s is exact as a float64.
+// multiplyAdd returns x*y + z, rounded once.
 func multiplyAdd(x, y, z uint32) uint32 {
-	return bitsOf(float32(float64(floatOf(x))*float64(floatOf(y)) + float64(floatOf(z))))
+	return bitsOf(floatOf(uint32(ir.OpFFused.Info().Eval(ir.Sizes{In: 32, Out: 32}, uint64(x), uint64(y), uint64(z), 0))))
 }
 
 // prefers reports whether a sel with a condition takes its first source. It avoids a NaN, and puts -0 below +0.
