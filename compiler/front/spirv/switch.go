@@ -43,16 +43,11 @@ func (t *translator) multiway(r run) {
 // listCases adds a case for each target, in order, and returns the default's target.
 func (t *translator) listCases() place {
 	selector, fallback, base := t.integer(0), t.placeOf(t.word(1)), len(t.cases)
-	scalar, step := t.Type(selector), t.caseWords()
-	t.require(step == 2+scalar.Bits()/64, "has literals of the wrong size")
-	t.spend(uint32(len(t.args)))
 	labelled := t.Bool(false)
-	for i := 2; i < len(t.args); i += step {
-		if to := t.placeOf(t.word(i + step - 1)); to != fallback {
-			chosen := t.Binary(ir.OpIEq, selector, t.Const(scalar, t.literal(i, scalar)))
-			t.cases, labelled = append(t.cases, switchCase{to: to, chosen: chosen}), t.either(labelled, chosen)
-		}
-	}
+	t.eachCase(selector, fallback, func(to place, value uint64) {
+		chosen := t.Binary(ir.OpIEq, selector, t.Const(t.Type(selector), value))
+		t.cases, labelled = append(t.cases, switchCase{to: to, chosen: chosen}), t.either(labelled, chosen)
+	})
 	t.cases = append(t.cases, switchCase{to: fallback, chosen: t.Unary(ir.OpNot, labelled)})
 	slices.SortStableFunc(t.cases[base:], func(x, y switchCase) int { return cmp.Compare(x.to, y.to) })
 	merged := t.cases[:base+1]
@@ -65,6 +60,18 @@ func (t *translator) listCases() place {
 	}
 	t.cases = merged
 	return fallback
+}
+
+// eachCase visits the values of the switch at the cursor that lead elsewhere than its default.
+func (t *translator) eachCase(selector ir.Value, fallback place, visit func(to place, value uint64)) {
+	scalar, step := t.Type(selector), t.caseWords()
+	t.require(step == 2+scalar.Bits()/64, "has literals of the wrong size")
+	t.spend(uint32(len(t.args)))
+	for i := 2; i < len(t.args); i += step {
+		if to := t.placeOf(t.word(i + step - 1)); to != fallback {
+			visit(to, t.literal(i, scalar))
+		}
+	}
 }
 
 func (t *translator) either(x, y ir.Value) ir.Value {

@@ -1,6 +1,7 @@
 package spirv
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/shaderdb/shaderdb/compiler/front/internal/structure"
@@ -200,26 +201,32 @@ func (t *translator) anyTerminator(body exits) {
 }
 
 // anySwitch builds a chain of elses that ends in the default or, for many cases, one if after another.
+// Each condition is built where it is needed, or all of them would be live at once.
 func (t *translator) anySwitch(body exits) {
-	base := len(t.cases)
-	fallback := t.listCases()
-	cases := t.cases[base:]
-	chained := len(cases) <= maxChainedCases
-	for _, c := range cases {
-		if c.to == fallback && chained {
-			continue
+	type label struct {
+		to    place
+		value uint64
+	}
+	selector, fallback := t.integer(0), t.placeOf(t.word(1))
+	var labels []label
+	t.eachCase(selector, fallback, func(to place, value uint64) { labels = append(labels, label{to, value}) })
+	slices.SortStableFunc(labels, func(x, y label) int { return cmp.Compare(x.to, y.to) })
+	chained, depth, labelled := len(labels) <= maxChainedCases, t.Depth(), t.Bool(false)
+	for len(labels) > 0 {
+		to, chosen := labels[0].to, t.Bool(false)
+		for ; len(labels) > 0 && labels[0].to == to; labels = labels[1:] {
+			chosen = t.either(chosen, t.Binary(ir.OpIEq, selector, t.Const(t.Type(selector), labels[0].value)))
 		}
-		t.If(c.chosen)
-		t.edge(c.to, body, true)
+		t.If(chosen)
+		t.edge(to, body, true)
 		if t.Else(); !chained {
 			t.EndIf()
+			labelled = t.either(labelled, chosen)
 		}
 	}
-	if chained {
-		t.edge(fallback, body, true)
-		for range len(cases) - 1 {
-			t.EndIf()
-		}
+	t.If(t.Unary(ir.OpNot, labelled))
+	t.edge(fallback, body, true)
+	for t.Else(); t.Depth() > depth; {
+		t.EndIf()
 	}
-	t.cases = t.cases[:base]
 }

@@ -17,6 +17,11 @@ arg_out: 0 buffer int[8] 1 3 6 10 15 21 28 36
 name: leaving three loops at once
 kernel_name: search
 arg_out: 0 buffer int[8] 0 111 112 113 122 -1 123 -1
+
+[test]
+name: a switch with too many cases for a chain
+kernel_name: many_cases
+arg_out: 0 buffer int[8] 1 21 37 57 73 93 0 -1
 !*/
 
 kernel void two_entries(global int *out) {
@@ -53,3 +58,16 @@ int factors(int n) {
 }
 
 kernel void search(global int *out) { out[get_global_id(0)] = factors(get_global_id(0)); }
+
+#define TWO(n) case n: sum += n; case n + 1: sum += n + 1; break;
+#define TEN(n) TWO(n) TWO(n + 2) TWO(n + 4) TWO(n + 6) TWO(n + 8)
+
+kernel void many_cases(global int *out) {
+	int id = get_global_id(0), sum = 0;
+	switch (9L * id + (id & 1)) {
+	TEN(0) TEN(10) TEN(20) TEN(30) TEN(40)
+	case 54: break;
+	default: sum = -1;
+	}
+	out[id] = sum;
+}
