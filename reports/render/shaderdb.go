@@ -6,9 +6,11 @@ import (
 	"io"
 	"iter"
 	"math"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"gonum.org/v1/gonum/stat"
 
@@ -101,35 +103,32 @@ func appendSum(text []byte, sum float64) []byte {
 }
 
 // listShaders lists the helped and then the hurt, each with its largest change last. They may be
-// millions, so it builds each line in place.
+// millions, so the cores spell batches of them at the same time.
 func listShaders(out io.Writer, t *reports.Target) {
-	const nameWidth = 50
-	var line []byte
-	list := func(label string, shaders iter.Seq2[int, reports.ShaderChange], isSize bool) {
-		line = line[:0]
-		var change reports.Change
-		var spelt []byte
-		for _, s := range shaders {
-			line = append(line[:0], label...)
-			for _, word := range [...]string{s.Program, s.Entry, s.Stage, s.Variant} {
-				if word != "" {
-					line = append(append(line, result.Printable(word)...), ' ')
-				}
+	const batch = 4096
+	texts := make([][]byte, min(runtime.GOMAXPROCS(0), 8))
+	var round []reports.ShaderChange
+	list := func(label string, shaders iter.Seq2[int, reports.ShaderChange], withNotes bool) {
+		listed := false
+		flush := func() {
+			var group sync.WaitGroup
+			for i := range texts {
+				part := round[min(i*batch, len(round)):min((i+1)*batch, len(round))]
+				group.Go(func() { texts[i] = appendShaders(texts[i][:0], label, part, withNotes) })
 			}
-			line = append(line[:len(line)-1], ": "...)
-			for len(line) < len(label)+nameWidth {
-				line = append(line, ' ')
+			group.Wait()
+			for _, text := range texts {
+				_, _ = out.Write(text) // the caller's Flush returns the error
 			}
-			if spelt == nil || s.Change != change {
-				change, spelt = s.Change, appendChange(spelt[:0], s.Change)
-			}
-			if line = append(line, spelt...); isSize && s.Note != "" {
-				line = append(append(append(line, " ("...), result.Printable(s.Note)...), ')')
-			}
-			line = append(line, '\n')
-			_, _ = out.Write(line) // flushing returns the error
+			round = round[:0]
 		}
-		if len(line) > 0 {
+		for _, s := range shaders {
+			if round, listed = append(round, s), true; len(round) == batch*len(texts) {
+				flush()
+			}
+		}
+		if listed {
+			flush()
 			fmt.Fprintln(out)
 		}
 	}
@@ -137,6 +136,37 @@ func listShaders(out io.Writer, t *reports.Target) {
 		list(mesaName(m)+" helped:   ", slices.All(m.Shaders[m.Hurt:]), m.Primary)
 		list(mesaName(m)+" HURT:   ", slices.Backward(m.Shaders[:m.Hurt]), m.Primary)
 	}
+}
+
+func appendShaders(text []byte, label string, shaders []reports.ShaderChange, withNotes bool) []byte {
+	const column = "                                                  "
+	// Sorted by their changes, shaders lie all over memory. Fetched in a tight loop, their misses overlap.
+	var fetched [64]reports.ChangedShader
+	var change []byte
+	for group := range slices.Chunk(shaders, len(fetched)) {
+		for i, s := range group {
+			fetched[i] = *s.ChangedShader
+		}
+		for i, s := range fetched[:len(group)] {
+			text = append(text, label...)
+			start := len(text)
+			for _, word := range [...]string{s.Program, s.Entry, s.Stage, s.Variant} {
+				if word != "" {
+					text = append(append(text, result.Printable(word)...), ' ')
+				}
+			}
+			text = append(text[:len(text)-1], ": "...)
+			if i == 0 || group[i].Change != group[i-1].Change {
+				change = appendChange(change[:0], group[i].Change)
+			}
+			text = append(append(text, column[min(len(text)-start, len(column)):]...), change...)
+			if withNotes && s.Note != "" {
+				text = append(append(append(text, " ("...), result.Printable(s.Note)...), ')')
+			}
+			text = append(text, '\n')
+		}
+	}
+	return text
 }
 
 func listEvents(out io.Writer, t *reports.Target) {
