@@ -81,11 +81,13 @@ func (s *selector) selectSpillsAround(insts []mach.Inst, firstElement int) {
 			s.fills++
 		}
 	}
+	first := len(s.Insts)
 	for _, in := range insts {
 		if in.Kind != mach.Fill && in.Kind != mach.Spill {
 			s.Insts = append(s.Insts, in)
 		}
 	}
+	s.shareStandIns(s.Insts[first:])
 	for _, in := range insts {
 		if in.Kind == mach.Spill {
 			var srcs [4]mach.Ref
@@ -93,6 +95,20 @@ func (s *selector) selectSpillsAround(insts []mach.Inst, firstElement int) {
 			srcs[in.Detail%4] = in.Src[0]
 			s.appendControl(&cf, srcs, [4]mach.Ref{})
 			s.spills++
+		}
+	}
+}
+
+// shareStandIns makes the slots of an operation read a spilled value from one cell, as its ports require.
+func (s *selector) shareStandIns(operation []mach.Inst) {
+	for i := 1; i < len(operation); i++ {
+		for j, o := range s.details[operation[i].Detail].src {
+			for _, earlier := range operation[:i] {
+				k := slices.IndexFunc(s.details[earlier.Detail].src[:], func(other operand) bool { return other.ref() == o.ref() })
+				if o.kind == inCell && k >= 0 {
+					operation[i].Src[j] = earlier.Src[k]
+				}
+			}
 		}
 	}
 }
