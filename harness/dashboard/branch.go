@@ -74,7 +74,7 @@ func (d *dashboard) trends(v *visit) error {
 		Scope        trend.Scope
 		Applications []string
 		Tabs         []link
-		Cards        []card
+		Metrics      metrics
 		Chart        *chart
 	}{chosen.Key, scope, applications, s.tabs(chosen), s.siblings(chosen), c}))
 }

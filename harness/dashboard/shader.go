@@ -30,7 +30,7 @@ type shaderPage struct {
 	Name          string
 	Untracked     bool // the history is of runs as they were stored
 	Tabs, Shaders []link
-	Cards         []card
+	Metrics       metrics
 	Chart         *chart
 	Code          *codeView
 }
@@ -54,7 +54,7 @@ func (d *dashboard) shader(v *visit) error {
 	if chosen == nil {
 		return fmt.Errorf("%w: %q", store.ErrNoScope, page.Name)
 	}
-	page.Tabs, page.Cards, page.Chart = s.tabs(chosen), s.siblings(chosen), s.chart(chosen)
+	page.Tabs, page.Metrics, page.Chart = s.tabs(chosen), s.siblings(chosen), s.chart(chosen)
 	for _, series := range s.Series {
 		name, key := cmp.Or(series.Shader, "status"), trend.Key{Target: series.Target, Shader: series.Shader, Metric: chosen.Metric}
 		if series.Shader == "" {
@@ -111,7 +111,7 @@ func (s story) side(run int, key trend.Key) (found side) {
 		found.target, found.Outcome = r.Target(key.Target), r.Programs[0].Outcome(key.Target)
 	}
 	for i := 0; found.Outcome != nil && i < len(found.Outcome.Shaders) && found.shader == nil; i++ {
-		if shader := &found.Outcome.Shaders[i]; shader.Key.String() == key.Shader {
+		if shader := &found.Outcome.Shaders[i]; shader.String() == key.Shader {
 			found.shader = shader
 		}
 	}

@@ -178,7 +178,7 @@ func (s story) chart(series *trend.Series) *chart {
 	c := &chart{Title: series.String(), Time: series.Metric == trend.CompileTime, Values: series.Values, Levels: series.Levels, Marks: []chartMark{}}
 	switch {
 	case c.Time:
-		c.Title, c.Caption = "compile time", "CPU time in percent of the reference build's, which ran in turns with each commit. The line is the level between change points."
+		c.Title, c.Caption = "compile time", "CPU time in percent of the reference build's, which ran in turns with each commit. The line is the level between change points, and a band the commits that may hold one."
 	case !slices.EqualFunc(c.Values, c.Levels, func(a, b float64) bool { return cmp.Compare(a, b) == 0 }):
 		c.Caption = "The solid line moves only with shaders that both neighbours compiled. The dashed line is the plain total, which shaders that come and go move too."
 	}
@@ -243,14 +243,20 @@ func (s story) tabs(chosen *trend.Series) (tabs []link) {
 	return tabs
 }
 
+// metrics are cards, with those of the series that never moved set apart.
+type metrics struct{ Moved, Still []card }
+
 // siblings returns a card for each metric of the chosen series' target and shader.
-func (s story) siblings(chosen *trend.Series) (cards []card) {
+func (s story) siblings(chosen *trend.Series) (m metrics) {
 	for _, series := range s.Series {
 		if series.Target == chosen.Target && series.Shader == chosen.Shader && series.Target != "" {
 			c := s.card(series, series.Metric)
-			c.Current = series == chosen
-			cards = append(cards, c)
+			if c.Current = series == chosen; series.Moved() {
+				m.Moved = append(m.Moved, c)
+			} else {
+				m.Still = append(m.Still, c)
+			}
 		}
 	}
-	return cards
+	return m
 }

@@ -85,7 +85,7 @@ func (h *History) countSeries() []*Series {
 // findSteps walks back from the latest total, taking each step off the level.
 func (h *History) findSteps(s *Series, steps []Step) {
 	later, last, first := -1, -1, -1 // the last unbroken stretch is from first to last
-	for i := len(h.Points) - 1; i >= 0; i-- {
+	for i := range slices.Backward(h.Points) {
 		if math.IsNaN(s.Values[i]) {
 			continue
 		}

@@ -130,7 +130,7 @@ func (h *History) AddProgram(runs map[int]*result.Run) {
 func (p *Point) addOutcome(t *result.Target, o *result.Outcome) {
 	seen := map[string]bool{}
 	for _, s := range o.Shaders {
-		name := s.Key.String()
+		name := s.String()
 		for seen[name] { // a log may hold several shaders of one stage
 			name += "'"
 		}
