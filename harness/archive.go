@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
@@ -57,7 +56,15 @@ func IsFile(name string) bool {
 // FindPair is like [Archive.Find] for the two sides of a comparison. It reads both at the same
 // time, and leaves logs packed.
 func (a *Archive) FindPair(ctx context.Context, names [2]string) (sides [2]result.Source, err error) {
-	var files, stored errgroup.Group
+	if !IsFile(names[0]) && !IsFile(names[1]) {
+		first, firstErr := a.number(ctx, names[0])
+		second, secondErr := a.number(ctx, names[1])
+		if err = cmp.Or(firstErr, secondErr); err == nil {
+			sides[0], sides[1], err = a.store.LoadBoth(ctx, first, second)
+		}
+		return sides, err
+	}
+	var files errgroup.Group
 	for i, name := range names {
 		if IsFile(name) {
 			files.Go(func() (err error) {
@@ -69,13 +76,10 @@ func (a *Archive) FindPair(ctx context.Context, names [2]string) (sides [2]resul
 	err = files.Wait()
 	for i, name := range names {
 		if err == nil && sides[i] == nil {
-			stored.Go(func() (err error) {
-				sides[i], err = a.Find(ctx, name)
-				return err
-			})
+			sides[i], err = a.Find(ctx, name)
 		}
 	}
-	if err = cmp.Or(err, stored.Wait()); err == nil {
+	if err == nil {
 		statslog.Align(sides[0], sides[1])
 	}
 	return sides, err
@@ -96,23 +100,24 @@ func (a *Archive) Find(ctx context.Context, name string) (*result.Run, error) {
 
 // FindStored is like [Archive.Find], but takes no name for a file's.
 func (a *Archive) FindStored(ctx context.Context, name string) (*result.Run, error) {
-	s, err := a.Store(ctx)
-	if err != nil {
-		return nil, fmt.Errorf("%q is not a file, and the database is out of reach: %w", name, err)
-	}
-	if number, err := strconv.Atoi(name); err == nil {
-		if run, err := s.Load(ctx, number); !errors.Is(err, store.ErrNotFound) {
-			return run, err
-		}
-	}
-	id, err := s.WithLabel(ctx, name)
-	if errors.Is(err, store.ErrNotFound) {
-		id, err = runOfRevision(ctx, s, name)
-	}
+	id, err := a.number(ctx, name)
 	if err != nil {
 		return nil, err
 	}
-	return s.Load(ctx, id)
+	return a.store.Load(ctx, id)
+}
+
+// number returns the number of the stored run that a name stands for.
+func (a *Archive) number(ctx context.Context, name string) (int, error) {
+	s, err := a.Store(ctx)
+	if err != nil {
+		return 0, fmt.Errorf("%q is not a file, and the database is out of reach: %w", name, err)
+	}
+	id, err := s.Named(ctx, name)
+	if errors.Is(err, store.ErrNotFound) {
+		return runOfRevision(ctx, s, name)
+	}
+	return id, err
 }
 
 // readRun reads a file of results, and calls the run by the file's name if it has no label.

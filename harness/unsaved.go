@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"sync"
 
 	"github.com/cespare/xxhash/v2"
 	"github.com/gofrs/flock"
@@ -46,12 +47,13 @@ func (a *Archive) Put(ctx context.Context, run *result.Run) (Receipt, error) {
 	return Receipt{set.Run, &set}, err
 }
 
-// Save is like [Archive.Put], for a run that is nowhere else. It is written to a file first, and
-// that is deleted once the database has it. So whichever of the two processes is killed, and
-// whenever, the run is not lost: the next one to be saved in that database takes it along.
+// Save is like [Archive.Put], for a run that is nowhere else. It is also written to a file,
+// which is deleted once the database has it. So whichever of the two processes is killed
+// meanwhile, the run is not lost: the next one to be saved in that database takes it along.
 func (a *Archive) Save(ctx context.Context, run *result.Run) (Receipt, error) {
 	dir, fileErr := a.unsaved()
 	path := filepath.Join(dir, fmt.Sprintf("%s-%d.run", run.Started.Format("20060102-150405.000000"), os.Getpid()))
+	var writing sync.WaitGroup
 	if fileErr == nil {
 		saving := flock.New(dir + ".lock")
 		defer saving.Close()
@@ -60,9 +62,10 @@ func (a *Archive) Save(ctx context.Context, run *result.Run) (Receipt, error) {
 			_ = saving.Unlock()
 		}
 		_ = saving.RLock() // without it, another process may store the run too, which adds nothing
-		fileErr = run.WriteFile(path)
+		writing.Go(func() { fileErr = run.WriteFile(path) })
 	}
 	receipt, err := a.Put(ctx, run)
+	writing.Wait()
 	switch {
 	case err == nil:
 		_ = os.Remove(path) // if it stays, storing it again adds nothing

@@ -29,25 +29,24 @@ CREATE TABLE program_lists (
     program_ids integer[] NOT NULL
 );
 
--- What a target made of a program. Programs that compile alike share one.
+-- What a target made of a program. Programs that compile alike share one. Its shaders are in
+-- arrays, since a row for each takes twice as long to store and to load.
 CREATE TABLE outcomes (
-    id      integer PRIMARY KEY,
-    digest  uuid    NOT NULL UNIQUE,
-    status  text    NOT NULL,
-    reason  text    NOT NULL,
-    command text    NOT NULL
+    id      integer   PRIMARY KEY,
+    digest  uuid      NOT NULL UNIQUE,
+    status  text      NOT NULL,
+    reason  text      NOT NULL,
+    command text      NOT NULL,
+    keys    text[]    NOT NULL, -- the entry point, stage and variant of each
+    codes   bigint[]  NOT NULL, -- hashes
+    ends    integer[] NOT NULL, -- where each one's part of metrics ends
+    metrics float8[]  NOT NULL  -- in the order of targets.metrics; NaN if not measured
 );
 
-CREATE TABLE shaders (
-    outcome_id integer  NOT NULL,
-    position   integer  NOT NULL,
-    entry      text     NOT NULL,
-    stage      text     NOT NULL,
-    variant    text     NOT NULL,
-    code       bigint   NOT NULL, -- hash
-    metrics    float8[] NOT NULL, -- in the order of targets.metrics; NaN if not measured
-    PRIMARY KEY (outcome_id, position)
-);
+CREATE VIEW shaders AS
+SELECT o.id AS outcome_id, i AS position, keys[3 * i - 2] AS entry, keys[3 * i - 1] AS stage, keys[3 * i] AS variant,
+       codes[i] AS code, metrics[coalesce(ends[i - 1], 0) + 1 : ends[i]] AS metrics
+FROM outcomes o, generate_subscripts(codes, 1) AS i;
 
 CREATE TABLE runs (
     id          integer     GENERATED ALWAYS AS IDENTITY PRIMARY KEY,

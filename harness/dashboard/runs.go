@@ -49,13 +49,8 @@ func (d *dashboard) runs(v *visit) error {
 
 // findRun returns the run with a number, a label or a commit. Unlike a command, it never reads a file.
 func (d *dashboard) findRun(v *visit, name string) (id int, err error) {
-	if number, err := strconv.Atoi(name); err == nil {
-		if _, err := d.store.Describe(v.ctx, number); !errors.Is(err, store.ErrNotFound) {
-			return number, err
-		}
-	}
 	const shortestHash = 4
-	if id, err = d.store.WithLabel(v.ctx, name); errors.Is(err, store.ErrNotFound) && len(name) >= shortestHash {
+	if id, err = d.store.Named(v.ctx, name); errors.Is(err, store.ErrNotFound) && len(name) >= shortestHash {
 		id, err = d.store.OfCommit(v.ctx, name)
 	}
 	if err != nil {

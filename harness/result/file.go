@@ -12,6 +12,9 @@ import (
 	"slices"
 	"strings"
 
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 	"github.com/google/renameio/v2"
 	"github.com/klauspost/compress/zstd"
 )
@@ -98,7 +101,8 @@ func Decode(text io.Reader) (*Run, error) {
 		return nil, fmt.Errorf("the run file is damaged or cut short: %w", err)
 	}
 	f := file{Run: new(Run)}
-	err = json.Unmarshal(data, &f)
+	// This decoder is several times as fast as the standard one, and is told to be as lenient.
+	err = jsonv2.Unmarshal(data, &f, jsonv1.FormatDurationAsNano(true), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 	switch {
 	case f.Format == fileFormat && f.Version > FileVersion:
 		return nil, fmt.Errorf("a newer shaderdb wrote this run file (version %d; this one reads up to %d)", f.Version, FileVersion)

@@ -16,8 +16,7 @@ func (s *Store) Delete(ctx context.Context, runs []int, shardsBefore time.Time) 
 		for _, sql := range []string{
 			`DELETE FROM program_lists WHERE id IN (SELECT id FROM program_lists EXCEPT SELECT list_id FROM runs)`,
 			`DELETE FROM programs WHERE id IN (SELECT id FROM programs EXCEPT SELECT unnest(program_ids) FROM program_lists)`,
-			`WITH unused AS (DELETE FROM outcomes WHERE id IN (SELECT id FROM outcomes EXCEPT SELECT unnest(outcome_ids) FROM run_targets) RETURNING id)
-			DELETE FROM shaders USING unused WHERE outcome_id = unused.id`,
+			`DELETE FROM outcomes WHERE id IN (SELECT id FROM outcomes EXCEPT SELECT unnest(outcome_ids) FROM run_targets)`,
 			`DELETE FROM listings WHERE code IN (SELECT code FROM listings EXCEPT SELECT code FROM shaders)`,
 		} {
 			batch.Queue(sql)

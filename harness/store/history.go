@@ -149,7 +149,7 @@ func (s *Store) ProgramRuns(ctx context.Context, name string) (map[int]*result.R
 		for _, f := range found {
 			ids = append(ids, f.Outcome)
 		}
-		outcomes, err := loadOutcomes(ctx, tx, "", ids)
+		outcomes, err := loadOutcomes(ctx, tx, ids)
 		if err != nil {
 			return err
 		}
@@ -157,7 +157,7 @@ func (s *Store) ProgramRuns(ctx context.Context, name string) (map[int]*result.R
 			if runs[f.Run] == nil {
 				runs[f.Run] = &result.Run{Info: result.Info{ID: f.Run}, Programs: []result.Program{{Name: name, Hash: result.Hash(f.Hash)}}}
 			}
-			run, o := runs[f.Run], *outcomes[f.Outcome]
+			run, o := runs[f.Run], outcomes[f.Outcome]
 			o.Target = targets[f.Target].Name
 			run.Targets, run.Programs[0].Outcomes = append(run.Targets, *targets[f.Target]), append(run.Programs[0].Outcomes, o)
 		}

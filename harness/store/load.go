@@ -5,10 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strconv"
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/shaderdb/shaderdb/harness/result"
 )
@@ -66,6 +67,16 @@ func (s *Store) list(ctx context.Context, clause string, argument int) ([]Summar
 	})
 }
 
+// Named returns the number of the run that a name stands for, as a number or else as a label.
+func (s *Store) Named(ctx context.Context, name string) (int, error) {
+	if number, err := strconv.ParseInt(name, 10, 32); err == nil {
+		if id, err := s.find(ctx, `SELECT id FROM runs WHERE id = $1::text::int`, fmt.Sprint(number)); !errors.Is(err, ErrNotFound) {
+			return id, err
+		}
+	}
+	return s.WithLabel(ctx, name)
+}
+
 // WithLabel returns the number of the latest run that has a label.
 func (s *Store) WithLabel(ctx context.Context, label string) (int, error) {
 	return s.find(ctx, `SELECT id FROM runs WHERE label = $1 ORDER BY id DESC`, label)
@@ -105,15 +116,6 @@ func (s *Store) read(ctx context.Context, work func(pgx.Tx) error) error {
 	})
 }
 
-// LoadBoth reads two runs at once.
-func (s *Store) LoadBoth(ctx context.Context, a, b int) (first, second *result.Run, err error) {
-	var group errgroup.Group
-	group.Go(func() (err error) { first, err = s.Load(ctx, a); return err })
-	group.Go(func() (err error) { second, err = s.Load(ctx, b); return err })
-	err = group.Wait()
-	return first, second, err
-}
-
 // Programs returns the first names of programs that hold some text, in any case.
 func (s *Store) Programs(ctx context.Context, text string, limit int) ([]string, error) {
 	rows, _ := s.pool.Query(ctx, `SELECT DISTINCT name FROM programs WHERE strpos(lower(name), lower($1)) > 0 ORDER BY name LIMIT $2`, text, limit)
@@ -122,12 +124,37 @@ func (s *Store) Programs(ctx context.Context, text string, limit int) ([]string,
 
 // Load reads the run with a number.
 func (s *Store) Load(ctx context.Context, id int) (*result.Run, error) {
-	run := new(result.Run)
-	err := s.read(ctx, func(tx pgx.Tx) error {
-		if err := loadRun(ctx, tx, id, run); err != nil {
-			return err
+	runs, err := s.load(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	return runs[0], nil
+}
+
+// LoadBoth reads two runs. What they have in common is read once, and shared.
+func (s *Store) LoadBoth(ctx context.Context, a, b int) (first, second *result.Run, err error) {
+	runs, err := s.load(ctx, a, b)
+	if err != nil {
+		return nil, nil, err
+	}
+	return runs[0], runs[1], nil
+}
+
+func (s *Store) load(ctx context.Context, ids ...int) ([]*result.Run, error) {
+	runs, outcomeIDs := make([]*result.Run, len(ids)), make([][][]int32, len(ids)) // by run, target and program
+	var outcomes map[int32]result.Outcome
+	err := s.read(ctx, func(tx pgx.Tx) (err error) {
+		lists := map[int][]result.Program{}
+		for i, id := range ids {
+			if runs[i], err = loadRun(ctx, tx, id, lists); err != nil {
+				return err
+			}
+			if outcomeIDs[i], err = loadTargets(ctx, tx, runs[i]); err != nil {
+				return err
+			}
 		}
-		return loadTargets(ctx, tx, run)
+		outcomes, err = loadOutcomes(ctx, tx, slices.Concat(slices.Concat(outcomeIDs...)...))
+		return err
 	})
 	if errors.Is(err, pgx.ErrNoRows) {
 		err = ErrNotFound
@@ -135,31 +162,43 @@ func (s *Store) Load(ctx context.Context, id int) (*result.Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	return run, nil
+	for i, run := range runs {
+		for position, ids := range outcomeIDs[i] {
+			for place, id := range ids {
+				if o, tried := outcomes[id]; tried {
+					o.Target = run.Targets[position].Name
+					run.Programs[place].Outcomes = append(run.Programs[place].Outcomes, o)
+				}
+			}
+		}
+	}
+	return runs, nil
 }
 
-func loadRun(ctx context.Context, tx pgx.Tx, id int, run *result.Run) error {
-	var programIDs []int32
+// loadRun reads a run but for its targets and outcomes. It adds to lists, and reads none that is there.
+func loadRun(ctx context.Context, tx pgx.Tx, id int, lists map[int][]result.Program) (*result.Run, error) {
+	run := new(result.Run)
+	var list int
 	var cpu []int64
-	err := tx.QueryRow(ctx, `SELECT `+infoColumns+`, timing, checks, unstable,
-		(SELECT program_ids FROM program_lists l WHERE l.id = list_id), cpu_ns FROM runs WHERE id = $1::bigint`, id).
-		Scan(infoFields(&run.Info, &run.Timing, &run.Checks, &run.Unstable, &programIDs, &cpu)...)
+	err := tx.QueryRow(ctx, `SELECT `+infoColumns+`, timing, checks, unstable, list_id, cpu_ns FROM runs WHERE id = $1::bigint`, id).
+		Scan(infoFields(&run.Info, &run.Timing, &run.Checks, &run.Unstable, &list, &cpu)...)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	run.Started = run.Started.UTC()
-	run.Programs = make([]result.Program, len(programIDs))
-	var (
-		place int
-		name  string
-		hash  int64
-	)
-	rows, _ := tx.Query(ctx, `SELECT place - 1, name, hash FROM unnest($1::int[]) WITH ORDINALITY AS u (id, place) JOIN programs USING (id)`, programIDs)
-	_, err = pgx.ForEachRow(rows, []any{&place, &name, &hash}, func() error {
-		run.Programs[place] = result.Program{Name: name, Hash: result.Hash(hash), CPU: time.Duration(cpu[place])}
-		return nil
-	})
-	return err
+	if lists[list] == nil {
+		lists[list] = make([]result.Program, len(cpu))
+		var place int
+		var p result.Program
+		rows, _ := tx.Query(ctx, `
+			SELECT place - 1, name, hash FROM unnest((SELECT program_ids FROM program_lists WHERE id = $1)) WITH ORDINALITY AS u (id, place)
+			JOIN programs USING (id)`, list)
+		_, err = pgx.ForEachRow(rows, []any{&place, &p.Name, (*storedHash)(&p.Hash)}, func() error { lists[list][place] = p; return nil })
+	}
+	run.Started, run.Programs = run.Started.UTC(), slices.Clone(lists[list])
+	for i := range run.Programs {
+		run.Programs[i].CPU = time.Duration(cpu[i])
+	}
+	return run, err
 }
 
 // scanTarget reads a row that begins with a target's name, hardware, driver, metrics and directions.
@@ -172,53 +211,32 @@ func scanTarget(row pgx.CollectableRow, more ...any) (t result.Target, err error
 	return t, err
 }
 
-func loadTargets(ctx context.Context, tx pgx.Tx, run *result.Run) error {
+// loadTargets gives a run its targets, and returns the ids of their outcomes.
+func loadTargets(ctx context.Context, tx pgx.Tx, run *result.Run) ([][]int32, error) {
 	rows, _ := tx.Query(ctx, `
 		SELECT name, hardware, driver, metrics, directions, outcome_ids
 		FROM run_targets JOIN targets ON id = target_id WHERE run_id = $1 ORDER BY position`, run.ID)
-	outcomeIDs, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (ids []int32, err error) {
+	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (ids []int32, err error) {
 		t, err := scanTarget(row, &ids)
 		run.Targets = append(run.Targets, t)
 		return ids, err
 	})
-	if err != nil {
-		return err
-	}
-	for position, ids := range outcomeIDs {
-		outcomes, err := loadOutcomes(ctx, tx, run.Targets[position].Name, ids)
-		if err != nil {
-			return err
-		}
-		for place, id := range ids {
-			if o := outcomes[id]; o != nil {
-				run.Programs[place].Outcomes = append(run.Programs[place].Outcomes, *o)
-			}
-		}
-	}
-	return nil
 }
 
-func loadOutcomes(ctx context.Context, tx pgx.Tx, target string, ids []int32) (map[int32]*result.Outcome, error) {
-	outcomes := make(map[int32]*result.Outcome, len(ids))
-	var id int32
-	o := result.Outcome{Target: target}
-	rows, _ := tx.Query(ctx, `SELECT id, status, reason, command FROM outcomes WHERE id = ANY($1)`, ids)
-	_, err := pgx.ForEachRow(rows, []any{&id, (*string)(&o.Status), &o.Reason, &o.Command}, func() error {
-		outcomes[id] = new(o)
-		return nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	var s result.Shader
-	var code int64
-	rows, _ = tx.Query(ctx, `
-		SELECT outcome_id, entry, stage, variant, code, metrics FROM shaders
-		WHERE outcome_id = ANY($1) ORDER BY outcome_id, position`, ids)
-	_, err = pgx.ForEachRow(rows, []any{&id, &s.Entry, &s.Stage, &s.Variant, &code, (*[]float64)(&s.Values)}, func() error {
-		s.Code = result.Hash(code)
-		outcomes[id].Shaders = append(outcomes[id].Shaders, s)
-		s.Values = nil
+// loadOutcomes reads outcomes, which know no target. It reorders ids.
+func loadOutcomes(ctx context.Context, tx pgx.Tx, ids []int32) (map[int32]result.Outcome, error) {
+	slices.Sort(ids)
+	ids = slices.Compact(ids)
+	outcomes := make(map[int32]result.Outcome, len(ids))
+	var (
+		id int32
+		o  result.Outcome
+		a  shaderArrays
+	)
+	rows, _ := tx.Query(ctx, `SELECT id, status, reason, command, keys, codes, ends, metrics FROM outcomes WHERE id = ANY($1)`, ids)
+	_, err := pgx.ForEachRow(rows, []any{&id, (*string)(&o.Status), &o.Reason, &o.Command, &a.keys, &a.codes, &a.ends, &a.metrics}, func() error {
+		o.Shaders, a.metrics = a.unpack(), nil
+		outcomes[id] = o
 		return nil
 	})
 	return outcomes, err

@@ -1,12 +1,14 @@
 package store
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"math"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 
@@ -42,15 +44,15 @@ func (s *Store) Save(ctx context.Context, run *result.Run) error {
 }
 
 func saveRun(ctx context.Context, tx pgx.Tx, run *result.Run) (id int, err error) {
-	programIDs, _, err := programTable.intern(ctx, tx, run.Programs)
+	programIDs, err := programTable.intern(ctx, tx, run.Programs)
 	if err != nil {
 		return 0, err
 	}
-	listIDs, _, err := listTable.intern(ctx, tx, [][]int32{programIDs})
+	listIDs, err := listTable.intern(ctx, tx, [][]int32{programIDs})
 	if err != nil {
 		return 0, err
 	}
-	targetIDs, _, err := targetTable.intern(ctx, tx, run.Targets)
+	targetIDs, err := targetTable.intern(ctx, tx, run.Targets)
 	if err != nil {
 		return 0, err
 	}
@@ -104,28 +106,15 @@ func saveOutcomes(ctx context.Context, tx pgx.Tx, run *result.Run, target string
 			outcomes, places = append(outcomes, o), append(places, i)
 		}
 	}
-	ids, added, err := outcomeTable.intern(ctx, tx, outcomes)
+	ids, err := outcomeTable.intern(ctx, tx, outcomes)
 	if err != nil {
 		return nil, err
 	}
-	next := 0 // the next shader of outcomes[added[0]]
-	_, err = tx.CopyFrom(ctx, pgx.Identifier{"shaders"}, []string{"outcome_id", "position", "entry", "stage", "variant", "code", "metrics"},
-		pgx.CopyFromFunc(func() ([]any, error) {
-			for len(added) > 0 && next == len(outcomes[added[0]].Shaders) {
-				added, next = added[1:], 0
-			}
-			if len(added) == 0 {
-				return nil, nil
-			}
-			s := &outcomes[added[0]].Shaders[next]
-			next++
-			return []any{ids[added[0]], next, s.Entry, s.Stage, s.Variant, int64(s.Code), append([]float64{}, s.Values...)}, nil
-		}))
 	byProgram := make([]int32, len(run.Programs))
 	for i, place := range places {
 		byProgram[place] = ids[i]
 	}
-	return byProgram, err
+	return byProgram, nil
 }
 
 // A sharedTable holds each distinct item once. Beside its columns it has an id and a digest.
@@ -134,6 +123,8 @@ type sharedTable[Item any] struct {
 	columns []string
 	row     func(Item) []any
 	content func(content, Item) content
+	// scattered says that new items may get their ids in the order of their digests, which both indexes then follow.
+	scattered bool
 }
 
 var programTable = sharedTable[result.Program]{
@@ -167,8 +158,11 @@ var targetTable = sharedTable[result.Target]{
 }
 
 var outcomeTable = sharedTable[*result.Outcome]{
-	name: "outcomes", columns: []string{"status", "reason", "command"},
-	row: func(o *result.Outcome) []any { return []any{string(o.Status), o.Reason, o.Command} },
+	name: "outcomes", columns: []string{"status", "reason", "command", "keys", "codes", "ends", "metrics"}, scattered: true,
+	row: func(o *result.Outcome) []any {
+		a := packShaders(o.Shaders)
+		return []any{string(o.Status), o.Reason, o.Command, a.keys, a.codes, a.ends, a.metrics}
+	},
 	content: func(c content, o *result.Outcome) content {
 		c = c.text(string(o.Status)).text(o.Reason).text(o.Command)
 		for _, s := range o.Shaders {
@@ -179,6 +173,32 @@ var outcomeTable = sharedTable[*result.Outcome]{
 		}
 		return c
 	},
+}
+
+// shaderArrays is the shaders of an outcome, as they are stored.
+type shaderArrays struct {
+	keys    []string
+	codes   []int64
+	ends    []int32
+	metrics []float64
+}
+
+func packShaders(shaders []result.Shader) shaderArrays {
+	a := shaderArrays{make([]string, 0, 3*len(shaders)), make([]int64, len(shaders)), make([]int32, len(shaders)), []float64{}}
+	for i, s := range shaders {
+		a.keys, a.metrics = append(a.keys, s.Entry, s.Stage, s.Variant), append(a.metrics, s.Values...)
+		a.codes[i], a.ends[i] = int64(s.Code), int32(len(a.metrics))
+	}
+	return a
+}
+
+func (a shaderArrays) unpack() (shaders []result.Shader) {
+	var start int32
+	for i, end := range a.ends {
+		key := result.Key{Entry: a.keys[3*i], Stage: a.keys[3*i+1], Variant: a.keys[3*i+2]}
+		shaders, start = append(shaders, result.Shader{Key: key, Code: result.Hash(a.codes[i]), Values: a.metrics[start:end:end]}), end
+	}
+	return shaders
 }
 
 // content is an unambiguous spelling of an item, from which its digest is taken.
@@ -200,8 +220,8 @@ func (c content) digest() [16]byte {
 	return [16]byte(sum[:16])
 }
 
-// intern returns the id of each item, and the indices of those that it had to add.
-func (t sharedTable[Item]) intern(ctx context.Context, tx pgx.Tx, items []Item) (ids []int32, added []int, err error) {
+// intern returns the id of each item, adding those that are new.
+func (t sharedTable[Item]) intern(ctx context.Context, tx pgx.Tx, items []Item) ([]int32, error) {
 	digests := make([][16]byte, len(items))
 	var buffer content
 	for i := range items {
@@ -210,27 +230,36 @@ func (t sharedTable[Item]) intern(ctx context.Context, tx pgx.Tx, items []Item) 
 	}
 	var last int32
 	if err := tx.QueryRow(ctx, `SELECT coalesce(max(id), 0) FROM `+t.name).Scan(&last); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	known := make(map[[16]byte]int32, len(items))
 	var digest [16]byte
 	var id int32
 	rows, _ := tx.Query(ctx, `SELECT digest, id FROM unnest($1::uuid[]) AS digest JOIN `+t.name+` USING (digest)`, digests)
 	if _, err := pgx.ForEachRow(rows, []any{&digest, &id}, func() error { known[digest] = id; return nil }); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 
-	ids = make([]int32, len(items))
+	ids := make([]int32, len(items))
+	var unknown, added []int
 	for i, digest := range digests {
 		if ids[i] = known[digest]; ids[i] == 0 {
-			last++
-			ids[i], known[digest], added = last, last, append(added, i)
+			unknown = append(unknown, i)
 		}
 	}
-	_, err = tx.CopyFrom(ctx, pgx.Identifier{t.name}, append([]string{"id", "digest"}, t.columns...),
+	if t.scattered {
+		slices.SortFunc(unknown, func(a, b int) int { return bytes.Compare(digests[a][:], digests[b][:]) })
+	}
+	for _, i := range unknown {
+		if ids[i] = known[digests[i]]; ids[i] == 0 {
+			last++
+			ids[i], known[digests[i]], added = last, last, append(added, i)
+		}
+	}
+	_, err := tx.CopyFrom(ctx, pgx.Identifier{t.name}, append([]string{"id", "digest"}, t.columns...),
 		pgx.CopyFromSlice(len(added), func(n int) ([]any, error) {
 			i := added[n]
 			return append([]any{ids[i], digests[i]}, t.row(items[i])...), nil
 		}))
-	return ids, added, err
+	return ids, err
 }

@@ -194,6 +194,9 @@ type Change struct {
 
 // Amount spells the size of the change.
 func (c *Change) Amount() string {
+	if c.Delta() == 0 && c.Moved() {
+		return fmt.Sprintf("%d helped, %d hurt", c.Helped, c.Hurt)
+	}
 	if c.Metric == Uncompiled || c.Metric == Variants {
 		return fmt.Sprintf("%+.0f", c.Delta())
 	}
