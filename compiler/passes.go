@@ -115,6 +115,17 @@ var targetPasses = []pass{
 		},
 	},
 	{
+		PassInfo: optional("forward_memory", "Removes loads of what is at hand, stores that nothing sees, and needless fences."),
+		shader: func(m *middleEnd, s *ir.Shader) {
+			opt.TrimBarriers(s)
+			m.memoryForwarder.Run(&m.rewriter, s)
+		},
+	},
+	{
+		PassInfo: optional("narrow_carried", "Carries halves through ifs and loops in 16 bits."),
+		shader:   func(m *middleEnd, s *ir.Shader) { m.carryNarrower.Run(&m.rewriter, s) },
+	},
+	{
 		PassInfo: optional("propagate", "Replaces inputs that are constants, uniforms or copies of others."),
 		program:  func(m *middleEnd, p *ir.Program) { m.propagator.Run(&m.rewriter, p) },
 	},
@@ -170,6 +181,14 @@ var latePasses = []pass{
 		},
 	},
 	{
+		PassInfo: optional("group_accesses", "Gives neighbouring accesses to a resource that differs between invocations one loop."),
+		shader: func(m *middleEnd, s *ir.Shader) {
+			if m.target.UniformResources {
+				m.grouper.Run(&m.rewriter, s)
+			}
+		},
+	},
+	{
 		PassInfo: required("sweep", "Drops dead code, and refuses types that the target lacks."),
 		shader: func(m *middleEnd, s *ir.Shader) {
 			m.rewriter.Compact(s, s.Entry())
@@ -217,6 +236,10 @@ var passOrder = []struct{ first, then, because string }{
 	{"motion", "vectorize", "loads are joined within a block"},
 	{"reassociate", "float_integers", "whole floats are exact only as they are grouped"},
 	{"float_integers", "vectorize", "loads are joined by the offsets that it makes"},
+	{"resize", "forward_memory", "memory is followed a word at a time"},
+	{"forward_memory", "branches", "a forwarded constant may decide a branch"},
+	{"narrow", "narrow_carried", "it leaves conversions at the edges of regions"},
+	{"vectorize", "group_accesses", "joined accesses may need no group"},
 	{"sweep", "pack", "a dead load would keep its word"},
 	{"narrow", "lower", "the algebraic rules mix precise operands with relaxed ones"},
 	{"lower", "sweep", "64-bit code that folds or dies is no reason to refuse a program"},
@@ -253,6 +276,9 @@ type middleEnd struct {
 	loadForwarder opt.LoadForwarder
 	addresser     lower.Addresser
 
+	memoryForwarder opt.MemoryForwarder
+	carryNarrower   opt.CarryNarrower
+	grouper         lower.AccessGrouper
 	loadVectorizer  opt.LoadVectorizer
 	storeVectorizer opt.StoreVectorizer
 }

@@ -129,7 +129,7 @@ func spellings(t reflect.Type) (names []string, isSet bool) {
 	case ModeSet:
 		return modeNames[:], true
 	case VarFlags:
-		return strings.Fields("per_vertex compact invariant coherent non_writable restrict deferred own_interp non_readable placed passed"), true
+		return strings.Fields("per_vertex compact invariant coherent non_writable restrict deferred own_interp non_readable placed volatile passed"), true
 	case Flags:
 		return strings.Fields("exact relaxed non_uniform read_only"), true
 	case Mode:

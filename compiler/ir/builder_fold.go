@@ -85,6 +85,9 @@ func (b *Builder) buildEachLane(in *Inst) Value {
 // simplifyOther handles the ops that are not PerLane. It may also add flags to in.
 func (b *Builder) simplifyOther(in *Inst) (Value, bool) {
 	x := in.args[0]
+	if v := b.foldAcrossInvocations(in); v != None {
+		return v, true
+	}
 	switch in.Op {
 	case OpVec:
 		return b.Vec(in.args[:in.nargs]...), true
@@ -118,12 +121,31 @@ func (b *Builder) simplifyOther(in *Inst) (Value, bool) {
 		if in.Imm.Access().Mode.IsReadOnly() {
 			in.Flags |= ReadOnly
 		}
+		if in.Imm.Access().Mode == Constant && b.Simplify {
+			return b.foldLoadMem(in)
+		}
 	case OpDiscard, OpDemote:
 		if cond, ok := b.Func.Const(x); ok && cond == 0 {
 			return None, true
 		}
 	}
 	return None, false
+}
+
+// foldAcrossInvocations answers an op that looks at other invocations, if they all have the same operand. Otherwise it returns None.
+func (b *Builder) foldAcrossInvocations(in *Inst) Value {
+	if !b.Simplify || !in.Op.Is(Convergent) {
+		return None
+	}
+	switch x, source := in.args[0], b.Func.Op(in.args[0]); {
+	case (in.Op == OpDdx || in.Op == OpDdy) && source == OpConst && in.Flags&Exact == 0:
+		return b.Const(in.Type, 0)
+	case in.Op != OpVoteAny && in.Op != OpVoteAll && in.Op != OpReadFirst && in.Op != OpShuffle:
+	case source == OpConst || source == OpVoteAny || source == OpVoteAll || source == OpReadFirst:
+		// A loop's result may differ between invocations, but is then a value of its own.
+		return x
+	}
+	return None
 }
 
 func (b *Builder) expandDot(x, y Value) Value {
@@ -151,6 +173,15 @@ func (b *Builder) foldLoad(pointer Value) (Value, bool) {
 		lanes[i] = b.Const(t.Value.Scalar(), lane)
 	}
 	return b.Vec(lanes[:t.Value.Lanes()]...), true
+}
+
+// foldLoadMem reads a word at a known offset of the constant data.
+func (b *Builder) foldLoadMem(in *Inst) (Value, bool) {
+	offset, known := b.Func.Const(in.args[1])
+	if data := b.Shader.ConstantData; known && in.Type.Lanes() == 1 && in.Type.Bits() == 32 && in.Imm.Access().Bytes == 0 && offset+4 <= uint64(len(data)) {
+		return b.Const(in.Type, uint64(binary.LittleEndian.Uint32(data[offset:]))), true
+	}
+	return None, false
 }
 
 // constantAt returns the data from a pointer on, and its type. That is nil unless the place is known.

@@ -36,6 +36,9 @@ type Capabilities struct {
 	// MinLod says which lookups take a least level of detail. Lowering works it into the others.
 	MinLod MinLodSupport
 
+	// UniformResources says that an access names one resource for all the invocations that make it together.
+	UniformResources bool
+
 	// HasCopies says that a portable target copies aggregates whole, where both sides stay in memory.
 	HasCopies bool
 

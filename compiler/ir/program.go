@@ -158,6 +158,9 @@ type Execution struct {
 	KeepDenorms, FlushDenorms uint8
 	RoundToEven, RoundToZero  uint8
 
+	// VolatileAccess says that some access to memory is volatile, whether or not a variable is.
+	VolatileAccess bool
+
 	// Reconverges promises that invocations which part ways join again where the region ends.
 	Reconverges Reconvergence
 }

@@ -1930,45 +1930,45 @@ func (b *Builder) matchIAdd(in *Inst) Value {
 	// dotAccumulates/idot4: iadd(idot4(x, y, 0), z) => idot4(x, y, z)
 	if op0 == OpIDot4 && b.Func.Op(b.arg(x0, 2)) == OpConst && b.isInteger(b.arg(x0, 2), 0) {
 		b.inheritExact(x0)
-		return b.applied(386, b.Emit(OpIDot4, in.Type, 0, b.arg(x0, 0), b.arg(x0, 1), x1))
+		return b.applied(387, b.Emit(OpIDot4, in.Type, 0, b.arg(x0, 0), b.arg(x0, 1), x1))
 	}
 	if op0 == OpIDot4 && b.Func.Op(b.arg(x0, 2)) == OpConst && b.isInteger(b.arg(x0, 2), 0) {
 		b.inheritExact(x0)
-		return b.applied(386, b.Emit(OpIDot4, in.Type, 0, b.arg(x0, 1), b.arg(x0, 0), x1))
+		return b.applied(387, b.Emit(OpIDot4, in.Type, 0, b.arg(x0, 1), b.arg(x0, 0), x1))
 	}
 	if op1 == OpIDot4 && b.Func.Op(b.arg(x1, 2)) == OpConst && b.isInteger(b.arg(x1, 2), 0) {
 		b.inheritExact(x1)
-		return b.applied(386, b.Emit(OpIDot4, in.Type, 0, b.arg(x1, 0), b.arg(x1, 1), x0))
+		return b.applied(387, b.Emit(OpIDot4, in.Type, 0, b.arg(x1, 0), b.arg(x1, 1), x0))
 	}
 	if op1 == OpIDot4 && b.Func.Op(b.arg(x1, 2)) == OpConst && b.isInteger(b.arg(x1, 2), 0) {
 		b.inheritExact(x1)
-		return b.applied(386, b.Emit(OpIDot4, in.Type, 0, b.arg(x1, 1), b.arg(x1, 0), x0))
+		return b.applied(387, b.Emit(OpIDot4, in.Type, 0, b.arg(x1, 1), b.arg(x1, 0), x0))
 	}
 	// dotAccumulates/udot4: iadd(udot4(x, y, 0), z) => udot4(x, y, z)
 	if op0 == OpUDot4 && b.Func.Op(b.arg(x0, 2)) == OpConst && b.isInteger(b.arg(x0, 2), 0) {
 		b.inheritExact(x0)
-		return b.applied(387, b.Emit(OpUDot4, in.Type, 0, b.arg(x0, 0), b.arg(x0, 1), x1))
+		return b.applied(388, b.Emit(OpUDot4, in.Type, 0, b.arg(x0, 0), b.arg(x0, 1), x1))
 	}
 	if op0 == OpUDot4 && b.Func.Op(b.arg(x0, 2)) == OpConst && b.isInteger(b.arg(x0, 2), 0) {
 		b.inheritExact(x0)
-		return b.applied(387, b.Emit(OpUDot4, in.Type, 0, b.arg(x0, 1), b.arg(x0, 0), x1))
+		return b.applied(388, b.Emit(OpUDot4, in.Type, 0, b.arg(x0, 1), b.arg(x0, 0), x1))
 	}
 	if op1 == OpUDot4 && b.Func.Op(b.arg(x1, 2)) == OpConst && b.isInteger(b.arg(x1, 2), 0) {
 		b.inheritExact(x1)
-		return b.applied(387, b.Emit(OpUDot4, in.Type, 0, b.arg(x1, 0), b.arg(x1, 1), x0))
+		return b.applied(388, b.Emit(OpUDot4, in.Type, 0, b.arg(x1, 0), b.arg(x1, 1), x0))
 	}
 	if op1 == OpUDot4 && b.Func.Op(b.arg(x1, 2)) == OpConst && b.isInteger(b.arg(x1, 2), 0) {
 		b.inheritExact(x1)
-		return b.applied(387, b.Emit(OpUDot4, in.Type, 0, b.arg(x1, 1), b.arg(x1, 0), x0))
+		return b.applied(388, b.Emit(OpUDot4, in.Type, 0, b.arg(x1, 1), b.arg(x1, 0), x0))
 	}
 	// dotAccumulates/iudot4: iadd(iudot4(x, y, 0), z) => iudot4(x, y, z)
 	if op0 == OpIUDot4 && b.Func.Op(b.arg(x0, 2)) == OpConst && b.isInteger(b.arg(x0, 2), 0) {
 		b.inheritExact(x0)
-		return b.applied(388, b.Emit(OpIUDot4, in.Type, 0, b.arg(x0, 0), b.arg(x0, 1), x1))
+		return b.applied(389, b.Emit(OpIUDot4, in.Type, 0, b.arg(x0, 0), b.arg(x0, 1), x1))
 	}
 	if op1 == OpIUDot4 && b.Func.Op(b.arg(x1, 2)) == OpConst && b.isInteger(b.arg(x1, 2), 0) {
 		b.inheritExact(x1)
-		return b.applied(388, b.Emit(OpIUDot4, in.Type, 0, b.arg(x1, 0), b.arg(x1, 1), x0))
+		return b.applied(389, b.Emit(OpIUDot4, in.Type, 0, b.arg(x1, 0), b.arg(x1, 1), x0))
 	}
 	return None
 }
@@ -2140,14 +2140,14 @@ func (b *Builder) matchIMin(in *Inst) Value {
 	// iextremeLimits/imin: imin(imin(x, A), B) => imin(x, imin(A, B))
 	if op0 == OpIMin && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst {
 		b.inheritExact(x0)
-		return b.applied(314, b.Emit(OpIMin, in.Type, 0, b.arg(x0, 0), b.Emit(OpIMin, in.Type, 0, b.arg(x0, 1), x1)))
+		return b.applied(315, b.Emit(OpIMin, in.Type, 0, b.arg(x0, 0), b.Emit(OpIMin, in.Type, 0, b.arg(x0, 1), x1)))
 	}
 	// iminKnown: imin(x, y) => x  if most(x) <= least(y)
 	if b.most(x0) <= b.least(x1) {
-		return b.applied(318, x0)
+		return b.applied(319, x0)
 	}
 	if b.most(x1) <= b.least(x0) {
-		return b.applied(318, x1)
+		return b.applied(319, x1)
 	}
 	return None
 }
@@ -2166,23 +2166,23 @@ func (b *Builder) matchIMax(in *Inst) Value {
 	// iextremeLimits/imax: imax(imax(x, A), B) => imax(x, imax(A, B))
 	if op0 == OpIMax && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst {
 		b.inheritExact(x0)
-		return b.applied(315, b.Emit(OpIMax, in.Type, 0, b.arg(x0, 0), b.Emit(OpIMax, in.Type, 0, b.arg(x0, 1), x1)))
+		return b.applied(316, b.Emit(OpIMax, in.Type, 0, b.arg(x0, 0), b.Emit(OpIMax, in.Type, 0, b.arg(x0, 1), x1)))
 	}
 	// imaxKnown: imax(x, y) => x  if least(x) >= most(y)
 	if b.least(x0) >= b.most(x1) {
-		return b.applied(319, x0)
+		return b.applied(320, x0)
 	}
 	if b.least(x1) >= b.most(x0) {
-		return b.applied(319, x1)
+		return b.applied(320, x1)
 	}
 	// imaxNegSelf: imax(x, ineg(x)) => iabs(x)
 	if op1 == OpINeg && b.arg(x1, 0) == x0 && !b.Lacks.Has(OpIAbs) {
 		b.inheritExact(x1)
-		return b.applied(322, b.Emit(OpIAbs, in.Type, 0, x0))
+		return b.applied(323, b.Emit(OpIAbs, in.Type, 0, x0))
 	}
 	if op0 == OpINeg && x1 == b.arg(x0, 0) && !b.Lacks.Has(OpIAbs) {
 		b.inheritExact(x0)
-		return b.applied(322, b.Emit(OpIAbs, in.Type, 0, b.arg(x0, 0)))
+		return b.applied(323, b.Emit(OpIAbs, in.Type, 0, b.arg(x0, 0)))
 	}
 	return None
 }
@@ -2198,17 +2198,21 @@ func (b *Builder) matchUMin(in *Inst) Value {
 	if x1 == x0 {
 		return b.applied(312, x0)
 	}
+	// uminZero: umin(x, 0) => 0
+	if op1 == OpConst && b.isInteger(x1, 0) {
+		return b.applied(314, b.integer(in.Type, 0))
+	}
 	// iextremeLimits/umin: umin(umin(x, A), B) => umin(x, umin(A, B))
 	if op0 == OpUMin && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst {
 		b.inheritExact(x0)
-		return b.applied(316, b.Emit(OpUMin, in.Type, 0, b.arg(x0, 0), b.Emit(OpUMin, in.Type, 0, b.arg(x0, 1), x1)))
+		return b.applied(317, b.Emit(OpUMin, in.Type, 0, b.arg(x0, 0), b.Emit(OpUMin, in.Type, 0, b.arg(x0, 1), x1)))
 	}
 	// uminKnown: umin(x, y) => x  if least(x) >= 0 && most(x) <= least(y)
 	if (b.least(x0) >= 0) && (b.most(x0) <= b.least(x1)) {
-		return b.applied(320, x0)
+		return b.applied(321, x0)
 	}
 	if (b.least(x1) >= 0) && (b.most(x1) <= b.least(x0)) {
-		return b.applied(320, x1)
+		return b.applied(321, x1)
 	}
 	return None
 }
@@ -2227,14 +2231,14 @@ func (b *Builder) matchUMax(in *Inst) Value {
 	// iextremeLimits/umax: umax(umax(x, A), B) => umax(x, umax(A, B))
 	if op0 == OpUMax && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst {
 		b.inheritExact(x0)
-		return b.applied(317, b.Emit(OpUMax, in.Type, 0, b.arg(x0, 0), b.Emit(OpUMax, in.Type, 0, b.arg(x0, 1), x1)))
+		return b.applied(318, b.Emit(OpUMax, in.Type, 0, b.arg(x0, 0), b.Emit(OpUMax, in.Type, 0, b.arg(x0, 1), x1)))
 	}
 	// umaxKnown: umax(x, y) => x  if least(y) >= 0 && least(x) >= most(y)
 	if (b.least(x1) >= 0) && (b.least(x0) >= b.most(x1)) {
-		return b.applied(321, x0)
+		return b.applied(322, x0)
 	}
 	if (b.least(x0) >= 0) && (b.least(x1) >= b.most(x0)) {
-		return b.applied(321, x1)
+		return b.applied(322, x1)
 	}
 	return None
 }
@@ -2310,7 +2314,7 @@ func (b *Builder) matchNot(in *Inst) Value {
 	// notNot: not(not(x)) => x
 	if op0 == OpNot {
 		b.inheritExact(x0)
-		return b.applied(323, b.arg(x0, 0))
+		return b.applied(324, b.arg(x0, 0))
 	}
 	return None
 }
@@ -2363,128 +2367,128 @@ func (b *Builder) matchAnd(in *Inst) Value {
 	}
 	// logicSelf/and: and(x, x) => x
 	if x1 == x0 {
-		return b.applied(324, x0)
+		return b.applied(325, x0)
 	}
 	// andZero: and(x, 0) => 0
 	if op1 == OpConst && b.isInteger(x1, 0) {
-		return b.applied(326, b.integer(in.Type, 0))
+		return b.applied(327, b.integer(in.Type, 0))
 	}
 	// andOnes: and(x, -1) => x
 	if op1 == OpConst && b.isInteger(x1, -1) {
-		return b.applied(327, x0)
+		return b.applied(328, x0)
 	}
 	// andOpposite: and(x, not(x)) => 0
 	if op1 == OpNot && b.arg(x1, 0) == x0 {
 		b.inheritExact(x1)
-		return b.applied(334, b.integer(in.Type, 0))
+		return b.applied(335, b.integer(in.Type, 0))
 	}
 	if op0 == OpNot && x1 == b.arg(x0, 0) {
 		b.inheritExact(x0)
-		return b.applied(334, b.integer(in.Type, 0))
+		return b.applied(335, b.integer(in.Type, 0))
 	}
 	// logicTwice/and: and(and(x, y), y) => and(x, y)
 	if op0 == OpAnd && x1 == b.arg(x0, 1) {
 		b.inheritExact(x0)
-		return b.applied(336, x0)
+		return b.applied(337, x0)
 	}
 	if op0 == OpAnd && x1 == b.arg(x0, 0) {
 		b.inheritExact(x0)
-		return b.applied(336, x0)
+		return b.applied(337, x0)
 	}
 	if op1 == OpAnd && b.arg(x1, 1) == x0 {
 		b.inheritExact(x1)
-		return b.applied(336, x1)
+		return b.applied(337, x1)
 	}
 	if op1 == OpAnd && b.arg(x1, 0) == x0 {
 		b.inheritExact(x1)
-		return b.applied(336, x1)
+		return b.applied(337, x1)
 	}
 	// absorb/and/or: and(or(x, y), y) => y
 	if op0 == OpOr && x1 == b.arg(x0, 1) {
 		b.inheritExact(x0)
-		return b.applied(338, b.arg(x0, 1))
+		return b.applied(339, b.arg(x0, 1))
 	}
 	if op0 == OpOr && x1 == b.arg(x0, 0) {
 		b.inheritExact(x0)
-		return b.applied(338, b.arg(x0, 0))
+		return b.applied(339, b.arg(x0, 0))
 	}
 	if op1 == OpOr && b.arg(x1, 1) == x0 {
 		b.inheritExact(x1)
-		return b.applied(338, x0)
+		return b.applied(339, x0)
 	}
 	if op1 == OpOr && b.arg(x1, 0) == x0 {
 		b.inheritExact(x1)
-		return b.applied(338, x0)
+		return b.applied(339, x0)
 	}
 	// absorbOpposite/and/or: and(or(x, not(y)), y) => and(x, y)
 	if op0 == OpOr && b.Func.Op(b.arg(x0, 1)) == OpNot && x1 == b.arg(b.arg(x0, 1), 0) {
 		b.inheritExact(x0)
 		b.inheritExact(b.arg(x0, 1))
-		return b.applied(340, b.Emit(OpAnd, in.Type, 0, b.arg(x0, 0), b.arg(b.arg(x0, 1), 0)))
+		return b.applied(341, b.Emit(OpAnd, in.Type, 0, b.arg(x0, 0), b.arg(b.arg(x0, 1), 0)))
 	}
 	if op0 == OpOr && b.Func.Op(b.arg(x0, 0)) == OpNot && x1 == b.arg(b.arg(x0, 0), 0) {
 		b.inheritExact(x0)
 		b.inheritExact(b.arg(x0, 0))
-		return b.applied(340, b.Emit(OpAnd, in.Type, 0, b.arg(x0, 1), b.arg(b.arg(x0, 0), 0)))
+		return b.applied(341, b.Emit(OpAnd, in.Type, 0, b.arg(x0, 1), b.arg(b.arg(x0, 0), 0)))
 	}
 	if op1 == OpOr && b.Func.Op(b.arg(x1, 1)) == OpNot && b.arg(b.arg(x1, 1), 0) == x0 {
 		b.inheritExact(x1)
 		b.inheritExact(b.arg(x1, 1))
-		return b.applied(340, b.Emit(OpAnd, in.Type, 0, b.arg(x1, 0), x0))
+		return b.applied(341, b.Emit(OpAnd, in.Type, 0, b.arg(x1, 0), x0))
 	}
 	if op1 == OpOr && b.Func.Op(b.arg(x1, 0)) == OpNot && b.arg(b.arg(x1, 0), 0) == x0 {
 		b.inheritExact(x1)
 		b.inheritExact(b.arg(x1, 0))
-		return b.applied(340, b.Emit(OpAnd, in.Type, 0, b.arg(x1, 1), x0))
+		return b.applied(341, b.Emit(OpAnd, in.Type, 0, b.arg(x1, 1), x0))
 	}
 	// logicConstants/and: and(and(x, A), B) => and(x, and(A, B))
 	if op0 == OpAnd && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst {
 		b.inheritExact(x0)
-		return b.applied(342, b.Emit(OpAnd, in.Type, 0, b.arg(x0, 0), b.Emit(OpAnd, in.Type, 0, b.arg(x0, 1), x1)))
+		return b.applied(343, b.Emit(OpAnd, in.Type, 0, b.arg(x0, 0), b.Emit(OpAnd, in.Type, 0, b.arg(x0, 1), x1)))
 	}
 	// deMorgan/and/or: and(not(x), not(y)) => not(or(x, y))
 	if op0 == OpNot && op1 == OpNot && !b.Lacks.Has(OpOr) {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(345, b.Emit(OpNot, in.Type, 0, b.Emit(OpOr, in.Type, 0, b.arg(x0, 0), b.arg(x1, 0))))
+		return b.applied(346, b.Emit(OpNot, in.Type, 0, b.Emit(OpOr, in.Type, 0, b.arg(x0, 0), b.arg(x1, 0))))
 	}
 	if op0 == OpNot && op1 == OpNot && !b.Lacks.Has(OpOr) {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(345, b.Emit(OpNot, in.Type, 0, b.Emit(OpOr, in.Type, 0, b.arg(x1, 0), b.arg(x0, 0))))
+		return b.applied(346, b.Emit(OpNot, in.Type, 0, b.Emit(OpOr, in.Type, 0, b.arg(x1, 0), b.arg(x0, 0))))
 	}
 	// logicTruths/and: and(b2i(c), b2i(d)) => b2i(and(c, d))
 	if op0 == OpB2I && op1 == OpB2I {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(347, b.Emit(OpB2I, in.Type, 0, b.Emit(OpAnd, Bool.WithLanes(in.Type.Lanes()), 0, b.arg(x0, 0), b.arg(x1, 0))))
+		return b.applied(348, b.Emit(OpB2I, in.Type, 0, b.Emit(OpAnd, Bool.WithLanes(in.Type.Lanes()), 0, b.arg(x0, 0), b.arg(x1, 0))))
 	}
 	if op0 == OpB2I && op1 == OpB2I {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(347, b.Emit(OpB2I, in.Type, 0, b.Emit(OpAnd, Bool.WithLanes(in.Type.Lanes()), 0, b.arg(x1, 0), b.arg(x0, 0))))
+		return b.applied(348, b.Emit(OpB2I, in.Type, 0, b.Emit(OpAnd, Bool.WithLanes(in.Type.Lanes()), 0, b.arg(x1, 0), b.arg(x0, 0))))
 	}
 	// andKeepsAll: and(x, A) => x  if possibleBits(x)&^possibleBits(A) == 0
 	if op1 == OpConst && (b.possibleBits(x0)&^b.possibleBits(x1) == 0) {
-		return b.applied(350, x0)
+		return b.applied(351, x0)
 	}
 	// andKeepsNone: and(x, A) => 0  if possibleBits(x)&possibleBits(A) == 0
 	if op1 == OpConst && (b.possibleBits(x0)&b.possibleBits(x1) == 0) {
-		return b.applied(351, b.integer(in.Type, 0))
+		return b.applied(352, b.integer(in.Type, 0))
 	}
 	// andDropsOne: and(or(x, y), A) => and(x, A)  if possibleBits(y)&possibleBits(A) == 0
 	if op0 == OpOr && op1 == OpConst && (b.possibleBits(b.arg(x0, 1))&b.possibleBits(x1) == 0) {
 		b.inheritExact(x0)
-		return b.applied(352, b.Emit(OpAnd, in.Type, 0, b.arg(x0, 0), x1))
+		return b.applied(353, b.Emit(OpAnd, in.Type, 0, b.arg(x0, 0), x1))
 	}
 	if op0 == OpOr && op1 == OpConst && (b.possibleBits(b.arg(x0, 0))&b.possibleBits(x1) == 0) {
 		b.inheritExact(x0)
-		return b.applied(352, b.Emit(OpAnd, in.Type, 0, b.arg(x0, 1), x1))
+		return b.applied(353, b.Emit(OpAnd, in.Type, 0, b.arg(x0, 1), x1))
 	}
 	// shiftThenMask: and(ushr(x, A), B) => ubit_extract(x, A, bit_count(B))  if isRunFrom(B, 0) && possibleBits(A)+highestBit(B) < size(x)
 	if op0 == OpUShr && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst && (b.isRunFrom(x1, 0)) && (b.possibleBits(b.arg(x0, 1))+b.highestBit(x1) < b.size(b.arg(x0, 0))) && !b.Lacks.Has(OpUBitExtract) {
 		b.inheritExact(x0)
-		return b.applied(378, b.Emit(OpUBitExtract, in.Type, 0, b.arg(x0, 0), b.arg(x0, 1), b.Emit(OpBitCount, I32.WithLanes(in.Type.Lanes()), 0, x1)))
+		return b.applied(379, b.Emit(OpUBitExtract, in.Type, 0, b.arg(x0, 0), b.arg(x0, 1), b.Emit(OpBitCount, I32.WithLanes(in.Type.Lanes()), 0, x1)))
 	}
 	return None
 }
@@ -2537,126 +2541,126 @@ func (b *Builder) matchOr(in *Inst) Value {
 	}
 	// logicSelf/or: or(x, x) => x
 	if x1 == x0 {
-		return b.applied(325, x0)
+		return b.applied(326, x0)
 	}
 	// orZero/or: or(x, 0) => x
 	if op1 == OpConst && b.isInteger(x1, 0) {
-		return b.applied(328, x0)
+		return b.applied(329, x0)
 	}
 	// orOnes: or(x, -1) => -1
 	if op1 == OpConst && b.isInteger(x1, -1) {
-		return b.applied(330, b.integer(in.Type, -1))
+		return b.applied(331, b.integer(in.Type, -1))
 	}
 	// orOpposite: or(x, not(x)) => -1
 	if op1 == OpNot && b.arg(x1, 0) == x0 {
 		b.inheritExact(x1)
-		return b.applied(335, b.integer(in.Type, -1))
+		return b.applied(336, b.integer(in.Type, -1))
 	}
 	if op0 == OpNot && x1 == b.arg(x0, 0) {
 		b.inheritExact(x0)
-		return b.applied(335, b.integer(in.Type, -1))
+		return b.applied(336, b.integer(in.Type, -1))
 	}
 	// logicTwice/or: or(or(x, y), y) => or(x, y)
 	if op0 == OpOr && x1 == b.arg(x0, 1) {
 		b.inheritExact(x0)
-		return b.applied(337, x0)
+		return b.applied(338, x0)
 	}
 	if op0 == OpOr && x1 == b.arg(x0, 0) {
 		b.inheritExact(x0)
-		return b.applied(337, x0)
+		return b.applied(338, x0)
 	}
 	if op1 == OpOr && b.arg(x1, 1) == x0 {
 		b.inheritExact(x1)
-		return b.applied(337, x1)
+		return b.applied(338, x1)
 	}
 	if op1 == OpOr && b.arg(x1, 0) == x0 {
 		b.inheritExact(x1)
-		return b.applied(337, x1)
+		return b.applied(338, x1)
 	}
 	// absorb/or/and: or(and(x, y), y) => y
 	if op0 == OpAnd && x1 == b.arg(x0, 1) {
 		b.inheritExact(x0)
-		return b.applied(339, b.arg(x0, 1))
+		return b.applied(340, b.arg(x0, 1))
 	}
 	if op0 == OpAnd && x1 == b.arg(x0, 0) {
 		b.inheritExact(x0)
-		return b.applied(339, b.arg(x0, 0))
+		return b.applied(340, b.arg(x0, 0))
 	}
 	if op1 == OpAnd && b.arg(x1, 1) == x0 {
 		b.inheritExact(x1)
-		return b.applied(339, x0)
+		return b.applied(340, x0)
 	}
 	if op1 == OpAnd && b.arg(x1, 0) == x0 {
 		b.inheritExact(x1)
-		return b.applied(339, x0)
+		return b.applied(340, x0)
 	}
 	// absorbOpposite/or/and: or(and(x, not(y)), y) => or(x, y)
 	if op0 == OpAnd && b.Func.Op(b.arg(x0, 1)) == OpNot && x1 == b.arg(b.arg(x0, 1), 0) {
 		b.inheritExact(x0)
 		b.inheritExact(b.arg(x0, 1))
-		return b.applied(341, b.Emit(OpOr, in.Type, 0, b.arg(x0, 0), b.arg(b.arg(x0, 1), 0)))
+		return b.applied(342, b.Emit(OpOr, in.Type, 0, b.arg(x0, 0), b.arg(b.arg(x0, 1), 0)))
 	}
 	if op0 == OpAnd && b.Func.Op(b.arg(x0, 0)) == OpNot && x1 == b.arg(b.arg(x0, 0), 0) {
 		b.inheritExact(x0)
 		b.inheritExact(b.arg(x0, 0))
-		return b.applied(341, b.Emit(OpOr, in.Type, 0, b.arg(x0, 1), b.arg(b.arg(x0, 0), 0)))
+		return b.applied(342, b.Emit(OpOr, in.Type, 0, b.arg(x0, 1), b.arg(b.arg(x0, 0), 0)))
 	}
 	if op1 == OpAnd && b.Func.Op(b.arg(x1, 1)) == OpNot && b.arg(b.arg(x1, 1), 0) == x0 {
 		b.inheritExact(x1)
 		b.inheritExact(b.arg(x1, 1))
-		return b.applied(341, b.Emit(OpOr, in.Type, 0, b.arg(x1, 0), x0))
+		return b.applied(342, b.Emit(OpOr, in.Type, 0, b.arg(x1, 0), x0))
 	}
 	if op1 == OpAnd && b.Func.Op(b.arg(x1, 0)) == OpNot && b.arg(b.arg(x1, 0), 0) == x0 {
 		b.inheritExact(x1)
 		b.inheritExact(b.arg(x1, 0))
-		return b.applied(341, b.Emit(OpOr, in.Type, 0, b.arg(x1, 1), x0))
+		return b.applied(342, b.Emit(OpOr, in.Type, 0, b.arg(x1, 1), x0))
 	}
 	// logicConstants/or: or(or(x, A), B) => or(x, or(A, B))
 	if op0 == OpOr && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst {
 		b.inheritExact(x0)
-		return b.applied(343, b.Emit(OpOr, in.Type, 0, b.arg(x0, 0), b.Emit(OpOr, in.Type, 0, b.arg(x0, 1), x1)))
+		return b.applied(344, b.Emit(OpOr, in.Type, 0, b.arg(x0, 0), b.Emit(OpOr, in.Type, 0, b.arg(x0, 1), x1)))
 	}
 	// deMorgan/or/and: or(not(x), not(y)) => not(and(x, y))
 	if op0 == OpNot && op1 == OpNot && !b.Lacks.Has(OpAnd) {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(346, b.Emit(OpNot, in.Type, 0, b.Emit(OpAnd, in.Type, 0, b.arg(x0, 0), b.arg(x1, 0))))
+		return b.applied(347, b.Emit(OpNot, in.Type, 0, b.Emit(OpAnd, in.Type, 0, b.arg(x0, 0), b.arg(x1, 0))))
 	}
 	if op0 == OpNot && op1 == OpNot && !b.Lacks.Has(OpAnd) {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(346, b.Emit(OpNot, in.Type, 0, b.Emit(OpAnd, in.Type, 0, b.arg(x1, 0), b.arg(x0, 0))))
+		return b.applied(347, b.Emit(OpNot, in.Type, 0, b.Emit(OpAnd, in.Type, 0, b.arg(x1, 0), b.arg(x0, 0))))
 	}
 	// logicTruths/or: or(b2i(c), b2i(d)) => b2i(or(c, d))
 	if op0 == OpB2I && op1 == OpB2I {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(348, b.Emit(OpB2I, in.Type, 0, b.Emit(OpOr, Bool.WithLanes(in.Type.Lanes()), 0, b.arg(x0, 0), b.arg(x1, 0))))
+		return b.applied(349, b.Emit(OpB2I, in.Type, 0, b.Emit(OpOr, Bool.WithLanes(in.Type.Lanes()), 0, b.arg(x0, 0), b.arg(x1, 0))))
 	}
 	if op0 == OpB2I && op1 == OpB2I {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(348, b.Emit(OpB2I, in.Type, 0, b.Emit(OpOr, Bool.WithLanes(in.Type.Lanes()), 0, b.arg(x1, 0), b.arg(x0, 0))))
+		return b.applied(349, b.Emit(OpB2I, in.Type, 0, b.Emit(OpOr, Bool.WithLanes(in.Type.Lanes()), 0, b.arg(x1, 0), b.arg(x0, 0))))
 	}
 	// orMasks: or(and(x, A), and(x, B)) => and(x, or(A, B))
 	if op0 == OpAnd && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpAnd && b.arg(x1, 0) == b.arg(x0, 0) && b.Func.Op(b.arg(x1, 1)) == OpConst {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(353, b.Emit(OpAnd, in.Type, 0, b.arg(x0, 0), b.Emit(OpOr, in.Type, 0, b.arg(x0, 1), b.arg(x1, 1))))
+		return b.applied(354, b.Emit(OpAnd, in.Type, 0, b.arg(x0, 0), b.Emit(OpOr, in.Type, 0, b.arg(x0, 1), b.arg(x1, 1))))
 	}
 	if op0 == OpAnd && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpAnd && b.arg(x1, 0) == b.arg(x0, 0) && b.Func.Op(b.arg(x1, 1)) == OpConst {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(353, b.Emit(OpAnd, in.Type, 0, b.arg(x0, 0), b.Emit(OpOr, in.Type, 0, b.arg(x1, 1), b.arg(x0, 1))))
+		return b.applied(354, b.Emit(OpAnd, in.Type, 0, b.arg(x0, 0), b.Emit(OpOr, in.Type, 0, b.arg(x1, 1), b.arg(x0, 1))))
 	}
 	// orShifted: or(shl(x, A), y) => iadd(shl(x, A), y)  if possibleBits(shl(x, A))&possibleBits(y) == 0
 	if op0 == OpShl && b.Func.Op(b.arg(x0, 1)) == OpConst && (b.possibleBits(x0)&b.possibleBits(x1) == 0) && !b.Lacks.Has(OpIAdd) {
 		b.inheritExact(x0)
-		return b.applied(354, b.Emit(OpIAdd, in.Type, 0, x0, x1))
+		return b.applied(355, b.Emit(OpIAdd, in.Type, 0, x0, x1))
 	}
 	if op1 == OpShl && b.Func.Op(b.arg(x1, 1)) == OpConst && (b.possibleBits(x1)&b.possibleBits(x0) == 0) && !b.Lacks.Has(OpIAdd) {
 		b.inheritExact(x1)
-		return b.applied(354, b.Emit(OpIAdd, in.Type, 0, x1, x0))
+		return b.applied(355, b.Emit(OpIAdd, in.Type, 0, x1, x0))
 	}
 	return None
 }
@@ -2670,48 +2674,48 @@ func (b *Builder) matchXor(in *Inst) Value {
 	_ = op1
 	// orZero/xor: xor(x, 0) => x
 	if op1 == OpConst && b.isInteger(x1, 0) {
-		return b.applied(329, x0)
+		return b.applied(330, x0)
 	}
 	// xorOnes: xor(x, -1) => not(x)
 	if op1 == OpConst && b.isInteger(x1, -1) && !b.Lacks.Has(OpNot) {
-		return b.applied(331, b.Emit(OpNot, in.Type, 0, x0))
+		return b.applied(332, b.Emit(OpNot, in.Type, 0, x0))
 	}
 	// xorSelf: xor(x, x) => 0
 	if x1 == x0 {
-		return b.applied(332, b.integer(in.Type, 0))
+		return b.applied(333, b.integer(in.Type, 0))
 	}
 	// xorBack: xor(xor(x, y), y) => x
 	if op0 == OpXor && x1 == b.arg(x0, 1) {
 		b.inheritExact(x0)
-		return b.applied(333, b.arg(x0, 0))
+		return b.applied(334, b.arg(x0, 0))
 	}
 	if op0 == OpXor && x1 == b.arg(x0, 0) {
 		b.inheritExact(x0)
-		return b.applied(333, b.arg(x0, 1))
+		return b.applied(334, b.arg(x0, 1))
 	}
 	if op1 == OpXor && b.arg(x1, 1) == x0 {
 		b.inheritExact(x1)
-		return b.applied(333, b.arg(x1, 0))
+		return b.applied(334, b.arg(x1, 0))
 	}
 	if op1 == OpXor && b.arg(x1, 0) == x0 {
 		b.inheritExact(x1)
-		return b.applied(333, b.arg(x1, 1))
+		return b.applied(334, b.arg(x1, 1))
 	}
 	// logicConstants/xor: xor(xor(x, A), B) => xor(x, xor(A, B))
 	if op0 == OpXor && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst {
 		b.inheritExact(x0)
-		return b.applied(344, b.Emit(OpXor, in.Type, 0, b.arg(x0, 0), b.Emit(OpXor, in.Type, 0, b.arg(x0, 1), x1)))
+		return b.applied(345, b.Emit(OpXor, in.Type, 0, b.arg(x0, 0), b.Emit(OpXor, in.Type, 0, b.arg(x0, 1), x1)))
 	}
 	// logicTruths/xor: xor(b2i(c), b2i(d)) => b2i(xor(c, d))
 	if op0 == OpB2I && op1 == OpB2I {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(349, b.Emit(OpB2I, in.Type, 0, b.Emit(OpXor, Bool.WithLanes(in.Type.Lanes()), 0, b.arg(x0, 0), b.arg(x1, 0))))
+		return b.applied(350, b.Emit(OpB2I, in.Type, 0, b.Emit(OpXor, Bool.WithLanes(in.Type.Lanes()), 0, b.arg(x0, 0), b.arg(x1, 0))))
 	}
 	if op0 == OpB2I && op1 == OpB2I {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(349, b.Emit(OpB2I, in.Type, 0, b.Emit(OpXor, Bool.WithLanes(in.Type.Lanes()), 0, b.arg(x1, 0), b.arg(x0, 0))))
+		return b.applied(350, b.Emit(OpB2I, in.Type, 0, b.Emit(OpXor, Bool.WithLanes(in.Type.Lanes()), 0, b.arg(x1, 0), b.arg(x0, 0))))
 	}
 	return None
 }
@@ -2725,36 +2729,36 @@ func (b *Builder) matchShl(in *Inst) Value {
 	_ = op1
 	// shiftByZero/shl: shl(x, 0) => x
 	if op1 == OpConst && b.isInteger(x1, 0) {
-		return b.applied(355, x0)
+		return b.applied(356, x0)
 	}
 	// shiftZero/shl: shl(0, n) => 0
 	if op0 == OpConst && b.isInteger(x0, 0) {
-		return b.applied(358, b.integer(in.Type, 0))
+		return b.applied(359, b.integer(in.Type, 0))
 	}
 	// shiftMasked/shl: shl(x, and(n, 31)) => shl(x, n)  if size(x) == 32 && wrapsShifts()
 	if op1 == OpAnd && b.Func.Op(b.arg(x1, 1)) == OpConst && b.isInteger(b.arg(x1, 1), 31) && (b.size(x0) == 32) && (b.wrapsShifts()) {
 		b.inheritExact(x1)
-		return b.applied(361, b.Emit(OpShl, in.Type, 0, x0, b.arg(x1, 0)))
+		return b.applied(362, b.Emit(OpShl, in.Type, 0, x0, b.arg(x1, 0)))
 	}
 	// shiftTwice/shl: shl(shl(x, A), B) => shl(x, iadd(A, B))  if possibleBits(A)+possibleBits(B) < size(x)
 	if op0 == OpShl && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst && (b.possibleBits(b.arg(x0, 1))+b.possibleBits(x1) < b.size(b.arg(x0, 0))) {
 		b.inheritExact(x0)
-		return b.applied(364, b.Emit(OpShl, in.Type, 0, b.arg(x0, 0), b.Emit(OpIAdd, I32.WithLanes(in.Type.Lanes()), 0, b.arg(x0, 1), x1)))
+		return b.applied(365, b.Emit(OpShl, in.Type, 0, b.arg(x0, 0), b.Emit(OpIAdd, I32.WithLanes(in.Type.Lanes()), 0, b.arg(x0, 1), x1)))
 	}
 	// shiftProduct: shl(imul(x, A), B) => imul(x, shl(A, B))
 	if op0 == OpIMul && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst {
 		b.inheritExact(x0)
-		return b.applied(367, b.Emit(OpIMul, in.Type, 0, b.arg(x0, 0), b.Emit(OpShl, in.Type, 0, b.arg(x0, 1), x1)))
+		return b.applied(368, b.Emit(OpIMul, in.Type, 0, b.arg(x0, 0), b.Emit(OpShl, in.Type, 0, b.arg(x0, 1), x1)))
 	}
 	// shiftDownUp/ishr: shl(ishr(x, A), A) => and(x, shl(-1, A))
 	if op0 == OpIShr && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst && x1 == b.arg(x0, 1) && !b.Lacks.Has(OpAnd) {
 		b.inheritExact(x0)
-		return b.applied(370, b.Emit(OpAnd, in.Type, 0, b.arg(x0, 0), b.Emit(OpShl, in.Type, 0, b.integer(in.Type, -1), b.arg(x0, 1))))
+		return b.applied(371, b.Emit(OpAnd, in.Type, 0, b.arg(x0, 0), b.Emit(OpShl, in.Type, 0, b.integer(in.Type, -1), b.arg(x0, 1))))
 	}
 	// shiftDownUp/ushr: shl(ushr(x, A), A) => and(x, shl(-1, A))
 	if op0 == OpUShr && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst && x1 == b.arg(x0, 1) && !b.Lacks.Has(OpAnd) {
 		b.inheritExact(x0)
-		return b.applied(371, b.Emit(OpAnd, in.Type, 0, b.arg(x0, 0), b.Emit(OpShl, in.Type, 0, b.integer(in.Type, -1), b.arg(x0, 1))))
+		return b.applied(372, b.Emit(OpAnd, in.Type, 0, b.arg(x0, 0), b.Emit(OpShl, in.Type, 0, b.integer(in.Type, -1), b.arg(x0, 1))))
 	}
 	return None
 }
@@ -2768,25 +2772,25 @@ func (b *Builder) matchIShr(in *Inst) Value {
 	_ = op1
 	// shiftByZero/ishr: ishr(x, 0) => x
 	if op1 == OpConst && b.isInteger(x1, 0) {
-		return b.applied(356, x0)
+		return b.applied(357, x0)
 	}
 	// shiftZero/ishr: ishr(0, n) => 0
 	if op0 == OpConst && b.isInteger(x0, 0) {
-		return b.applied(359, b.integer(in.Type, 0))
+		return b.applied(360, b.integer(in.Type, 0))
 	}
 	// shiftMasked/ishr: ishr(x, and(n, 31)) => ishr(x, n)  if size(x) == 32 && wrapsShifts()
 	if op1 == OpAnd && b.Func.Op(b.arg(x1, 1)) == OpConst && b.isInteger(b.arg(x1, 1), 31) && (b.size(x0) == 32) && (b.wrapsShifts()) {
 		b.inheritExact(x1)
-		return b.applied(362, b.Emit(OpIShr, in.Type, 0, x0, b.arg(x1, 0)))
+		return b.applied(363, b.Emit(OpIShr, in.Type, 0, x0, b.arg(x1, 0)))
 	}
 	// shiftTwice/ishr: ishr(ishr(x, A), B) => ishr(x, iadd(A, B))  if possibleBits(A)+possibleBits(B) < size(x)
 	if op0 == OpIShr && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst && (b.possibleBits(b.arg(x0, 1))+b.possibleBits(x1) < b.size(b.arg(x0, 0))) {
 		b.inheritExact(x0)
-		return b.applied(365, b.Emit(OpIShr, in.Type, 0, b.arg(x0, 0), b.Emit(OpIAdd, I32.WithLanes(in.Type.Lanes()), 0, b.arg(x0, 1), x1)))
+		return b.applied(366, b.Emit(OpIShr, in.Type, 0, b.arg(x0, 0), b.Emit(OpIAdd, I32.WithLanes(in.Type.Lanes()), 0, b.arg(x0, 1), x1)))
 	}
 	// shiftPositive: ishr(x, n) => ushr(x, n)  if least(x) >= 0
 	if (b.least(x0) >= 0) && !b.Lacks.Has(OpUShr) {
-		return b.applied(368, b.Emit(OpUShr, in.Type, 0, x0, x1))
+		return b.applied(369, b.Emit(OpUShr, in.Type, 0, x0, x1))
 	}
 	return None
 }
@@ -2800,35 +2804,35 @@ func (b *Builder) matchUShr(in *Inst) Value {
 	_ = op1
 	// shiftByZero/ushr: ushr(x, 0) => x
 	if op1 == OpConst && b.isInteger(x1, 0) {
-		return b.applied(357, x0)
+		return b.applied(358, x0)
 	}
 	// shiftZero/ushr: ushr(0, n) => 0
 	if op0 == OpConst && b.isInteger(x0, 0) {
-		return b.applied(360, b.integer(in.Type, 0))
+		return b.applied(361, b.integer(in.Type, 0))
 	}
 	// shiftMasked/ushr: ushr(x, and(n, 31)) => ushr(x, n)  if size(x) == 32 && wrapsShifts()
 	if op1 == OpAnd && b.Func.Op(b.arg(x1, 1)) == OpConst && b.isInteger(b.arg(x1, 1), 31) && (b.size(x0) == 32) && (b.wrapsShifts()) {
 		b.inheritExact(x1)
-		return b.applied(363, b.Emit(OpUShr, in.Type, 0, x0, b.arg(x1, 0)))
+		return b.applied(364, b.Emit(OpUShr, in.Type, 0, x0, b.arg(x1, 0)))
 	}
 	// shiftTwice/ushr: ushr(ushr(x, A), B) => ushr(x, iadd(A, B))  if possibleBits(A)+possibleBits(B) < size(x)
 	if op0 == OpUShr && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst && (b.possibleBits(b.arg(x0, 1))+b.possibleBits(x1) < b.size(b.arg(x0, 0))) {
 		b.inheritExact(x0)
-		return b.applied(366, b.Emit(OpUShr, in.Type, 0, b.arg(x0, 0), b.Emit(OpIAdd, I32.WithLanes(in.Type.Lanes()), 0, b.arg(x0, 1), x1)))
+		return b.applied(367, b.Emit(OpUShr, in.Type, 0, b.arg(x0, 0), b.Emit(OpIAdd, I32.WithLanes(in.Type.Lanes()), 0, b.arg(x0, 1), x1)))
 	}
 	// shiftAllOut: ushr(x, A) => 0  if possibleBits(x)>>(possibleBits(A)%size(x)) == 0
 	if op1 == OpConst && (b.possibleBits(x0)>>(b.possibleBits(x1)%b.size(x0)) == 0) {
-		return b.applied(369, b.integer(in.Type, 0))
+		return b.applied(370, b.integer(in.Type, 0))
 	}
 	// shiftUpDown: ushr(shl(x, A), A) => and(x, ushr(-1, A))
 	if op0 == OpShl && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst && x1 == b.arg(x0, 1) && !b.Lacks.Has(OpAnd) {
 		b.inheritExact(x0)
-		return b.applied(372, b.Emit(OpAnd, in.Type, 0, b.arg(x0, 0), b.Emit(OpUShr, in.Type, 0, b.integer(in.Type, -1), b.arg(x0, 1))))
+		return b.applied(373, b.Emit(OpAnd, in.Type, 0, b.arg(x0, 0), b.Emit(OpUShr, in.Type, 0, b.integer(in.Type, -1), b.arg(x0, 1))))
 	}
 	// maskThenShift: ushr(and(x, B), A) => ubit_extract(x, A, bit_count(ushr(B, A)))  if isRunFrom(B, possibleBits(A)) && possibleBits(A) > 0
 	if op0 == OpAnd && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst && (b.isRunFrom(b.arg(x0, 1), b.possibleBits(x1))) && (b.possibleBits(x1) > 0) && !b.Lacks.Has(OpUBitExtract) {
 		b.inheritExact(x0)
-		return b.applied(379, b.Emit(OpUBitExtract, in.Type, 0, b.arg(x0, 0), x1, b.Emit(OpBitCount, I32.WithLanes(in.Type.Lanes()), 0, b.Emit(OpUShr, b.Type(b.arg(x0, 1)), 0, b.arg(x0, 1), x1))))
+		return b.applied(380, b.Emit(OpUBitExtract, in.Type, 0, b.arg(x0, 0), x1, b.Emit(OpBitCount, I32.WithLanes(in.Type.Lanes()), 0, b.Emit(OpUShr, b.Type(b.arg(x0, 1)), 0, b.arg(x0, 1), x1))))
 	}
 	return None
 }
@@ -2845,11 +2849,11 @@ func (b *Builder) matchIBitExtract(in *Inst) Value {
 	_ = op2
 	// extractNothing/ibit_extract: ibit_extract(x, n, 0) => 0
 	if op2 == OpConst && b.isInteger(x2, 0) {
-		return b.applied(373, b.integer(in.Type, 0))
+		return b.applied(374, b.integer(in.Type, 0))
 	}
 	// extractTop/ibit_extract/ishr: ibit_extract(x, A, B) => ishr(x, A)  if possibleBits(A)+possibleBits(B) == size(x)
 	if op1 == OpConst && op2 == OpConst && (b.possibleBits(x1)+b.possibleBits(x2) == b.size(x0)) && !b.Lacks.Has(OpIShr) {
-		return b.applied(375, b.Emit(OpIShr, in.Type, 0, x0, x1))
+		return b.applied(376, b.Emit(OpIShr, in.Type, 0, x0, x1))
 	}
 	return None
 }
@@ -2866,15 +2870,15 @@ func (b *Builder) matchUBitExtract(in *Inst) Value {
 	_ = op2
 	// extractNothing/ubit_extract: ubit_extract(x, n, 0) => 0
 	if op2 == OpConst && b.isInteger(x2, 0) {
-		return b.applied(374, b.integer(in.Type, 0))
+		return b.applied(375, b.integer(in.Type, 0))
 	}
 	// extractTop/ubit_extract/ushr: ubit_extract(x, A, B) => ushr(x, A)  if possibleBits(A)+possibleBits(B) == size(x)
 	if op1 == OpConst && op2 == OpConst && (b.possibleBits(x1)+b.possibleBits(x2) == b.size(x0)) && !b.Lacks.Has(OpUShr) {
-		return b.applied(376, b.Emit(OpUShr, in.Type, 0, x0, x1))
+		return b.applied(377, b.Emit(OpUShr, in.Type, 0, x0, x1))
 	}
 	// extractBottom: ubit_extract(x, 0, A) => and(x, not(shl(-1, A)))  if possibleBits(A) < size(x)
 	if op1 == OpConst && b.isInteger(x1, 0) && op2 == OpConst && (b.possibleBits(x2) < b.size(x0)) && !b.Lacks.Has(OpAnd) {
-		return b.applied(377, b.Emit(OpAnd, in.Type, 0, x0, b.Emit(OpNot, in.Type, 0, b.Emit(OpShl, in.Type, 0, b.integer(in.Type, -1), x2))))
+		return b.applied(378, b.Emit(OpAnd, in.Type, 0, x0, b.Emit(OpNot, in.Type, 0, b.Emit(OpShl, in.Type, 0, b.integer(in.Type, -1), x2))))
 	}
 	return None
 }
@@ -2894,7 +2898,7 @@ func (b *Builder) matchBitInsert(in *Inst) Value {
 	_ = op3
 	// insertNothing: bit_insert(x, y, n, 0) => x
 	if op3 == OpConst && b.isInteger(x3, 0) {
-		return b.applied(380, x0)
+		return b.applied(381, x0)
 	}
 	return None
 }
@@ -2997,17 +3001,17 @@ func (b *Builder) matchU2U(in *Inst) Value {
 	// lowOfPack: u2u(pack(x, y)) => x  if hasType(x, t)
 	if op0 == OpPack && (b.hasType(b.arg(x0, 0), in.Type)) {
 		b.inheritExact(x0)
-		return b.applied(381, b.arg(x0, 0))
+		return b.applied(382, b.arg(x0, 0))
 	}
 	// narrowBack/i2i: u2u(i2i(x)) => x  if hasType(x, t) && size(x) <= size(i2i(x))
 	if op0 == OpI2I && (b.hasType(b.arg(x0, 0), in.Type)) && (b.size(b.arg(x0, 0)) <= b.size(x0)) {
 		b.inheritExact(x0)
-		return b.applied(384, b.arg(x0, 0))
+		return b.applied(385, b.arg(x0, 0))
 	}
 	// narrowBack/u2u: u2u(u2u(x)) => x  if hasType(x, t) && size(x) <= size(u2u(x))
 	if op0 == OpU2U && (b.hasType(b.arg(x0, 0), in.Type)) && (b.size(b.arg(x0, 0)) <= b.size(x0)) {
 		b.inheritExact(x0)
-		return b.applied(385, b.arg(x0, 0))
+		return b.applied(386, b.arg(x0, 0))
 	}
 	return None
 }
@@ -3035,7 +3039,7 @@ func (b *Builder) matchPack(in *Inst) Value {
 	if op0 == OpU2U && op1 == OpHighHalf && b.arg(x1, 0) == b.arg(x0, 0) {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(383, b.arg(x0, 0))
+		return b.applied(384, b.arg(x0, 0))
 	}
 	return None
 }
@@ -3047,7 +3051,7 @@ func (b *Builder) matchHighHalf(in *Inst) Value {
 	// highOfPack: high_half(pack(x, y)) => y
 	if op0 == OpPack {
 		b.inheritExact(x0)
-		return b.applied(382, b.arg(x0, 1))
+		return b.applied(383, b.arg(x0, 1))
 	}
 	return None
 }

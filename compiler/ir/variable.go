@@ -134,6 +134,9 @@ const (
 	// Placed marks a Shared variable whose Offset the front end chose, within the shader's SharedSize.
 	// It may overlap others, and load_mem and store_mem may reach it.
 	Placed
+
+	// Volatile memory is reached just as often as the shader says. It is Coherent too.
+	Volatile
 	// Passed marks the Storage or Shared memory that a kernel's argument points to. Its Handle is that argument's offset.
 	Passed
 )

@@ -7,6 +7,8 @@ func systemValue(b *ir.Builder, value ir.SystemValue, target *ir.Capabilities) i
 	switch size := b.Shader.WorkgroupSize; {
 	case value == ir.SysWorkgroupSize && size[0] != 0:
 		return b.Vec(b.Int(int(size[0])), b.Int(int(size[1])), b.Int(int(size[2])))
+	case (value == ir.SysLocalIndex || value == ir.SysLocalID) && size == [3]uint16{1, 1, 1} && len(b.Shader.SpecConstants) == 0:
+		return b.Const(value.Type(), 0)
 	case value == ir.SysBlendEquation && target.HasAdvancedBlend:
 		return b.Int(int(ir.BlendNone))
 	case value == ir.SysLastBallotWord:

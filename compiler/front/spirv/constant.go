@@ -173,6 +173,8 @@ func (m *module) noteWrites() {
 		m.def(m.word(1)).root = m.rootOf(m.word(2))
 	case spv.OpStore:
 		m.noteStore(m.word(0), m.word(1))
+	case spv.OpAtomicLoad, spv.OpAtomicStore:
+		m.volatile = true
 	case spv.OpCopyMemory:
 		m.def(m.rootOf(m.word(0))).varies = true
 	case spv.OpFunctionCall:

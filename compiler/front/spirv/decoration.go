@@ -25,6 +25,7 @@ const maxDecorations = 1 << 22
 
 func (m *module) link(list *decorationList, d decoration) {
 	m.require(len(m.decorations) < maxDecorations, "makes too many decorations")
+	m.volatile = m.volatile || d.kind == spv.DecorationVolatile
 	d.next, *list = *list, decorationList(len(m.decorations))
 	m.decorations = append(m.decorations, d)
 }

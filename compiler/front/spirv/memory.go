@@ -13,6 +13,7 @@ func (t *translator) qualify(p *pointer, i int) int {
 	if access&spv.AccessAligned != 0 {
 		p.offsets = t.word(i + 1)
 	}
+	t.Shader.VolatileAccess = t.Shader.VolatileAccess || access&spv.AccessVolatile != 0
 	if access&(spv.AccessVolatile|spv.AccessMakePointerVisible|spv.AccessMakePointerAvailable) != 0 {
 		t.makeCoherent(*p)
 	}

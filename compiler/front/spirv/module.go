@@ -31,6 +31,7 @@ type module struct {
 	refused          string // the first feature that the module declares and this package lacks
 	kernel           bool   // the module is OpenCL's
 	variablePointers bool
+	volatile         bool // some variable is decorated as volatile, or is loaded or stored atomically
 	aliases          bool // some variable is decorated as aliased
 	sharedLayout     bool // shared memory is in blocks, and so laid out by its decorations
 }
@@ -203,6 +204,7 @@ func (m *module) scan(file, text string) {
 	m.slots, m.defs = reuse.Zeroed(m.slots, bound), reuse.Resized(m.defs, min(bound, len(m.words))+1)[:1]
 	m.defs[0] = def{}
 	m.decorations, m.entries, m.modes = append(m.decorations[:0], decoration{}), m.entries[:0], m.modes[:0]
+	m.volatile = false
 	m.firstGlobal, m.refused, m.variablePointers, m.aliases, m.sharedLayout = 0, "", false, false, false
 	types, members, inFunctions := 0, 0, false
 	m.kernel = false

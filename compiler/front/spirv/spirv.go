@@ -94,6 +94,7 @@ func (t *translator) translate(s *front.Source) {
 	entry := t.chooseEntry()
 	shader := t.out.NewShader(s.Stage)
 	_, f := shader.NewFunc(entry.name)
+	shader.VolatileAccess = t.volatile
 	t.Start(shader, f)
 	t.valueState.reset()
 	t.controlState.reset()

@@ -238,13 +238,15 @@ func (t *translator) memoryFlags(own decorationList, base *typ) ir.VarFlags {
 		}
 		some, all = some|flags, all&flags
 	}
-	return t.accessFlags(own) | some&ir.Coherent | all
+	return t.accessFlags(own) | some&(ir.Coherent|ir.Volatile) | all
 }
 
 func (t *translator) accessFlags(list decorationList) (flags ir.VarFlags) {
 	for ; list != 0; list = t.decorations[list].next {
 		switch t.decorations[list].kind {
-		case spv.DecorationCoherent, spv.DecorationVolatile:
+		case spv.DecorationVolatile:
+			flags |= ir.Coherent | ir.Volatile
+		case spv.DecorationCoherent:
 			flags |= ir.Coherent
 		case spv.DecorationNonWritable:
 			flags |= ir.NonWritable

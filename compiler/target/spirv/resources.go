@@ -174,7 +174,7 @@ func (e *emitter) qualify(variable id, flags ir.VarFlags) {
 		flag       ir.VarFlags
 		decoration spv.Decoration
 	}{
-		{ir.Coherent, spv.DecorationCoherent}, {ir.Restrict, spv.DecorationRestrict},
+		{ir.Coherent, spv.DecorationCoherent}, {ir.Volatile, spv.DecorationVolatile}, {ir.Restrict, spv.DecorationRestrict},
 		{ir.NonWritable, spv.DecorationNonWritable}, {ir.NonReadable, spv.DecorationNonReadable},
 	} {
 		if flags&q.flag != 0 {

@@ -141,7 +141,7 @@ func (b *backend) allocate(simd int) error {
 	}
 	var err error
 	for _, frugal := range [...]bool{false, true} {
-		scalars := b.stage >= ir.Fragment || b.pipeline.surveys[b.stage].dynamicResources
+		scalars := b.stage >= ir.Fragment || b.pipeline.surveys[b.stage].dynamicResources || b.pipeline.surveys[b.stage].sharedOffsets
 		if err = b.prepare(simd, selection{scalars: scalars && b.job.Enabled(passScalars)}, frugal); err == nil {
 			err = b.place(simd)
 		}

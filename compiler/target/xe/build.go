@@ -23,7 +23,13 @@ type builder struct {
 	code
 	// scalars allows an operation on uniform operands to be done once for all channels.
 	scalars bool
+
+	// What the messages of this block have been given, and later ones may share.
+	payloads []payload
+	choices  []resourceChoice
 }
+
+func (b *builder) startBlock() { b.payloads, b.choices = b.payloads[:0], b.choices[:0] }
 
 // append adds an instruction whose operands are legal as they stand, and returns its detail,
 // which is good until the next one is added.
@@ -265,6 +271,7 @@ func widthTimes(n int) operand { return operand{Operand: isa.ImmW(int16(n)), bas
 
 // marker appends a piece of control flow, which applies where a condition holds.
 func (b *builder) marker(kind mach.Kind, c condition) {
+	b.startBlock()
 	b.append(isa.OpNop, operand{})
 	b.last().Kind = kind
 	b.predicate(c)

@@ -20,7 +20,7 @@ func (e *emitter) sequence(in *mach.Inst, d *detail) {
 		}
 	case formBlockLoad:
 		block := e.dst(in, d, 0) // is its own header
-		e.unmasked(isa.OpMov, 1, block.Element(2), d.Src[0].Retype(isa.UD))
+		e.unmasked(isa.OpMov, 1, block.Element(2), e.src(in, d, 0, 0).Retype(isa.UD))
 		e.sendUnmasked(abi.Message{Kind: abi.ConstantRead, Surface: uint8(d.operand), Bytes: blockBytes}, 16, block, block, in.Dst.Len())
 	case formBallot:
 		e.ballot(in, d)
@@ -32,6 +32,9 @@ func (e *emitter) sequence(in *mach.Inst, d *detail) {
 	case formReduce:
 		e.reduce(in, d, ir.Imm(d.operand).Reduction())
 	case formFence:
+		if d.operand == abi.SurfaceShared && e.threadsInGroup() == 1 {
+			return // a thread's messages to shared memory are served in order
+		}
 		e.sendUnmasked(abi.Message{Kind: abi.Fence, Surface: uint8(d.operand)}, 1, e.fixture(inStaging), threadHeader, 1)
 		e.sync(isa.SyncAllWr)
 	case formBarrier:
@@ -56,11 +59,16 @@ func (e *emitter) sync(function isa.Func) {
 	e.out = append(e.out, sync)
 }
 
-func (e *emitter) barrier() {
-	threads := int(e.state.OutputVertices)
-	if size := e.state.WorkgroupSize; e.state.Stage == ir.Compute {
-		threads = (groupSize(size) + e.regs.simd - 1) / e.regs.simd
+// threadsInGroup returns how many threads a barrier may wait for.
+func (e *emitter) threadsInGroup() int {
+	if e.state.Stage == ir.Compute {
+		return (groupSize(e.state.WorkgroupSize) + e.regs.simd - 1) / e.regs.simd
 	}
+	return int(e.state.OutputVertices)
+}
+
+func (e *emitter) barrier() {
+	threads := e.threadsInGroup()
 	if threads == 1 {
 		return
 	}

@@ -1,6 +1,7 @@
 package xe
 
 import (
+	"cmp"
 	"math/bits"
 	"slices"
 
@@ -36,9 +37,34 @@ func (s *selector) send(r *request) mach.Ref {
 		return s.sendTo(r, operand{})
 	}
 	if !r.nonUniform {
-		return s.sendTo(r, s.readFirst(s.resourceBits(r)))
+		return s.sendTo(r, s.uniformChoice(r))
 	}
 	return s.sendEach(r, s.resourceBits(r))
+}
+
+// A resourceChoice is the descriptor bits that were built for a request's resources.
+type resourceChoice struct {
+	choiceKey
+	bits operand
+}
+
+type choiceKey struct {
+	surface, sampler ir.Value
+	firstSurface     int
+	header           base
+	choosesSampler   bool
+}
+
+// uniformChoice returns the bits for a request whose resources all channels agree on. It builds them once for neighbouring requests.
+func (s *selector) uniformChoice(r *request) operand {
+	key := choiceKey{r.surface, r.sampler, r.firstSurface, r.header, r.choosesSampler}
+	for _, c := range s.choices[max(0, len(s.choices)-sharedPayloads):] {
+		if c.choiceKey == key && !s.options.thrifty {
+			return c.bits
+		}
+	}
+	s.choices = append(s.choices, resourceChoice{key, s.readFirst(s.resourceBits(r))})
+	return s.choices[len(s.choices)-1].bits
 }
 
 // sendEach makes a request whose descriptor may differ between channels. Each pass of a loop
@@ -71,7 +97,10 @@ func (s *selector) resourceBits(r *request) operand {
 	if r.bindless {
 		return s.bindlessBits(r)
 	}
-	surface := s.op2(isa.OpAdd, isa.D, s.addend(r.surface), number(r.firstSurface))
+	surface := s.plain(r.surface)
+	if r.firstSurface != 0 {
+		surface = s.op2(isa.OpAdd, isa.D, surface, number(r.firstSurface))
+	}
 	// An index that is out of range must not name one of the special surfaces.
 	choice := s.extreme(isa.CondLT, surface.as(isa.UD), number(abi.MaxSurfaces-1).as(isa.UD)).as(isa.D)
 	if r.sampler != ir.None {
@@ -105,7 +134,7 @@ func (s *selector) sendTo(r *request, choice operand) mach.Ref {
 	if r.header != absolute {
 		s.need(r.header, 1)
 	} else if split == 0 {
-		split = s.bestSplit(parts, r.ends)
+		split = s.bestSplit(parts, r.ends, r.Kind == abi.UntypedWrite)
 	}
 	first, second := s.tuple(parts[:split], r.ends), s.tuple(parts[split:], r.ends)
 	if r.header == absolute && second != 0 && s.overlap(first, second) {
@@ -166,11 +195,15 @@ func (s *selector) responded(response mach.Ref, i int, t isa.Type) operand {
 }
 
 // bestSplit divides a payload between a send's two sources so that it needs the fewest copies.
-func (s *selector) bestSplit(parts []operand, ends bool) int {
-	best, least := len(parts), s.copiesFor(parts, ends)
+// A store's data is better kept apart from its address, as another store may share it.
+func (s *selector) bestSplit(parts []operand, ends, stores bool) int {
+	best, least, even := len(parts), s.copiesFor(parts, ends), len(parts)/2
+	if stores {
+		even = 1
+	}
 	for split := 1; split < len(parts); split++ {
 		// At equal cost two short tuples are easier to place than one long one.
-		if n := s.copiesFor(parts[:split], ends) + s.copiesFor(parts[split:], ends); n < least || n == least && split <= len(parts)/2 {
+		if n := s.copiesFor(parts[:split], ends) + s.copiesFor(parts[split:], ends); n < least || n == least && split <= even {
 			best, least = split, n
 		}
 	}
@@ -178,11 +211,11 @@ func (s *selector) bestSplit(parts []operand, ends bool) int {
 }
 
 func (s *selector) copiesFor(parts []operand, ends bool) (copies int) {
-	if s.existingTuple(parts, ends) != 0 {
+	if s.existingTuple(parts, ends) != 0 || s.sentTuple(parts, ends) != 0 {
 		return 0
 	}
 	for _, part := range parts {
-		if part.isCell() && (s.Tuple(s.Home(part.ref)).Len() > 1 || s.IsInput(part.ref)) {
+		if !part.isCell() || s.Tuple(s.Home(part.ref)).Len() > 1 || s.IsInput(part.ref) {
 			copies++
 		}
 	}
@@ -220,15 +253,46 @@ func (s *selector) existingTuple(parts []operand, ends bool) (run mach.Ref) {
 	return run
 }
 
+// A payload is a short tuple that an earlier message sent, and that another may send again.
+type payload struct {
+	tuple mach.Ref
+	parts [4]operand
+}
+
+// sharedPayloads bounds how far back an equal payload, or an equal choice of resources, is looked for.
+const sharedPayloads = 4
+
+// sentTuple finds the parts at the start of a recent payload, which then counts as the latest.
+func (s *selector) sentTuple(parts []operand, ends bool) mach.Ref {
+	if s.options.thrifty || ends || len(parts) == 0 {
+		return 0
+	}
+	for i := len(s.payloads) - 1; i >= max(0, len(s.payloads)-sharedPayloads); i-- {
+		if p := s.payloads[i]; len(parts) <= p.tuple.Len() && slices.EqualFunc(parts, p.parts[:len(parts)], holdSameBits) {
+			s.payloads = append(slices.Delete(s.payloads, i, i+1), p)
+			return p.tuple.First().Ref(len(parts))
+		}
+	}
+	return 0
+}
+
+func holdSameBits(x, y operand) bool {
+	return x == y && x.base < firstFixture || x.IsImm() && y.IsImm() && x.base == y.base && x.Type().Size() == y.Type().Size() && x.Bits() == y.Bits()
+}
+
 // tuple returns neighbouring cells that hold the parts.
 func (s *selector) tuple(parts []operand, ends bool) mach.Ref {
 	if len(parts) == 0 {
 		return 0
 	}
-	if run := s.existingTuple(parts, ends); run != 0 {
+	if run := cmp.Or(s.existingTuple(parts, ends), s.sentTuple(parts, ends)); run != 0 {
 		return run
 	}
 	tuple := s.NewTuple(laneFile, len(parts))
+	if sent := (payload{tuple: tuple}); len(parts) <= len(sent.parts) {
+		copy(sent.parts[:], parts)
+		s.payloads = append(s.payloads, sent)
+	}
 	for i, part := range parts {
 		if s.options.thrifty || !part.isCell() || !s.MergeInto(part.ref, tuple.At(i)) {
 			s.move(lanesAt(tuple.At(i), isa.UD), part)

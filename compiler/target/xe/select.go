@@ -62,6 +62,7 @@ func (s *selector) run(p *pipeline, stage ir.Stage, options selection) error {
 	s.state.Surfaces, s.state.Samplers, s.state.Params = old.Surfaces[:0], old.Samplers[:0], old.Params[:0]
 	s.values, s.writers = reuse.Resized(s.values, int(s.f.End())), reuse.Zeroed(s.writers, int(s.f.End()))
 	s.lanes, s.replaced, s.recent = s.lanes[:0], s.replaced[:0], s.recent[:0]
+	s.startBlock()
 	s.scalars = false
 	s.clearOutputs()
 
@@ -220,6 +221,7 @@ func (s *selector) Scoped(span ir.Span) {
 		s.values[s.replaced[i].value] = s.replaced[i].was
 	}
 	s.replaced, s.recent = s.replaced[:replaced], s.recent[:recent]
+
 }
 
 // A recentRead is the response to a message that later loads may share.

@@ -77,6 +77,9 @@ func (s *selector) saturable(v ir.Value, o operand) operand {
 
 func (s *selector) arithmetic(v ir.Value, in *ir.Inst) operand {
 	t, e := typeOf(in.Type), &equivalents[in.Op]
+	if lane, ok := s.truncatedPixel(in); ok {
+		return s.pixel(lane, isa.D)
+	}
 	switch in.Op {
 	case ir.OpFNeg:
 		return s.value(in.Arg(0)).negated()

@@ -17,6 +17,10 @@ func (s *selector) loadMemory(v ir.Value, in *ir.Inst) {
 	if buffer, offset, ok := s.constantPlace(in); ok && s.loadConstants(v, buffer, offset, t) {
 		return
 	}
+	if buffer, base, offset, ok := s.sharedPlace(in); ok && !s.options.thrifty && s.hasRoomFor(buffer) && s.value(base).isUniform() {
+		s.defineLanes(v, func(i int) operand { return s.fromBlock(buffer, base, offset+i*t.Size(), t) })
+		return
+	}
 	traits := mach.Reads
 	if in.IsPure() {
 		traits = 0
@@ -64,19 +68,30 @@ func (s *selector) loadConstants(v ir.Value, buffer abi.Surface, offset int, t i
 		if o, ok := pushed(s.state.Push, buffer, at, t); ok {
 			return o
 		}
-		start := at &^ (blockBytes - 1)
-		block := s.readOnce(readKey{buffer: buffer, place: start}, func() mach.Ref {
-			dst := inBlocks.vector(isa.UD)
-			dst.ref = s.NewTuple(blockFile, blockBytes/isa.RegBytes)
-			d := s.append(isa.OpSend, dst, number(start))
-			d.form, d.operand, s.last().Latency = formBlockLoad, uint32(s.surfaceIndex(buffer)), memoryLatency
-			return dst.ref
-		})
-		o := inBlocks.scalar(at%isa.RegBytes, t)
-		o.ref = block.At((at - start) / isa.RegBytes)
-		return o
+		return s.fromBlock(buffer, ir.None, at, t)
 	})
 	return true
+}
+
+// fromBlock returns a scalar of a buffer, at an offset from a base that all channels share. That is None for the buffer's start.
+func (s *selector) fromBlock(buffer abi.Surface, base ir.Value, at int, t isa.Type) operand {
+	start := at &^ (blockBytes - 1)
+	block := s.readOnce(readKey{buffer: buffer, place: start, offset: base}, func() mach.Ref {
+		offset := number(start)
+		if base != ir.None {
+			if offset, s.scalars = s.plain(base), true; start != 0 {
+				offset = s.op2(isa.OpAdd, isa.D, offset, number(start))
+			}
+		}
+		dst := inBlocks.vector(isa.UD)
+		dst.ref = s.NewTuple(blockFile, blockBytes/isa.RegBytes)
+		d := s.append(isa.OpSend, dst, offset)
+		d.form, d.operand, s.last().Latency = formBlockLoad, uint32(s.surfaceIndex(buffer)), memoryLatency
+		return dst.ref
+	})
+	o := inBlocks.scalar(at%isa.RegBytes, t)
+	o.ref = block.At((at - start) / isa.RegBytes)
+	return o
 }
 
 // bufferRequest starts a message to the memory that an access names, with its offsets.
@@ -94,7 +109,11 @@ func (s *selector) bufferRequest(kind abi.Kind, in *ir.Inst) (r request) {
 	default:
 		s.address(&r, in, abi.Resource, in.Arg(0))
 	}
-	r.add(s.value(in.Arg(1)))
+	if sum := s.f.Inst(in.Arg(1)); s.notes[in.Arg(1)].fused { // in the hope of a block read
+		r.add(s.sum(sum.Arg(0), sum.Arg(1), isa.D))
+	} else {
+		r.add(s.value(in.Arg(1)))
+	}
 	return r
 }
 

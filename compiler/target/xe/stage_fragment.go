@@ -99,13 +99,17 @@ func (s *selector) fragCoord(lane int) operand {
 		f.SourceW = true
 		return s.math(isa.MathInv, lanesAt(s.input(inputW, 0, 1), isa.F))
 	}
-	// Each quad's corner, plus each pixel's place in its quad.
-	corners := inQuads.vector(isa.UW).plus(8+2*lane).region(2, 4, 0)
-	pixel := s.op2(isa.OpAdd, isa.F, corners, s.literalWords([2][4]uint16{{0, 1, 0, 1}, {0, 0, 1, 1}}[lane]).region(0, 4, 1))
+	pixel := s.pixel(lane, isa.F)
 	if s.shader.PerSample {
 		return s.mad(s.samplePosition(lane), fixed(isa.ImmF(1.0/16)), pixel)
 	}
 	return s.op2(isa.OpAdd, isa.F, pixel, fixed(isa.ImmF(0.5)))
+}
+
+// pixel returns a whole coordinate of each pixel: its quad's corner, plus its place in the quad.
+func (s *selector) pixel(lane int, t isa.Type) operand {
+	corners := inQuads.vector(isa.UW).plus(8+2*lane).region(2, 4, 0)
+	return s.op2(isa.OpAdd, t, corners, s.literalWords([2][4]uint16{{0, 1, 0, 1}, {0, 0, 1, 1}}[lane]).region(0, 4, 1))
 }
 
 // literalWords pushes four words, side by side.

@@ -8,16 +8,18 @@ import (
 
 // A survey is what one walk over a shader tells selection, and the other stages, in advance.
 type survey struct {
-	shader *ir.Shader
-	f      *ir.Func
-	uses   *ir.Uses
-	notes  []note // by value
+	shader   *ir.Shader
+	f        *ir.Func
+	uses     *ir.Uses
+	notes    []note // by value
+	swizzles []ir.Value
 
 	reads, writes isel.Slots
 	systemValues  uint32 // a bit for each that is read
 	uniforms      isel.Uniforms
 
 	dynamicResources bool
+	sharedOffsets    bool // see [survey.sharedPlace]
 	dynamicEmits     bool // a vertex is emitted, or a primitive ended, under control flow
 	streams          bool
 	lastCostly       ir.Value // the last message or loop
@@ -35,7 +37,7 @@ type note struct {
 
 func (s *survey) reset(shader *ir.Shader) {
 	f := shader.Entry()
-	*s = survey{shader: shader, f: f, uses: f.Uses(), notes: reuse.Zeroed(s.notes, int(f.End())), uniforms: s.uniforms}
+	*s = survey{shader: shader, f: f, uses: f.Uses(), notes: reuse.Zeroed(s.notes, int(f.End())), uniforms: s.uniforms, swizzles: s.swizzles[:0]}
 	s.uniforms.Reset()
 }
 
@@ -58,11 +60,16 @@ func (s *survey) take(shader *ir.Shader) error {
 		}
 		switch {
 		case in.Op == ir.OpSwizzle:
-			s.notes[in.Arg(0)].lanes |= 1 << in.Imm
+			s.swizzles = append(s.swizzles, v)
 		case in.Op.Is(ir.PerLane | ir.Floating):
 			s.noteArithmetic(in, blockStart)
 		default:
 			s.noteOther(v, in, blockStart, v < depthEnd)
+		}
+	}
+	for _, v := range s.swizzles {
+		if in := f.Inst(v); !s.notes[v].fused {
+			s.notes[in.Arg(0)].lanes |= 1 << in.Imm
 		}
 	}
 	return nil
@@ -70,6 +77,8 @@ func (s *survey) take(shader *ir.Shader) error {
 
 func (s *survey) noteArithmetic(in *ir.Inst, blockStart ir.Value) {
 	switch x, y := in.Arg(0), in.Arg(1); in.Op {
+	case ir.OpF2I, ir.OpF2U:
+		_, s.notes[x].fused = s.truncatedPixel(in)
 	case ir.OpU2U:
 		s.noteLowBits(x, in.Type.Bytes())
 	case ir.OpIBitExtract:
@@ -119,6 +128,10 @@ func (s *survey) noteOther(v ir.Value, in *ir.Inst, blockStart ir.Value, nested 
 		s.dynamicResources = s.dynamicResources || resource != ir.None && s.f.Op(resource) != ir.OpConst
 	}
 	if in.Op == ir.OpLoadMem {
+		if _, base, _, ok := s.sharedPlace(in); ok {
+			s.sharedOffsets, s.notes[base].fused = true, false
+			s.fuseIf(in.Arg(1), blockStart, in.Arg(1) != base)
+		}
 		return // a uniform offset can be used as it is
 	}
 	for _, arg := range args[resources:] {
@@ -128,6 +141,17 @@ func (s *survey) noteOther(v ir.Value, in *ir.Inst, blockStart ir.Value, nested 
 		}
 		s.notes[arg].wantsLanes = true
 	}
+}
+
+// truncatedPixel reports whether an instruction turns the fragment's x or y back into the integer that it was made from, and which.
+func (s *survey) truncatedPixel(in *ir.Inst) (lane int, ok bool) {
+	if in.Op != ir.OpF2I && in.Op != ir.OpF2U || in.Type != ir.I32 {
+		return 0, false
+	}
+	coordinate := s.f.Inst(in.Arg(0))
+	vector := s.f.Inst(coordinate.Arg(0))
+	return int(coordinate.Imm), coordinate.Op == ir.OpSwizzle && coordinate.Imm < 2 && s.uses.Count(in.Arg(0)) == 1 &&
+		vector.Op == ir.OpSystemValue && ir.SystemValue(vector.Imm) == ir.SysFragCoord
 }
 
 // noteLowBits notes a use that sees only so many bytes of a value.

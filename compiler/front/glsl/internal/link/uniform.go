@@ -249,6 +249,9 @@ func accessFlags(some, all types.Qual) (flags ir.VarFlags) {
 	if some&(types.Coherent|types.Volatile) != 0 {
 		flags |= ir.Coherent
 	}
+	if some&types.Volatile != 0 {
+		flags |= ir.Volatile
+	}
 	if all&types.ReadOnly != 0 {
 		flags |= ir.NonWritable
 	}
