@@ -16,7 +16,6 @@ import (
 
 	"github.com/shaderdb/shaderdb/harness/result"
 	"github.com/shaderdb/shaderdb/reports"
-	"github.com/shaderdb/shaderdb/reports/stats"
 )
 
 // writeShaderDB writes the layout that Mesa's commit messages quote. The totals mean what they do
@@ -211,19 +210,22 @@ func summarize(out io.Writer, m *reports.Metric) {
 }
 
 func spread(out io.Writer, label string, shaders []reports.ShaderChange) {
-	absolute, relative := make([]float64, 0, len(shaders)), make([]float64, 0, len(shaders))
+	sizes := make([]float64, 0, len(shaders))
+	describe := func(kind, format string) {
+		if n := len(sizes); n > 0 {
+			slices.Sort(sizes)
+			fmt.Fprintf(out, "%-18s "+format+"\n", label+" stats "+kind, sizes[0], sizes[n-1], stat.Mean(sizes, nil), (sizes[(n-1)/2]+sizes[n/2])/2)
+		}
+		sizes = sizes[:0]
+	}
 	for _, s := range shaders {
-		absolute = append(absolute, math.Abs(s.Delta()))
+		sizes = append(sizes, math.Abs(s.Delta()))
+	}
+	describe("(abs)", "min: %.10g max: %.10g x̄: %.2f x̃: %.10g")
+	for _, s := range shaders {
 		if percent, ok := s.Percent(); ok {
-			relative = append(relative, math.Abs(percent))
+			sizes = append(sizes, math.Abs(percent))
 		}
 	}
-	if len(absolute) > 0 {
-		fmt.Fprintf(out, "%-18s min: %.10g max: %.10g x̄: %.2f x̃: %.10g\n", label+" stats (abs)",
-			slices.Min(absolute), slices.Max(absolute), stat.Mean(absolute, nil), stats.Median(absolute))
-	}
-	if len(relative) > 0 {
-		fmt.Fprintf(out, "%-18s min: %.2f%% max: %.2f%% x̄: %.2f%% x̃: %.2f%%\n", label+" stats (rel)",
-			slices.Min(relative), slices.Max(relative), stat.Mean(relative, nil), stats.Median(relative))
-	}
+	describe("(rel)", "min: %.2f%% max: %.2f%% x̄: %.2f%% x̃: %.2f%%")
 }
