@@ -5,6 +5,7 @@ import (
 
 	"github.com/shaderdb/shaderdb/compiler"
 	"github.com/shaderdb/shaderdb/compiler/interp/trial"
+	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/target/internal/backtest"
 )
 
@@ -32,11 +33,12 @@ func TestFeatures(t *testing.T) {
 		"#extension GL_KHR_shader_subgroup_shuffle : enable\n#extension GL_KHR_shader_subgroup_arithmetic : enable\nprecision highp float; precision highp int; uniform vec4 u[8];\n"
 	for _, c := range cases {
 		t.Run(c.name, func(t *testing.T) {
-			source := "[require]\nGLSL ES >= 3.10\n" +
-				"[vertex shader]\n" + head + "in vec4 p; out vec4 v; void main() { gl_Position = v = p; " + c.vertex + " }\n" +
-				"[fragment shader]\n" + head + "uniform sampler2D tex; in vec4 v; out vec4 color; void main() { color = v; " + c.fragment + " }\n"
+			shaders := backtest.Shaders{
+				ir.Vertex:   head + "in vec4 p; out vec4 v; void main() { gl_Position = v = p; " + c.vertex + " }",
+				ir.Fragment: head + "uniform sampler2D tex; in vec4 v; out vec4 color; void main() { color = v; " + c.fragment + " }",
+			}
 			options := compiler.Options{Targets: []string{"adreno"}, Disable: []string{"hoist", "pack"}}
-			backtest.Feature(t, source, options, trial.Leeway{Halves: true}, c.pattern)
+			backtest.Feature(t, shaders, options, trial.Leeway{Halves: true}, c.pattern)
 		})
 	}
 }

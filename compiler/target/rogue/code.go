@@ -72,9 +72,16 @@ type operand struct {
 	isa.Reg          // for a number, the constant register that holds it, if any
 	ref     mach.Ref // the cells of a temporary; the index of another register
 	bits    uint32
-	mods    isa.Mods
-	known   bool // whether it is the number in bits
+	manner
 }
+
+// A manner is the rest of an operand. Go keeps a struct in registers only if it has at most four fields.
+type manner struct {
+	mods  isa.Mods
+	known bool // whether it is the number in bits
+}
+
+var isNumber = manner{known: true}
 
 const signBit = 1 << 31
 
@@ -85,10 +92,10 @@ func number(n int) operand      { return word(uint32(n)) }
 
 func word(bits uint32) operand {
 	r, _ := isa.ConstantFor(bits)
-	return operand{Reg: r, bits: bits, known: true}
+	return operand{Reg: r, bits: bits, manner: isNumber}
 }
 
-var zero, one = operand{Reg: isa.Special.At(0), known: true}, operand{Reg: isa.Special.At(64), bits: 0x3f800000, known: true}
+var zero, one = operand{Reg: isa.Special.At(0), manner: isNumber}, operand{Reg: isa.Special.At(64), bits: 0x3f800000, manner: isNumber}
 
 func (o operand) isDefined() bool { return o.Bank != isa.NoBank || o.known }
 func (o operand) isCell() bool    { return o.Bank == isa.Temp && o.mods == 0 }
@@ -132,7 +139,7 @@ func (o operand) absolute() operand {
 func (o operand) orNegative(negation uint32) operand {
 	if o.known && o.Bank == isa.NoBank {
 		if r, ok := isa.ConstantFor(negation); ok {
-			return operand{Reg: r, mods: isa.Neg}
+			return operand{Reg: r, manner: manner{mods: isa.Neg}}
 		}
 	}
 	return o

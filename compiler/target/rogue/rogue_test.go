@@ -1,11 +1,14 @@
 package rogue_test
 
 import (
+	"fmt"
+	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/shaderdb/shaderdb/compiler"
 	"github.com/shaderdb/shaderdb/compiler/interp/trial"
+	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/target/internal/backtest"
 )
 
@@ -16,10 +19,10 @@ const head = `#version 450
 uniform vec4 u[8]; uniform int k;
 `
 
-func feature(t *testing.T, shaders, variant, pattern string) {
+func feature(t *testing.T, shaders backtest.Shaders, variant, pattern string) {
 	t.Helper()
 	options := compiler.Options{Targets: []string{"rogue"}, Disable: []string{"hoist", "pack"}, Variant: strings.Fields(variant)}
-	backtest.Feature(t, "[require]\nGLSL >= 4.50\n"+shaders+"\n", options, trial.Leeway{}, pattern)
+	backtest.Feature(t, shaders, options, trial.Leeway{}, pattern)
 }
 
 func TestDrawing(t *testing.T) {
@@ -47,9 +50,11 @@ func TestDrawing(t *testing.T) {
 		"halves":            {fragment: "color = v.yxwz * 0.5; second = v;", variant: "half", pattern: `repeat 2.*pck.*f16f16`},
 	} {
 		t.Run(name, func(t *testing.T) {
-			feature(t, "[vertex shader]\n"+head+"in vec4 p; out vec4 v; void main() { gl_Position = v = p; "+c.vertex+" }\n"+
-				"[fragment shader]\n"+head+`uniform sampler2D tex; uniform sampler2DShadow shadow; uniform sampler2DArray layers; layout(rgba8) uniform image2D bytes;
-				in vec4 v; layout(location = 0) out vec4 color; layout(location = 1) out vec4 second; void main() { color = v; `+c.fragment+" }", c.variant, c.pattern)
+			feature(t, backtest.Shaders{
+				ir.Vertex: head + "in vec4 p; out vec4 v; void main() { gl_Position = v = p; " + c.vertex + " }",
+				ir.Fragment: head + `uniform sampler2D tex; uniform sampler2DShadow shadow; uniform sampler2DArray layers; layout(rgba8) uniform image2D bytes;
+				in vec4 v; layout(location = 0) out vec4 color; layout(location = 1) out vec4 second; void main() { color = v; ` + c.fragment + " }",
+			}, c.variant, c.pattern)
 		})
 	}
 }
@@ -64,8 +69,40 @@ func TestCompute(t *testing.T) {
 		"packing":        {"x ^= packHalf2x16(vec2(i, x & 15u));", `pck.f16f16`},
 	} {
 		t.Run(name, func(t *testing.T) {
-			feature(t, "[compute shader]\n"+head+`layout(local_size_x = 64) in; layout(std430) buffer B { uint total, a[64]; }; shared uint s[64];
-				layout(r32ui) uniform uimage2D image; void main() { uint i = gl_LocalInvocationID.x, x = a[i]; `+c.source+" a[i] = x; }", "", c.pattern)
+			feature(t, backtest.Shaders{ir.Compute: head + `layout(local_size_x = 64) in; layout(std430) buffer B { uint total, a[64]; }; shared uint s[64];
+				layout(r32ui) uniform uimage2D image; void main() { uint i = gl_LocalInvocationID.x, x = a[i]; ` + c.source + " a[i] = x; }"}, "", c.pattern)
 		})
+	}
+}
+
+// BenchmarkGrowth shows that time follows size, for some shapes of fragment shader.
+func BenchmarkGrowth(b *testing.B) {
+	for name, step := range map[string]string{
+		"straight": "o = min(o.yzwx * v, #.5) + u[2];",
+		"branches": "if (o.x > #.5) o = textureLod(tex, o.yz, 0.0);",
+		"loops":    "while (o.x > #.5) o = o.yzwx * v;",
+		"discards": "o = texture(tex, o.yz); if (o.x > #.5) discard;",
+		"stores":   "a[k + #] = o; o += a[#];",
+		"pressure": "vec4 t# = o = sin(o + #.5);",
+	} {
+		for _, size := range [...]int{300, 3000} {
+			b.Run(fmt.Sprint(name, "/", size), func(b *testing.B) {
+				var text strings.Builder
+				text.WriteString(head + "uniform sampler2D tex; buffer B { vec4 a[]; }; in vec4 v; out vec4 o; void main() { o = v;")
+				for i := range size {
+					text.WriteString(strings.ReplaceAll(step, "#", strconv.Itoa(i)))
+				}
+				for i := size - 1; i >= 0 && name == "pressure"; i-- {
+					fmt.Fprintf(&text, "o = o * v + t%d;", i)
+				}
+				program := &compiler.Program{Sources: []compiler.Source{{Name: name, Stage: ir.Fragment, Text: text.String() + "}"}}}
+				var c compiler.Compiler
+				for b.Loop() {
+					if result, err := c.Compile(b.Context(), program, compiler.Options{Targets: []string{"rogue"}}); err != nil || result.Targets[0].Err != nil {
+						b.Fatal(err, result)
+					}
+				}
+			})
+		}
 	}
 }

@@ -205,7 +205,7 @@ func (b *builder) passes(test depthTest, texel operand) operand {
 // The places among a level's weights. Each is a byte over 255, and the one after the last two is before clamping.
 const wholeLevel, levelFraction = 3, 5
 
-var toFraction = operand{bits: 0x3f7f0000, known: true} // 255/256
+var toFraction = operand{bits: 0x3f7f0000, manner: isNumber} // 255/256
 
 // filterOutcomes does the filtering of a lookup that compares, which the unit cannot. It asks for the
 // texels and for their weights.

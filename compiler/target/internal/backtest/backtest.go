@@ -8,17 +8,27 @@ import (
 
 	"github.com/shaderdb/shaderdb/compiler"
 	"github.com/shaderdb/shaderdb/compiler/interp/trial"
-	"github.com/shaderdb/shaderdb/corpus"
+	"github.com/shaderdb/shaderdb/compiler/ir"
 )
 
-// Feature compiles a shader test for the one target of the options. The listing must match a pattern, and
+// Shaders is the GLSL of a program, by stage.
+type Shaders [ir.Compute + 1]string
+
+func (s Shaders) program() *compiler.Program {
+	p := new(compiler.Program)
+	for stage, text := range s {
+		if text != "" {
+			p.Sources = append(p.Sources, compiler.Source{Name: ir.Stage(stage).String(), Stage: ir.Stage(stage), Text: text})
+		}
+	}
+	return p
+}
+
+// Feature compiles a program for the one target of the options. The listing must match a pattern, and
 // the simulator must agree with the IR, with and without spilling.
-func Feature(t *testing.T, shaderTest string, options compiler.Options, leeway trial.Leeway, pattern string) {
+func Feature(t *testing.T, shaders Shaders, options compiler.Options, leeway trial.Leeway, pattern string) {
 	t.Helper()
-	script, err := corpus.Parse("case.shader_test", shaderTest)
-	must(t, err)
-	program, err := script.Program()
-	must(t, err)
+	program := shaders.program()
 	optimized, err := new(compiler.Compiler).Optimize(t.Context(), program, compiler.Options{Variant: options.Variant})
 	must(t, err)
 	reference := trial.NewReference(optimized)

@@ -20,7 +20,10 @@ type Case struct {
 }
 
 // The size of a workgroup, and the width of the texture and of the image.
-const Invocations, Width = 128, 16
+const (
+	Invocations = 128
+	Width       = 16
+)
 
 // Check compares the buffer that a case left with its answers.
 func (c Case) Check(t *testing.T, results gpu.Buffer, listing string) {

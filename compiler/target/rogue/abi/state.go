@@ -104,7 +104,10 @@ type Plane struct {
 }
 
 // PlaneWords is the coefficients of a plane, and PlaneConstant the place of its constant.
-const PlaneWords, PlaneConstant = 4, 2
+const (
+	PlaneWords    = 4
+	PlaneConstant = 2
+)
 
 // The planes of the depth and of 1/w.
 var (

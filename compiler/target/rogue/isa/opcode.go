@@ -155,40 +155,96 @@ const (
 
 // The values of Format.
 const (
-	U8888, S8888, U1616, S1616, U32, S32   = 0, 1, 3, 4, 6, 7
-	U1010102, F111110, F16F16, F32, Covers = 8, 12, 14, 15, 16
-	Zero, One                              = 30, 31
+	U8888 = 0
+	S8888 = 1
+	U1616 = 3
+	S1616 = 4
+	U32   = 6
+	S32   = 7
+
+	U1010102 = 8
+	F111110  = 12
+	F16F16   = 14
+	F32      = 15
+	Covers   = 16
+
+	Zero = 30
+	One  = 31
 )
 
 // The values of Comparison. The first three have one operand.
 const (
-	IsZero, IsPositive, IsNotNegative                       = 0, 1, 2
-	Equal, Greater, GreaterEqual, NotEqual, Less, LessEqual = 4, 5, 6, 7, 8, 9
+	IsZero        = 0
+	IsPositive    = 1
+	IsNotNegative = 2
+
+	Equal        = 4
+	Greater      = 5
+	GreaterEqual = 6
+	NotEqual     = 7
+	Less         = 8
+	LessEqual    = 9
 )
 
 // The values of TestType.
-const Floats, Unsigneds, Signeds = 0, 5, 6
+const (
+	Floats    = 0
+	Unsigneds = 5
+	Signeds   = 6
+)
 
 // The values of AtomicOp.
-const AtomicAdd, AtomicSwap, AtomicUMin, AtomicIMin, AtomicUMax, AtomicIMax, AtomicAnd, AtomicOr, AtomicXor = 0, 2, 4, 5, 6, 7, 8, 9, 10
+const (
+	AtomicAdd  = 0
+	AtomicSwap = 2
+	AtomicUMin = 4
+	AtomicIMin = 5
+	AtomicUMax = 6
+	AtomicIMax = 7
+	AtomicAnd  = 8
+	AtomicOr   = 9
+	AtomicXor  = 10
+)
 
 // The values of LodMode and of Yield.
 const (
-	Implicit, Bias, Replace, Gradients = 0, 1, 2, 3
-	Filtered, Texels, Weights          = 0, 1, 2
+	Implicit  = 0
+	Bias      = 1
+	Replace   = 2
+	Gradients = 3
+
+	Filtered = 0
+	Texels   = 1
+	Weights  = 2
 )
 
 // The values of Logic, which are negated by Inverted, and of ShiftKind.
 const (
-	Or, And, Xor, Inverted                  = 0, 1, 2, 4
-	Left, Right, RightSigned, RightFromMask = 0, 1, 4, 6
+	Or       = 0
+	And      = 1
+	Xor      = 2
+	Inverted = 4
+
+	Left          = 0
+	Right         = 1
+	RightSigned   = 4
+	RightFromMask = 6
 )
 
 // The values of Holds, of MutexAction and of Place.
 const (
-	Always, WhereP0, WhereNotP0            = 0, 1, 3
-	Release, ReleaseAndSleep, Wakeup, Lock = 0, 1, 2, 3
-	AtPixel, AtSample, AtCentroid          = 0, 1, 2
+	Always     = 0
+	WhereP0    = 1
+	WhereNotP0 = 3
+
+	Release         = 0
+	ReleaseAndSleep = 1
+	Wakeup          = 2
+	Lock            = 3
+
+	AtPixel    = 0
+	AtSample   = 1
+	AtCentroid = 2
 )
 
 // An opcodeInfo is the encoding and the syntax of an operation. Every bit that no modifier, label or

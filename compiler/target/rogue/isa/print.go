@@ -38,13 +38,13 @@ func (op Op) text(port int) string {
 	info := &opcodes[op.Code()]
 	name, operands := info.name, []string(nil)
 	for i := range int(info.sources) {
-		source := fmt.Sprint("s", port+i)
+		source := []string{fmt.Sprint("s", port+i)}
 		for bit, suffix := range [...]string{".neg", ".abs", ".flr"} {
 			if op.Mods(i)>>bit&1 != 0 {
-				source += suffix
+				source = append(source, suffix)
 			}
 		}
-		operands = append(operands, source)
+		operands = append(operands, strings.Join(source, ""))
 	}
 	for _, l := range info.labels {
 		if word := l.print(op); word == "" || word[0] == '.' {
@@ -106,13 +106,13 @@ func (g *Group) String() string {
 			words = append(words, fmt.Sprintf("w%d = %s", i, r))
 		}
 	}
-	text := strings.Join(words, " ") + " }"
+	text := []string{strings.Join(words, " "), " }"}
 	for i, suffix := range slices.Backward([]string{".end", ".atom", ".olchk"}) {
 		if g.Flags>>i&1 != 0 || i == 0 && g.Ends() {
-			text += suffix
+			text = append(text, suffix)
 		}
 	}
-	return text
+	return strings.Join(text, "")
 }
 
 // Disassemble lists a program, as far as it can be decoded.
