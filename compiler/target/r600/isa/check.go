@@ -57,8 +57,8 @@ func (c *checker) step(s *Step) error {
 		return c.aluClause(s)
 	case s.Op.IsFetch():
 		return c.fetchClause(s)
-	case s.Op.IsExport() && (c.lastExport[s.Type] == ExportDone || len(c.open) > 0):
-		return errors.New("an export comes after the last of its type, or inside a branch")
+	case s.Op.IsExport() && c.lastExport[s.Type] == ExportDone:
+		return errors.New("an export comes after the last of its type")
 	case s.Op.IsExport() || s.Op.IsWrite():
 		if s.Op.IsExport() {
 			c.lastExport[s.Type] = s.Op
