@@ -175,8 +175,8 @@ func (c *Compiler) generate(index int, programNeededAgain bool) (_ []Binary, err
 	defer c.contain(&err)
 	t := targets[index]
 	c.monitor.Target, c.job.Program = t.Name, &c.program
-	if s := c.program.Shader(ir.Compute); s != nil && s.Kernel && t.Capabilities.Portable {
-		return nil, &UnsupportedError{Feature: "OpenCL kernels"}
+	if err := refuseKernel(&c.program, &t.Capabilities); err != nil {
+		return nil, err
 	}
 	lowered, err := c.middle.lower(&c.job, &t.Capabilities, programNeededAgain)
 	if err != nil {

@@ -39,7 +39,12 @@ type Machine struct {
 func New(p *ir.Program) *Machine { return &Machine{program: p} }
 
 // SubgroupSize implements [gpu.Executor].
-func (m *Machine) SubgroupSize(stage ir.Stage) int { return cmp.Or(m.SubgroupSizes[stage], 32) }
+func (m *Machine) SubgroupSize(stage ir.Stage) int {
+	if s := m.program.Shader(stage); s != nil && s.SubgroupSize != 0 {
+		return cmp.Or(m.SubgroupSizes[stage], int(s.SubgroupSize))
+	}
+	return cmp.Or(m.SubgroupSizes[stage], 32)
+}
 
 // Coverage counts the outcomes that tracked runs have reached so far. Every value has two: to
 // be surely zero or false, and to be surely something else.

@@ -31,6 +31,8 @@ type Capabilities struct {
 	MaxAccessBytes int
 	// MaxSubgroup is the most invocations that a subgroup has, if that is more than 32.
 	MaxSubgroup int
+	// PicksSubgroup says that the back end deals with a size that a kernel requires of its subgroups.
+	PicksSubgroup bool
 	// SamplerLacks holds what lowering must work out for the samplers.
 	SamplerLacks SamplerFeatures
 	// MinLod says which lookups take a least level of detail. Lowering works it into the others.

@@ -31,7 +31,7 @@ func (p *Importer) Run(program *ir.Program, s *ir.Shader, libraries []ir.Library
 	}
 	defer clear(p.funcs)
 	defer clear(p.vars)
-	for id := 0; id < len(s.Funcs); id++ { // the list grows
+	for id := 0; id < len(s.Funcs); id++ { //nolint:intrange // the list grows
 		f := s.Funcs[id]
 		if !f.Imported {
 			continue

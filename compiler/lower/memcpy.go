@@ -55,7 +55,7 @@ func (p *CopyExpander) Visit(c *ir.Copier, v ir.Value) bool {
 		if p.standInAt(in.Arg(1)) != ir.None {
 			m.From = ir.Generic
 		}
-		if m.to != m.from {
+		if m.to != m.from && p.standInAt(in.Arg(0)) == ir.None {
 			m.all(c.Mapped(in.Arg(2)))
 		}
 	default:

@@ -138,13 +138,14 @@ func (o *origins) noteUses(v ir.Value, uses *ir.Uses) {
 	f, in := o.f, o.f.Inst(v)
 	to, carries := destinations(f, v)
 	for i, arg := range f.Args(v) {
-		from, traced := o.of[arg], false
+		from := o.of[arg]
 		isAddress := addressedOps.Has(in.Op) && (i == 1 || i == 0 && in.Op == ir.OpCopyMem)
 		writes := isAddress && in.Op != ir.OpLoadMem && (i == 0 || in.Op != ir.OpCopyMem)
 		o.writesGlobal = o.writesGlobal || writes && in.Imm.Access().Mode >= ir.Global
 		if !from.isTraced() || carries && !uses.Live(to.At(i)) {
 			continue
 		}
+		traced := isAddress && from > 0
 		switch {
 		case carries:
 			traced = o.of[to.At(i)] != mixed
@@ -152,8 +153,6 @@ func (o *origins) noteUses(v ir.Value, uses *ir.Uses) {
 			traced = o.of[v] != mixed
 		case in.Op >= ir.OpIEq && in.Op <= ir.OpUGe:
 			traced = o.of[in.Arg(0)] == o.of[in.Arg(1)]
-		default:
-			traced = isAddress && from > 0
 		}
 		variable := &o.vars[from.variable()]
 		if variable.used, variable.escapes = true, variable.escapes || !traced; writes {

@@ -83,6 +83,8 @@ func checkOptions(options []string) error {
 			if i++; i == len(options) || strings.HasPrefix(options[i], "@") {
 				return fmt.Errorf("the option %s lacks its value", o)
 			}
+		case o == "-cl-fp32-correctly-rounded-divide-sqrt":
+			return fmt.Errorf("%s cannot be honoured, since SPIR-V does not pass it on", o)
 		case slices.Contains([]string{"-w", "-Werror", "-g", "-O0", "-O1", "-O2", "-O3"}, o):
 		case !slices.ContainsFunc([]string{"-D", "-U", "-I", "-cl-"}, func(prefix string) bool { return strings.HasPrefix(o, prefix) }):
 			return fmt.Errorf("%s is not one of OpenCL's build options (-D, -U, -I, -cl-..., -w, -Werror, -g, -O0 to -O3)", o)

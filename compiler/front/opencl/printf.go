@@ -125,7 +125,7 @@ func (r *record) convert(spec string) string {
 		return letter
 	}
 	lanes, bits := r.next()
-	if strings.HasPrefix(length, "h") && strings.Contains("diouxX", letter) {
+	if strings.HasPrefix(length, "h") && strings.ContainsAny(letter, "diouxX") {
 		bits = min(bits, map[string]int{"hh": 8, "h": 16, "hl": 32}[length]) // the argument was promoted
 	}
 	texts := make([]string, len(lanes))

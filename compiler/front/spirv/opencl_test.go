@@ -61,7 +61,7 @@ func (m maze) text() string {
 	}
 	write(`%%main = Function %%void 0 %%signature; %%out = FunctionParameter %%global; %%entry = Label
 		%%all = Load %%v3 %%ids; %%x = CompositeExtract %%ulong %%all 0; %%seed = UConvert %%uint %%x; Branch %%b0`)
-	last := ""
+	var last strings.Builder
 	for b, targets := range m {
 		hashes, fuels := "", ""
 		if b == 0 {
@@ -84,10 +84,10 @@ func (m maze) text() string {
 		default:
 			write("Switch %%way%d %%b%d 1 %%b%d 2 %%b%d", b, targets[0], targets[1], targets[2])
 		}
-		last += fmt.Sprintf(" %%h%d %%b%[1]d", b)
+		fmt.Fprintf(&last, " %%h%d %%b%[1]d", b)
 	}
 	write(`%%exit = Label; %%result = Phi %%uint %s
-		%%at = InBoundsPtrAccessChain %%global %%out %%x; Store %%at %%result; Return; FunctionEnd`, last)
+		%%at = InBoundsPtrAccessChain %%global %%out %%x; Store %%at %%result; Return; FunctionEnd`, last.String())
 	return text.String()
 }
 

@@ -51,6 +51,7 @@ var capabilities = ir.Capabilities{
 	Lacks: ir.Ops(ir.OpFPow, ir.OpFLerp, ir.OpFSign, ir.OpFLdexp, ir.OpFrexpFraction, ir.OpFrexpExponent,
 		ir.OpIMulHigh, ir.OpUMulHigh, ir.OpIFindMSB, ir.OpBitInsert, ir.OpIUDot4),
 	MaxAccessBytes: 16,
+	PicksSubgroup:  true,
 	MaxSubgroup:    ir.MaxSubgroup,
 	SamplerLacks:   ir.Rectangles | ir.AnyOffset,
 }

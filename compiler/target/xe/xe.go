@@ -56,6 +56,7 @@ var Target = target.Target{
 		MaxAccessBytes:   16,
 		MinLod:           ir.SomeMinLod,
 		SamplerLacks:     ir.CubeProjection | ir.CubeGradients | ir.AnyOffset | ir.SizeOfLevel,
+		PicksSubgroup:    true,
 		KernelLocalID:    true,
 		LacksLocalID:     true,
 		UniformResources: true,

@@ -146,7 +146,7 @@ func (a *argument) pass(to ir.Argument, block gpu.Buffer, r *gpu.Resource) bool 
 		copy(block, initial)
 	case a.form == "buffer" && to.Kind.IsBuffer():
 		if initial != nil {
-			r.Buffer = append(initial, make([]byte, -len(initial)&3)...)
+			r.Buffer = slices.Concat(initial, make(gpu.Buffer, -len(initial)&3))
 		}
 	case a.form == "buffer" && to.Kind == ir.LocalPointer:
 	case a.form == "sampler" && to.Kind == ir.SamplerArgument:

@@ -12,6 +12,10 @@ arg_in: 1 buffer uint[4] 5 6 7 8
 arg_out: 0 buffer uint8[4] 10 0 4 6 2 5 1 3  10 1 4 6 2 6 0 3  10 3 4 6 2 7 3 3  10 6 4 6 2 8 2 3
 
 [test]
+kernel_name: narrow
+arg_out: 0 buffer uint[1] 8
+
+[test]
 kernel_name: extremes
 arg_in: 0 buffer float[2] 0.5 0.5
 arg_out: 0 buffer float[2] -1.5 1.5
@@ -22,6 +26,8 @@ kernel void subgroups(global uint8 *out, global uint *in) {
 	out[i] = (uint8)(sub_group_ballot(i & 1).x, sub_group_scan_inclusive_add(i), get_sub_group_size(), sub_group_reduce_add(i),
 		sub_group_broadcast(i, 2), intel_sub_group_block_read(in), intel_sub_group_shuffle_xor(i, 1), intel_sub_group_shuffle_down(i, i, 3 - i));
 }
+
+kernel __attribute__((intel_reqd_sub_group_size(8))) void narrow(global uint *out) { out[0] = get_max_sub_group_size(); }
 
 kernel void extremes(global atomic_float *limits) {
 	float x = get_global_id(0) - 1.5f;
