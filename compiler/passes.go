@@ -84,10 +84,6 @@ var registerPasses = []pass{
 		program:  func(m *middleEnd, p *ir.Program) { m.addresser.Run(&m.rewriter, p) },
 	},
 	{
-		PassInfo: optional("forward_loads", "Replaces a kernel's loads of what it has just loaded or stored."),
-		shader:   func(m *middleEnd, s *ir.Shader) { m.loadForwarder.Run(&m.rewriter, s) },
-	},
-	{
 		PassInfo: optional("singles", "Computes a kernel's doubles in floats, where the result is the same."),
 		shader:   func(m *middleEnd, s *ir.Shader) { opt.PreferSingles(&m.rewriter, s) },
 	},
@@ -218,7 +214,6 @@ var passOrder = []struct{ first, then, because string }{
 	{"memcpy", "recover", "only loads and stores are given types"},
 	{"recover", "unroll", "a loop that indexes a private array may have more trips"},
 	{"recover_arrays", "address", "what is still reached by address goes to scratch memory"},
-	{"address", "forward_loads", "places are told apart by their offsets"},
 	{"address", "lower", "targets take offsets"},
 	{"promote", "unroll", "trips are counted on values"},
 	{"unroll", "expand_indices", "unrolling makes indices constant for nothing"},
@@ -271,10 +266,9 @@ type middleEnd struct {
 	copyForwarder opt.CopyForwarder
 	splitter      lower.CopySplitter
 
-	copyExpander  lower.CopyExpander
-	recoverer     lower.Recoverer
-	loadForwarder opt.LoadForwarder
-	addresser     lower.Addresser
+	copyExpander lower.CopyExpander
+	recoverer    lower.Recoverer
+	addresser    lower.Addresser
 
 	memoryForwarder opt.MemoryForwarder
 	carryNarrower   opt.CarryNarrower

@@ -53,8 +53,6 @@ type Access struct {
 	// Bytes, if it is not 0, is how many of the low bytes of an i32 are moved. A load clears the others.
 	Bytes uint8
 	From  Mode // the memory that a copy reads
-	// Volatile marks a kernel's access that must be made as it is written, since others may use its place meanwhile.
-	Volatile bool
 }
 
 // AlignedAccess returns the access to an offset that is a multiple of align.

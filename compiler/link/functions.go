@@ -69,7 +69,7 @@ func find(libraries []ir.Library, name string) (*ir.Shader, *ir.Func, error) {
 func (p *Importer) copyFunc(id ir.FuncID, from *ir.Shader, source *ir.Func) (err error) {
 	f := p.shader.Funcs[id]
 	f.CopyFrom(source)
-	p.funcs[source] = id
+	p.funcs[source], p.shader.VolatileAccess = id, p.shader.VolatileAccess || from.VolatileAccess
 	for v := ir.Value(1); v < f.End() && err == nil; v++ {
 		switch in := f.Inst(v); in.Op {
 		case ir.OpVar:

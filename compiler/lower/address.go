@@ -175,7 +175,7 @@ func (p *Addresser) access(c *ir.Copier, in *ir.Inst) ir.Value {
 	switch {
 	case v.Mode == ir.Storage:
 		unchanging := !p.writesGlobal || v.Flags&ir.NonWritable != 0 || v.Flags&ir.Restrict != 0 && use.writes == 0 && !use.escapes
-		if in.Op == ir.OpLoadMem && unchanging && !in.Imm.Access().Volatile {
+		if in.Op == ir.OpLoadMem && unchanging && !c.Shader.VolatileAccess {
 			c.Flags |= ir.ReadOnly
 		}
 		return reissue(c, in, ir.Storage, c.Int(int(v.Resource)), offset.plus(c.Builder, 0))

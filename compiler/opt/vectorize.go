@@ -85,18 +85,12 @@ func isJoinable(in *ir.Inst, moved ir.Type) bool {
 func placeOf(f *ir.Func, v, block ir.Value) placedAccess {
 	in := f.Inst(v)
 	l := placedAccess{value: v, block: block, resource: in.Arg(0), base: in.Arg(1), mode: in.Imm.Access().Mode, flags: in.Flags & (ir.ReadOnly | ir.NonUniform)}
-	l.base, l.offset = splitOffset(f, l.base)
-	return l
-}
-
-// splitOffset takes the constant part off an offset. The rest is None if it is zero.
-func splitOffset(f *ir.Func, v ir.Value) (base ir.Value, constant int32) {
-	if offset := f.Inst(v); offset.Op == ir.OpConst {
-		return ir.None, int32(offset.Imm)
+	if offset := f.Inst(l.base); offset.Op == ir.OpConst {
+		l.base, l.offset = ir.None, int32(offset.Imm)
 	} else if n, ok := f.Const(offset.Arg(1)); offset.Op == ir.OpIAdd && ok {
-		return offset.Arg(0), int32(n)
+		l.base, l.offset = offset.Arg(0), int32(n)
 	}
-	return v, 0
+	return l
 }
 
 // Visit implements [ir.Visitor].

@@ -20,10 +20,9 @@ type Builder struct {
 
 // A Pointer is an address, with what is known of it.
 type Pointer struct {
-	Address  ir.Value
-	Mode     ir.Mode
-	Align    uint32 // a power of two
-	Volatile bool
+	Address ir.Value
+	Mode    ir.Mode
+	Align   uint32 // a power of two
 }
 
 // Plus returns the pointer some bytes on.
@@ -105,7 +104,7 @@ func (b Builder) Write(p Pointer, x ir.Value) {
 // Access builds one load_mem, store_mem or atomic_mem.
 func (b Builder) Access(op ir.Op, result ir.Type, p Pointer, atomic ir.AtomicOp, data ...ir.Value) ir.Value {
 	access, args := ir.AlignedAccess(p.Mode, p.Align), [4]ir.Value{ir.None, p.Address}
-	access.Atomic, access.Volatile = atomic, p.Volatile
+	access.Atomic = atomic
 	return b.Emit(op, result, ir.ImmOf(access), args[:2+copy(args[2:], data)]...)
 }
 

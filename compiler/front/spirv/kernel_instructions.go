@@ -161,7 +161,8 @@ func (t *translator) classify() ir.Value {
 // kernelAtomic does an atomic on memory, or a load or a store if it has no operation.
 func (t *translator) kernelAtomic(v value, op ir.AtomicOp, data, comparand ir.Value) ir.Value {
 	p, y := t.addressIn(v)
-	switch p.Volatile = op == ir.AtomicNone; t.op {
+	t.Shader.VolatileAccess = t.Shader.VolatileAccess || op == ir.AtomicNone
+	switch t.op {
 	case spv.OpAtomicLoad:
 		return t.cl.Read(y.leaf, p)
 	case spv.OpAtomicStore:

@@ -94,7 +94,10 @@ func (t *translator) address(i int) (opencl.Pointer, *typ) { return t.addressIn(
 // aligned applies to a pointer the memory operands that start at operand i, and returns where they end.
 func (t *translator) aligned(p *opencl.Pointer, i int) int {
 	access := spv.MemoryAccess(t.optional(i))
-	if p.Volatile = access&spv.AccessVolatile != 0; access&spv.AccessAligned == 0 {
+	if access&spv.AccessVolatile != 0 && p.Mode != ir.Private {
+		t.Shader.VolatileAccess = true
+	}
+	if access&spv.AccessAligned == 0 {
 		return i + 1
 	}
 	p.Align = max(t.word(i+1)&-t.word(i+1), 1)

@@ -16,6 +16,10 @@ kernel_name: narrow
 arg_out: 0 buffer uint[1] 8
 
 [test]
+kernel_name: in_step
+arg_out: 0 buffer int[4] 0 11 11 11
+
+[test]
 kernel_name: extremes
 arg_in: 0 buffer float[2] 0.5 0.5
 arg_out: 0 buffer float[2] -1.5 1.5
@@ -28,6 +32,17 @@ kernel void subgroups(global uint8 *out, global uint *in) {
 }
 
 kernel __attribute__((intel_reqd_sub_group_size(8))) void narrow(global uint *out) { out[0] = get_max_sub_group_size(); }
+
+// The work-items of a subgroup run in step, and volatile makes each see what its neighbour stores.
+kernel void in_step(global int *out) {
+	volatile local int sums[8];
+	int i = get_local_id(0);
+	sums[i] = 0;
+	sums[i + 4] = 1;
+	int before = sums[i + 3];
+	sums[i + 4] = 10;
+	out[i] = before + sums[i + 3];
+}
 
 kernel void extremes(global atomic_float *limits) {
 	float x = get_global_id(0) - 1.5f;
