@@ -21,9 +21,9 @@ func (v *Varying) isVertical() bool { return v.Semantic >= container.TessFactor 
 func (s signature) find(slot ir.Slot, component uint8) (id int, row, column uint32) {
 	for id := range s {
 		v := &s[id]
-		row, column = 0, 4*uint32(slot)+uint32(component)-4*uint32(v.Slot)-uint32(v.Component)
-		if row, column = column/4, column%4; v.isVertical() {
-			row, column = 4*row+column, 0
+		word := 4*uint32(slot) + uint32(component) - 4*uint32(v.Slot) - uint32(v.Component)
+		if row, column = word/4, word%4; v.isVertical() {
+			row, column = word, 0
 		}
 		if row < uint32(v.Rows) && column < uint32(v.Columns) {
 			return id, row, column

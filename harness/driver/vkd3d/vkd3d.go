@@ -68,7 +68,7 @@ func survey(code []byte, s *dxil.State) (buffers, fault string) {
 	case strings.Contains(listing, `!"hs"`) && slices.ContainsFunc(s.Outputs, func(v dxil.Varying) bool { return v.Rows > 1 && !v.Slot.IsPerPatch() }):
 		return "", "writes a hull shader's indexed outputs to its first control point"
 	case s.Flags&container.LowPrecision != 0:
-		return "", "takes 16-bit types for 32-bit ones"
+		return "", "has no 16-bit types"
 	case typed:
 		return "buffer-texture", ""
 	}

@@ -55,7 +55,10 @@ const (
 )
 
 // The validator whose rules and layouts are followed.
-const ValidatorMajor, ValidatorMinor = 1, 8
+const (
+	ValidatorMajor = 1
+	ValidatorMinor = 8
+)
 
 const (
 	magic       = "DXBC"
