@@ -37,7 +37,7 @@ func eachScript(t *testing.T, test func(t *testing.T, text string)) {
 // texture mode, have atomics on floats, or need more than OpenGL ES 3.0.
 var beyond = map[string][]string{
 	"spirv":  {"blend.shader_test", "blend_behind.shader_test", "depth_mode.shader_test", "float_edges.shader_test"},
-	"dxil":   {"depth_mode.shader_test"},
+	"dxil":   {"depth_mode.shader_test", "float_edges.shader_test", "stages.shader_test"},
 	"adreno": {"float_edges.shader_test"},
 	"rogue":  {"helpers.shader_test", "stages.shader_test"},
 	"r600":   {"float_edges.shader_test"},
