@@ -166,7 +166,7 @@ func newBrowser(t *testing.T) browser {
 		program = cmp.Or(program, path)
 	}
 	if program == "" {
-		t.Skip("Chromium is not installed; scripts/install-chromium does that")
+		t.Skip("Chromium is not installed; scripts/install-test-tools does that")
 	}
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(program), chromedp.WindowSize(1280, 1000), chromedp.DisableGPU,
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true),
