@@ -52,7 +52,7 @@ func (b *Bisection) measure(before, after *result.Run) (m movement, unmeasured m
 			if metric.OnlyIn == "" && (metric.Name == b.Metric || b.Metric == "" && metric.Primary) {
 				m.metric, m.total = metric.Name, reports.Change{Before: m.total.Before + metric.Total.Before, After: m.total.After + metric.Total.After}
 				for _, s := range metric.Shaders {
-					m.shaders[shaderID{t.Name, s.Subject}] += s.Delta()
+					m.shaders[shaderID{t.Name, s.Subject()}] += s.Delta()
 				}
 			}
 		}

@@ -186,9 +186,18 @@ type ShaderChange struct {
 
 // A ChangedShader is shared by the changes in all of its metrics.
 type ChangedShader struct {
-	Subject
+	Program string `json:"program"`
+	*Kind
+}
+
+// A Kind is what many changed shaders have in common.
+type Kind struct {
+	result.Key
 	Note string `json:"note,omitempty"` // the second run's
 }
+
+// Subject names the shader.
+func (s *ChangedShader) Subject() Subject { return Subject{s.Program, s.Key} }
 
 // An ApplicationChange is a metric's change over the shaders of one application.
 type ApplicationChange struct {

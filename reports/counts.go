@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/shaderdb/shaderdb/harness/result"
 	"github.com/shaderdb/shaderdb/reports/stats"
 )
@@ -20,6 +22,7 @@ type tally struct {
 	size    column // the primary metric
 	spills  []column
 	checks  [2]map[string]result.Check
+	changed ledger
 	paired  []bool // scratch, for the shaders of one outcome
 
 	applications map[string]int // their indices
@@ -31,9 +34,10 @@ type column struct {
 	*Metric
 	before, after int
 	ignoresLoops  bool
+	entries       pile[entry]
 }
 
-func (c column) read(before, after *result.Shader) (change Change, measured bool) {
+func (c *column) read(before, after *result.Shader) (change Change, measured bool) {
 	b, inBefore := before.Values.At(c.before)
 	a, inAfter := after.Values.At(c.after)
 	return Change{b, a}, inBefore && inAfter
@@ -66,9 +70,17 @@ func compareTarget(s *sides, before, after *result.Target, opts Options) *Target
 			t.addShaders(p.Name, nil, p.Outcome(after.Name).Shaders)
 		}
 	}
-	for _, m := range t.Metrics {
-		m.summarize()
+	var metrics errgroup.Group
+	metrics.SetLimit(2) // each takes thrice its memory while it is sorted
+	for i := range t.columns {
+		metrics.Go(func() error {
+			c := &t.columns[i]
+			c.Shaders, c.entries = t.changed.sorted(&c.entries), pile[entry]{}
+			c.summarize()
+			return nil
+		})
 	}
+	_ = metrics.Wait() // none fails
 	return t.Target
 }
 
@@ -79,6 +91,7 @@ func newTally(before, after *result.Target, opts Options) *tally {
 	t := &tally{
 		Target: &Target{Name: after.Name, Foreign: after.Driver != ""}, opts: opts, loops: locate("loops"),
 		spills: []column{locate("spills"), locate("Spilled VGPRs"), locate("Spilled SGPRs")}, applications: map[string]int{},
+		changed: ledger{kinds: map[Kind]*Kind{}},
 	}
 	if opts.KeepLoopChanges {
 		t.loops.before = -1
@@ -112,8 +125,9 @@ func newTally(before, after *result.Target, opts Options) *tally {
 	return t
 }
 
+var absent = &result.Outcome{Status: result.Failed, Reason: "no result was recorded"}
+
 func (t *tally) addProgram(name string, before, after *result.Outcome) {
-	absent := &result.Outcome{Status: result.Failed, Reason: "no result was recorded"}
 	if before == nil && after == nil {
 		return
 	}
@@ -216,8 +230,9 @@ func (t *tally) addShader(subject Subject, before, after *result.Shader) {
 	t.Applications[t.application].Shaders++
 	loops, counted := t.loops.read(before, after)
 	loopsChanged := counted && loops.Delta() != 0
-	var changed *ChangedShader
-	for _, c := range t.columns {
+	changed, number := false, uint32(0)
+	for i := range t.columns {
+		c := &t.columns[i]
 		change, measured := c.read(before, after)
 		if measured || c.OnlyIn != "" {
 			c.Total.add(change)
@@ -229,12 +244,12 @@ func (t *tally) addShader(subject Subject, before, after *result.Shader) {
 		app.Total.add(change)
 		if delta := change.Delta(); delta != 0 {
 			c.Fell, c.Rose = c.Fell+min(delta, 0), c.Rose+max(delta, 0)
-			if changed == nil {
-				changed = &ChangedShader{subject, after.Note}
+			if !changed {
+				changed, number = true, t.changed.note(subject.Program, Kind{subject.Key, after.Note})
 			}
 		}
 		if c.ignoresLoops || !loopsChanged {
-			c.add(changed, app, change)
+			c.add(number, app, change)
 		}
 	}
 	if loopsChanged {
@@ -245,71 +260,49 @@ func (t *tally) addShader(subject Subject, before, after *result.Shader) {
 		}
 		t.LoopsChanged = append(t.LoopsChanged, Event{Subject: subject, Detail: detail})
 	}
-	for _, c := range t.spills {
+	for i := range t.spills {
+		c := &t.spills[i]
 		if spills, counted := c.read(before, after); counted && spills.Before == 0 && spills.After > 0 {
 			t.NewSpills = append(t.NewSpills, Event{Subject: subject, Detail: c.Name + " " + spills.String()})
 			break
 		}
 	}
 	otherCode := before.Code != after.Code && before.Code != 0 && after.Code != 0
-	if changed == nil && otherCode && len(t.opts.Metrics) == 0 {
+	if !changed && otherCode && len(t.opts.Metrics) == 0 {
 		t.Reshuffled = append(t.Reshuffled, Event{Subject: subject})
 	}
-	if changed != nil || otherCode {
+	if changed || otherCode {
 		t.addAffected(before, after)
 	}
 }
 
 func (t *tally) addAffected(before, after *result.Shader) {
 	t.Applications[t.application].Affected++
-	for _, c := range t.columns {
+	for i := range t.columns {
+		c := &t.columns[i]
 		if change, measured := c.read(before, after); measured {
 			c.InAffected.add(change)
 		}
 	}
 }
 
-func (m *Metric) add(shader *ChangedShader, app *ApplicationChange, change Change) {
+func (c *column) add(shader uint32, app *ApplicationChange, change Change) {
 	app.add(change)
-	m.Judged.add(change)
-	switch harm := m.Better.Harm(change.Delta()); {
-	case harm == 0:
+	c.Judged.add(change)
+	switch {
+	case change.Delta() == 0:
 		return
-	case harm > 0:
-		m.Hurt, app.Hurt = m.Hurt+1, app.Hurt+1
+	case c.Better.Harm(change.Delta()) > 0:
+		c.Hurt, app.Hurt = c.Hurt+1, app.Hurt+1
 	default:
-		m.Helped, app.Helped = m.Helped+1, app.Helped+1
+		c.Helped, app.Helped = c.Helped+1, app.Helped+1
 	}
-	m.Affected.add(change)
-	m.Shaders = append(m.Shaders, ShaderChange{shader, change})
+	c.Affected.add(change)
+	c.entries.add(entry{shader, c.rank(change), change})
 }
 
-// sortShaders puts the most hurt first, and keeps equals in their order. They may be millions, so
-// it sorts plain words: a rank in the upper half, and an index in the lower.
-func (m *Metric) sortShaders() {
-	order := make([]uint64, len(m.Shaders))
-	for i, s := range m.Shaders {
-		size := s.relative()
-		if s.Before == 0 || s.After == 0 { // all of which would tie
-			size *= 1 + math.Abs(s.Delta())
-		}
-		rank := math.Float32bits(float32(m.Better.Harm(size)))
-		if rank>>31 == 0 {
-			rank ^= math.MaxInt32
-		}
-		order[i] = uint64(rank)<<32 | uint64(i)
-	}
-	slices.Sort(order)
-	sorted := make([]ShaderChange, len(order))
-	for i, word := range order {
-		sorted[i] = m.Shaders[uint32(word)]
-	}
-	m.Shaders = sorted
-}
-
-// summarize orders the shaders, and tests over the applications.
+// summarize tests over the applications.
 func (m *Metric) summarize() {
-	m.sortShaders()
 	if m.OnlyIn != "" {
 		m.Applications = nil
 	}

@@ -3,6 +3,7 @@ package result
 import (
 	"bufio"
 	"cmp"
+	"encoding/binary"
 	"fmt"
 	"io"
 	"strconv"
@@ -80,6 +81,13 @@ func (r *Run) WriteProblems(w io.Writer) {
 // line and cannot steer a terminal.
 func Printable(text string) string {
 	plain := 0
+	for ; plain+8 <= len(text); plain += 8 { // eight at a time, since logs have millions of names
+		const each = 0x0101010101010101
+		word := binary.LittleEndian.Uint64([]byte(text[plain : plain+8]))
+		if ((word-each*' ')|(word+each))&(each*0x80) != 0 {
+			break
+		}
+	}
 	for plain < len(text) && text[plain]-' ' < 0x7f-' ' {
 		plain++
 	}

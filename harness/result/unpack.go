@@ -22,7 +22,7 @@ var errTooLarge = errors.New("it is larger than the limit of 4 GiB")
 // Unpack returns the text of a file of results, which may be compressed with gzip, Zstandard, xz
 // or bzip2, and may have a byte order mark.
 func Unpack(file io.Reader) (_ io.Reader, err error) {
-	in := bufio.NewReader(file)
+	in := bufio.NewReaderSize(file, 128<<10)
 	magic, _ := in.Peek(6) // reading meets any error again
 	text := io.Reader(in)
 	switch has := func(prefix string) bool { return bytes.HasPrefix(magic, []byte(prefix)) }; {

@@ -25,6 +25,8 @@ type Log struct {
 	// records holds a record for each shader: the distance back to its stretch's last record, its
 	// layout's number, its code's hash and its numbers. They are in pages, so growing copies nothing.
 	records [][]byte
+	// paths is the page that new paths are cut from, which spares the collector an object for each.
+	paths strings.Builder
 	// programs holds the last stretch of each, once the file has been read.
 	programs []stretch
 	// earlier holds the places of the other stretches of the few programs that have several.
@@ -59,12 +61,15 @@ func newLog() *Log {
 func (l *Log) add(spelt []byte, shape *layout, numbers []float64, code result.Hash) *stretch {
 	seen := &l.recent[xxhash.Sum64(spelt)%uint64(len(l.recent))]
 	if len(spelt) == 0 || !bytes.Equal(spelt, seen.path) {
-		name := cleanPath(spelt)
+		name := l.cleanPath(spelt)
 		if name != string(spelt) { // all spellings of a path share a stretch, which keeps their lines in order
 			seen = &l.recent[xxhash.Sum64String(name)%uint64(len(l.recent))]
 		}
 		if name != string(seen.path) {
 			seen.path, seen.stretch = append(seen.path[:0], name...), len(l.programs)
+			if len(l.programs) == cap(l.programs) { // append's small steps would copy a long list five times over
+				l.programs = slices.Grow(l.programs, len(l.programs))
+			}
 			l.programs = append(l.programs, stretch{path: name})
 		}
 	}
@@ -91,8 +96,14 @@ func (l *Log) add(spelt []byte, shape *layout, numbers []float64, code result.Ha
 	return p
 }
 
-func cleanPath(spelt []byte) string {
-	return path.Clean(printable(strings.ReplaceAll(string(spelt), `\`, "/")))
+func (l *Log) cleanPath(spelt []byte) string {
+	if l.paths.Len()+len(spelt) > l.paths.Cap() {
+		l.paths.Reset()
+		l.paths.Grow(max(len(spelt), pageBytes/16))
+	}
+	l.paths.Write(spelt)
+	kept := l.paths.String()[l.paths.Len()-len(spelt):]
+	return path.Clean(printable(strings.ReplaceAll(kept, `\`, "/")))
 }
 
 // finish sorts the programs, and names them as a corpus would.

@@ -21,6 +21,8 @@ import (
 type Messages struct {
 	metrics metrics
 	shapes  map[string]shape
+	// latest holds the last shape of statistics for each beginning of a message, such as "FS shader".
+	latest map[string]shape
 	// typed counts the messages of the last grammar, by their type.
 	typed [6]int
 
@@ -32,6 +34,7 @@ type Messages struct {
 type shape struct {
 	layout *layout
 	err    error
+	words  []string // the skeleton, cut at its holes
 }
 
 // Shader returns the shader that a message describes, or nil if it holds no statistics.
@@ -71,12 +74,17 @@ func (m *Messages) split(message []byte) (*layout, []float64, error) {
 	} else if colon := bytes.IndexByte(message, ':'); colon > 0 {
 		from = colon // and so is the stage
 	}
+	head := message[:min(from, len(message))]
+	if s := m.latest[string(head)]; s.layout != nil && m.match(message, s.words) {
+		return s.layout, m.numbers, nil
+	}
 	m.takeNumbers(message, from)
 	s, known := m.shapes[string(m.skeleton)]
 	if !known {
 		s.layout, s.err = m.parse(string(m.skeleton))
+		s.words = strings.Split(string(m.skeleton), hole)
 		if m.shapes == nil {
-			m.shapes = map[string]shape{}
+			m.shapes, m.latest = map[string]shape{}, map[string]shape{}
 		}
 		const mostShapes = 4096 // other messages may all differ
 		if s.layout != nil || len(m.shapes) < mostShapes {
@@ -86,7 +94,35 @@ func (m *Messages) split(message []byte) (*layout, []float64, error) {
 	if s.layout != nil && len(s.layout.columns) != len(m.numbers) {
 		return nil, nil, errors.New("it has a NUL character")
 	}
+	if s.layout != nil && s.err == nil && m.latest[string(head)].layout != s.layout {
+		m.latest[string(head)] = s
+	}
 	return s.layout, m.numbers, s.err
+}
+
+// exactDigits is the length of the longest counts that are sure to fit a float64.
+const exactDigits = 15
+
+// match is a short cut for takeNumbers, for a message that has plain counts between known words.
+func (m *Messages) match(message []byte, words []string) bool {
+	m.numbers = m.numbers[:0]
+	for k, word := range words {
+		if len(message) < len(word) || string(message[:len(word)]) != word {
+			return false
+		}
+		if message = message[len(word):]; k == len(words)-1 {
+			break
+		}
+		count, i := 0, 0
+		for ; i < len(message) && isDigit(message[i]); i++ {
+			count = 10*count + int(message[i]-'0')
+		}
+		if i == 0 || i > exactDigits || i+1 < len(message) && message[i] == '.' && isDigit(message[i+1]) {
+			return false
+		}
+		m.numbers, message = append(m.numbers, float64(count)), message[i:]
+	}
+	return len(message) == 0
 }
 
 // takeNumbers separates a message into its numbers and its skeleton. A number follows a space or
@@ -109,7 +145,6 @@ func (m *Messages) takeNumbers(message []byte, from int) {
 			count = 10*count + uint64(message[i]-'0')
 		}
 		value := float64(count)
-		const exactDigits = 15
 		if fraction := i+1 < len(message) && message[i] == '.' && isDigit(message[i+1]); fraction || message[start] == '-' || i-start > exactDigits {
 			if fraction {
 				for i++; i < len(message) && isDigit(message[i]); {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"reflect"
 	"strings"
 	"testing"
 	"unicode/utf16"
@@ -209,6 +210,24 @@ func TestComparingLogs(t *testing.T) {
 	}
 }
 
+// A message is first tried against the shape of the one before it, which must change nothing.
+func TestAMessageMeansTheSameAfterAnyOther(t *testing.T) {
+	messages := []string{
+		"FS shader: 1 inst, 2 cycles", "FS shader: 1.5 inst, -2 cycles", "FS shader: 1 inst, 2 cycles.", "FS shader: 1 inst, 2.5.5 cycles",
+		"FS shader: 98765432109876543210 inst, 2 cycles", "FS shader: 1 inst, 2 cycles, 3 loops", "FS shader:  inst, 2 cycles", "FS shader: 1 inst",
+	}
+	for _, first := range messages {
+		for _, second := range messages {
+			var fresh, used statslog.Messages
+			_, _ = used.Shader(first)
+			got, _ := used.Shader(second)
+			if want, _ := fresh.Shader(second); !reflect.DeepEqual(got, want) {
+				t.Errorf("after %q, %q is %#v, not %#v", first, second, got, want)
+			}
+		}
+	}
+}
+
 // fuzz requires that whatever can be read is equal to itself, and can be saved and shown.
 func fuzz(f *testing.F, seeds ...string) {
 	for _, seed := range seeds {
@@ -265,15 +284,22 @@ func intelLog(lines int, changed float64) []byte {
 
 // BenchmarkReport reads two logs of a million lines, one after the other, and reports on them.
 func BenchmarkReport(b *testing.B) {
-	before, after := intelLog(1e6, 0), intelLog(1e6, 0.3)
-	b.SetBytes(int64(len(before) + len(after)))
-	b.ReportAllocs()
-	for b.Loop() {
-		first, _ := statslog.Read(bytes.NewReader(before))
-		second, _ := statslog.Read(bytes.NewReader(after))
-		c := reports.Compare(first, second, reports.Options{})
-		if err := render.Formats[0].Write(io.Discard, render.Report{Comparison: c, Rows: 10}); err != nil || c.Targets[0].Shaders != 1e6 {
-			b.Fatal(err, c.Targets[0].Shaders)
+	before := intelLog(1e6, 0)
+	for _, percent := range []float64{30, 100} {
+		after := intelLog(1e6, percent/100)
+		for _, format := range render.Formats[:2] {
+			b.Run(fmt.Sprintf("changed=%v/format=%s", percent, format.Name), func(b *testing.B) {
+				b.SetBytes(int64(len(before) + len(after)))
+				b.ReportAllocs()
+				for b.Loop() {
+					first, _ := statslog.Read(bytes.NewReader(before))
+					second, _ := statslog.Read(bytes.NewReader(after))
+					c := reports.Compare(first, second, reports.Options{})
+					if err := format.Write(io.Discard, render.Report{Comparison: c, Rows: 10}); err != nil || c.Targets[0].Shaders != 1e6 {
+						b.Fatal(err, c.Targets[0].Shaders)
+					}
+				}
+			})
 		}
 	}
 }

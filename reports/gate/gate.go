@@ -234,7 +234,7 @@ func (b Budget) overruns(t *reports.Target, m *reports.Metric) (findings []Findi
 		}
 	case Shader:
 		for _, s := range m.Shaders {
-			check(s.Subject.String(), s.Program, s.Change)
+			check(s.Subject().String(), s.Program, s.Change)
 		}
 	}
 	return findings

@@ -279,8 +279,8 @@ func (c *composer) metric(t *reports.Target, m *reports.Metric) {
 		if table.full() {
 			table.Omitted++
 		} else {
-			table.add(harmTone(m, s.Change), cells(s.Subject.String(), s.Change)...)
-			table.about(0, Topic{t.Name, m.Name, s.Subject})
+			table.add(harmTone(m, s.Change), cells(s.Subject().String(), s.Change)...)
+			table.about(0, Topic{t.Name, m.Name, s.Subject()})
 		}
 	}
 	for _, s := range m.Shaders[:m.Hurt] {

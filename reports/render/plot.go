@@ -142,7 +142,7 @@ func shaderPlot(t *reports.Target, m *reports.Metric) plot {
 		if i%stride == 0 || i < 100 || i >= len(shaders)-100 {
 			p.Dots = append(p.Dots, mark{
 				X: x.at(magnitudes[i]), Y: y.at(percents[i]), Class: string(harmTone(m, s.Change)),
-				Text: result.Printable(fmt.Sprintf("%s: %s", s.Subject, s.Change)), About: &Topic{t.Name, m.Name, s.Subject},
+				Text: result.Printable(fmt.Sprintf("%s: %s", s.Subject(), s.Change)), About: &Topic{t.Name, m.Name, s.Subject()},
 			})
 		}
 	}

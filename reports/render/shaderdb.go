@@ -12,10 +12,12 @@ import (
 	"strings"
 	"sync"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/shaderdb/shaderdb/harness/result"
 	"github.com/shaderdb/shaderdb/reports"
+	"github.com/shaderdb/shaderdb/reports/stats"
 )
 
 // writeShaderDB writes the layout that Mesa's commit messages quote. The totals mean what they do
@@ -139,30 +141,37 @@ func listShaders(out io.Writer, t *reports.Target) {
 
 func appendShaders(text []byte, label string, shaders []reports.ShaderChange, withNotes bool) []byte {
 	const column = "                                                  "
-	// Sorted by their changes, shaders lie all over memory. Fetched in a tight loop, their misses overlap.
+	// Sorted by their changes, shaders and their names lie all over memory. Fetched in tight loops, their misses overlap.
 	var fetched [64]reports.ChangedShader
 	var change []byte
+	kinds := map[*reports.Kind]struct{ key, note string }{}
 	for group := range slices.Chunk(shaders, len(fetched)) {
 		for i, s := range group {
 			fetched[i] = *s.ChangedShader
 		}
-		for i, s := range fetched[:len(group)] {
-			text = append(text, label...)
-			start := len(text)
-			for _, word := range [...]string{s.Program, s.Entry, s.Stage, s.Variant} {
-				if word != "" {
-					text = append(append(text, result.Printable(word)...), ' ')
-				}
+		var ends byte
+		for _, s := range fetched[:len(group)] {
+			if s.Program != "" {
+				ends |= s.Program[0] | s.Program[len(s.Program)-1]
 			}
-			text = append(text[:len(text)-1], ": "...)
+		}
+		runtime.KeepAlive(ends)
+		for i, s := range fetched[:len(group)] {
+			words, known := kinds[s.Kind]
+			if !known {
+				words.key = result.Printable(reports.Subject{Key: s.Key}.String()) + ": "
+				if withNotes && s.Note != "" {
+					words.note = " (" + result.Printable(s.Note) + ")"
+				}
+				kinds[s.Kind] = words
+			}
+			start := len(text) + len(label)
+			text = append(append(append(text, label...), result.Printable(s.Program)...), words.key...)
 			if i == 0 || group[i].Change != group[i-1].Change {
 				change = appendChange(change[:0], group[i].Change)
 			}
 			text = append(append(text, column[min(len(text)-start, len(column)):]...), change...)
-			if withNotes && s.Note != "" {
-				text = append(append(append(text, " ("...), result.Printable(s.Note)...), ')')
-			}
-			text = append(text, '\n')
+			text = append(append(text, words.note...), '\n')
 		}
 	}
 	return text
@@ -212,9 +221,8 @@ func summarize(out io.Writer, m *reports.Metric) {
 func spread(out io.Writer, label string, shaders []reports.ShaderChange) {
 	sizes := make([]float64, 0, len(shaders))
 	describe := func(kind, format string) {
-		if n := len(sizes); n > 0 {
-			slices.Sort(sizes)
-			fmt.Fprintf(out, "%-18s "+format+"\n", label+" stats "+kind, sizes[0], sizes[n-1], stat.Mean(sizes, nil), (sizes[(n-1)/2]+sizes[n/2])/2)
+		if len(sizes) > 0 {
+			fmt.Fprintf(out, "%-18s "+format+"\n", label+" stats "+kind, floats.Min(sizes), floats.Max(sizes), stat.Mean(sizes, nil), stats.Median(sizes))
 		}
 		sizes = sizes[:0]
 	}

@@ -142,6 +142,30 @@ func ascending(x []float64) []int {
 // Median returns the middle of x, which must not be empty, or the mean of its two middle values.
 func Median(x []float64) float64 {
 	x = slices.Clone(x)
-	slices.Sort(x)
-	return (x[(len(x)-1)/2] + x[len(x)/2]) / 2
+	// Hoare's selection, until the middle value is in its place with none greater before it.
+	middle, random := len(x)/2, rand.New(rand.NewPCG(1, 1))
+	for low, high := 0, len(x)-1; low < high; {
+		pivot, i, j := x[low+random.IntN(high-low+1)], low, high
+		for i <= j {
+			for x[i] < pivot {
+				i++
+			}
+			for x[j] > pivot {
+				j--
+			}
+			if i <= j {
+				x[i], x[j], i, j = x[j], x[i], i+1, j-1
+			}
+		}
+		if j < middle {
+			low = i
+		}
+		if middle < i {
+			high = j
+		}
+	}
+	if len(x)%2 == 0 {
+		return (floats.Max(x[:middle]) + x[middle]) / 2
+	}
+	return x[middle]
 }

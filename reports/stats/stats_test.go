@@ -89,3 +89,17 @@ func TestStoppingOnPrecisionKeepsTheLevel(t *testing.T) {
 		}
 	}
 }
+
+func TestMedianAgreesWithSorting(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	for range 2000 {
+		x, distinct := make([]float64, 1+random.IntN(40)), 1+random.IntN(50)
+		for i := range x {
+			x[i] = float64(random.IntN(distinct))
+		}
+		sorted := slices.Sorted(slices.Values(x))
+		if got, want := Median(x), (sorted[(len(x)-1)/2]+sorted[len(x)/2])/2; got != want {
+			t.Fatalf("the median of %v is %v, not %v", x, want, got)
+		}
+	}
+}
