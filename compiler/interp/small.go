@@ -8,11 +8,17 @@ import (
 // A word that is reached by an access of less than 32 bits is split, and tracked a byte at a time
 // until all of it is written at once. Neighbouring halves are then neither a race nor one value.
 
+// smallPrivateWork is how many plain instructions it costs to track a small scalar in private memory.
+const smallPrivateWork = 8
+
 // bytesOf returns the records of the bytes of a small scalar.
 func (g *group) bytesOf(mode ir.Mode, b gpu.Buffer, offset uint32, scalar ir.Type) []word {
 	first := &b[offset&^3]
-	if mode == ir.Private && g.tracker.memory[first] == nil {
-		g.tracker.smallPrivate = append(g.tracker.smallPrivate, first)
+	if mode == ir.Private {
+		g.tracker.Work += smallPrivateWork
+		if g.tracker.memory[first] == nil {
+			g.tracker.smallPrivate = append(g.tracker.smallPrivate, first)
+		}
 	}
 	w := g.communalWord(mode, b, offset)
 	if w.bytes == nil {
