@@ -125,12 +125,12 @@ func (t *translator) null(y *typ) value {
 // originOfPart returns the origin of a part of an aggregate.
 func (t *translator) originOfPart(v value, index uint32) origin {
 	switch {
-	case v.origin.at == ir.None || !t.Reachable():
+	case v.at == ir.None || !t.Reachable():
 		return origin{}
 	case v.t.op == spv.OpTypeStruct:
-		return origin{t.Member(v.origin.at, int(index)), v.loaded}
+		return origin{t.Member(v.at, int(index)), v.loaded}
 	}
-	return origin{t.Index(v.origin.at, t.Int(int(index))), v.loaded}
+	return origin{t.Index(v.at, t.Int(int(index))), v.loaded}
 }
 
 // withPart returns the origin of an aggregate that is put together, given that of the parts before part i.
@@ -197,7 +197,7 @@ func (t *translator) storeWhole(p pointer, id spv.ID, v value) {
 		return
 	case !t.isCopiable(p) || t.modeOf(p).IsReadOnly():
 	case t.isIntact(v.origin, p.at):
-		from = v.origin.at
+		from = v.at
 	case v.form == heldAggregate:
 		from = t.leaves[v.first]
 	case (d.isNull || d.isComposite) && p.t.cells <= maxStraightCells && !slices.ContainsFunc(t.leavesOf(v), t.isOpen):

@@ -16,7 +16,7 @@ import (
 )
 
 // assembled returns a module of testdata, and what becomes of it on xe and as SPIR-V with default options.
-func assembled(t *testing.T, name string) (s *corpus.Script, onXe error, written compiler.Binary) {
+func assembled(t *testing.T, name string) (s *corpus.Script, written compiler.Binary, onXe error) {
 	t.Helper()
 	module := filepath.Join(t.TempDir(), name+".spv")
 	said, err := exec.CommandContext(t.Context(), "spirv-as", "--target-env", "spv1.6", "testdata/"+name+".spvasm", "-o", module).CombinedOutput()
@@ -37,7 +37,7 @@ func assembled(t *testing.T, name string) (s *corpus.Script, onXe error, written
 		t.Fatal(err, result)
 	}
 	validate(t, result.Targets[1].Binaries)
-	return s, result.Targets[0].Err, result.Targets[1].Binaries[0]
+	return s, result.Targets[1].Binaries[0], result.Targets[0].Err
 }
 
 func TestFeaturesThatHardwareLacksAreHandedOn(t *testing.T) {
@@ -49,7 +49,7 @@ func TestFeaturesThatHardwareLacksAreHandedOn(t *testing.T) {
 		"locations": {"more locations", `OpDecorate %\d+ 30 77`},
 	} {
 		t.Run(name, func(t *testing.T) {
-			_, onXe, written := assembled(t, name)
+			_, written, onXe := assembled(t, name)
 			if refusal, ok := errors.AsType[*compiler.UnsupportedError](onXe); !ok || !strings.Contains(refusal.Feature, c.refusal) {
 				t.Errorf("xe gives %v", onXe)
 			}

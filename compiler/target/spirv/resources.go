@@ -99,12 +99,13 @@ func (e *emitter) bind(variable ir.VarID, first uint32, t *ir.DataType, dimensio
 		e.bindings = append(e.bindings, b)
 		return &e.bindings[len(e.bindings)-1]
 	}
-	if r.Unsized {
+	switch {
+	case r.Unsized:
 		e.require(spv.CapRuntimeDescriptorArray)
 		whole = e.arrayType(b.elem, 0, 0)
-	} else if len(dimensions) == 1 {
+	case len(dimensions) == 1:
 		whole = e.arrayType(b.elem, e.length(length, dimensions[0].open), 0)
-	} else if len(dimensions) > 1 {
+	case len(dimensions) > 1:
 		e.s.FreezeLengths(v.Type)
 		whole = e.arrayType(b.elem, e.uint(length), 0)
 	}
