@@ -46,6 +46,7 @@ linters:
             - { pkg: github.com/shaderdb/shaderdb/compiler/target/adreno$, desc: a simulator knows nothing of the compiler }
             - { pkg: github.com/shaderdb/shaderdb/compiler/target/r600$, desc: a simulator knows nothing of the compiler }
             - { pkg: github.com/shaderdb/shaderdb/compiler/target/rogue$, desc: a simulator knows nothing of the compiler }
+            - { pkg: github.com/shaderdb/shaderdb/compiler/target/mali400$, desc: a simulator knows nothing of the compiler }
             - { pkg: github.com/shaderdb/shaderdb/compiler/target/vivante$, desc: a simulator knows nothing of the compiler }
             - { pkg: github.com/shaderdb/shaderdb/compiler/target/xe$, desc: a simulator knows nothing of the compiler }
         reports:

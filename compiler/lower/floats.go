@@ -146,7 +146,7 @@ var floatEquivalents = [ir.NumOps]ir.Op{
 func (p *Floater) arithmetic(in *ir.Inst) ir.Value {
 	a, b := in.Arg(0), in.Arg(1)
 	x, y := p.Mapped(a), p.Mapped(b)
-	if from := p.Src.Type(a); from.IsInt() && !isInteger(from) {
+	if from := p.Src.Type(a); from.IsInt() && !isInteger(from) || p.isBeyondFloats(in) {
 		return ir.None
 	}
 	switch op := floatEquivalents[in.Op]; in.Op {
@@ -188,6 +188,23 @@ func (p *Floater) arithmetic(in *ir.Inst) ir.Value {
 		return p.Binary(ir.OpFAdd, x, y)
 	}
 	return ir.None
+}
+
+var (
+	unsignedOps = ir.Ops(ir.OpULt, ir.OpUGe, ir.OpUMin, ir.OpUMax, ir.OpUDiv, ir.OpURem, ir.OpUShr)
+	growingOps  = ir.Ops(ir.OpIAdd, ir.OpIMul, ir.OpOr, ir.OpXor)
+)
+
+// isBeyondFloats reports whether a constant shows that an op counts on all 32 bits, as hashes do.
+func (p *Floater) isBeyondFloats(in *ir.Inst) bool {
+	const most = 1 << 24
+	for i := range 2 {
+		bits, known := p.Src.Const(in.Arg(i))
+		if n := int32(bits); known && (n < 0 && unsignedOps.Has(in.Op) || (n > most || n < -most) && growingOps.Has(in.Op)) {
+			return true
+		}
+	}
+	return false
 }
 
 // compareWithZero takes apart the or into which the rules merge such comparisons.

@@ -21,6 +21,7 @@ type Reorderer struct {
 	uses     []use
 	left     []int32 // by cell: the reads in this block that are still to come
 	done     []bool
+	depth    []int32 // by instruction: its longest chain in the block
 	order    []int32
 	eager    []int32
 }
@@ -29,7 +30,7 @@ type use struct{ inst, next int32 }
 
 // Run reorders the blocks that have more than some lanes live. It must come before spilling.
 func (r *Reorderer) Run(f *Func, lanes int) {
-	r.f, r.done = f, reuse.Zeroed(r.done, len(f.Insts))
+	r.f, r.done, r.depth = f, reuse.Zeroed(r.done, len(f.Insts)), reuse.Zeroed(r.depth, len(f.Insts))
 	r.firstUse, r.left = reuse.Zeroed(r.firstUse, len(f.cells)), reuse.Zeroed(r.left, len(f.cells))
 	r.spans.Compute(f)
 	for r.first = 0; int(r.first) < len(f.Insts); r.first = r.end + 1 {
@@ -55,7 +56,9 @@ func (r *Reorderer) Run(f *Func, lanes int) {
 func (r *Reorderer) countReads() {
 	for i := r.first; i < r.end; i++ {
 		for c := range r.f.Insts[i].Reads() {
-			r.left[c]++
+			if r.left[c]++; r.spans.Of[c].First >= r.first {
+				r.depth[i] = max(r.depth[i], r.depth[r.spans.Of[c].First]+1)
+			}
 		}
 	}
 }
@@ -107,12 +110,12 @@ func (r *Reorderer) reorder() {
 	}
 }
 
-// missing returns the first instruction that another still waits for, or -1. Closed groups come last.
+// missing returns an instruction that another still waits for, or -1: the one that ends the longest chain. Closed groups come last.
 func (r *Reorderer) missing(in *Inst) (writer int32, closed bool) {
 	writer, closed = -1, true
 	for c := range in.Reads() {
 		i, isClosed := r.spans.Of[c].First, r.f.groupOf(c).closed
-		if i >= r.first && !r.done[i] && (writer < 0 || closed && !isClosed || closed == isClosed && i < writer) {
+		if i >= r.first && !r.done[i] && (writer < 0 || closed && !isClosed || closed == isClosed && r.depth[i] > r.depth[writer]) {
 			writer, closed = i, isClosed
 		}
 	}

@@ -24,17 +24,21 @@ func (f *Func) output(lanes [Lanes]Operand) {
 
 func mix(op, x, y uint64) uint64 { return (x*31+y)*0x9e3779b97f4a7c15 + op }
 
-// finish vectorizes and allocates a function, and runs it on registers that hold their own numbers. It
+// finish vectorizes a function, spills what it can to fit some registers, and runs it on registers that hold their own numbers. It
 // fails unless every instruction is legal, and returns the outputs.
-func finish(t *testing.T, f *Func) (outputs []uint64) {
+func finish(t *testing.T, f *Func, registers int) (outputs []uint64) {
 	t.Helper()
 	var v Vectorizer
 	var a Allocator
 	f.Sweep()
 	v.Run(f, noCommuting)
+	new(Reorderer).Run(f, Lanes*registers)
+	var s Spiller
+	s.Spill(f, s.Relieve(f, registers))
 	if _, ok := a.Allocate(f, MaxRegisters); !ok {
 		t.Fatal("no room")
 	}
+	memory := make([][Lanes]uint64, f.Slots)
 	if err := a.Check(); err != nil {
 		t.Fatal(err)
 	}
@@ -51,7 +55,18 @@ func finish(t *testing.T, f *Func) (outputs []uint64) {
 	}
 	for _, in := range f.Insts {
 		before := file
+		for c := range in.Reads() {
+			if in.Kind == mach.Spill {
+				memory[in.Op] = [Lanes]uint64(file[unit(c, c)&^3:])
+			}
+		}
 		for lane, c := range in.Dst[:in.Width] {
+			if in.Kind == mach.Fill {
+				if c != 0 {
+					file[unit(c, c)] = memory[in.Op][lane]
+				}
+				continue
+			}
 			read := func(s int) uint64 {
 				lanes := in.Src[s].Lanes
 				if lanes[lane].IsConstant() {
@@ -87,8 +102,24 @@ func TestLanesComputedApartAreMerged(t *testing.T) {
 		lanes[i] = f.binary(2, f.binary(1, inputs[3-i], Constant(i)), inputs[0])
 	}
 	f.output(lanes)
-	if finish(t, &f); len(f.Insts) != 2 {
+	if finish(t, &f, MaxRegisters); len(f.Insts) != 2 {
 		t.Errorf("got %d instructions, want 2", len(f.Insts))
+	}
+}
+
+func TestSumsTakeUpTheirTermsAtOnce(t *testing.T) {
+	var f Func
+	f.Reset()
+	var terms []Operand
+	for i := range 40 {
+		terms = append(terms, f.binary(uint64(i), Constant(i), Constant(i)))
+	}
+	for i, term := range terms[1:] {
+		terms[0] = f.binary(uint64(100+i), terms[0], term)
+	}
+	f.output([Lanes]Operand{terms[0], Constant(0), Constant(0), Constant(0)})
+	if finish(t, &f, 2); f.Slots != 0 {
+		t.Errorf("%d values are spilled", f.Slots)
 	}
 }
 
@@ -115,7 +146,7 @@ func TestRandomProgramsKeepTheirMeaning(t *testing.T) {
 			want = append(want, value[lanes[0]], value[lanes[1]], value[lanes[2]], value[lanes[3]])
 			f.output(lanes)
 		}
-		for i, got := range finish(t, &f) {
+		for i, got := range finish(t, &f, 1+r.IntN(8)) {
 			if got != want[i] {
 				t.Fatalf("seed %d: output %d is wrong", seed, i)
 			}

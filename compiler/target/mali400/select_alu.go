@@ -31,7 +31,7 @@ func (s *selector) arithmetic(v ir.Value, in *ir.Inst) operand {
 	switch from := s.F.Type(in.Arg(0)); {
 	case in.Op == ir.OpSelect:
 		return s.choose(x, y, s.Value(in.Arg(2)))
-	case in.Op == ir.OpF2F, in.Op == ir.OpB2F, in.Op == ir.OpF2I && in.Type == ir.I32, in.Op == ir.OpI2F && from == ir.I32:
+	case in.Op == ir.OpF2F, in.Op == ir.OpB2F, in.Op == ir.OpF2I && in.Type == ir.I32, in.Op == ir.OpI2F && from == ir.I32 && !s.F.Op(in.Arg(0)).Is(ir.PerLane):
 		return x
 	case from.IsFloat() && !in.Type.IsInt():
 		return s.floatOp(v, in, x, y)
