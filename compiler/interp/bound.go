@@ -302,6 +302,9 @@ func (o *operation) isDefinedOver(a *[3]interval) bool {
 		return math.Abs(x.mid) > x.radius
 	case ir.OpFDiv:
 		_, tiny := precision(o.sizes.In)
+		if o.halved && math.Abs(y.mid)-y.radius < 0x1p-15 { // whose reciprocal may overflow
+			return false
+		}
 		return math.Abs(y.mid) > y.radius && y.size() < 1/tiny
 	case ir.OpFRsq, ir.OpFLog2:
 		return x.low() > 0

@@ -14,7 +14,10 @@ func (g *group) hasOnlyHalves() bool {
 
 // HalfBound returns the bound of a number once it has been rounded to a half float.
 func HalfBound(x float64, bound Bound) Bound {
-	return min(bound+halfError(math.Abs(x)+bound), Undefined)
+	if bound += halfError(math.Abs(x) + bound); bound < Undefined {
+		return bound
+	}
+	return Undefined
 }
 
 // subtraction returns the operation that makes derivatives.

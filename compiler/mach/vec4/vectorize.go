@@ -35,8 +35,8 @@ type Restraint uint8
 
 // The restraints. Zero is none.
 const (
-	OnlyRelated   Restraint = 1 // instructions must have results or a source in one group
-	OnlyByResults Restraint = 3
+	OnlyRelated   = Restraint(oneSameSource) // instructions must have their results or a source in one group
+	OnlyByResults = Restraint(sameSources + 1)
 )
 
 type placing struct{ position, block int32 }
@@ -67,7 +67,7 @@ func (v *Vectorizer) Run(f *Func, commute Commuter) {
 		v.at[i].block, v.order = block, append(v.order, int32(i))
 	}
 	for _, affinity := range [...]affinity{sameSources, oneSameSource, anySources} {
-		if v.mergeByResults(); int(affinity) < int(v.Restraint) {
+		if v.mergeByResults(); Restraint(affinity) < v.Restraint {
 			break
 		}
 		v.mergeBySources(affinity)

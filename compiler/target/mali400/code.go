@@ -100,9 +100,13 @@ func (c *code) wordOf(o vec4.Operand) abi.Word {
 	return c.constants[o.Number()]
 }
 
-func literalWord(x float32) abi.Word { return abi.Word{Kind: abi.Literal, Value: math.Float32bits(x)} }
+func (c *code) isSame(a, b vec4.Operand) bool {
+	return a == b || a.IsConstant() && b.IsConstant() && c.wordOf(a) == c.wordOf(b)
+}
 
-func (c *code) literal(x float32) operand { return c.word(literalWord(x)) }
+func (c *code) literal(x float32) operand {
+	return c.word(abi.Word{Kind: abi.Literal, Value: math.Float32bits(x)})
+}
 
 // number returns the value of an operand that is a literal. Those never have modifiers.
 func (c *code) number(o operand) (x float32, ok bool) {
@@ -143,7 +147,7 @@ func (c *code) String() string {
 	return c.Format(func(in *vec4.Inst) string {
 		o := operationOf(in)
 		if o.op < opSign {
-			return o.op.Info().Name + [...]string{"", ".sat", ".pos", ".int"}[o.modifier]
+			return o.op.Info().Name + o.modifier.String()
 		}
 		name := [...]string{"sign", "varying", "texture", "load", "store", "target", "branch", "discard", "output"}[o.op-opSign]
 		return fmt.Sprintf("%s(%d,%#x)", name, o.index, o.detail)

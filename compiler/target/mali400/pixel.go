@@ -48,13 +48,13 @@ func (p *pixelBackend) needsMore(c *code, lanes int32) bool {
 
 // fits schedules for few bundles, and reports whether the registers then suffice.
 func (p *pixelBackend) fits(c *code) bool {
-	c.splitRows()
+	c.prepare()
 	return !p.needsMore(c, allLanes) && p.attempt(c, ampleBudget)
 }
 
 // squeeze schedules for few registers, and spills until they suffice.
 func (p *pixelBackend) squeeze(c *code, forceSpill bool) error {
-	c.splitRows()
+	c.prepare()
 	p.reorderer.Run(&c.Func, modestBudget)
 	if p.needsMore(c, allLanes+vec4.Lanes) { // which saves an attempt that would fail
 		p.spiller.Spill(&c.Func, p.spiller.Relieve(&c.Func, pp.NumRegs))

@@ -95,6 +95,22 @@ func (c *code) isLiteral(source *vec4.Source) bool {
 	return true
 }
 
+// prepare readies vectorized code for the bundler.
+func (c *code) prepare() {
+	c.splitRows()
+	c.sinkDiscards()
+}
+
+// sinkDiscards moves each block's discard past its other work, since it must follow all the derivatives.
+func (c *code) sinkDiscards() {
+	for i := 0; i+1 < len(c.Insts); i++ {
+		in, next := &c.Insts[i], &c.Insts[i+1]
+		if operationOf(in).op == opDiscard && !next.Kind.IsMarker() && next.Traits&vec4.Carries == 0 {
+			*in, *next = *next, *in
+		}
+	}
+}
+
 // splitRows copies a source to a register where an instruction reads more uniforms than one row holds.
 func (c *code) splitRows() {
 	c.Rewrite(func(in *vec4.Inst) {
@@ -114,10 +130,10 @@ func (c *code) splitRows() {
 	})
 }
 
-func isBroadcast(source *vec4.Source, c *code) bool {
+func (c *code) isBroadcast(source *vec4.Source) bool {
 	first := source.Lanes[0]
 	for _, o := range source.Lanes[1:] {
-		if o != 0 && o != first && (!o.IsConstant() || c.wordOf(o) != c.wordOf(first)) {
+		if o != 0 && !c.isSame(o, first) {
 			return false
 		}
 	}
@@ -127,7 +143,7 @@ func isBroadcast(source *vec4.Source, c *code) bool {
 // scalarFactor returns which source of a multiply the combiner could take as its scalar, or -1.
 func (c *code) scalarFactor(in *vec4.Inst) int {
 	for i := range 2 {
-		if isBroadcast(&in.Src[i], c) && !in.Src[1-i].Abs {
+		if c.isBroadcast(&in.Src[i]) && !in.Src[1-i].Abs {
 			return i
 		}
 	}

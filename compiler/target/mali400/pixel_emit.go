@@ -15,7 +15,7 @@ import (
 type pixelEmitter struct {
 	*bundled
 	flow
-	uniforms *uniformFile
+	file *uniformFile
 
 	open       bool // whether the last instruction is of this block
 	lastBundle int
@@ -31,8 +31,8 @@ type emitted struct {
 }
 
 func (e *pixelEmitter) run(g *bundled, uniforms *uniformFile, state *abi.State) []pp.Inst {
-	e.bundled, e.uniforms, e.open, e.lastBundle = g, uniforms, false, -1
-	e.flow.reset()
+	e.bundled, e.file, e.open, e.lastBundle = g, uniforms, false, -1
+	e.insts = e.insts[:0]
 	for i := range g.Insts {
 		switch in := &g.Insts[i]; {
 		case in.Kind.IsMarker():
@@ -90,7 +90,7 @@ func (e *pixelEmitter) placeWords(in *emitted) {
 	if in.uniforms[0].Kind == abi.Unused {
 		return
 	}
-	index, lanes := e.uniforms.place(&in.uniforms)
+	index, lanes := e.file.place(&in.uniforms)
 	in.Units, in.Load = in.Units|1<<pp.UnitLoad, pp.Access{LanesLog2: 2, Index: int32(index)}
 	move := func(sources *[2]pp.Src) {
 		for i, s := range sources {

@@ -28,10 +28,11 @@ func (w *writer) variable() string { return fmt.Sprint("v", w.IntN(w.variables))
 
 func (w *writer) operand(lanes int) string {
 	vector := w.oneOf(w.variable(), w.variable(), w.variable(), "a", "b", "u[0]", "u[3]", "vec4(0.5, 0, -1, 0.25)", "u[n & 3]") + "."
-	for range lanes {
-		vector += w.oneOf("x", "y", "z", "w")
+	swizzle := make([]byte, lanes)
+	for i := range swizzle {
+		swizzle[i] = "xyzw"[w.IntN(4)]
 	}
-	return w.oneOf("", "", "", "-") + vector
+	return w.oneOf("", "", "", "-") + vector + string(swizzle)
 }
 
 // expression fills the holes of a form: $ with a vector of so many lanes, # with a scalar and ? with a condition.

@@ -163,7 +163,6 @@ func (s *selector) tableOf(from view) int {
 		}
 		u.rows = append(u.rows, r)
 	}
-	u.fixed = len(u.rows)
 	return s.tables[len(s.tables)-1].origin
 }
 

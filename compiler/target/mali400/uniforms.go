@@ -22,19 +22,14 @@ func (r *row) add(w abi.Word) int {
 }
 
 // A uniformFile holds a shader's rows: first the tables that it indexes, then what its instructions load.
-type uniformFile struct {
-	rows  [][4]abi.Word
-	fixed int // how many are tables and temporaries
-}
+type uniformFile struct{ rows [][4]abi.Word }
 
-// reserve adds rows of temporaries, and returns the first.
-func (u *uniformFile) reserve(n int) int {
+// reserve adds rows of temporaries.
+func (u *uniformFile) reserve(n int) {
 	w := abi.Word{Kind: abi.Temporary}
 	for range n {
 		u.rows = append(u.rows, row{w, w, w, w})
 	}
-	u.fixed = len(u.rows)
-	return u.fixed - n
 }
 
 // place finds a row that has some words, or room for them, and returns it with the lane of each.

@@ -145,14 +145,11 @@ func (n *network) route(o vec4.Operand, t int, second bool, moves int) (gp.Src, 
 	return n.move(o, t, second, moves)
 }
 
-func (n *network) isSame(a, b vec4.Operand) bool {
-	return a == b || a.IsConstant() && b.IsConstant() && n.wordOf(a) == n.wordOf(b)
-}
-
-// holder returns a unit whose result at a time is an operand, and if it can not the complex unit.
+// holder returns a unit whose result at a time is an operand. The complex unit comes last, since its results reach least far.
 func (n *network) holder(o vec4.Operand, t int) gp.Unit {
-	for u, held := range &n.at(t).holds {
-		if held != 0 && n.isSame(held, o) {
+	holds, constant := &n.at(t).holds, o.IsConstant()
+	for u, held := range holds {
+		if held == o || constant && n.isSame(held, o) {
 			return gp.Unit(u)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/shaderdb/shaderdb/compiler/internal/reuse"
 	"github.com/shaderdb/shaderdb/compiler/mach"
 	"github.com/shaderdb/shaderdb/compiler/mach/vec4"
+	"github.com/shaderdb/shaderdb/compiler/target/mali400/abi"
 	"github.com/shaderdb/shaderdb/compiler/target/mali400/isa/gp"
 	"github.com/shaderdb/shaderdb/compiler/target/mali400/isa/pp"
 )
@@ -119,7 +120,7 @@ func (s *vertexScheduler) spill(registers int) {
 
 func (s *vertexScheduler) attempt() error {
 	s.spans.Compute(&s.Func)
-	s.network.reset()
+	s.reset()
 	s.nodes, s.held, s.unreachable = reuse.Zeroed(s.nodes, len(s.Insts)+1), s.held[:0], false
 	s.regions = regions{s.regions.open[:0], s.regions.breaks[:0]}
 	for s.first = 0; int(s.first) <= len(s.Insts); s.first = s.end + 1 {
@@ -354,7 +355,7 @@ func (s *vertexScheduler) finish(uniforms *uniformFile) []gp.Inst {
 	s.program = s.program[:0]
 	for t := range s.length {
 		c := s.at(t)
-		if c.words[0].Kind != 0 {
+		if c.words[0].Kind != abi.Unused {
 			index, lanes := uniforms.place(&c.words)
 			c.Row = uint16(index)
 			for u := range gp.NoUnit {

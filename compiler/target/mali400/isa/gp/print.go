@@ -59,28 +59,28 @@ func (p *printer) source(u Unit, i int) string {
 }
 
 func (p *printer) destination(u Unit) string {
-	text := p.result(u, 0)
+	text := []byte(p.result(u, 0))
 	for i, s := range p.Stores {
 		switch {
 		case s.From[0] != u && s.From[1] != u:
 			continue
 		case s.Temporary:
-			text += "/t[addr0]."
+			text = append(text, "/t[addr0]."...)
 		case s.Varying:
-			text += fmt.Sprintf("/v%d.", s.Index)
+			text = fmt.Appendf(text, "/v%d.", s.Index)
 		default:
-			text += fmt.Sprintf("/$%d.", s.Index)
+			text = fmt.Appendf(text, "/$%d.", s.Index)
 		}
 		for j, from := range s.From {
 			if from == u {
-				text += laneNames[2*i+j:][:1]
+				text = append(text, laneNames[2*i+j])
 			}
 		}
 	}
 	if u == Complex && p.ComplexOp >= SetStoreAddress {
-		text += fmt.Sprint("/addr", p.ComplexOp-SetStoreAddress)
+		text = fmt.Append(text, "/addr", p.ComplexOp-SetStoreAddress)
 	}
-	return text
+	return string(text)
 }
 
 func minusIf(negated bool) string {

@@ -2,7 +2,6 @@ package pp
 
 import (
 	"fmt"
-	"math"
 	"strings"
 
 	"github.com/shaderdb/shaderdb/compiler/ir"
@@ -21,13 +20,13 @@ func (m Mask) String() string {
 	if m == 15 {
 		return ""
 	}
-	text := "."
-	for lane, name := range laneNames {
+	text := []byte{'.'}
+	for lane := range len(laneNames) {
 		if m.Has(lane) {
-			text += string(name)
+			text = append(text, laneNames[lane])
 		}
 	}
-	return text
+	return string(text)
 }
 
 func (s Swizzle) String() string {
@@ -101,24 +100,26 @@ func (s *Sampler) String() string {
 }
 
 func (a *ALU) format(u Unit) string {
-	text := a.Op.Info().Name + [...]string{"", ".sat", ".pos", ".int"}[a.Modifier] + [...]string{".v0", ".s0", ".v1", ".s1", ".s2"}[u-VectorMul]
+	words := []string{a.Op.Info().Name + a.Modifier.String() + [...]string{".v0", ".s0", ".v1", ".s1", ".s2"}[u-VectorMul]}
 	if a.Dst.Mask != 0 {
-		text += " " + a.Dst.Reg.String() + a.Dst.Mask.String()
+		words = append(words, a.Dst.Reg.String()+a.Dst.Mask.String())
 	}
 	for i, s := range a.Src[:a.Op.Info().Sources] {
 		switch scalar := u.IsScalar() || u == UnitCombine && i == 0; {
 		case i == 0 && a.FromProduct && scalar:
-			text += " " + s.modified("^s0")
+			words = append(words, s.modified("^s0"))
 		case i == 0 && a.FromProduct:
-			text += " " + s.modified("^v0"+s.Swizzle.String())
+			words = append(words, s.modified("^v0"+s.Swizzle.String()))
 		case scalar:
-			text += " " + s.scalar()
+			words = append(words, s.scalar())
 		default:
-			text += " " + s.vector()
+			words = append(words, s.vector())
 		}
 	}
-	return text
+	return strings.Join(words, " ")
 }
+
+func (m Modifier) String() string { return [...]string{"", ".sat", ".pos", ".int"}[m] }
 
 func (s *Store) String() string {
 	switch {
@@ -157,14 +158,11 @@ func (in *Inst) format(u Unit) string {
 	case UnitBranch:
 		return in.Branch.String()
 	case UnitConst0, UnitConst1:
-		text := fmt.Sprintf("const%d", u-UnitConst0)
+		text := fmt.Appendf(nil, "const%d", u-UnitConst0)
 		for _, half := range in.Const[u-UnitConst0] {
-			x := ir.DecodeFloat(uint64(half), 16)
-			if text += fmt.Sprintf(" %f", x); math.IsInf(x, 0) || math.IsNaN(x) {
-				text = strings.ToLower(strings.Replace(text, "+", "", 1))
-			}
+			text = fmt.Appendf(text, " %f", ir.DecodeFloat(uint64(half), 16))
 		}
-		return text
+		return strings.ToLower(strings.ReplaceAll(string(text), "+", "")) // as C spells an infinity
 	}
 	return in.At(u).format(u)
 }
