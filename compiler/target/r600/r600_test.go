@@ -37,7 +37,10 @@ var features = map[string]feature{
 	"indexed uniform": {vertex: "v = p * u[int(abs(p.x)) & 7];", pattern: `stride 16(?s:.*)VFETCH`},
 	"indexed sampler": {fragment: "color = texture(textures[n & 1], v.xy);", pattern: `(?s)MOVA_INT.*SET_CF_IDX0.*RQ_CF_INDEX_0`},
 	"cube":            {fragment: "color = textureLod(cube, v.xyz, 0.0);", pattern: `(?s)CUBE.*SAMPLE_LZ`},
-	"gradients":       {fragment: "color = textureGrad(textures[0], v.xy, v.zw, v.wz);", pattern: `SET_GRADIENTS_H.*\n.*SET_GRADIENTS_V.*\n.*SAMPLE_G`},
+	"spilled cube": {
+		fragment: "vec4 a = v * v, b = a * a, c = b * v; color = textureLod(cube, vec3(a.x, b.y, a.x), 0.0) + textureLod(cube, c.xyz, 0.0) + a * b * c;", pattern: `CUBE`,
+	},
+	"gradients": {fragment: "color = textureGrad(textures[0], v.xy, v.zw, v.wz);", pattern: `SET_GRADIENTS_H.*\n.*SET_GRADIENTS_V.*\n.*SAMPLE_G`},
 	"doubles": {
 		vertex: "dvec2 d = dvec2(p.xy) * double(p.z) - abs(dvec2(p.zw)); v = vec4(d, d.x < d.y, min(d.x, d.y));", pattern: `(?s)FLT32_TO_FLT64.*FMA_64.*SETGT_64`,
 	},
