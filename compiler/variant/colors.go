@@ -50,9 +50,11 @@ func (t *visitor) store(c *ir.Copier, in *ir.Inst) bool {
 		t.shader.ColorFormat = ir.FormatOf(4, 16, ir.EncodingFloat)
 	}
 	if t.key.Unorm8 && toTarget && isFloat {
-		c.Flags |= ir.Exact
 		steps := c.Float(c.Type(value), 255)
-		value = c.Binary(ir.OpFDiv, c.Unary(ir.OpFRoundEven, c.Binary(ir.OpFMul, c.Unary(ir.OpFSat, value), steps)), steps)
+		// Only the division is exact, since hardware that packs need not round the product first.
+		level := c.Unary(ir.OpFRoundEven, c.Binary(ir.OpFMul, c.Unary(ir.OpFSat, value), steps))
+		c.Flags |= ir.Exact
+		value = c.Binary(ir.OpFDiv, level, steps)
 		t.shader.ColorFormat = ir.FormatOf(4, 8, ir.EncodingUnorm)
 	}
 	c.StoreLanes(c.Mapped(in.Arg(0)), value, mask)
