@@ -337,6 +337,11 @@ func (r *run) placeTriangle(w []float64) (*gpu.Setup, []gpu.Quad) {
 				alpha := r.between(0.25, 1)
 				channel := func() float32 { return float32(r.between(0, alpha)) }
 				q.Behind[pixel] = gpu.Floats([4]float32{channel(), channel(), channel(), float32(alpha)})
+				if format := r.plan.program.Shader(ir.Fragment).ColorFormat; format != 0 {
+					var texel [16]byte // which is all that the render target can hold
+					gpu.Pack(format, texel[:], q.Behind[pixel])
+					q.Behind[pixel] = gpu.Unpack(format, texel[:])
+				}
 			}
 		}
 	}

@@ -61,12 +61,14 @@ func TestDrawing(t *testing.T) {
 
 func TestCompute(t *testing.T) {
 	for name, c := range map[string]struct{ source, pattern string }{
-		"barrier":        {"s[i] = x; barrier(); x = s[63u - i];", `mutex`},
-		"atomics":        {"atomicAdd(total, x); imageAtomicMax(image, ivec2(i & 3u, i >> 4), x);", `(?s)atomic.*atomic`},
-		"compare-swap":   {"x = atomicCompSwap(a[i], x, i); memoryBarrierBuffer(); x += a[i];", `mutex`},
-		"shared atomics": {"s[i] = x; barrier(); atomicAdd(s[i >> 2], i); barrier(); x = s[i];", `\.atom`},
-		"subgroups":      {"x = subgroupShuffleXor(x, 5u) + subgroupInclusiveAdd(i) + subgroupBallot(x > 9u).x;", `coefficients`},
-		"packing":        {"x ^= packHalf2x16(vec2(i, x & 15u));", `pck.f16f16`},
+		"barrier":           {"s[i] = x; barrier(); x = s[63u - i];", `mutex`},
+		"atomics":           {"atomicAdd(total, x); imageAtomicMax(image, ivec2(i & 3u, i >> 4), x);", `(?s)atomic.*atomic`},
+		"compare-swap":      {"x = atomicCompSwap(a[i], x, i); memoryBarrierBuffer(); x += a[i];", `mutex`},
+		"shared atomics":    {"s[i] = x; barrier(); atomicAdd(s[i >> 2], i); barrier(); x = s[i];", `\.atom`},
+		"subgroups":         {"x = subgroupShuffleXor(x, 5u) + subgroupInclusiveAdd(i) + subgroupBallot(x > 9u).x;", `coefficients`},
+		"offsets that wrap": {"a[i] = 0x60000000u + i; barrier(); uint j = a[63u - i]; barrier(); a[j + 0xa0000000u] = x; barrier(); x = a[i];", `imadd64`},
+		"scale that wraps":  {"a[i] = 0x40000000u + i; barrier(); uint j = a[63u - i]; barrier(); a[j - 0x40000000u] = x; s[j - 0x40000000u] = x; barrier(); x = a[i] + s[i];", `imadd64`},
+		"packing":           {"x ^= packHalf2x16(vec2(i, x & 15u));", `pck.f16f16`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			feature(t, backtest.Shaders{ir.Compute: head + `layout(local_size_x = 64) in; layout(std430) buffer B { uint total, a[64]; }; shared uint s[64];

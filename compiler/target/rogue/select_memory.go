@@ -2,6 +2,7 @@ package rogue
 
 import (
 	"encoding/binary"
+	"math"
 	"math/bits"
 
 	"github.com/shaderdb/shaderdb/compiler/ir"
@@ -109,6 +110,20 @@ func (b *builder) scratchBlock() operand { return b.block(abi.Block{Kind: abi.Sc
 // displacedRoom is the shared registers up to which the driver is asked for addresses inside buffers.
 const displacedRoom = 640
 
+// An offset wraps at 32 bits, and an address does not. So only parts below maxReach are added to it one by one.
+const maxReach = 1 << 30
+
+// unwrapped returns an offset as an index and a stride whose product is sure not to wrap.
+func (s *selector) unwrapped(offset ir.Value) (operand, int32) {
+	index, stride := s.scaled(offset)
+	if stride != 1 {
+		if r := s.ranges.Of(s.f.Inst(offset).Arg(0)); max(-r.Least, r.Most)*math.Abs(float64(stride)) >= maxReach {
+			return s.value(offset), 1
+		}
+	}
+	return index, stride
+}
+
 // locate builds the address of an access. For less than a dword it may be rounded down to a whole one.
 func (s *selector) locate(in *ir.Inst, whole bool) address {
 	mode, offset := in.Imm.Access().Mode, in.Arg(1)
@@ -117,11 +132,12 @@ func (s *selector) locate(in *ir.Inst, whole bool) address {
 	case whole && in.Imm.Access().Bytes != 0:
 		index = s.logical(isa.And, index, number(^3))
 	case mode == ir.Global:
-	case mode != ir.Private && s.sharedWords < displacedRoom && (mode == ir.Constant || s.f.Op(in.Arg(0)) == ir.OpConst):
-		index, stride = s.scaled(base)
+	case mode != ir.Private && s.sharedWords < displacedRoom && -maxReach < bytes && bytes < maxReach &&
+		(mode == ir.Constant || s.f.Op(in.Arg(0)) == ir.OpConst):
+		index, stride = s.unwrapped(base)
 		displacement = bytes
 	default:
-		index, stride = s.scaled(offset)
+		index, stride = s.unwrapped(offset)
 	}
 	var first operand
 	switch mode {

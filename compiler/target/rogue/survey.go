@@ -15,6 +15,7 @@ type survey struct {
 	shader  *ir.Shader
 	f       *ir.Func
 	uses    *ir.Uses
+	ranges  ir.Ranges
 	lanes   []uint16 // by value: those of a vector that are used
 
 	reads, writes isel.Slots
@@ -46,6 +47,7 @@ func (s *survey) run(program *ir.Program, shader *ir.Shader) error {
 	s.program, s.shader, s.f, s.uses, s.lanes = program, shader, f, f.Uses(), reuse.Zeroed(s.lanes, int(f.End()))
 	s.reads, s.writes, s.waits, s.exchanges = isel.Slots{}, isel.Slots{}, false, false
 	s.uniforms.Reset()
+	s.ranges.Reset(f)
 	for v := ir.Value(1); v < f.End(); v++ {
 		switch in := f.Inst(v); {
 		case !s.uses.Live(v) || in.Op.Is(ir.PerLane|ir.Floating):

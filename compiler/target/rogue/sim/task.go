@@ -140,7 +140,7 @@ func (t *task) common(r isa.Reg, instance int) *uint32 {
 		bank = t.coeffs
 	}
 	if r.Via != 0 {
-		n += t.index[r.Via-1].lanes[instance]
+		n = uint32(r.Num + uint16(t.index[r.Via-1].lanes[instance])) // no register number is wider
 	}
 	if n < uint32(len(bank)) {
 		return &bank[n]
