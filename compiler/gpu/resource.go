@@ -35,22 +35,23 @@ func (r Resources) AtAddress(high uint32) Buffer { return r.At(high - 1).Buffer 
 // A Buffer is little-endian memory. Executors may also use it for shared and scratch memory.
 type Buffer []byte
 
-// span returns the bytes at an offset, or nil unless all are inside the buffer.
+// span returns the bytes at an offset, or nil unless all are inside the buffer. Drivers pad buffers to
+// whole words, so the last may be reached in part. Hardware without narrow stores depends on that.
 func (b Buffer) span(offset uint32, size int) []byte {
 	if end := uint64(offset) + uint64(size); end <= uint64(len(b)) {
 		return b[offset:end]
 	}
+	if size == 4 && offset%4 == 0 && int(offset) < len(b) {
+		return b[offset:]
+	}
 	return nil
 }
 
-// Load reads a number of up to 8 bytes. Drivers pad buffers to whole words, so the last may be read in part.
+// Load reads a number of up to 8 bytes.
 func (b Buffer) Load(offset uint32, size int) (value uint64) {
 	bytes := b.span(offset, size)
 	if len(bytes) == 4 {
 		return uint64(binary.LittleEndian.Uint32(bytes))
-	}
-	if bytes == nil && size == 4 && offset%4 == 0 && int(offset) < len(b) {
-		bytes = b[offset:]
 	}
 	for i, part := range bytes {
 		value |= uint64(part) << (8 * i)
