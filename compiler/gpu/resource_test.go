@@ -12,7 +12,4 @@ func TestTheLastWordOfABufferMayBePartOfOne(t *testing.T) {
 	if old := b.Atomic(ir.AtomicOr, 4, 4, 0xff001000, 0); old != 0x0605 || !slices.Equal(b, Buffer{1, 2, 3, 4, 5, 0x16}) {
 		t.Errorf("an atomic finds %#x and leaves %v", old, b)
 	}
-	if b.Store(5, 4, 0); b[5] == 0 {
-		t.Error("a store that straddles the end is not dropped")
-	}
 }

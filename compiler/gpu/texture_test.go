@@ -93,7 +93,7 @@ func TestSampling(t *testing.T) {
 
 func TestAccessIsRobust(t *testing.T) {
 	b := Buffer{1, 2, 3, 4, 5, 6}
-	b.Store(4, 4, math.MaxUint32)
+	b.Store(3, 4, math.MaxUint32)
 	if b.Load(4, 4) != 0x0605 || b.Load(3, 4) != 0 || b.Load(math.MaxUint32, 4) != 0 || b.Load(2, 4) != 0x06050403 {
 		t.Errorf("an access that straddles the end had an effect: %v", b)
 	}
