@@ -1,6 +1,7 @@
 package r600
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/shaderdb/shaderdb/compiler/internal/reuse"
@@ -108,6 +109,9 @@ func (s *selector) driverTable(kind abi.ValueKind, count, lanes int, index opera
 	return s.fetchWords(driverResource(abi.DriverValues, uint16(4*lanes)), index, 4*first, lanes, 0)
 }
 
+// unsizedCounterBytes is the room for a buffer of atomic counters whose size the source does not give.
+const unsizedCounterBytes = abi.MaxGlobalBytes / 16
+
 // counters returns where a buffer of atomic counters is in the global data share.
 func (s *selector) counters(resource uint32) int {
 	var end uint32
@@ -116,7 +120,7 @@ func (s *selector) counters(resource uint32) int {
 			return int(c.Offset)
 		}
 	}
-	bytes := s.program.Resources[resource].Size
+	bytes := cmp.Or(s.program.Resources[resource].Size, unsizedCounterBytes)
 	if s.state.Counters = append(s.state.Counters, abi.Counters{Resource: resource, Offset: end, Bytes: bytes}); end+bytes > abi.MaxGlobalBytes {
 		s.unsupported("more atomic counters than the global data share holds")
 	}

@@ -133,3 +133,24 @@ func must(t *testing.T, err error) {
 		t.Fatal(err)
 	}
 }
+
+func TestUnsizedCountersHaveRoom(t *testing.T) {
+	script, err := corpus.Parse("count.comp.tgsi", `COMP
+PROPERTY CS_FIXED_BLOCK_WIDTH 1
+PROPERTY CS_FIXED_BLOCK_HEIGHT 1
+PROPERTY CS_FIXED_BLOCK_DEPTH 1
+DCL HWATOMIC[0][0]
+DCL TEMP[0]
+IMM[0] UINT32 {0, 1, 0, 0}
+  0: ATOMUADD TEMP[0].x, HWATOMIC[0][0], IMM[0].xxxx, IMM[0].yyyy
+  1: END
+`)
+	must(t, err)
+	program, err := script.Program()
+	must(t, err)
+	binaries, err := compile(t, program, false)
+	must(t, err)
+	if text := listing(t, binaries); !regexp.MustCompile(`GDS 0 = buffer 0, [1-9]`).MatchString(text) {
+		t.Errorf("the counter has no room:\n%s", text)
+	}
+}

@@ -108,7 +108,13 @@ func (w *wave) constant(src isa.Source, step *isa.Step, g *isa.Group) uint32 {
 
 // finish applies the modifiers of a result, and sends it where it goes.
 func (w *wave) finish(in *isa.ALU, result *lanes, active simt.Mask) {
-	if !in.Clamp && in.Scale == 0 && !in.Writes() && !in.Op.Is(isa.Predicates|isa.Kills) {
+	if !in.Clamp && in.Scale == 0 && !in.Relative && !in.Op.Is(isa.Predicates|isa.Kills) {
+		if to := &w.regs[in.Dst][in.Chan]; in.Writes() {
+			for m := active; m != 0; m &= m - 1 {
+				to[m.First()] = result[m.First()]
+			}
+			w.written[in.Dst][in.Chan] |= active
+		}
 		return
 	}
 	for lane := range active.All() {
@@ -145,13 +151,14 @@ func (w *wave) execute(g *isa.Group, slot int) {
 		index := isa.Index0 + isa.Index(in.Op-isa.OpSetIndex0)
 		w.index[index], w.hasIndex[index] = w.address[w.active.First()], true
 	default:
-		if compute := scalarOp(in.Op); compute != nil {
-			for lane := range w.span() {
+		if compute := scalarOps()[in.Op]; compute != nil {
+			for m := w.active; m != 0; m &= m - 1 {
+				lane := m.First()
 				result[lane] = compute(args[0][lane], args[1][lane], args[2][lane])
 			}
 			return
 		}
-		for lane := range w.span() {
+		for lane := range w.active.All() {
 			result[lane] = w.acrossSlots(in, slot, lane)
 		}
 	}

@@ -3,6 +3,7 @@ package sim
 import (
 	"math"
 	"math/bits"
+	"sync"
 
 	"github.com/shaderdb/shaderdb/compiler/gpu"
 	"github.com/shaderdb/shaderdb/compiler/ir"
@@ -88,15 +89,18 @@ func extract[I int32 | uint32](a, offset, width uint32) uint32 {
 	return uint32(I(a) >> offset)
 }
 
-// scalarOp returns what an op does in one lane of one slot, if that is all it looks at.
-func scalarOp(op isa.Op) scalarFunc {
-	for _, family := range [...]func(isa.Op) scalarFunc{floatOp, integerOp, bitOp, comparingOp, specialOp} {
-		if f := family(op); f != nil {
-			return f
+// scalarOps has what each op does in one lane of one slot, if that is all it looks at.
+var scalarOps = sync.OnceValue(func() []scalarFunc {
+	table := make([]scalarFunc, isa.LDS(0))
+	for op := range table {
+		for _, family := range [...]func(isa.Op) scalarFunc{floatOp, integerOp, bitOp, comparingOp, specialOp} {
+			if f := family(isa.Op(op)); f != nil {
+				table[op] = f
+			}
 		}
 	}
-	return nil
-}
+	return table
+})
 
 func floatOp(op isa.Op) scalarFunc {
 	switch op {

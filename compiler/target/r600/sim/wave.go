@@ -119,7 +119,7 @@ func (w *wave) run() {
 			w.pc = int(step.Address)
 			continue
 		}
-		if err := w.env.Spend(1 + len(step.Groups)); err != nil {
+		if err := w.env.Spend(1 + int(step.Count)); err != nil {
 			w.err = err
 		}
 		w.pc++
