@@ -223,7 +223,13 @@ func (r *Reference) Recheck(c Candidate) error {
 func (t *trial) check(c Candidate) error {
 	got := t.plan.newRun(t.recipe)
 	got.env.ReadsUndefined = c.ReadsUndefined
-	switch err := got.execute(c.Executor, budgetHeadroom*t.plan.widest*(t.spent+1000), t); {
+	budget := t.plan.widest * (t.spent + 1000)
+	if t.tracker.OnlyHalves && t.tracker.Lost { // A counter of halves often stops growing, and that proves nothing.
+		budget *= budgetHeadroom / 20
+	} else {
+		budget *= budgetHeadroom
+	}
+	switch err := got.execute(c.Executor, budget, t); {
 	case errors.Is(err, gpu.ErrEndless) && t.tracker.Lost:
 		return nil
 	case err != nil:
