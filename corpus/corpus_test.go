@@ -122,7 +122,8 @@ func TestFind(t *testing.T) {
 	for _, name := range []string{"gl/a/1.shader_test", "gl/a/README", "gl/b b/deep/2.frag", "gl/.git/3.frag", "private/caf\xe9.vert"} {
 		write(t, name, "x")
 	}
-	if err := errors.Join(os.Symlink("../private", "gl/c"), os.Symlink("..", "gl/a/cycle")); err != nil {
+	if err := errors.Join(os.Symlink("../private", "gl/c"), os.Symlink("..", "gl/a/cycle"), os.Symlink("self", "gl/self"),
+		os.Symlink("../b b", "gl/a/sibling"), os.Symlink("../private", "private/back"), os.Symlink("nowhere", "gl/dangling")); err != nil {
 		t.Fatal(err)
 	}
 	for _, c := range []struct {
@@ -132,6 +133,7 @@ func TestFind(t *testing.T) {
 		{"", []string{"gl/"}, []string{"a/1.shader_test=gl/a/1.shader_test", "b b/deep/2.frag=gl/b b/deep/2.frag", "c/caf\\xe9.vert=gl/c/caf\xe9.vert"}},
 		{"", []string{"./private"}, []string{"private/caf\\xe9.vert=./private/caf\xe9.vert"}},
 		{"", []string{"gl/a/1.shader_test", "gl/a/1.shader_test"}, []string{"a/1.shader_test=gl/a/1.shader_test"}},
+		{"", []string{"gl/a"}, []string{"1.shader_test=gl/a/1.shader_test", "sibling/deep/2.frag=gl/a/sibling/deep/2.frag"}},
 		{"gl", []string{"gl/b b"}, []string{"b b/deep/2.frag=gl/b b/deep/2.frag"}},
 		{"", []string{"starter:ui/solid.shader_test"}, []string{"ui/solid.shader_test=starter:ui/solid.shader_test"}},
 	} {

@@ -24,7 +24,7 @@ func FindIn(root string, paths ...string) ([]File, error) {
 	if len(paths) == 0 {
 		paths = []string{Starter}
 	}
-	var embedded, onDisk finder
+	embedded, onDisk := finder{}, finder{entered: map[string]bool{}}
 	for _, path := range paths {
 		var err error
 		if inner, ok := starterPath(path); ok {
@@ -35,6 +35,9 @@ func FindIn(root string, paths ...string) ([]File, error) {
 		if err != nil {
 			return nil, err
 		}
+	}
+	for i := 0; i < len(onDisk.links); i++ { // which may find more
+		onDisk.addFolder(onDisk.links[i])
 	}
 	if err := onDisk.nameFrom(root); err != nil {
 		return nil, err
@@ -51,7 +54,14 @@ func FindIn(root string, paths ...string) ([]File, error) {
 type finder struct {
 	files  []File
 	common string // the deepest folder that holds every argument
+	// Symbolic links are followed, which is how people graft private corpora onto public ones. They
+	// wait until the real folders have been entered, and none is entered twice, so a loop adds nothing.
+	links   []folder
+	entered map[string]bool
 }
+
+// A folder has a path as reached from the arguments, an absolute one, and one without symbolic links.
+type folder struct{ path, abs, real string }
 
 func (f *finder) addStarter(inner string) error {
 	return fs.WalkDir(starter, inner, func(path string, entry fs.DirEntry, err error) error {
@@ -81,56 +91,69 @@ func (f *finder) addArgument(path string) error {
 		return err
 	}
 	if info.IsDir() {
-		f.widen(abs)
-		return f.addFolder(path, abs, []fs.FileInfo{info})
+		resolved, err := filepath.EvalSymlinks(abs)
+		if err == nil {
+			_, err = os.ReadDir(path) // an argument that cannot be read is a mistake, and no program
+		}
+		if err != nil {
+			return err
+		}
+		f.addFolder(folder{path, abs, resolved})
+		return f.widen(abs)
 	}
 	if !IsShader(path) {
 		return fmt.Errorf("%s: not a shader file (expected %s)", path, extensions)
 	}
-	f.widen(filepath.Dir(abs))
 	f.files = appendFile(f.files, File{Name: abs, Path: path, Size: info.Size()})
-	return nil
+	return f.widen(filepath.Dir(abs))
 }
 
-// addFolder follows symbolic links, which is how people graft private corpora onto public ones.
-// The chain of parents keeps it out of cycles.
-func (f *finder) addFolder(path, abs string, parents []fs.FileInfo) error {
-	entries, err := os.ReadDir(path)
+// addFolder lists a file or a folder that cannot be read as a program, so that it fails alone and in the open.
+func (f *finder) addFolder(parent folder) {
+	if f.entered[parent.real] {
+		return
+	}
+	f.entered[parent.real] = true
+	entries, err := os.ReadDir(parent.path)
 	if err != nil {
-		return err
+		f.files = append(f.files, File{Name: parent.abs, Path: parent.path})
 	}
 	for _, entry := range entries {
 		name := entry.Name()
 		if name[0] == '.' || entry.Type().IsRegular() && !IsShader(name) {
 			continue
 		}
-		file := File{Name: withSeparator(abs) + name, Path: withSeparator(path) + name}
+		file := File{Name: withSeparator(parent.abs) + name, Path: withSeparator(parent.path) + name}
 		info, err := os.Stat(file.Path)
 		switch {
-		case err != nil && IsShader(name):
-			f.files = append(f.files, file) // fails alone, when it is read
-		case errors.Is(err, fs.ErrNotExist):
 		case err != nil:
-			return err
+			if IsShader(name) || errors.Is(err, fs.ErrPermission) {
+				f.files = append(f.files, file)
+			}
 		case info.Mode().IsRegular() && IsShader(name):
 			file.Size = info.Size()
 			f.files = appendFile(f.files, file)
-		case info.IsDir() && !slices.ContainsFunc(parents, func(p fs.FileInfo) bool { return os.SameFile(p, info) }):
-			if err := f.addFolder(file.Path, file.Name, append(parents, info)); err != nil {
-				return err
+		case entry.IsDir():
+			f.addFolder(folder{file.Path, file.Name, withSeparator(parent.real) + name})
+		case info.IsDir():
+			if resolved, err := filepath.EvalSymlinks(file.Name); err == nil && !holds(resolved, parent.real) {
+				f.links = append(f.links, folder{file.Path, file.Name, resolved})
 			}
 		}
 	}
-	return nil
 }
 
-func (f *finder) widen(folder string) {
-	if f.common == "" {
-		f.common = folder
+func holds(outer, inner string) bool {
+	return strings.HasPrefix(withSeparator(inner), withSeparator(outer))
+}
+
+func (f *finder) widen(dir string) error {
+	for f.common = cmp.Or(f.common, dir); !holds(f.common, dir); f.common = filepath.Dir(f.common) {
+		if f.common == filepath.Dir(f.common) {
+			return fmt.Errorf("%s is not on the drive %s; link the corpora into one folder", dir, f.common)
+		}
 	}
-	for !strings.HasPrefix(withSeparator(folder), withSeparator(f.common)) {
-		f.common = filepath.Dir(f.common)
-	}
+	return nil
 }
 
 func (f *finder) nameFrom(root string) (err error) {
@@ -148,7 +171,7 @@ func (f *finder) nameFrom(root string) (err error) {
 	for i, file := range f.files {
 		name, ok := strings.CutPrefix(file.Name, prefix)
 		if !ok {
-			return fmt.Errorf("%s is outside the corpus's root, %s", file.Path, root)
+			return fmt.Errorf("%s is outside the corpus's root, %s; give a --root that holds it", file.Path, root)
 		}
 		f.files[i].Name = printableName(filepath.ToSlash(name))
 	}

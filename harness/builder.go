@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/shaderdb/shaderdb/harness/driver"
+	"github.com/shaderdb/shaderdb/harness/internal/process"
 	"github.com/shaderdb/shaderdb/harness/repo"
 	"github.com/shaderdb/shaderdb/harness/result"
 )
@@ -92,7 +93,7 @@ func IsFolder(path string) bool {
 
 func isExecutable(path string) bool {
 	info, err := os.Stat(path)
-	return err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0
+	return err == nil && info.Mode().IsRegular() && (info.Mode()&0o111 != 0 || process.Extension != "" && strings.EqualFold(filepath.Ext(path), process.Extension))
 }
 
 // Knows reports whether a name stands for a build.

@@ -78,5 +78,8 @@ func (c *countCache) refresh(ctx context.Context, b Build, opts RunOptions) (*re
 		return run, err
 	}
 	home.Trim(c.dir, cachedRuns)
-	return run, run.WriteFile(path)
+	if err := run.WriteFile(path); err != nil {
+		c.Console.Printf("the counts are not cached: %v", err)
+	}
+	return run, nil
 }

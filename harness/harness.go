@@ -46,7 +46,7 @@ func ThisBuild() (Build, error) {
 		b.stamp(info)
 	}
 	// `go run` stamps nothing, but has only just built the working tree.
-	if b.Commit == "" && strings.Contains(executable, "/go-build") {
+	if b.Commit == "" && strings.Contains(filepath.ToSlash(executable), "/go-build") {
 		if r, err := repo.Open(context.Background(), "."); err == nil {
 			b.Commit, b.Dirty = r.State(context.Background())
 		}

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -14,7 +12,6 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
-	"github.com/shaderdb/shaderdb/corpus"
 	"github.com/shaderdb/shaderdb/harness/driver"
 	"github.com/shaderdb/shaderdb/harness/result"
 	"github.com/shaderdb/shaderdb/harness/worker"
@@ -40,8 +37,11 @@ func Run(ctx context.Context, b Build, w Workload, opts RunOptions) (run *result
 		return nil, err
 	}
 	if crews[len(crews)-1].setup.Driver != nil {
-		if opts.Identify = false; opts.Emit != "" && crews[0].setup.Driver != nil { // our executable says nothing of a driver
-			return nil, errors.New("a driver does not hand out its code, so there is nothing to emit")
+		opts.Identify = false // our executable says nothing of a driver
+	}
+	if opts.Emit != "" {
+		if err := checkEmit(w.Files, crews[0].setup.Driver != nil); err != nil {
+			return nil, err
 		}
 	}
 	for _, c := range crews {
@@ -163,39 +163,6 @@ func blame(ctx context.Context, b Build, w Workload, opts RunOptions, run *resul
 		}
 	}
 	return nil
-}
-
-// emit writes a program's code to DIR/TARGET/PATH.STAGE[.VARIANT].EXTENSION.
-func emit(dir string, p *result.Program, code [][]byte) error {
-	if len(code) == 0 {
-		return nil
-	}
-	inside := path.Clean("/" + filepath.ToSlash(strings.TrimPrefix(p.Path, corpus.Starter))) // drops a leading ".."
-	for _, o := range p.Outcomes {
-		for _, s := range o.Shaders {
-			name := CodeFile(filepath.Join(dir, o.Target, inside), o.Target, s.Key)
-			if err := os.MkdirAll(filepath.Dir(name), 0o777); err != nil {
-				return err
-			}
-			if err := os.WriteFile(name, code[0], 0o666); err != nil {
-				return err
-			}
-			code = code[1:]
-		}
-	}
-	return nil
-}
-
-// CodeFile names the file for one shader's code.
-func CodeFile(stem, target string, key result.Key) string {
-	extension := "bin"
-	switch target {
-	case "spirv":
-		extension = "spv"
-	case "dxil":
-		extension = "dxil"
-	}
-	return stem + "." + strings.ReplaceAll(key.String(), " ", ".") + "." + extension
 }
 
 func machine() string {

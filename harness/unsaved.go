@@ -81,7 +81,7 @@ func (a *Archive) unsaved() (string, error) {
 	if a.URL == "" {
 		return home.Dir("unsaved", "private")
 	}
-	return home.Dir("unsaved", result.Hash(xxhash.Sum64String(a.URL)).String())
+	return home.Dir("unsaved", result.Hash(xxhash.Sum64String(store.WithoutPassword(a.URL))).String())
 }
 
 // recover stores the runs that were left in a folder. Any that cannot be stays for the next time.

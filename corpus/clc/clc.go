@@ -22,6 +22,7 @@ import (
 
 	"github.com/shaderdb/shaderdb/compiler"
 	"github.com/shaderdb/shaderdb/harness/home"
+	"github.com/shaderdb/shaderdb/internal/whole"
 )
 
 // ErrNoTools says that OpenCL C cannot be compiled on this machine.
@@ -106,10 +107,7 @@ func Compile(path, text string, options []string) (m Module, err error) {
 	if err != nil {
 		return m, err
 	}
-	cache, err := home.Dir("opencl")
-	if err != nil {
-		return m, err
-	}
+	cache, cacheErr := home.Dir("opencl")
 	run := func(program, input string, args ...string) (string, error) {
 		var out, diagnostics bytes.Buffer
 		cmd := exec.Command(program, args...)
@@ -126,19 +124,19 @@ func Compile(path, text string, options []string) (m Module, err error) {
 		}
 		return out.String(), nil
 	}
-	flags, whole := slices.Concat(clangFlags, options, []string{"-o", "-", "-"}), text
+	flags, expanded := slices.Concat(clangFlags, options, []string{"-o", "-", "-"}), text
 	if strings.Contains(text, "intel_sub_group_") {
 		// Clang's quick table of built-ins lacks Intel's, and its full header is slow.
 		flags = append(flags, "-cl-no-stdinc", "-include", "opencl-c.h", "-Dcl_intel_subgroups")
 	}
 	if includes().MatchString(text) {
-		if whole, err = run(tools.clang, text, append(flags, "-E")...); err != nil {
+		if expanded, err = run(tools.clang, text, append(flags, "-E")...); err != nil {
 			return m, err
 		}
 	}
-	key := sha256.Sum256(fmt.Appendf(nil, "%s%q%q%s", tools.identity, flags, translatorFlags, whole))
+	key := sha256.Sum256(fmt.Appendf(nil, "%s%q%q%s", tools.identity, flags, translatorFlags, expanded))
 	file := filepath.Join(cache, hex.EncodeToString(key[:20])+".spv")
-	if cached, err := os.ReadFile(file); err == nil && len(cached) > 0 && home.Touch(file) {
+	if cached, err := os.ReadFile(file); cacheErr == nil && err == nil && len(cached) > 0 && home.Touch(file) {
 		m.Text = string(cached)
 		return m, nil
 	}
@@ -146,26 +144,14 @@ func Compile(path, text string, options []string) (m Module, err error) {
 	if err != nil {
 		return m, err
 	}
-	if m.Text, err = run(tools.translator, bitcode, append(translatorFlags, "-o", "-", "-")...); err != nil {
+	if m.Text, err = run(tools.translator, bitcode, append(translatorFlags, "-o", "-", "-")...); err != nil || cacheErr != nil {
 		return m, err
 	}
 	if key[0] == 0 {
 		home.Trim(cache, maxCached) // now and then, since it lists the folder
 	}
-	return m, store(file, m.Text)
-}
-
-// store writes a file whole or not at all, since other processes may be reading it.
-func store(file, text string) error {
-	f, err := os.CreateTemp(filepath.Dir(file), "new-")
-	if err != nil {
-		return err
-	}
-	_, err = f.WriteString(text)
-	if err = errors.Join(err, f.Close()); err != nil {
-		return errors.Join(err, os.Remove(f.Name()))
-	}
-	return os.Rename(f.Name(), file)
+	_ = whole.WriteFile(file, []byte(m.Text)) // a full disk is no fault of the source
+	return m, nil
 }
 
 var (

@@ -18,9 +18,9 @@ import (
 	"strings"
 
 	"github.com/cespare/xxhash/v2"
-	"github.com/google/renameio/v2"
 
 	"github.com/shaderdb/shaderdb/harness/home"
+	"github.com/shaderdb/shaderdb/internal/whole"
 )
 
 // An API is a way to reach a driver. Its name is also that of the target which leaves the choice
@@ -177,7 +177,7 @@ func writeManifest(library string) (string, error) {
 	}
 	const kept = 256
 	home.Trim(dir, kept)
-	return path, renameio.WriteFile(path, fmt.Appendf(nil, `{"file_format_version": "1.0.0", "ICD": {"library_path": %s, "api_version": "1.3.0"}}`, quoted), 0o600)
+	return path, whole.WriteFile(path, fmt.Appendf(nil, `{"file_format_version": "1.0.0", "ICD": {"library_path": %s, "api_version": "1.3.0"}}`, quoted))
 }
 
 // Fingerprint identifies the target's libraries. There is none for the system's, which may change unseen.

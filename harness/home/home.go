@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 )
 
 // Dir returns the absolute path of a folder under SHADERDB_HOME, creating it if need be.
@@ -27,6 +28,10 @@ func root() (string, error) {
 	}
 	if os.Geteuid() == 0 {
 		return "/var/lib/shaderdb", nil
+	}
+	if runtime.GOOS == "windows" {
+		dir, err := os.UserCacheDir()
+		return filepath.Join(dir, "shaderdb"), err
 	}
 	if data := os.Getenv("XDG_DATA_HOME"); filepath.IsAbs(data) {
 		return filepath.Join(data, "shaderdb"), nil

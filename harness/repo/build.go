@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,6 +20,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/shaderdb/shaderdb/harness/home"
+	"github.com/shaderdb/shaderdb/harness/internal/process"
 )
 
 // cachedBuilds is how many executables are kept: enough for several bisections.
@@ -69,7 +71,7 @@ func (r *Repo) Build(ctx context.Context, revision, command string, starting fun
 	if err != nil {
 		return b, err
 	}
-	b.Executable = filepath.Join(builds, fmt.Sprintf("%s-%016x", tree, xxhash.Sum64String(command)))
+	b.Executable = filepath.Join(builds, fmt.Sprintf("%s-%016x%s", tree, xxhash.Sum64String(command), process.Extension))
 	if home.Touch(b.Executable) {
 		return b, nil
 	}
@@ -185,11 +187,17 @@ func (s *workshop) build(ctx context.Context, tree, command, revision string) er
 	cmd := exec.CommandContext(ctx, "sh", "-c", command)
 	cmd.Dir = s.path("source")
 	cmd.Env = append(cmd.Environ(), "OUT="+s.path("out"), "BUILD="+s.path("build"))
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) } // with its children
+	process.Isolate(cmd)
 	output, err := cmd.CombinedOutput()
 	if ctx.Err() != nil {
 		return ctx.Err()
+	}
+	// A history remembers the revisions that do not build, so the machine's faults are kept apart.
+	if cmd.ProcessState == nil {
+		return fmt.Errorf("the build command needs a POSIX shell on the PATH, such as Git for Windows has: %w", err)
+	}
+	if err != nil && regexp.MustCompile(`(?i)no space left on device|disk quota exceeded`).Match(output) {
+		return fmt.Errorf("building %s in %s: %w", revision, s.dir, syscall.ENOSPC)
 	}
 	if err != nil {
 		lines := strings.Split(string(bytes.TrimSpace(output)), "\n")

@@ -28,7 +28,7 @@ type Repo struct {
 func Open(ctx context.Context, dir string) (*Repo, error) {
 	root, err := (&Repo{Root: dir}).git(ctx, nil, "rev-parse", "--show-toplevel")
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%w; revisions need git, and a current folder inside their repository", err)
 	}
 	return &Repo{Root: root}, nil
 }
@@ -51,7 +51,7 @@ func (r *Repo) Commit(ctx context.Context, revision string) (string, error) {
 	}
 	commit, err := r.git(ctx, nil, "rev-parse", "--verify", "--quiet", "--end-of-options", revision+"^{commit}")
 	if err != nil {
-		return "", fmt.Errorf("%q is not a commit of %s", revision, r.Root)
+		return "", fmt.Errorf("%q is not a commit of %s; check its spelling, or `git fetch` it", revision, r.Root)
 	}
 	return commit, nil
 }

@@ -15,8 +15,9 @@ import (
 	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	jsonv1 "github.com/go-json-experiment/json/v1"
-	"github.com/google/renameio/v2"
 	"github.com/klauspost/compress/zstd"
+
+	"github.com/shaderdb/shaderdb/internal/whole"
 )
 
 // FileVersion is the version of the run file format. New fields do not change it; new meanings do.
@@ -48,16 +49,7 @@ func (r *Run) WriteFile(path string) error {
 	if !strings.EqualFold(filepath.Ext(path), ".json") {
 		data = zstd.EncodeTo(nil, data)
 	}
-	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
-		return os.WriteFile(path, data, 0o666) // a device or a link must not be replaced
-	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return err
-	}
-	if err := renameio.WriteFile(path, data, 0o666); err != nil {
-		return fmt.Errorf("writing %s: %w", path, err)
-	}
-	return nil
+	return whole.WriteFile(path, data)
 }
 
 // Pack returns the content of a run file.

@@ -7,9 +7,8 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 
-	"github.com/google/renameio/v2"
+	"github.com/shaderdb/shaderdb/internal/whole"
 )
 
 // Backup writes a database to a file, which appears whole or not at all. It works on any version of the schema.
@@ -19,15 +18,7 @@ func Backup(ctx context.Context, url, path string) error {
 		return err
 	}
 	defer s.Close()
-	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)))
-	if err != nil {
-		return err
-	}
-	defer file.Cleanup() //nolint:errcheck // there is only a temporary file to remove
-	if err := s.runClient(nil, file, "pg_dump", "--format=custom"); err != nil {
-		return err
-	}
-	return file.CloseAtomicallyReplace()
+	return whole.Write(path, func(file io.Writer) error { return s.runClient(nil, file, "pg_dump", "--format=custom") })
 }
 
 // Restore reads a backup into a database that has none of our tables, whole or not at all.

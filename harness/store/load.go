@@ -233,8 +233,8 @@ func loadOutcomes(ctx context.Context, tx pgx.Tx, ids []int32) (map[int32]result
 		o  result.Outcome
 		a  shaderArrays
 	)
-	rows, _ := tx.Query(ctx, `SELECT id, status, reason, command, keys, codes, ends, metrics FROM outcomes WHERE id = ANY($1)`, ids)
-	_, err := pgx.ForEachRow(rows, []any{&id, (*string)(&o.Status), &o.Reason, &o.Command, &a.keys, &a.codes, &a.ends, &a.metrics}, func() error {
+	rows, _ := tx.Query(ctx, `SELECT id, status, reason, command, keys, codes, ends, metrics, notes FROM outcomes WHERE id = ANY($1)`, ids)
+	_, err := pgx.ForEachRow(rows, []any{&id, (*string)(&o.Status), &o.Reason, &o.Command, &a.keys, &a.codes, &a.ends, &a.metrics, &a.notes}, func() error {
 		o.Shaders, a.metrics = a.unpack(), nil
 		outcomes[id] = o
 		return nil

@@ -158,10 +158,10 @@ var targetTable = sharedTable[result.Target]{
 }
 
 var outcomeTable = sharedTable[*result.Outcome]{
-	name: "outcomes", columns: []string{"status", "reason", "command", "keys", "codes", "ends", "metrics"}, scattered: true,
+	name: "outcomes", columns: []string{"status", "reason", "command", "keys", "codes", "ends", "metrics", "notes"}, scattered: true,
 	row: func(o *result.Outcome) []any {
 		a := packShaders(o.Shaders)
-		return []any{string(o.Status), o.Reason, o.Command, a.keys, a.codes, a.ends, a.metrics}
+		return []any{string(o.Status), o.Reason, o.Command, a.keys, a.codes, a.ends, a.metrics, a.notes}
 	},
 	content: func(c content, o *result.Outcome) content {
 		c = c.text(string(o.Status)).text(o.Reason).text(o.Command)
@@ -170,6 +170,7 @@ var outcomeTable = sharedTable[*result.Outcome]{
 			for _, value := range s.Values {
 				c = c.number(math.Float64bits(value))
 			}
+			c = c.text(s.Note)
 		}
 		return c
 	},
@@ -181,13 +182,19 @@ type shaderArrays struct {
 	codes   []int64
 	ends    []int32
 	metrics []float64
+	notes   []string // nil if there are none
 }
 
 func packShaders(shaders []result.Shader) shaderArrays {
-	a := shaderArrays{make([]string, 0, 3*len(shaders)), make([]int64, len(shaders)), make([]int32, len(shaders)), []float64{}}
+	a := shaderArrays{make([]string, 0, 3*len(shaders)), make([]int64, len(shaders)), make([]int32, len(shaders)), []float64{}, nil}
 	for i, s := range shaders {
 		a.keys, a.metrics = append(a.keys, s.Entry, s.Stage, s.Variant), append(a.metrics, s.Values...)
 		a.codes[i], a.ends[i] = int64(s.Code), int32(len(a.metrics))
+	}
+	if slices.ContainsFunc(shaders, func(s result.Shader) bool { return s.Note != "" }) {
+		for _, s := range shaders {
+			a.notes = append(a.notes, s.Note)
+		}
 	}
 	return a
 }
@@ -197,6 +204,9 @@ func (a shaderArrays) unpack() (shaders []result.Shader) {
 	for i, end := range a.ends {
 		key := result.Key{Entry: a.keys[3*i], Stage: a.keys[3*i+1], Variant: a.keys[3*i+2]}
 		shaders, start = append(shaders, result.Shader{Key: key, Code: result.Hash(a.codes[i]), Values: a.metrics[start:end:end]}), end
+	}
+	for i, note := range a.notes {
+		shaders[i].Note = note
 	}
 	return shaders
 }

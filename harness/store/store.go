@@ -8,8 +8,6 @@ import (
 	"fmt"
 	"net"
 	"os/exec"
-	"regexp"
-	"strings"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -57,7 +55,7 @@ func connect(ctx context.Context, url string) (_ *Store, err error) {
 		}
 		url = s.cluster.URL
 	}
-	config, err := pgxpool.ParseConfig(url)
+	config, err := parseSettings(url)
 	if err != nil {
 		return nil, err
 	}
@@ -67,7 +65,10 @@ func connect(ctx context.Context, url string) (_ *Store, err error) {
 	if s.pool, err = pgxpool.NewWithConfig(context.WithoutCancel(ctx), config); err != nil {
 		return nil, err
 	}
-	return s, s.pool.Ping(ctx)
+	if err = s.pool.Ping(ctx); err != nil && s.cluster == nil {
+		err = fmt.Errorf("%w\nCheck the server that --db or SHADERDB_DB names", err)
+	}
+	return s, err
 }
 
 func openCluster(ctx context.Context) (*cluster.Cluster, error) {
@@ -100,7 +101,7 @@ func (s *Store) Pool() *pgxpool.Pool { return s.pool }
 // It must finish before the store is closed.
 func (s *Store) Client(program string, args ...string) *exec.Cmd {
 	config := s.pool.Config().ConnConfig
-	args = append([]string{"--dbname", withoutPassword(config.ConnString())}, args...)
+	args = append([]string{"--dbname", WithoutPassword(config.ConnString())}, args...)
 	if s.cluster != nil {
 		return s.cluster.Client(program, args...)
 	}
@@ -109,15 +110,6 @@ func (s *Store) Client(program string, args ...string) *exec.Cmd {
 		cmd.Env = append(cmd.Environ(), "PGPASSWORD="+config.Password)
 	}
 	return cmd
-}
-
-// withoutPassword takes the password out of a URL or a list of settings.
-func withoutPassword(settings string) string {
-	if !strings.HasPrefix(settings, "postgres://") && !strings.HasPrefix(settings, "postgresql://") {
-		return regexp.MustCompile(`(^|\s)password\s*=\s*('(\\.|[^'\\])*'|(\\.|\S)*)`).ReplaceAllString(settings, "")
-	}
-	settings = regexp.MustCompile(`^(\w+://[^:@/]*):[^/]*@`).ReplaceAllString(settings, "$1@")
-	return regexp.MustCompile(`([?&])password=[^&]*&?`).ReplaceAllString(settings, "$1")
 }
 
 // Close disconnects. The private cluster stops once its last user has gone.

@@ -49,7 +49,7 @@ func sample(label, commit string) *result.Run {
 	run := resulttest.Run("a/1'; --.frag: FS SIMD8: inst=5 cycles=2.5", "a/1'; --.frag: FS SIMD8: cycles=7",
 		"a/twin.frag: VS: inst=3", "b/twin.frag: VS: inst=3", "c.frag: crashed: why")
 	run.Label, run.Commit, run.Build, run.Started = label, commit, 1<<63+1, time.Unix(1e9, 0).UTC()
-	run.Programs[0].CPU = time.Millisecond
+	run.Programs[0].CPU, run.Programs[0].Outcomes[0].Shaders[1].Note = time.Millisecond, "scheduled: lifo"
 	run.Targets = append(run.Targets, result.Target{Name: "other", Hardware: "h", Metrics: []result.Metric{{Name: "waves", Better: result.Higher}}})
 	run.Programs[1].Outcomes = append(run.Programs[1].Outcomes, result.Outcome{Target: "other", Status: result.Unsupported})
 	run.Timing = &result.Timing{Session: 1, Total: []float64{0.5}}
@@ -179,9 +179,10 @@ func TestPasswordsStayOutOfArguments(t *testing.T) {
 	for settings, want := range map[string]string{
 		"postgres://me:secret@db:5/x":              "postgres://me@db:5/x",
 		"postgres://db:5/x?password=secret&port=1": "postgres://db:5/x?port=1",
+		"postgres://db?sslpassword=a&password=b@c": "postgres://db",
 		`host=db password = 'a \' secret' user=me`: "host=db user=me",
 	} {
-		if got := withoutPassword(settings); got != want {
+		if got := WithoutPassword(settings); got != want {
 			t.Errorf("%s: got %s", settings, got)
 		}
 	}

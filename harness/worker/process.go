@@ -10,9 +10,9 @@ import (
 	"os/exec"
 	"strings"
 	"sync"
-	"syscall"
 	"time"
 
+	child "github.com/shaderdb/shaderdb/harness/internal/process"
 	"github.com/shaderdb/shaderdb/harness/result"
 )
 
@@ -46,11 +46,10 @@ func startProcess(c Config, service string) (*process, error) {
 	}
 	// With one thread the collector's work is part of each job's time, and N workers need N cores.
 	p.cmd.Env = append(append(os.Environ(), "GOMAXPROCS=1"), c.Env...)
-	p.cmd.ExtraFiles = []*os.File{theirIn, theirOut}
 	p.cmd.Stdout, p.cmd.Stderr = &p.printed, &p.printed
 	p.cmd.WaitDelay = time.Second
-	// Ctrl-C is for the supervisor, which must not mistake it for a crash.
-	p.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	child.Isolate(p.cmd)
+	bequeath(p.cmd, theirIn, theirOut)
 	if err := c.Core.start(p.cmd); err != nil {
 		return nil, errors.Join(err, requests.Close(), answers.Close())
 	}
@@ -59,10 +58,14 @@ func startProcess(c Config, service string) (*process, error) {
 
 // exchange runs talk, which reads and writes the pipes, until the context or the process's patience ends.
 func (p *process) exchange(ctx context.Context, talk func() error) error {
-	setDeadline := func(t time.Time) { _, _ = p.requests.SetDeadline(t), p.answers.SetDeadline(t) } // pipes support them
-	setDeadline(time.Now().Add(p.patience))
-	defer context.AfterFunc(ctx, func() { setDeadline(time.Now()) })()
-	return talk()
+	ctx, cancel := context.WithTimeout(ctx, p.patience)
+	defer cancel()
+	// Closing the pipes wakes talk on every system, whereas Windows' have no deadlines.
+	spare := context.AfterFunc(ctx, func() { _, _ = p.requests.Close(), p.answers.Close() })
+	if err := talk(); spare() {
+		return err
+	}
+	return os.ErrDeadlineExceeded
 }
 
 // stop ends the process. One that has hung up is given a moment to finish dying by itself,

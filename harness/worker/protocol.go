@@ -2,9 +2,10 @@
 // memory is the only one lost.
 //
 // A worker is any executable that answers `EXECUTABLE internal worker SERVICE`. It reads gob
-// values from descriptor 3 and writes them to descriptor 4, which leaves its standard streams to
-// whatever a compiler or a driver prints. Gob matches fields by name, so builds that differ by
-// added or removed fields still talk; a service's version changes only when a meaning does.
+// values from descriptor 3 and writes them to descriptor 4 (on Windows, two handles that a
+// variable names), which leaves its standard streams to whatever a compiler or a driver prints.
+// Gob matches fields by name, so builds that differ by added or removed fields still talk;
+// a service's version changes only when a meaning does.
 //
 //	supervisor            worker
 //	                   <- hello: protocol, service and version
@@ -24,11 +25,7 @@ import (
 	"github.com/shaderdb/shaderdb/harness/result"
 )
 
-const (
-	protocolVersion = 1
-	requestFD       = 3
-	answerFD        = 4
-)
+const protocolVersion = 1
 
 // A Service is a kind of work. A worker is given a Setup, describes itself with an About, and
 // turns each Job into a Reply.

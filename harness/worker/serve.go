@@ -11,8 +11,6 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/shaderdb/shaderdb/compiler"
 	"github.com/shaderdb/shaderdb/harness/result"
 )
@@ -20,8 +18,8 @@ import (
 // Serve makes this process a worker until its supervisor hangs up. It calls open for the
 // function that does the jobs, and again after a panic, which may have left that one's state corrupt.
 func (s Service[Setup, About, Job, Reply]) Serve(open func(Setup) (About, func(Job) Reply, error)) error {
-	in := gob.NewDecoder(os.NewFile(requestFD, "requests"))
-	w := &server[Reply]{out: gob.NewEncoder(os.NewFile(answerFD, "answers"))}
+	theirs, ours := inherited()
+	in, w := gob.NewDecoder(theirs), &server[Reply]{out: gob.NewEncoder(ours)}
 	var first opening[Setup]
 	if err := errors.Join(w.out.Encode(hello{protocolVersion, s.Name, s.Version}), in.Decode(&first)); err != nil {
 		return fmt.Errorf("a worker needs a supervisor: %w", err)
@@ -119,11 +117,4 @@ func (w *server[Reply]) watch(limits Limits) {
 		}
 		w.mu.Unlock()
 	}
-}
-
-// CPUTime returns the processor time that all threads of this process have used.
-func CPUTime() time.Duration {
-	var t unix.Timespec
-	_ = unix.ClockGettime(unix.CLOCK_PROCESS_CPUTIME_ID, &t) // fails only for a clock that does not exist
-	return time.Duration(t.Nano())
 }

@@ -1,3 +1,5 @@
+//go:build unix
+
 package cluster
 
 import (
@@ -13,7 +15,7 @@ import (
 )
 
 // ErrNotInstalled says that PostgreSQL's server programs are nowhere to be found.
-var ErrNotInstalled = errors.New("PostgreSQL is not installed: run scripts/install-postgres, name a server with --db, or use run files (--no-db -o FILE)")
+var ErrNotInstalled = errors.New("PostgreSQL is not installed: install its server (the package postgresql, or scripts/install-postgres in a clone), name a server with --db, or use run files (--no-db -o FILE)")
 
 // findPrograms returns the folder of the server programs that can open data of a major version,
 // or of the newest if version is empty.
@@ -23,7 +25,8 @@ func findPrograms(home, version string) (string, error) {
 		found = append(found, dir)
 	}
 	for _, place := range []struct{ root, pattern string }{
-		{"/usr/lib/postgresql", "*/bin"}, {"/usr", "pgsql-*/bin"}, {"/opt/homebrew/opt", "postgresql*/bin"},
+		{"/usr/lib/postgresql", "*/bin"}, {"/usr", "pgsql-*/bin"},
+		{"/opt/homebrew/opt", "postgresql*/bin"}, {"/usr/local/opt", "postgresql*/bin"},
 		{unpacked(), "usr/lib/postgresql/*/bin"},
 	} {
 		matches := globIn(place.root, place.pattern)
