@@ -33,8 +33,8 @@ and hold the outcome against the policy in ` + config.Name + `. HEAD is the work
 With only options to compare, BASE may be left out too: both sides are then this program.
 
 ` + aboutBuildNames,
-		Example: `  shaderdb ab HEAD                           uncommitted changes
-  shaderdb ab --merge-base origin/main       this branch
+		Example: `  shaderdb ab HEAD                      # uncommitted changes
+  shaderdb ab --merge-base origin/main  # this branch
   shaderdb ab --head-disable ` + demoPass + `
   shaderdb ab ./old ./new --corpus shaders --rounds 0
   shaderdb ab -t gl --head-env AMD_DEBUG=useaco --corpus shaders`,
@@ -90,16 +90,15 @@ With only options to compare, BASE may be left out too: both sides are then this
 		if err != nil {
 			return err
 		}
+		var fileErr error
 		if dir := output.folder; dir != "" {
-			if err := errors.Join(base.WriteFile(filepath.Join(dir, "base.run")), head.WriteFile(filepath.Join(dir, "head.run"))); err != nil {
-				return err
-			}
+			fileErr = cmp.Or(base.WriteFile(filepath.Join(dir, "base.run")), head.WriteFile(filepath.Join(dir, "head.run")))
 		}
 		comparison, decision, err := p.Policy.Judge(base, head, true, time.Now())
 		if err != nil {
 			return err
 		}
-		return output.write(cmd.OutOrStdout(), comparison, decision)
+		return cmp.Or(fileErr, output.write(cmd.OutOrStdout(), comparison, decision))
 	}
 	return cmd
 }

@@ -19,7 +19,9 @@ func alertsCommand() *cobra.Command {
 		Use:   "alerts",
 		Short: "List, bisect and acknowledge the regressions of a tracked branch",
 		Long:  "List the open alerts of a tracked branch. The exit status is 1 if there are any.",
-		Args:  arguments(0, 0),
+		Example: `  shaderdb alerts
+  shaderdb alerts --all --branch origin/main`,
+		Args: arguments(0, 0),
 	}
 	cmd.Flags().BoolVar(&all, "all", false, "also list those that were acknowledged or reverted")
 	onHistory(cmd, func(_ *historyFlags, h *trend.History, _ []string) error {
@@ -50,7 +52,11 @@ func onHistory(cmd *cobra.Command, act func(source *historyFlags, h *trend.Histo
 func ackCommand() *cobra.Command {
 	var note string
 	var all bool
-	cmd := &cobra.Command{Use: "ack ALERT... | --all", Short: "Accept alerts, so that they no longer set the exit status"}
+	cmd := &cobra.Command{
+		Use:     "ack ALERT... | --all",
+		Short:   "Accept alerts, so that they no longer set the exit status",
+		Example: `  shaderdb alerts ack step-6f5c -m "Needed for correctness"`,
+	}
 	cmd.Flags().StringVarP(&note, "message", "m", "", "the `reason`")
 	cmd.Flags().BoolVar(&all, "all", false, "accept every open alert")
 	cmd.Args = func(cmd *cobra.Command, args []string) error {
@@ -78,7 +84,12 @@ func ackCommand() *cobra.Command {
 }
 
 func reopenCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "reopen ALERT...", Short: "Take acknowledgements back", Args: arguments(1, math.MaxInt)}
+	cmd := &cobra.Command{
+		Use:     "reopen ALERT...",
+		Short:   "Take acknowledgements back",
+		Example: "  shaderdb alerts reopen step-6f5c",
+		Args:    arguments(1, math.MaxInt),
+	}
 	onHistory(cmd, func(source *historyFlags, h *trend.History, ids []string) error {
 		alerts, err := h.Named(ids)
 		s, _ := source.archive.Store(cmd.Context()) // the history came from it
@@ -101,7 +112,8 @@ func bisectAlertCommand() *cobra.Command {
 		Long: `Measure commits in an alert's range until one is to blame for its first change. They join the history,
 so give the same corpus and targets as to shaderdb nightly. The exit status is 3 if commits that
 cannot be measured leave several candidates.`,
-		Args: arguments(1, 1),
+		Example: "  shaderdb alerts bisect step-6f5c --rounds 0",
+		Args:    arguments(1, 1),
 	}
 	settings.add(cmd.Flags())
 	onHistory(cmd, func(source *historyFlags, h *trend.History, ids []string) error {

@@ -16,6 +16,7 @@ import (
 	"github.com/shaderdb/shaderdb/corpus"
 	"github.com/shaderdb/shaderdb/harness"
 	"github.com/shaderdb/shaderdb/harness/result"
+	"github.com/shaderdb/shaderdb/internal/whole"
 )
 
 func compileCommand() *cobra.Command {
@@ -53,7 +54,7 @@ The compiler runs in this process, so a debugger or a panic's trace shows it.`,
 			return err
 		}
 		if output != "" && len(described) > 1 {
-			return errors.New("-o needs a single target")
+			return errors.New("-o needs a single target; name one with -t")
 		}
 		d := &dumper{out: cmd.OutOrStdout(), wanted: dump, page: page}
 		opts := harness.CompilerOptions(options.options(), targetNames(targets))
@@ -150,7 +151,7 @@ func writeCode(output string, t compiler.TargetResult, o result.Outcome) error {
 		if len(t.Binaries) > 1 {
 			name = harness.CodeFile(strings.TrimSuffix(output, ".bin"), t.Target, o.Shaders[i].Key)
 		}
-		if err := os.WriteFile(name, b.Code, 0o666); err != nil {
+		if err := whole.WriteFile(name, b.Code); err != nil {
 			return err
 		}
 	}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/shaderdb/shaderdb/harness"
 	"github.com/shaderdb/shaderdb/reports"
-	"github.com/shaderdb/shaderdb/reports/render"
 )
 
 // demoPass helps nearly every application, so the starter corpus shows its loss as significant.
@@ -18,7 +17,9 @@ func demoCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "demo",
 		Short: "Store two runs of the starter corpus, one with a pass switched off, and report the regression",
-		Args:  arguments(0, 0),
+		Example: `  shaderdb demo
+  shaderdb demo --disable unroll`,
+		Args: arguments(0, 0),
 	}
 	archive := archiveFlag(cmd)
 	cmd.Flags().StringVar(&pass, "disable", demoPass, "the `pass` to switch off")
@@ -48,7 +49,7 @@ func demoCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		output := reportFlags{format: render.Formats[0], rows: defaultRows}
+		output := reportFlags{format: new(formatFlag), rows: defaultRows}
 		return output.write(cmd.OutOrStdout(), reports.Compare(sides[0], sides[1], reports.Options{OptionsMayDiffer: true}), nil)
 	}
 	return cmd

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -12,16 +11,21 @@ import (
 	"github.com/shaderdb/shaderdb/compiler"
 	"github.com/shaderdb/shaderdb/harness"
 	"github.com/shaderdb/shaderdb/harness/result"
+	"github.com/shaderdb/shaderdb/internal/whole"
 	"github.com/shaderdb/shaderdb/reports/render"
 )
 
-func checkDump(wanted []string) error {
+func dumpChoices() []string {
 	known := []string{"asm", "ir", "times", "all"}
 	for _, pass := range compiler.Passes() {
 		known = append(known, pass.Name)
 	}
+	return known
+}
+
+func checkDump(wanted []string) error {
 	for _, what := range wanted {
-		if !slices.Contains(known, what) {
+		if known := dumpChoices(); !slices.Contains(known, what) {
 			return fmt.Errorf("cannot dump %q; the choices are %s", what, strings.Join(known, ", "))
 		}
 	}
@@ -100,5 +104,5 @@ func (d *dumper) writePage(title string) error {
 	if err := render.WritePasses(&html, title, d.steps); err != nil {
 		return err
 	}
-	return os.WriteFile(d.page, html.Bytes(), 0o666)
+	return whole.WriteFile(d.page, html.Bytes())
 }

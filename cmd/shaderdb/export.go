@@ -17,6 +17,8 @@ func exportCommand() *cobra.Command {
 		Short: "Write stored runs to run files",
 		Long: `Write stored runs to run files, which shaderdb import reads. A RUN is a number, a label or a git revision.
 PATH is a file if it ends in .run or .json, and otherwise a folder, which gets NUMBER.run for each.`,
+		Example: `  shaderdb export before -o before.run
+  shaderdb export --all -o runs`,
 	}
 	archive := archiveFlag(cmd)
 	cmd.Flags().StringVarP(&output, "output", "o", ".", "write to this `path`")

@@ -1,12 +1,16 @@
 package main
 
 import (
+	"context"
 	"os"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/shaderdb/shaderdb/corpus"
+	"github.com/shaderdb/shaderdb/harness"
 	"github.com/shaderdb/shaderdb/harness/result"
+	"github.com/shaderdb/shaderdb/harness/verify"
 	"github.com/shaderdb/shaderdb/harness/worker"
 )
 
@@ -39,5 +43,46 @@ func fakeCompiler() {
 	}
 	_ = worker.Service[setup, about, job, reply]{Name: "compile", Version: 1}.Serve(func(setup) (about, func(job) reply, error) {
 		return about{[]result.Target{{Name: "gpu", Metrics: []result.Metric{{Name: "inst", Better: result.Lower}}}}}, compile, nil
+	})
+}
+
+// otherCompiler stands for a commit at which the real compiler gave other code. It passes every job on
+// to shaderdb, with the pass $WITHOUT switched off, and with spilling forced if $SPILL is set.
+func otherCompiler() {
+	type (
+		setup struct {
+			Targets                     []string
+			Target                      string
+			Options                     result.Options
+			TimePasses, Trace, Identify bool
+		}
+		job   struct{ Path, Text string }
+		reply struct {
+			Hash      result.Hash
+			Outcomes  []result.Outcome
+			Compiling time.Duration
+			Steps     []harness.Step
+			Verdict   verify.Verdict
+			Outcome   *result.Outcome
+		}
+	)
+	alter := func(s setup) setup {
+		s.Options.Disable, s.Options.ForceSpill = append(s.Options.Disable, strings.Fields(os.Getenv("WITHOUT"))...), os.Getenv("SPILL") != ""
+		return s
+	}
+	if name := os.Args[len(os.Args)-1]; name == "compile" {
+		relay(worker.Service[setup, struct{ Targets []result.Target }, job, reply]{Name: name, Version: 1}, alter)
+	} else {
+		relay(worker.Service[setup, bool, job, reply]{Name: name, Version: 1}, alter)
+	}
+}
+
+func relay[Setup, About, Job, Reply any](s worker.Service[Setup, About, Job, Reply], alter func(Setup) Setup) {
+	_ = s.Serve(func(setup Setup) (About, func(Job) Reply, error) {
+		client, about, err := s.Start(context.Background(), worker.Config{Executable: "shaderdb"}, alter(setup))
+		return about, func(j Job) Reply {
+			answers, _ := client.Do(context.Background(), []Job{j})
+			return answers[0].Reply
+		}, err
 	})
 }

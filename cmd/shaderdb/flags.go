@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -90,11 +91,35 @@ func archiveFlag(cmd *cobra.Command) *harness.Archive {
 	return archive
 }
 
+// A formatFlag holds one of some names.
+type formatFlag struct {
+	names  []string
+	chosen int
+}
+
+// addFormatFlag defines --format, whose default is the first name.
+func addFormatFlag(flags *pflag.FlagSet, names ...string) *formatFlag {
+	f := &formatFlag{names: names}
+	flags.Var(f, "format", "print in this `format`: "+strings.Join(names, ", "))
+	return f
+}
+
+func (f *formatFlag) String() string { return f.names[f.chosen] }
+func (f *formatFlag) Type() string   { return "format" }
+
+func (f *formatFlag) Set(name string) error {
+	if !slices.Contains(f.names, name) {
+		return fmt.Errorf("the formats are %s", strings.Join(f.names, ", "))
+	}
+	f.chosen = slices.Index(f.names, name)
+	return nil
+}
+
 // arguments accepts from least to most arguments, and otherwise shows the command's form.
 func arguments(least, most int) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		if len(args) < least || len(args) > most {
-			return fmt.Errorf("usage: %s", cmd.UseLine())
+			return usageError{fmt.Errorf("usage: %s", cmd.UseLine()), cmd}
 		}
 		return nil
 	}

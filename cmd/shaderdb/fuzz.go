@@ -20,7 +20,8 @@ func fuzzCommand() *cobra.Command {
 		Short: "Verify random, well-defined programs",
 		Long: `Write random GLSL programs, and compare each one's code with its unoptimized IR as verify does.
 A seed always gives the same program. Those that fail are saved, for shaderdb reduce.`,
-		Args: arguments(0, 0),
+		Example: "  shaderdb fuzz -t xe -n 200 --seed 1000",
+		Args:    arguments(0, 0),
 	}
 	flags := cmd.Flags()
 	checks.add(flags)

@@ -31,6 +31,8 @@ and 3 if the runs are incomplete or cannot be compared.
 
 ` + aboutRunNames + `
 If they are revisions that have no stored runs, or drivers, they are built and measured as by ab, without timing.`,
+		Example: `  shaderdb gate before after
+  shaderdb gate base.run head.run --policy strict.toml -o report`,
 		Args: arguments(2, 2),
 	}
 	flags, archive := cmd.Flags(), archiveFlag(cmd)

@@ -17,7 +17,6 @@ import (
 func historyCommand() *cobra.Command {
 	var (
 		targets, metrics []string
-		format           string
 		rows             int
 	)
 	cmd := &cobra.Command{
@@ -31,17 +30,14 @@ and the alerts. The exit status is 1 if any of those is open.`,
 	flags, source := cmd.Flags(), addHistoryFlags(cmd)
 	flags.StringSliceVarP(&targets, "target", "t", nil, "show only these `targets`")
 	flags.StringSliceVarP(&metrics, "metric", "m", nil, "show only these `metrics`; "+trend.CompileTime+" is compile time")
-	flags.StringVar(&format, "format", "text", "text, json or csv")
+	format := addFormatFlag(flags, "text", "json", "csv")
 	flags.IntVar(&rows, "rows", defaultRows, "show at most `N` rows of each list, or all if 0")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		write := map[string]func(io.Writer, *trend.History) error{
 			"text": func(w io.Writer, h *trend.History) error { return render.History(w, h, max(rows, 0), len(metrics) > 0) },
 			"json": render.HistoryJSON, "csv": render.HistoryCSV,
-		}[format]
-		if write == nil {
-			return fmt.Errorf("unknown format %q; the formats are text, json, csv", format)
-		}
+		}[format.String()]
 		defer source.archive.Close()
 		source.scope = strings.Join(args, "")
 		h, err := source.load(cmd.Context())

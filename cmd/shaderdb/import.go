@@ -17,7 +17,13 @@ import (
 
 func importCommand() *cobra.Command {
 	var label, commit, target string
-	cmd := &cobra.Command{Use: "import FILE...", Short: "Store run files, Mesa's logs and Fossilize's CSVs in the database", Args: arguments(1, math.MaxInt)}
+	cmd := &cobra.Command{
+		Use:   "import FILE...",
+		Short: "Store run files, Mesa's logs and Fossilize's CSVs in the database",
+		Example: `  shaderdb import before.run
+  shaderdb import iris.log -t iris --label before --commit 4e4605b7`,
+		Args: arguments(1, math.MaxInt),
+	}
 	archive := archiveFlag(cmd)
 	cmd.Flags().StringVar(&label, "label", "", "a `name` by which to find the runs, in place of their own")
 	cmd.Flags().StringVar(&commit, "commit", "", "the `hash` of the commit that they measured")

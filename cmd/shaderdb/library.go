@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -12,6 +11,7 @@ import (
 	"github.com/shaderdb/shaderdb/compiler"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/corpus"
+	"github.com/shaderdb/shaderdb/internal/whole"
 )
 
 func libraryCommand() *cobra.Command {
@@ -54,7 +54,7 @@ func writeIR(file string, p *ir.Program) error {
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(file, data, 0o666)
+	return whole.WriteFile(file, data)
 }
 
 // linkLibraries puts the libraries in some files before those that a program has.

@@ -8,8 +8,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
+	"os/exec"
 	"os/signal"
+	"runtime"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -30,48 +34,69 @@ func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)
 func rootCommand() *cobra.Command {
 	cobra.EnableCommandSorting = false
 	root := &cobra.Command{
-		Use:           "shaderdb",
-		Short:         "Compile shader corpora and report what a compiler change did to them",
+		Use:   "shaderdb",
+		Short: "Compile shader corpora and report what a compiler change did to them",
+		Example: `  shaderdb demo                        # two runs of the built-in corpus, and a report
+  shaderdb run shaders --label before  # compile a corpus, and store the run
+  shaderdb ab HEAD                     # judge the uncommitted changes`,
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(
-		demoCommand(),
-		runCommand(),
-		reportCommand(),
-		abCommand(),
-		gateCommand(),
-		explainCommand(),
-		bisectCommand(),
-		compileCommand(),
-		libraryCommand(),
-		verifyCommand(),
-		fuzzCommand(),
-		reduceCommand(),
-		nightlyCommand(),
-		historyCommand(),
-		alertsCommand(),
-		serveCommand(),
-		workerCommand(),
-		mergeCommand(),
-		runsCommand(),
-		importCommand(),
-		exportCommand(),
-		pruneCommand(),
-		backupCommand(),
-		restoreCommand(),
-		psqlCommand(),
-		targetsCommand(),
-		internalCommand(),
-	)
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, cmd := range commands {
+			cmd.GroupID = title
+			root.AddCommand(cmd)
+		}
+	}
+	group("Measure and compare", demoCommand(), runCommand(), reportCommand(), abCommand(), gateCommand(), explainCommand(), bisectCommand())
+	group("Work on the compiler", compileCommand(), libraryCommand(), verifyCommand(), fuzzCommand(), reduceCommand(), targetsCommand())
+	group("Track a branch", nightlyCommand(), historyCommand(), alertsCommand(), serveCommand())
+	group("Use many machines", workerCommand(), mergeCommand())
+	group("Keep runs", runsCommand(), importCommand(), exportCommand(), pruneCommand(), backupCommand(), restoreCommand(), psqlCommand())
+	root.AddCommand(internalCommand())
+
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return usageError{err, cmd} })
+	root.SetVersionTemplate("shaderdb {{.Version}}\n")
+	version := version()
+	walk(root, func(cmd *cobra.Command) {
+		cmd.Version = version
+		completeFlags(cmd)
+	})
 	return root
+}
+
+func walk(cmd *cobra.Command, visit func(*cobra.Command)) {
+	visit(cmd)
+	for _, child := range cmd.Commands() {
+		walk(child, visit)
+	}
+}
+
+// version is the one that the Go tool stamped: a tag, or else the commit's date and hash.
+func version() string {
+	number := "(devel)"
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		number = info.Main.Version
+	}
+	return fmt.Sprintf("%s %s/%s %s", number, runtime.GOOS, runtime.GOARCH, runtime.Version())
+}
+
+// A usageError is a mistake in the form of a command line.
+type usageError struct {
+	error
+	cmd *cobra.Command
 }
 
 func main() {
 	// A first signal cancels the command, which cleans up; a second one kills it.
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop)
-	os.Exit(int(statusOf(ctx, rootCommand().ExecuteContext(ctx))))
+	cmd, err := rootCommand().ExecuteContextC(ctx)
+	if err != nil && !cmd.HasParent() { // an unknown command
+		err = usageError{err, cmd}
+	}
+	os.Exit(int(statusOf(ctx, err)))
 }
 
 func statusOf(ctx context.Context, err error) exitStatus {
@@ -83,6 +108,26 @@ func statusOf(ctx context.Context, err error) exitStatus {
 		fmt.Fprintln(os.Stderr, "shaderdb: interrupted")
 		return statusIncomplete
 	}
-	fmt.Fprintln(os.Stderr, "shaderdb:", err)
+	fmt.Fprintf(os.Stderr, "shaderdb: %v\n%s", err, advice(err))
 	return statusUsage
+}
+
+// advice says what to do about the errors of libraries and of the system, which know nothing of this program.
+func advice(err error) string {
+	if mistake, ok := errors.AsType[usageError](err); ok {
+		return "See `" + mistake.cmd.CommandPath() + " --help`.\n"
+	}
+	switch {
+	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT), errors.Is(err, syscall.EFBIG):
+		return "Free some space, or write elsewhere; SHADERDB_HOME moves the database and the caches.\n"
+	case errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.EROFS):
+		return "Check the permissions of that path, or choose another.\n"
+	case errors.Is(err, fs.ErrNotExist):
+		if dir, err := os.Getwd(); err == nil {
+			return "Check the path; a relative one starts from " + dir + ".\n"
+		}
+	case errors.Is(err, exec.ErrNotFound):
+		return "Install that program, or add its folder to the PATH.\n"
+	}
+	return ""
 }

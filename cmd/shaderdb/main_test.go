@@ -13,14 +13,16 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"shaderdb": main, "fakecompiler": fakeCompiler})
+	testscript.Main(m, map[string]func(){"shaderdb": main, "fakecompiler": fakeCompiler, "othercompiler": otherCompiler})
 }
 
 // TestScripts runs the sessions in testdata. In them, `exits N ARGS...` runs shaderdb and checks its status,
 // and `await COMMAND...` repeats a command until it succeeds.
-func TestScripts(t *testing.T) {
+func TestScripts(t *testing.T) { runScripts(t, "testdata") }
+
+func runScripts(t *testing.T, dir string) {
 	testscript.Run(t, testscript.Params{
-		Dir: "testdata",
+		Dir: dir,
 		Setup: func(env *testscript.Env) error {
 			home := filepath.Join(env.WorkDir, "home")
 			cache, _ := os.UserCacheDir() // where PostgreSQL may have been unpacked

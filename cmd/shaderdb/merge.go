@@ -12,10 +12,11 @@ import (
 func mergeCommand() *cobra.Command {
 	var output string
 	cmd := &cobra.Command{
-		Use:   "merge -o FILE SHARD...",
-		Short: "Join the run files of all the shards of a run",
-		Long:  "Join the run files of all the shards of a run, without a database. The exit status is 3 if one is missing.",
-		Args:  arguments(1, math.MaxInt),
+		Use:     "merge -o FILE SHARD...",
+		Short:   "Join the run files of all the shards of a run",
+		Long:    "Join the run files of all the shards of a run, without a database. The exit status is 3 if one is missing.",
+		Example: "  shaderdb merge -o whole.run shard-1.run shard-2.run",
+		Args:    arguments(1, math.MaxInt),
 	}
 	cmd.Flags().StringVarP(&output, "output", "o", "", "save the run in this `file`")
 	_ = cmd.MarkFlagRequired("output") // it exists

@@ -24,6 +24,8 @@ func pruneCommand() *cobra.Command {
 		Long: `List the runs that are older than some days, or with --yes, delete them. These stay whatever their age:
 runs with a label, and of each tracked branch its first, last, reference and baseline commits, the ends
 of its open alerts, and its last measured commit of each week. Nothing else ever deletes a run.`,
+		Example: `  shaderdb prune --older-than 90
+  shaderdb prune --older-than 90 --yes`,
 		Args: arguments(0, 0),
 	}
 	flags, archive := cmd.Flags(), archiveFlag(cmd)

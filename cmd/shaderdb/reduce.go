@@ -3,11 +3,11 @@ package main
 import (
 	"errors"
 	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/shaderdb/shaderdb/harness"
+	"github.com/shaderdb/shaderdb/internal/whole"
 )
 
 func reduceCommand() *cobra.Command {
@@ -20,7 +20,8 @@ func reduceCommand() *cobra.Command {
 		Short: "Shrink a shader that crashes the compiler or is miscompiled",
 		Long: `Remove and simplify parts of a file for as long as verify fails on it in the same way: with the
 same crash or error, or with a wrong answer from the same pass. Print what is left, even if interrupted.`,
-		Args: arguments(1, 1),
+		Example: "  shaderdb reduce broken.shader_test -t xe -o small.shader_test",
+		Args:    arguments(1, 1),
 	}
 	checks.add(cmd.Flags())
 	cmd.Flags().StringVarP(&output, "output", "o", "", "write the result to this `file`")
@@ -32,7 +33,7 @@ same crash or error, or with a wrong answer from the same pass. Print what is le
 		}
 		reduced, err := harness.Reduce(cmd.Context(), build, w, args[0])
 		if output != "" && reduced != "" {
-			return errors.Join(err, os.WriteFile(output, []byte(reduced), 0o666))
+			return errors.Join(err, whole.WriteFile(output, []byte(reduced)))
 		}
 		fmt.Fprint(cmd.OutOrStdout(), reduced)
 		return err

@@ -2,9 +2,7 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"runtime/debug"
 	"time"
@@ -12,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/shaderdb/shaderdb/internal/whole"
 	"github.com/shaderdb/shaderdb/reports"
 	"github.com/shaderdb/shaderdb/reports/gate"
 	"github.com/shaderdb/shaderdb/reports/render"
@@ -29,7 +28,9 @@ func reportCommand() *cobra.Command {
 		Use:   "report BEFORE AFTER",
 		Short: "Show what changed between two runs",
 		Long:  "Show what changed between two runs, and whether it is significant.\n\n" + aboutRunNames,
-		Args:  arguments(2, 2),
+		Example: `  shaderdb report before after
+  shaderdb report old.log new.log --format shader-db`,
+		Args: arguments(2, 2),
 	}
 	flags, archive := cmd.Flags(), archiveFlag(cmd)
 	output.add(flags)
@@ -56,7 +57,7 @@ func reportCommand() *cobra.Command {
 
 // reportFlags say how a report is written.
 type reportFlags struct {
-	format render.Format
+	format *formatFlag
 	rows   int
 	folder string
 
@@ -66,11 +67,11 @@ type reportFlags struct {
 const defaultRows = 10
 
 func (f *reportFlags) add(flags *pflag.FlagSet) {
-	f.format = render.Formats[0]
-	flags.Func("format", "print in this `format`: "+render.FormatNames()+" (default text)", func(name string) (err error) {
-		f.format, err = render.FindFormat(name)
-		return err
-	})
+	var names []string
+	for _, format := range render.Formats {
+		names = append(names, format.Name)
+	}
+	f.format = addFormatFlag(flags, names...)
 	flags.IntVar(&f.rows, "rows", defaultRows, "show at most `N` rows of each list, or all if 0")
 	flags.BoolVarP(&f.summaryOnly, "summary-only", "s", false, "do not list the shaders that were helped and hurt")
 	flags.BoolVarP(&f.changesOnly, "changes-only", "c", false, "leave out the metrics that did not change")
@@ -80,14 +81,13 @@ func (f *reportFlags) add(flags *pflag.FlagSet) {
 // write prints a comparison, with the gate's decision if there is one, and returns the exit status that they call for.
 func (f *reportFlags) write(stdout io.Writer, c *reports.Comparison, decision *gate.Decision) error {
 	report := render.Report{Comparison: c, Gate: decision, Rows: max(f.rows, 0), SummaryOnly: f.summaryOnly, ChangesOnly: f.changesOnly, Now: time.Now()}
-	if f.folder != "" {
-		for _, format := range render.Formats {
-			if err := writeReportFile(f.folder, format, report); err != nil {
-				return fmt.Errorf("writing the report: %w", err)
-			}
+	var fileErr error // which must not cost the verdict
+	for _, format := range render.Formats {
+		if f.folder != "" && fileErr == nil {
+			fileErr = whole.Write(filepath.Join(f.folder, "report."+format.Extension), func(w io.Writer) error { return format.Write(w, report) })
 		}
 	}
-	switch err := f.format.Write(stdout, report); {
+	switch err := errors.Join(fileErr, render.Formats[f.format.chosen].Write(stdout, report)); {
 	case err != nil:
 		return err
 	case decision != nil && decision.Status == gate.Regression:
@@ -96,15 +96,4 @@ func (f *reportFlags) write(stdout io.Writer, c *reports.Comparison, decision *g
 		return statusIncomplete
 	}
 	return nil
-}
-
-func writeReportFile(folder string, format render.Format, report render.Report) error {
-	if err := os.MkdirAll(folder, 0o777); err != nil {
-		return err
-	}
-	file, err := os.Create(filepath.Join(folder, "report."+format.Extension))
-	if err != nil {
-		return err
-	}
-	return errors.Join(format.Write(file, report), file.Close())
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 	"time"
@@ -27,18 +26,21 @@ var runFormats = map[string]func(*result.Run, io.Writer) error{
 
 func runCommand() *cobra.Command {
 	var (
-		work                                       workloadFlags
-		options                                    optionFlags
-		output, label, commit, emit, shard, format string
-		configPath                                 string
-		noDB                                       bool
-		queued                                     int
+		work                               workloadFlags
+		options                            optionFlags
+		output, label, commit, emit, shard string
+		configPath                         string
+		noDB                               bool
+		queued                             int
 	)
 	cmd := &cobra.Command{
 		Use:   "run [PATH...]",
 		Short: "Compile a corpus and store its statistics",
 		Long: `Compile the shaders under each PATH, or the starter corpus, and store the run in PostgreSQL.
 A shader that fails, panics or hangs is recorded with its reason, and the run goes on.`,
+		Example: `  shaderdb run shaders -t xe --label before
+  shaderdb run shaders --no-db -o after.run --disable unroll
+  shaderdb run shaders -t gl --no-db --format shader-db >new.log`,
 	}
 	flags, archive := cmd.Flags(), archiveFlag(cmd)
 	work.add(flags)
@@ -51,16 +53,13 @@ A shader that fails, panics or hangs is recorded with its reason, and the run go
 	flags.StringVar(&emit, "emit", "", "write each shader's code under this `folder`")
 	flags.StringVar(&shard, "shard", "", "compile only shard `I/N` of the corpus, counting from 1")
 	flags.IntVar(&queued, "queue", 0, "cut the corpus into `N` shards, and wait for shaderdb workers to compile them")
-	flags.StringVar(&format, "format", "table", "table, shader-db or json")
+	format := addFormatFlag(flags, "table", "shader-db", "json")
 	for _, other := range []string{"shard", "no-db", "emit"} {
 		cmd.MarkFlagsMutuallyExclusive("queue", other)
 	}
 
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
-		ctx, write := cmd.Context(), runFormats[format]
-		if write == nil {
-			return fmt.Errorf("unknown format %q; the formats are table, shader-db, json", format)
-		}
+		ctx, write := cmd.Context(), runFormats[format.String()]
 		if _, notOurs := harness.Targets(slices.DeleteFunc(slices.Clone(work.targets), isAll)...); notOurs != nil {
 			c, err := config.Load(configPath)
 			if err != nil {
@@ -91,7 +90,7 @@ A shader that fails, panics or hangs is recorded with its reason, and the run go
 		if queued != 0 {
 			run, err = queue.Run(ctx, archive, build, w, queued)
 		} else {
-			run, err = harness.Run(ctx, build, w, harness.RunOptions{Emit: emit, Identify: !noDB || output != "" || format == "json"})
+			run, err = harness.Run(ctx, build, w, harness.RunOptions{Emit: emit, Identify: !noDB || output != "" || format.String() == "json"})
 		}
 		if err != nil {
 			return err
@@ -110,7 +109,7 @@ A shader that fails, panics or hangs is recorded with its reason, and the run go
 			w.Console.Printf("%s", harness.Receipt{Run: run.ID})
 		} else if !noDB {
 			if _, err := archive.Store(ctx); output != "" && errors.Is(err, cluster.ErrNotInstalled) {
-				w.Console.Printf("PostgreSQL is not installed, so the run is only in %s", output)
+				w.Console.Printf("there is no database, so the run is only in %s", output)
 			} else if receipt, err := archive.Save(ctx, run); err != nil {
 				storeErr = err
 			} else {

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"io"
 	"strconv"
 	"strings"
@@ -15,15 +14,17 @@ import (
 
 func runsCommand() *cobra.Command {
 	var limit uint16
-	var format string
-	cmd := &cobra.Command{Use: "runs", Short: "List the stored runs", Args: arguments(0, 0)}
+	cmd := &cobra.Command{
+		Use:   "runs",
+		Short: "List the stored runs",
+		Example: `  shaderdb runs
+  shaderdb runs -n 0 --format json`,
+		Args: arguments(0, 0),
+	}
 	archive := archiveFlag(cmd)
 	cmd.Flags().Uint16VarP(&limit, "last", "n", 30, "list the last `N` runs, or all if 0")
-	cmd.Flags().StringVar(&format, "format", "table", "table or json")
+	format := addFormatFlag(cmd.Flags(), "table", "json")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if format != "table" && format != "json" {
-			return fmt.Errorf("unknown format %q; the formats are table, json", format)
-		}
 		defer archive.Close()
 		s, err := archive.Store(cmd.Context())
 		if err != nil {
@@ -40,7 +41,7 @@ func runsCommand() *cobra.Command {
 		for _, set := range waiting {
 			console(cmd).Printf("%s is %s", result.Printable(set.Title), set.Waiting())
 		}
-		if format == "json" {
+		if format.String() == "json" {
 			return render.JSON(cmd.OutOrStdout(), runs)
 		}
 		return writeRuns(cmd.OutOrStdout(), runs)

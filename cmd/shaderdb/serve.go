@@ -16,6 +16,8 @@ func serveCommand() *cobra.Command {
 		Short: "Serve a read-only dashboard of the database",
 		Long: `Serve a read-only dashboard: what changed lately, trends, any two runs compared, and each shader's history.
 It has no login, so by default only this machine can reach it.`,
+		Example: `  shaderdb serve
+  shaderdb serve --listen 127.0.0.1:8080`,
 		Args: arguments(0, 0),
 	}
 	archive := archiveFlag(cmd)

@@ -15,7 +15,13 @@ import (
 
 func targetsCommand() *cobra.Command {
 	var passes bool
-	cmd := &cobra.Command{Use: "targets", Short: "List the targets and their metrics, or the passes", Args: arguments(0, 0)}
+	cmd := &cobra.Command{
+		Use:   "targets",
+		Short: "List the targets and their metrics, or the passes",
+		Example: `  shaderdb targets
+  shaderdb targets --passes`,
+		Args: arguments(0, 0),
+	}
 	cmd.Flags().BoolVar(&passes, "passes", false, "list the passes, in running order")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if passes {

@@ -25,6 +25,8 @@ With -t interp, run the optimized IR in the interpreter instead.
 
 A file with a [test] section is judged by its own expected values, and any other against its
 unoptimized IR on seeded inputs. A wrong answer names the first pass after which it appears.`,
+		Example: `  shaderdb verify shaders -t xe
+  shaderdb verify tests -t interp --only loops -v`,
 	}
 	flags := cmd.Flags()
 	checks.add(flags)

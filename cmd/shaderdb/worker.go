@@ -16,6 +16,7 @@ func workerCommand() *cobra.Command {
 		Short: "Compile the shards that run --queue and nightly --queue put in the database",
 		Long: `Take shards from the queue in the database, and compile them. The corpus is under each PATH, or else
 where the run found it. A run whose build or corpus is not exactly this worker's is left to others.`,
+		Example: "  shaderdb worker shaders --idle 10m",
 	}
 	flags, archive := cmd.Flags(), archiveFlag(cmd)
 	flags.StringVar(&w.Root, "root", "", "name programs from this `folder`")

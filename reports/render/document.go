@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"strings"
 
+	"github.com/fatih/color"
 	"github.com/olekukonko/tablewriter"
 	"github.com/olekukonko/tablewriter/tw"
 
@@ -41,6 +43,24 @@ const (
 	bad   tone = "bad"
 	wary  tone = "wary"
 )
+
+// A palette gives tones their colours on a terminal.
+type palette map[tone]color.Attribute
+
+// paletteFor has no colours unless w is standard output, that is a terminal, and NO_COLOR is not set.
+func paletteFor(w io.Writer) palette {
+	if w != os.Stdout || color.NoColor {
+		return nil
+	}
+	return palette{good: color.FgGreen, bad: color.FgRed, wary: color.FgYellow}
+}
+
+func (p palette) paint(t tone, text string) string {
+	if attribute, ok := p[t]; ok {
+		return color.New(attribute).Sprint(text)
+	}
+	return text
+}
 
 // A Table is rows of text under headings.
 type Table struct {
@@ -127,7 +147,9 @@ func (t *Table) More() string {
 }
 
 // WriteText writes the table for a terminal.
-func (t *Table) WriteText(w io.Writer) error {
+func (t *Table) WriteText(w io.Writer) error { return t.writeText(w, paletteFor(w)) }
+
+func (t *Table) writeText(w io.Writer, colours palette) error {
 	var alignment tw.Alignment
 	var header []string
 	for _, c := range t.Columns {
@@ -154,10 +176,14 @@ func (t *Table) WriteText(w io.Writer) error {
 		return err
 	}
 	var trimmed strings.Builder
-	for line := range strings.Lines(text.String()) {
+	lines := slices.Collect(strings.Lines(text.String()))
+	for i, line := range lines {
 		const longestRule = 120 // one long message must not make the rule wrap
 		if line = strings.TrimRight(line, " \n"); strings.Trim(line, "-") == "" {
 			line = line[:min(len(line), longestRule)]
+		}
+		if row := i - (len(lines) - len(t.Rows)); row >= 0 {
+			line = colours.paint(t.Rows[row].Tone, line)
 		}
 		trimmed.WriteString(line + "\n")
 	}
@@ -170,7 +196,8 @@ func (t *Table) WriteText(w io.Writer) error {
 
 func (d document) writeText(w io.Writer) error {
 	var text bytes.Buffer
-	fmt.Fprintln(&text, d.Headline)
+	colours := paletteFor(w)
+	fmt.Fprintln(&text, colours.paint(d.Tone, d.Headline))
 	for _, s := range d.Sections {
 		fmt.Fprintln(&text)
 		if s.Heading != "" {
@@ -180,7 +207,7 @@ func (d document) writeText(w io.Writer) error {
 			fmt.Fprintln(&text, p)
 		}
 		if s.Table != nil {
-			if err := s.Table.WriteText(&text); err != nil {
+			if err := s.Table.writeText(&text, colours); err != nil {
 				return err
 			}
 		}

@@ -29,6 +29,9 @@ func (r Report) Headline() string {
 
 // Grounds sums up what changed.
 func (r Report) Grounds() string {
+	if r.Gate != nil && len(r.Gate.Findings) > 0 && (r.Gate.Findings[0].Rule == gate.Slowdown || r.Gate.Findings[0].Rule == gate.ShaderSlowdown) {
+		return strings.Join(append(r.timeGrounds(), r.countGrounds()...), "; ") // the bad news leads
+	}
 	return strings.Join(append(r.countGrounds(), r.timeGrounds()...), "; ")
 }
 

@@ -7,10 +7,7 @@ package render
 
 import (
 	"encoding/json"
-	"fmt"
 	"io"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/shaderdb/shaderdb/reports"
@@ -46,24 +43,6 @@ var Formats = []Format{
 	{"json", "json", writeJSON},
 	{"html", "html", writeHTML},
 	{"junit", "xml", writeJUnit},
-}
-
-// FormatNames lists the names of the formats, for a message.
-func FormatNames() string {
-	var names []string
-	for _, f := range Formats {
-		names = append(names, f.Name)
-	}
-	return strings.Join(names, ", ")
-}
-
-// FindFormat returns the format with a name.
-func FindFormat(name string) (Format, error) {
-	i := slices.IndexFunc(Formats, func(f Format) bool { return f.Name == name })
-	if i < 0 {
-		return Format{}, fmt.Errorf("unknown format %q; the formats are %s", name, FormatNames())
-	}
-	return Formats[i], nil
 }
 
 func writeJSON(w io.Writer, r Report) error {

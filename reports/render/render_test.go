@@ -55,11 +55,8 @@ func regression(t *testing.T, name string, more ...string) Report {
 
 func write(t *testing.T, format string, r Report) string {
 	var text strings.Builder
-	f, err := FindFormat(format)
-	if err == nil {
-		err = f.Write(&text, r)
-	}
-	if err != nil {
+	f := Formats[slices.IndexFunc(Formats, func(f Format) bool { return f.Name == format })]
+	if err := f.Write(&text, r); err != nil {
 		t.Fatal(err)
 	}
 	return text.String()
