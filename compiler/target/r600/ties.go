@@ -186,7 +186,7 @@ func (t *ties) keepParity(in *mach.Inst, d *detail) {
 func (t *ties) together(cells *[4]mach.Ref, aligned bool) {
 	const all = 0b1111
 	best := uint8(all)
-	alone := !aligned && slices.Max(cells[:]) == cells[0]+cells[1]+cells[2]+cells[3]
+	alone := slices.Max(cells[:]) == cells[0]+cells[1]+cells[2]+cells[3]
 	for first := 0; first < len(cells) && best != 0 && (alone || !t.apart); first++ {
 		if cells[first] == 0 {
 			continue
