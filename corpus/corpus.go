@@ -118,6 +118,12 @@ func starterPath(name string) (string, bool) {
 	return "", false
 }
 
+// IsText reports whether [Read] returns for path what a person wrote.
+func IsText(path string) bool {
+	_, _, inArchive := splitArchive(path)
+	return !inArchive && !isBinary(path)
+}
+
 func isBinary(path string) bool {
 	return isModule(path) || strings.EqualFold(filepath.Ext(path), serializedExtension)
 }

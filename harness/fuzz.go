@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/shaderdb/shaderdb/compiler"
+	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/corpus"
 	"github.com/shaderdb/shaderdb/harness/verify"
 	"github.com/shaderdb/shaderdb/harness/verify/random"
@@ -55,18 +57,41 @@ func Fuzz(ctx context.Context, b Build, w Workload, f Fuzzing, report func(path,
 
 // Reduce shrinks a file for as long as verifying it fails in the same way, for the first of the
 // workload's targets on which it fails at all. It returns the smallest form so far even with an error.
+// A binary file is reduced as IR text.
 func Reduce(ctx context.Context, b Build, w Workload, path string) (string, error) {
-	text, err := corpus.Read(path)
+	name, texts, err := textsOf(ctx, path)
 	if err != nil {
 		return "", err
 	}
-	for _, target := range w.Targets {
-		reduced, err := reduceFor(ctx, b, w, target, path, text)
-		if !errors.Is(err, errNoFailure) {
-			return reduced, err
+	for _, text := range texts {
+		for _, target := range w.Targets {
+			reduced, err := reduceFor(ctx, b, w, target, name, text)
+			if !errors.Is(err, errNoFailure) {
+				return reduced, err
+			}
 		}
 	}
 	return "", fmt.Errorf("%s: %w", path, errNoFailure)
+}
+
+// textsOf returns a file's text or, under another name, the IR of each program in a binary one.
+func textsOf(ctx context.Context, path string) (name string, texts []string, err error) {
+	text, err := corpus.Read(path)
+	if err != nil || corpus.IsText(path) {
+		return path, []string{text}, err
+	}
+	script, err := corpus.Parse(path, text)
+	if err != nil {
+		return "", nil, err
+	}
+	entries, err := script.Entries()
+	for i := 0; err == nil && i < len(entries); i++ {
+		var program *ir.Program
+		if program, err = new(compiler.Compiler).RunPasses(ctx, entries[i].Program, compiler.Options{}, nil); err == nil {
+			texts = append(texts, program.String())
+		}
+	}
+	return path + ".ir", texts, err
 }
 
 var errNoFailure = errors.New("it does not fail with these options, so there is nothing to reduce")
@@ -98,7 +123,11 @@ func reduceFor(ctx context.Context, b Build, w Workload, target, path, text stri
 	}
 	symptom, tries := last.Symptom(), 0
 	w.Console.Printf("reducing for %s: %s", target, last.Reason)
-	reduced, err := reduce.Reduce(text, func(candidate string) (bool, error) {
+	shrink := reduce.Reduce
+	if extension := strings.ToLower(filepath.Ext(path)); extension == ".ir" || extension == ".tgsi" {
+		shrink = reduce.Lines
+	}
+	reduced, err := shrink(text, func(candidate string) (bool, error) {
 		v, err := judge(candidate)
 		if tries++; v.Symptom() == symptom {
 			last = v

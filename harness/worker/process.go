@@ -42,7 +42,7 @@ func startProcess(c Config, service string) (*process, error) {
 		cmd:      exec.Command(c.Executable, "internal", "worker", service), //nolint:noctx // exchange and stop end it
 		requests: requests, answers: answers, out: gob.NewEncoder(requests), in: gob.NewDecoder(answers),
 		// The worker enforces its limit in CPU time. This catches one that waits forever, with room for a busy machine.
-		patience: 6*c.Limits.CPU + time.Second,
+		patience: 6*c.Limits.CPU + 5*time.Second,
 	}
 	// With one thread the collector's work is part of each job's time, and N workers need N cores.
 	p.cmd.Env = append(append(os.Environ(), "GOMAXPROCS=1"), c.Env...)

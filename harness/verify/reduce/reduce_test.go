@@ -79,3 +79,11 @@ func TestAnErrorLeavesTheBestSoFar(t *testing.T) {
 		t.Errorf("got %q, %v", got, err)
 	}
 }
+
+func TestLines(t *testing.T) {
+	const kept = "shader fragment\nfunc main() {\n%x: f32 = load_input[slot=generic0]\n%y = fsin %x\n}\n"
+	padded := strings.Replace(kept, "%y =", "%low = flt %x, 0.5\nif %low {\ndiscard_if true\n} else {\n%z = fneg %x\n}\n%y =", 1)
+	if got, err := Lines(padded, compilesWith(t, "a.ir", "fsin")); err != nil || got != kept {
+		t.Errorf("the error is %v, and what is left is:\n%s", err, got)
+	}
+}
