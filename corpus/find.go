@@ -36,8 +36,8 @@ func FindIn(root string, paths ...string) ([]File, error) {
 			return nil, err
 		}
 	}
-	for i := 0; i < len(onDisk.links); i++ { // which may find more
-		onDisk.addFolder(onDisk.links[i])
+	for ; len(onDisk.links) > 0; onDisk.links = onDisk.links[1:] {
+		onDisk.addFolder(onDisk.links[0]) // which may find more
 	}
 	if err := onDisk.nameFrom(root); err != nil {
 		return nil, err
