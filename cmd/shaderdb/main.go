@@ -59,10 +59,12 @@ func rootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return usageError{err, cmd} })
 	root.SetVersionTemplate("shaderdb {{.Version}}\n")
 	version := version()
-	walk(root, func(cmd *cobra.Command) {
-		cmd.Version = version
-		completeFlags(cmd)
-	})
+	walk(root, func(cmd *cobra.Command) { cmd.Version = version })
+	root.PersistentPreRun = func(cmd *cobra.Command, _ []string) {
+		if cmd.Name() == cobra.ShellCompRequestCmd { // no other command should wait for this
+			walk(root, completeFlags)
+		}
+	}
 	return root
 }
 
