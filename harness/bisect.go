@@ -83,7 +83,7 @@ func (b *Bisection) Run(ctx context.Context, commits []string) (*Culprit, error)
 	}
 	whole, _ := b.measure(runs[good], runs[bad])
 	if whole.metric == "" {
-		return nil, fmt.Errorf("the two ends do not both measure %q", b.Metric)
+		return nil, fmt.Errorf("the two ends do not both measure %q; `shaderdb targets` lists the metrics", b.Metric)
 	}
 	culprit := &Culprit{Whole: whole.total, Metric: whole.metric}
 	if whole.total.Delta() == 0 {

@@ -127,7 +127,7 @@ func (b Builder) Rebuild(ctx context.Context, run *result.Run) (Build, error) {
 		return build, nil
 	}
 	if run.Commit == "" || run.Dirty {
-		return Build{}, fmt.Errorf("the build that made %s is gone, and no commit holds its source", run.Title())
+		return Build{}, fmt.Errorf("the build that made %s is gone, and no commit holds its source; name a revision or an executable in its place", run.Title())
 	}
 	build, err := b.Resolve(ctx, run.Commit)
 	build.Options = run.Options

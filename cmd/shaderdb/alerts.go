@@ -95,7 +95,7 @@ func reopenCommand() *cobra.Command {
 		s, _ := source.archive.Store(cmd.Context()) // the history came from it
 		for i := 0; i < len(alerts) && err == nil; i++ {
 			if alerts[i].Ack == nil {
-				return fmt.Errorf("%s is not acknowledged", alerts[i].ID)
+				return fmt.Errorf("%s is not acknowledged; `shaderdb alerts --all` shows which are", alerts[i].ID)
 			}
 			err = s.Reopen(cmd.Context(), h.Branch.Name, alerts[i].Ack)
 		}

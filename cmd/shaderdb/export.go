@@ -29,7 +29,7 @@ PATH is a file if it ends in .run or .json, and otherwise a folder, which gets N
 			return errors.New("name some runs, or give --all")
 		}
 		if oneFile && len(names) != 1 {
-			return fmt.Errorf("the file %s can hold only one run", output)
+			return fmt.Errorf("the file %s can hold only one run; give -o a folder", output)
 		}
 		defer archive.Close()
 		s, err := archive.Store(ctx)

@@ -27,10 +27,10 @@ func (t *Tracker) Bisect(ctx context.Context, h *trend.History, a trend.Alert) (
 	good := slices.IndexFunc(line, func(c trend.Commit) bool { return c.Hash == from.Hash })
 	bad := slices.IndexFunc(line, func(c trend.Commit) bool { return c.Hash == to.Hash })
 	if good < 0 || bad < 0 {
-		return nil, fmt.Errorf("%s was rebased meanwhile", h.Branch.Name)
+		return nil, fmt.Errorf("%s was rebased meanwhile; run `shaderdb nightly` again first", h.Branch.Name)
 	}
 	if change.Metric == trend.CompileTime && t.Timing == nil {
-		return nil, fmt.Errorf("%s is about compile time, which takes rounds", a.ID)
+		return nil, fmt.Errorf("%s is about compile time, which takes rounds; leave out --rounds 0", a.ID)
 	}
 	t.Options = h.Points[change.To].Options
 	t.Console.Printf("following %s through %s", change, a.Range)

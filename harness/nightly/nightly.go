@@ -156,7 +156,7 @@ func span(ctx context.Context, r *repo.Repo, line []trend.Commit, text string) (
 		last, err = r.Place(ctx, line, newer)
 	}
 	if err == nil && first > last {
-		err = fmt.Errorf("%s comes after %s", older, newer)
+		err = fmt.Errorf("%s comes after %s; give the older commit first", older, newer)
 	}
 	return first, last, err
 }

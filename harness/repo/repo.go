@@ -90,7 +90,7 @@ func (r *Repo) Line(ctx context.Context, first, last string) ([]string, error) {
 		return nil, err
 	}
 	if _, err := r.git(ctx, nil, "merge-base", "--is-ancestor", from, to); err != nil || from == to {
-		return nil, fmt.Errorf("%s is not an ancestor of %s", first, last)
+		return nil, fmt.Errorf("%s is not an ancestor of %s; give the older commit first", first, last)
 	}
 	list, err := r.git(ctx, nil, "rev-list", "--first-parent", "--reverse", from+".."+to)
 	return append([]string{from}, strings.Fields(list)...), err

@@ -46,11 +46,11 @@ func Merge(shards []*Run) (*Run, error) {
 	for _, s := range shards {
 		i, n, err := ParseShard(s.Corpus.Shard)
 		if err != nil || !s.Complete {
-			return nil, fmt.Errorf("%s is not a complete shard", s.Title())
+			return nil, fmt.Errorf("%s is not a complete shard; `shaderdb run --shard I/N` makes one", s.Title())
 		}
 		for t, trait := range shards[0].shardTraits() {
 			if s.shardTraits()[t] != trait {
-				return nil, fmt.Errorf("the shards %s and %s differ in their %s", shards[0].Corpus.Shard, s.Corpus.Shard, trait[0])
+				return nil, fmt.Errorf("the shards %s and %s differ in their %s; make them all with one build and one command", shards[0].Corpus.Shard, s.Corpus.Shard, trait[0])
 			}
 		}
 		ordered = append(ordered, make([]*Run, n-len(ordered))...)
@@ -76,7 +76,7 @@ func Merge(shards []*Run) (*Run, error) {
 	run.ID, run.Machine = 0, strings.Join(slices.Compact(machines), ", ")
 	run.Corpus = Corpus{Digest: run.Corpus.Whole, Paths: run.Corpus.Paths, Root: run.Corpus.Root}
 	if Digest(run.Programs) != run.Corpus.Digest {
-		return nil, errors.New("the shards do not add up to their corpus, which must have changed while they ran")
+		return nil, errors.New("the shards do not add up to their corpus, which must have changed while they ran; run them again")
 	}
 	return run, nil
 }

@@ -90,7 +90,7 @@ func (s *Store) OfCommit(ctx context.Context, prefix string) (int, error) {
 		return 0, err
 	}
 	if commits > 1 {
-		return 0, fmt.Errorf("%d commits with runs begin with %s", commits, prefix)
+		return 0, fmt.Errorf("%d commits with runs begin with %s; give more of the hash", commits, prefix)
 	}
 	return s.find(ctx, `SELECT id FROM runs WHERE starts_with(commit, $1) AND NOT dirty ORDER BY `+bestRunFirst, prefix)
 }
