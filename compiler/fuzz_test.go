@@ -57,7 +57,7 @@ func sourcesIn(tb testing.TB, language front.Language, folders ...string) (sourc
 		}
 		entries, _ := script.Entries() // a file that has none is no seed
 		for _, entry := range entries {
-			for _, s := range entry.Program.Sources {
+			for _, s := range entry.Sources {
 				if s.Language == language {
 					sources = append(sources, s)
 				}

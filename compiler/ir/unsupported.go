@@ -8,7 +8,7 @@ type UnsupportedError struct {
 
 func (e *UnsupportedError) Error() string { return "unsupported: " + e.Feature }
 
-// RecoverUnsupported, when it is deferred, turns a panic with an [*UnsupportedError] into that error.
+// RecoverUnsupported is deferred to turn a panic with an [*UnsupportedError] into that error.
 func RecoverUnsupported(err *error) {
 	fault := recover()
 	if refusal, ok := fault.(*UnsupportedError); ok {

@@ -70,7 +70,7 @@ func (d *Duration) UnmarshalText(text []byte) (err error) {
 // Default returns the settings that hold where the file is silent.
 func Default() *Config {
 	return &Config{
-		Build:   `go build -trimpath -buildvcs=false -o "$OUT" ./cmd/shaderdb`,
+		Build:   `go build -trimpath -pgo=off -buildvcs=false -o "$OUT" ./cmd/shaderdb`,
 		Drivers: driver.Builtin(),
 		Timing:  Timing{Precision: 0.5, Budget: Duration{30 * time.Second}},
 		Policy:  gate.DefaultPolicy(),

@@ -27,7 +27,7 @@ func Lines(text string, test Test) (string, error) {
 				drop(max(0, end-size), end)
 			}
 		}
-		for start := len(lines) - 1; start >= 0; start-- {
+		for start := range slices.Backward(lines) {
 			if end := regionEnd(lines, start); end > start+1 {
 				drop(start, end)
 			}

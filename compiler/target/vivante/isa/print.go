@@ -12,8 +12,9 @@ var (
 	condNames = [...]string{
 		"", ".gt", ".lt", ".ge", ".le", ".eq", ".ne", ".and", ".or", ".xor", ".not", ".nz", ".gez", ".gz", ".lez", ".lz",
 	}
-	typeNames  = [...]string{"", ".s32", ".s8", ".u16", ".f16", ".s16", ".u32", ".u8"}
-	roundNames = [...]string{"", ".rtz", ".rtne", ".round3"}
+	typeNames   = [...]string{"", ".s32", ".s8", ".u16", ".f16", ".s16", ".u32", ".u8"}
+	accessNames = [...]string{SkipHelpers: ".skpHp", Local: ".local", SkipHelpers | Local: ".skpHp.local"}
+	roundNames  = [...]string{"", ".rtz", ".rtne", ".round3"}
 )
 
 // Mnemonic returns the name of the operation, with its qualifiers.
@@ -22,10 +23,9 @@ func (in *Inst) Mnemonic() string {
 	if in.Saturate {
 		name += ".sat"
 	}
-	for bit, text := range [...]string{".skpHp", ".local", "", ".denorm"} {
-		if in.Access>>bit&1 != 0 {
-			name += text
-		}
+	name += accessNames[in.Access&(SkipHelpers|Local)]
+	if in.Access&Denormal != 0 {
+		name += ".denorm"
 	}
 	return name + condNames[in.Cond] + typeNames[in.Type] + roundNames[in.Round]
 }
