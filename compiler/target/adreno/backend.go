@@ -147,7 +147,7 @@ func (b *backend) budget(regs int) int {
 	if len(c.Insts) > 2*least {
 		budget = b.roomNeeded()
 	}
-	if budget > least {
+	if least < budget && budget <= 2*least { // beyond that it seldom helps, and the shaders are long
 		b.sourceOrder = append(b.sourceOrder[:0], c.Insts...)
 		b.scheduler.Schedule(&c.Func, mach.Goal{Frugal: true, Predicates: isa.NumPredicates})
 		if frugal := b.roomNeeded(); frugal < budget {
@@ -206,7 +206,7 @@ func (b *backend) allocate(regs int) error {
 		}
 		return b.job.Finished(passAllocate, c)
 	}
-	return isel.ErrNoRoom
+	return isel.NoRoom(b.live.Pressure[fullFile], regs)
 }
 
 // Code is fetched in lines of so many instructions, and the last is followed by a few nops.

@@ -103,7 +103,7 @@ func (b *backend) attempt(frugal bool, margin int) error {
 	}
 	usable := [mach.MaxFiles]mach.UnitSet{mach.UnitRange(0, mach.Unit(regs))}
 	if b.allocator.Lowest = true; !b.allocator.Allocate(&c.Func, &b.live, usable) {
-		return isel.ErrNoRoom
+		return isel.NoRoom(b.live.Pressure[mach.PerLane], regs)
 	}
 	if b.job.Validate {
 		if err := mach.Check(&c.Func, usable); err != nil {

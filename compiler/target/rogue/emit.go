@@ -34,7 +34,7 @@ type cellReaders struct{ count, last int32 }
 
 func (e *emitter) run(b *builder, joins bool) []isa.Group {
 	e.builder, e.indices, e.firstSlot, e.placed = b, [2]mach.Ref{}, b.state.ScratchBytes, reuse.Zeroed(e.placed, len(b.literals))
-	e.reset(joins)
+	e.reset(joins, len(b.Insts)*3/2)
 	e.survey()
 	if b.SpillSlots > 0 {
 		e.beginSpills()

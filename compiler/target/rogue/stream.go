@@ -33,8 +33,9 @@ const (
 	requestGap = 8
 )
 
-func (s *stream) reset(joins bool) {
-	*s = stream{groups: s.groups[:0], prints: s.prints[:0], joins: joins}
+// reset makes room for some groups at once, since they are large and growing the list copies them all.
+func (s *stream) reset(joins bool, room int) {
+	*s = stream{groups: reuse.Resized(s.groups, room)[:0], prints: s.prints[:0], joins: joins}
 }
 
 func (s *stream) put(g *isa.Group) {
