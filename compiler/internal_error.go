@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path"
 	"runtime"
+	"runtime/debug"
 	"strings"
 
 	"github.com/shaderdb/shaderdb/compiler/target"
@@ -13,6 +14,7 @@ import (
 type InternalError struct {
 	Message string
 	Site    string // the function, file and line that panicked
+	Stack   string // as a crash would print it
 }
 
 func (e *InternalError) Error() string { return fmt.Sprintf("panic: %s (in %s)", e.Message, e.Site) }
@@ -21,7 +23,7 @@ func (e *InternalError) Error() string { return fmt.Sprintf("panic: %s (in %s)",
 func Panicked(recovered any) *InternalError {
 	callers := make([]uintptr, 64)
 	frames := runtime.CallersFrames(callers[:runtime.Callers(3, callers)])
-	e, unwinding := &InternalError{Message: fmt.Sprint(recovered)}, true
+	e, unwinding := &InternalError{Message: fmt.Sprint(recovered), Stack: string(debug.Stack())}, true
 	for more := true; more; {
 		var frame runtime.Frame
 		frame, more = frames.Next()

@@ -128,6 +128,9 @@ func refusal(cmd *cobra.Command, path string, err error) error {
 		err = fmt.Errorf("%s: %w", path, err)
 	}
 	fmt.Fprintln(cmd.ErrOrStderr(), err)
+	if bug, ok := errors.AsType[*compiler.InternalError](err); ok {
+		fmt.Fprint(cmd.ErrOrStderr(), bug.Stack)
+	}
 	return statusFailed
 }
 
