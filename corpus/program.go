@@ -21,11 +21,9 @@ vec4 piglit_vertex;
 void main() { gl_Position = piglit_vertex; }
 `
 
-// Link reads the shaders of several files, such as a .vert and a .frag, as one program.
-func Link(paths ...string) (*compiler.Program, error) { return LinkAt("", paths...) }
-
-// LinkAt is like [Link], but takes the entry point of a name from each file, unless that is empty.
-func LinkAt(entry string, paths ...string) (*compiler.Program, error) {
+// Link reads the shaders of several files, such as a .vert and a .frag, as one program. From each it
+// takes the entry point of a name, unless that is empty.
+func Link(entry string, paths ...string) (*compiler.Program, error) {
 	linked := new(compiler.Program)
 	for _, path := range paths {
 		s, err := Load(path)

@@ -61,7 +61,7 @@ The compiler runs in this process, so a debugger or a panic's trace shows it.`,
 		if opts.TimePasses = slices.Contains(dump, "times"); len(dump) > 0 || page != "" {
 			opts.Observe = d.observe
 		}
-		program, err := corpus.LinkAt(entry, paths...)
+		program, err := corpus.Link(entry, paths...)
 		if err == nil {
 			err = linkLibraries(program, libraries)
 		}

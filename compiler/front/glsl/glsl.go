@@ -71,8 +71,5 @@ func (f *Frontend) reset(file string) {
 	f.linker.Reset()
 }
 
-// HasVersion reports whether a version of the language, such as 330, is implemented.
-func HasVersion(number int, es bool) bool { return lang.Version{Number: number, ES: es}.Supported() }
-
 // HasExtension reports whether an extension, such as "GL_ARB_gpu_shader5", is implemented in some version.
 func HasExtension(name string) bool { return lang.FindExtension(name) >= 0 }

@@ -167,7 +167,7 @@ func TestExpressionsBecomeTheirInstructions(t *testing.T) {
 }
 
 func TestOpenGLProgramsGetTheDocumentedPlaces(t *testing.T) {
-	p, err := corpus.Link("testdata/legacy.shader_test")
+	p, err := corpus.Link("", "testdata/legacy.shader_test")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -194,7 +194,7 @@ func TestOpenGLProgramsGetTheDocumentedPlaces(t *testing.T) {
 
 // A module that is read and written again keeps its constants open, but for those that sized an array in GLSL.
 func TestSpecializationConstantsStayOpen(t *testing.T) {
-	p, err := corpus.Link("testdata/vulkan_constants.comp")
+	p, err := corpus.Link("", "testdata/vulkan_constants.comp")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -249,7 +249,7 @@ func BenchmarkStarterCorpus(b *testing.B) {
 	files, _ := corpus.Find()
 	var programs []*compiler.Program
 	for _, f := range files {
-		p, err := corpus.Link(f.Path)
+		p, err := corpus.Link("", f.Path)
 		if err != nil {
 			b.Fatal(err)
 		}
