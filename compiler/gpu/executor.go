@@ -24,6 +24,20 @@ type Executor interface {
 	SubgroupSize(ir.Stage) int
 }
 
+// NoGeometry is embedded by an [Executor] whose GPU has no stage between vertices and fragments.
+type NoGeometry struct{}
+
+var errNoGeometry = errors.New("the GPU has no tessellation or geometry shaders")
+
+// ShadePatches implements [Executor].
+func (NoGeometry) ShadePatches(*Env, []Patch) error { return errNoGeometry }
+
+// ShadeDomain implements [Executor].
+func (NoGeometry) ShadeDomain(*Env, *Patch, []DomainPoint) error { return errNoGeometry }
+
+// ShadePrimitives implements [Executor].
+func (NoGeometry) ShadePrimitives(*Env, []Primitive) error { return errNoGeometry }
+
 // A Narrow executor has only half floats in its fragment shaders.
 type Narrow interface {
 	// Widened returns one that runs the same code in 32-bit floats, which tells rounding errors from faults.
@@ -153,6 +167,28 @@ type Workgroup struct {
 	ID, Count, Size [3]uint32
 	// SharedBytes is how much more of it the arguments of a kernel ask for.
 	SharedBytes int
+}
+
+// Invocations returns how many the workgroup has.
+func (w *Workgroup) Invocations() int { return int(w.Size[0] * w.Size[1] * w.Size[2]) }
+
+// LocalID returns the place of an invocation, given its index.
+func (w *Workgroup) LocalID(index int) Vec4 {
+	i := uint32(index)
+	return Vec4{i % w.Size[0], i / w.Size[0] % w.Size[1], i / w.Size[0] / w.Size[1]}
+}
+
+// SystemValue is [Env.SystemValue], with those that a whole workgroup has in common too.
+func (w *Workgroup) SystemValue(env *Env, value ir.SystemValue, lane int) uint32 {
+	switch value {
+	case ir.SysWorkgroupID:
+		return w.ID[lane]
+	case ir.SysNumWorkgroups:
+		return w.Count[lane]
+	case ir.SysWorkgroupSize:
+		return w.Size[lane]
+	}
+	return env.SystemValue(value, lane)
 }
 
 // MaxColorTargets is how many colours a fragment shader can write.

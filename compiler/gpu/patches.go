@@ -3,6 +3,7 @@ package gpu
 import (
 	"slices"
 
+	"github.com/shaderdb/shaderdb/compiler/internal/reuse"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 )
 
@@ -13,7 +14,7 @@ func (p *Pipeline) drawPatches() error {
 	whole := p.stream[:len(p.stream)-len(p.stream)%p.PatchVertices]
 	var id uint32
 	for vertices := range slices.Chunk(whole, patchBatch*p.PatchVertices) {
-		p.patches = resized(p.patches, len(vertices)/p.PatchVertices)
+		p.patches = reuse.Resized(p.patches, len(vertices)/p.PatchVertices)
 		for i := range p.patches {
 			patch := &p.patches[i]
 			*patch = Patch{ID: id, In: vertices[i*p.PatchVertices:][:p.PatchVertices], Out: patch.Out}
@@ -35,7 +36,7 @@ func (p *Pipeline) shadePatches() error {
 	if p.linkage.Has(ir.TessControl) {
 		for i := range p.patches {
 			patch := &p.patches[i]
-			patch.Out = resized(patch.Out, int(p.linkage.execution[ir.TessControl].OutputVertices))
+			patch.Out = reuse.Resized(patch.Out, int(p.linkage.execution[ir.TessControl].OutputVertices))
 			clear(patch.Out)
 		}
 		return p.executor.ShadePatches(&p.Env, p.patches)
@@ -57,7 +58,7 @@ func (p *Pipeline) drawPatch(patch *Patch) error {
 	if len(mesh.points) == 0 {
 		return nil
 	}
-	p.domain = resized(p.domain, len(mesh.points))
+	p.domain = reuse.Resized(p.domain, len(mesh.points))
 	for i, coord := range mesh.points {
 		p.domain[i] = DomainPoint{Coord: coord}
 	}

@@ -6,6 +6,7 @@ import (
 	"image"
 	"slices"
 
+	"github.com/shaderdb/shaderdb/compiler/internal/reuse"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 )
 
@@ -144,11 +145,8 @@ func (p *Pipeline) check(d Draw) error {
 	return nil
 }
 
-// resized returns a slice of n elements, which hold whatever they held before.
-func resized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
-
 func (p *Pipeline) shadeVertices(d Draw, instance int) error {
-	p.vertices, p.stream = resized(p.vertices, d.Count), p.stream[:0]
+	p.vertices, p.stream = reuse.Resized(p.vertices, d.Count), p.stream[:0]
 	clear(p.vertices)
 	for i := range p.vertices {
 		v := &p.vertices[i]

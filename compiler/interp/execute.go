@@ -3,6 +3,7 @@ package interp
 import (
 	"math"
 
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 )
 
@@ -36,7 +37,7 @@ func (g *group) cover(v ir.Value, active []int) {
 	}
 	for _, i := range active {
 		c := x.at(i)
-		if outcome := &reached[truth(c.bits != 0)]; !*outcome && c.bound != Undefined && !g.invocations[i].lost {
+		if outcome := &reached[pick.Bit[uint64](c.bits != 0)]; !*outcome && c.bound != Undefined && !g.invocations[i].lost {
 			*outcome = true
 			g.outcomes++
 		}
@@ -122,7 +123,7 @@ func (g *group) compute(v ir.Value, in *ir.Inst, active []int) {
 		}
 	case ir.OpIsHelper:
 		for _, i := range active {
-			g.write(v, 0)[i] = cell{bits: truth(g.invocations[i].helper)}
+			g.write(v, 0)[i] = cell{bits: pick.Bit[uint64](g.invocations[i].helper)}
 		}
 	case ir.OpDdx, ir.OpDdy:
 		g.derive(v, in, active)
@@ -136,7 +137,7 @@ func (g *group) compute(v ir.Value, in *ir.Inst, active []int) {
 	case ir.OpBallot, ir.OpVoteAny, ir.OpVoteAll, ir.OpReadFirst, ir.OpShuffle, ir.OpReduce:
 		g.acrossSubgroups(v, in, active)
 	default:
-		g.err = &ir.UnsupportedError{Feature: in.Op.String() + " in the interpreter"}
+		g.err = ir.Unsupportedf("%v in the interpreter", in.Op)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/shaderdb/shaderdb/compiler/gpu"
+	"github.com/shaderdb/shaderdb/compiler/internal/reuse"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 )
 
@@ -60,8 +61,8 @@ type cell struct {
 
 func (g *group) reset(s *shader, n int) {
 	g.shader, g.err = s, nil
-	g.invocations, g.cells = resized(g.invocations, n), resized(g.cells, s.rows*n)
-	g.private, g.shared = resized(g.private, int(s.privateSize)*n), resized(g.shared, int(s.sharedSize))
+	g.invocations, g.cells = reuse.Resized(g.invocations, n), reuse.Resized(g.cells, s.rows*n)
+	g.private, g.shared = reuse.Resized(g.private, int(s.privateSize)*n), reuse.Resized(g.shared, int(s.sharedSize))
 	clear(g.cells[:n])
 	clear(g.private)
 	clear(g.shared)

@@ -15,6 +15,7 @@ import (
 	"slices"
 
 	"github.com/shaderdb/shaderdb/compiler/gpu"
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 )
 
@@ -149,7 +150,7 @@ func (m *Machine) ShadeQuads(env *gpu.Env, setup *gpu.Setup, quads []gpu.Quad) e
 
 // RunWorkgroup implements [gpu.Executor].
 func (m *Machine) RunWorkgroup(env *gpu.Env, w *gpu.Workgroup) error {
-	g := m.begin(env, ir.Compute, int(w.Size[0]*w.Size[1]*w.Size[2]))
+	g := m.begin(env, ir.Compute, w.Invocations())
 	g.workgroup, g.shared = w, append(g.shared, make([]byte, w.SharedBytes)...)
 	clear(g.invocations)
 	return g.run()
@@ -175,7 +176,7 @@ func (g *group) systemValue(s ir.SystemValue, i int) gpu.Vec4 {
 	case ir.SysFragCoord:
 		return gpu.Floats(g.setup.FragCoord(&g.quads[i/4], i%4))
 	case ir.SysFrontFacing:
-		return gpu.Vec4{uint32(truth(g.setup.FrontFacing))}
+		return gpu.Vec4{uint32(pick.Bit[uint64](g.setup.FrontFacing))}
 	case ir.SysSampleID:
 		return scalar(g.setup.Sample)
 	case ir.SysSamplePosition:
@@ -184,8 +185,7 @@ func (g *group) systemValue(s ir.SystemValue, i int) gpu.Vec4 {
 	case ir.SysSampleMaskIn:
 		return gpu.Vec4{g.quads[i/4].Coverage[i%4]}
 	case ir.SysLocalID:
-		n := uint32(i)
-		return gpu.Vec4{n % w.Size[0], n / w.Size[0] % w.Size[1], n / w.Size[0] / w.Size[1]}
+		return w.LocalID(i)
 	case ir.SysLocalIndex:
 		return scalar(i)
 	case ir.SysWorkgroupID:
@@ -206,11 +206,4 @@ func (g *group) systemValue(s ir.SystemValue, i int) gpu.Vec4 {
 		return scalar((len(g.invocations) + g.subgroupSize - 1) / g.subgroupSize)
 	}
 	panic("interp: no meaning for the system value " + s.String())
-}
-
-func truth(b bool) uint64 {
-	if b {
-		return 1
-	}
-	return 0
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 
 	"github.com/shaderdb/shaderdb/compiler/gpu"
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 )
 
@@ -110,7 +111,7 @@ func (g *group) load(i int, at *place, scalar ir.Type) (c cell) {
 		c = g.loadBytes(i, at, scalar)
 	}
 	if scalar == ir.Bool {
-		c.bits = truth(c.bits != 0)
+		c.bits = pick.Bit[uint64](c.bits != 0)
 	}
 	return c.under(at.bound)
 }

@@ -122,6 +122,3 @@ func (s *shader) place(v *ir.Variable) (offset uint32) {
 	}
 	return offset
 }
-
-// resized returns s with length n, reusing its memory and whatever that holds.
-func resized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }

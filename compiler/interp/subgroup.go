@@ -3,6 +3,7 @@ package interp
 import (
 	"slices"
 
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 )
 
@@ -97,9 +98,9 @@ func (g *group) vote(op ir.Op, cond row, members []int, word int) (result cell) 
 	}
 	switch result.bits = ballot; op {
 	case ir.OpVoteAny:
-		result.bits = truth(ayes != 0)
+		result.bits = pick.Bit[uint64](ayes != 0)
 	case ir.OpVoteAll:
-		result.bits = truth(ayes == uint64(len(members)))
+		result.bits = pick.Bit[uint64](ayes == uint64(len(members)))
 	}
 	return result
 }

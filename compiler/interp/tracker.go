@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/shaderdb/shaderdb/compiler/gpu"
+	"github.com/shaderdb/shaderdb/compiler/internal/reuse"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 )
 
@@ -227,7 +228,7 @@ func (t *Tracker) sawSubgroupOp(g *group) {
 
 func (t *Tracker) beginGroup(g *group) {
 	t.now = moment{group: t.now.group + 1}
-	t.private, t.emitted = resized(t.private, len(g.private)/4), t.emitted[:0]
+	t.private, t.emitted = reuse.Resized(t.private, len(g.private)/4), t.emitted[:0]
 	for i := range t.private {
 		t.private[i] = unwritten
 	}

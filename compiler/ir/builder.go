@@ -1,5 +1,7 @@
 package ir
 
+import "github.com/shaderdb/shaderdb/compiler/internal/pick"
+
 // A Builder appends instructions to a function. What it returns may be an older value, a
 // constant or something simpler than was asked for: it folds, applies the algebraic rules
 // and numbers values as it goes. The zero value is ready, and keeps its memory between functions.
@@ -174,7 +176,7 @@ func (b *Builder) Float(t Type, x float64) Value { return b.Const(t, EncodeFloat
 func (b *Builder) Int(n int) Value { return b.floating(OpConst, I32, Imm(uint32(n))) }
 
 // Bool returns a boolean constant.
-func (b *Builder) Bool(x bool) Value { return b.floating(OpConst, Bool, Imm(truth(x))) }
+func (b *Builder) Bool(x bool) Value { return b.floating(OpConst, Bool, Imm(pick.Bit[uint64](x))) }
 
 // Undef returns an undefined value of a type, or [None] for Void.
 func (b *Builder) Undef(t Type) Value {

@@ -1,6 +1,10 @@
 package ir
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
+)
 
 // A scopeID names an arm or a body, for value numbering.
 type scopeID uint32
@@ -400,7 +404,7 @@ func (b *Builder) join(carried []Value, types []Type) {
 
 // Either builds an if whose arms give a value of a type, which may be void.
 func (b *Builder) Either(cond Value, t Type, then, otherwise func() Value) Value {
-	results := int(truth(t != Void))
+	results := int(pick.Bit[uint64](t != Void))
 	b.If(cond)
 	b.Else([]Value{then()}[:results]...)
 	return append(b.EndIf([]Value{otherwise()}[:results]...), None)[0]

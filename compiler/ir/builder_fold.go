@@ -1,6 +1,10 @@
 package ir
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
+)
 
 // buildPerLane scalarizes, folds and simplifies a PerLane op.
 func (b *Builder) buildPerLane(in *Inst) Value {
@@ -168,7 +172,7 @@ func (b *Builder) foldLoad(pointer Value) (Value, bool) {
 		copy(word[:t.Value.Bytes()], data[uint32(i)*t.Stride:])
 		lane := binary.LittleEndian.Uint64(word[:])
 		if t.Value.IsBool() {
-			lane = truth(lane != 0)
+			lane = pick.Bit[uint64](lane != 0)
 		}
 		lanes[i] = b.Const(t.Value.Scalar(), lane)
 	}

@@ -1,5 +1,7 @@
 package ir
 
+import "github.com/shaderdb/shaderdb/compiler/internal/pick"
+
 // A DataType is the type of something in memory, with its layout. It never changes once
 // made, so programs and their clones share it.
 //
@@ -73,7 +75,7 @@ func newVector(t Type, unsigned bool, lane *DataType, stride uint32) *DataType {
 
 // VectorOf returns the data type of a tightly packed scalar or vector.
 func VectorOf(t Type, unsigned bool) *DataType {
-	row := &vectors[truth(unsigned)][t.Class()][t>>sizeShift&sizeMask]
+	row := &vectors[pick.Bit[uint64](unsigned)][t.Class()][t>>sizeShift&sizeMask]
 	if t.Lanes() <= len(row) {
 		return row[t.Lanes()-1]
 	}

@@ -3,6 +3,8 @@ package ir
 import (
 	"math"
 	"math/bits"
+
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 )
 
 // An Evaluator computes one lane of a PerLane op, from as many arguments as the op has.
@@ -28,7 +30,7 @@ func float2(f func(x, y float64) float64) Evaluator {
 }
 
 func compareFloats(f func(x, y float64) bool) Evaluator {
-	return func(s Sizes, x, y, _, _ uint64) uint64 { return truth(f(s.float(x), s.float(y))) }
+	return func(s Sizes, x, y, _, _ uint64) uint64 { return pick.Bit[uint64](f(s.float(x), s.float(y))) }
 }
 
 func unsigned1(f func(x uint64) uint64) Evaluator {
@@ -60,13 +62,6 @@ func nonZeroDivisor(f Evaluator) Evaluator {
 	}
 }
 
-func truth(b bool) uint64 {
-	if b {
-		return 1
-	}
-	return 0
-}
-
 func sameBits(s Sizes, x, _, _, _ uint64) uint64 { return s.wrap(x) }
 
 func evalSelect(_ Sizes, cond, x, y, _ uint64) uint64 {
@@ -86,7 +81,9 @@ func saturate(x float64) float64 {
 	return 0
 }
 
-func sign(x float64) float64 { return float64(truth(x > 0)) - float64(truth(x < 0)) }
+func sign(x float64) float64 {
+	return float64(pick.Bit[uint64](x > 0)) - float64(pick.Bit[uint64](x < 0))
+}
 
 func minNumber(x, y float64) float64 {
 	switch {

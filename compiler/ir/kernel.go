@@ -1,5 +1,7 @@
 package ir
 
+import "github.com/shaderdb/shaderdb/compiler/internal/pick"
+
 // A kernel is a compute shader that comes from OpenCL. What sets it apart is how it reaches memory.
 //
 // Its pointers are i64 addresses, which it may store, compare and compute with. They start at an
@@ -140,7 +142,7 @@ const (
 
 // Bits returns the sampler as OpenCL C's CLK_ constants spell it.
 func (s SamplerState) Bits() uint32 {
-	return uint32(truth(!s.Unnormalized)) | uint32(s.Addressing)<<1 | 0x10<<truth(s.Linear)
+	return uint32(pick.Bit[uint64](!s.Unnormalized)) | uint32(s.Addressing)<<1 | 0x10<<pick.Bit[uint64](s.Linear)
 }
 
 // A Library holds functions that shaders import. It must be safe for concurrent use.

@@ -4,6 +4,8 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 )
 
 //go:generate go run ./internal/rulegen
@@ -91,7 +93,7 @@ func (b *Builder) isInteger(constant Value, n int64) bool {
 }
 
 func (b *Builder) isTruth(constant Value, x bool) bool {
-	return b.isBool(constant) && uint64(b.Func.insts[constant].Imm) == truth(x)
+	return b.isBool(constant) && uint64(b.Func.insts[constant].Imm) == pick.Bit[uint64](x)
 }
 
 func (b *Builder) integer(t Type, n int64) Value { return b.Const(t, uint64(n)) }

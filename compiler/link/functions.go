@@ -1,7 +1,6 @@
 package link
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/shaderdb/shaderdb/compiler/ir"
@@ -112,7 +111,7 @@ func (p *Importer) variable(source *ir.Variable) (ir.VarID, error) {
 	case v.Mode == ir.Storage && v.Name == ir.PrintBuffer.String():
 		id = int(p.program.HiddenBuffer(p.shader, ir.PrintBuffer))
 	case v.Mode != ir.Private && v.Mode != ir.Shared:
-		return 0, &ir.UnsupportedError{Feature: fmt.Sprintf("%v variables in a library", v.Mode)}
+		return 0, ir.Unsupportedf("%v variables in a library", v.Mode)
 	}
 	if id < 0 {
 		id = int(p.shader.NewVar(v))

@@ -166,9 +166,9 @@ func CheckWidths(s *ir.Shader, target *ir.Capabilities) error {
 	for v := range f.End() {
 		switch t := f.Type(v).Scalar(); {
 		case t == ir.F64 && !target.HasFloat64:
-			return &ir.UnsupportedError{Feature: "64-bit floats"}
+			return ir.Unsupportedf("64-bit floats")
 		case t == ir.I64 && !target.HasInt64:
-			return &ir.UnsupportedError{Feature: "64-bit integers"}
+			return ir.Unsupportedf("64-bit integers")
 		}
 	}
 	return nil

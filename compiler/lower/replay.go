@@ -71,7 +71,7 @@ func (p *GeometryReplayer) Visit(c *ir.Copier, v ir.Value) bool {
 
 func (p *GeometryReplayer) emit(b *ir.Builder, stream int) {
 	if stream != 0 && b.Shader.OutputPrimitive != ir.Points {
-		p.err = &ir.UnsupportedError{Feature: "several streams of lines or triangles"}
+		p.err = ir.Unsupportedf("several streams of lines or triangles")
 	}
 	// Keeping every vertex up to its own leaves an invocation with the right one, and the first needs no test.
 	count, keeps := p.count.get(b), b.Bool(true)
@@ -110,7 +110,7 @@ func (p *GeometryReplayer) affectOnce(c *ir.Copier, v ir.Value) bool {
 		return false
 	}
 	if c.Uses.Count(v) > 0 {
-		p.err = &ir.UnsupportedError{Feature: "the result of an atomic in a geometry shader"}
+		p.err = ir.Unsupportedf("the result of an atomic in a geometry shader")
 		return false
 	}
 	c.If(c.Binary(ir.OpIEq, p.own.get(c.Builder), c.Int(0)))

@@ -32,7 +32,7 @@ func (p *Resizer) Run(r *ir.Rewriter, s *ir.Shader, target *ir.Capabilities) err
 		return nil
 	}
 	if doubles && (s.RoundToZero|s.FlushDenorms)&64 != 0 {
-		return &ir.UnsupportedError{Feature: "doubles that round towards zero or flush denormals"}
+		return ir.Unsupportedf("doubles that round towards zero or flush denormals")
 	}
 	if doubles || fuses {
 		r.Rewrite(s, f, everyOp, softDoubles{target})

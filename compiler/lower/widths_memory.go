@@ -27,7 +27,7 @@ func (p *Resizer) access(c *ir.Copier, in *ir.Inst) ir.Value {
 	}
 	switch {
 	case in.Op == ir.OpAtomicMem && (p.isPair(t) || t.Bytes() < 4):
-		p.err = &ir.UnsupportedError{Feature: "atomics of the type " + t.String()}
+		p.err = ir.Unsupportedf("atomics of the type %v", t)
 		return b.Undef(p.retype(t))
 	case t.Bytes() >= 4:
 		args := [...]ir.Value{at.resource, at.offset, c.Mapped(in.Arg(2)), c.Mapped(in.Arg(3))}

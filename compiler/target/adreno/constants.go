@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/mach"
 	"github.com/shaderdb/shaderdb/compiler/opt"
@@ -177,7 +178,7 @@ func (s *selector) Cost(in *ir.Inst) int {
 	case ir.OpFRcp, ir.OpFRsq, ir.OpFSqrt, ir.OpFExp2, ir.OpFLog2, ir.OpFSin, ir.OpFCos, ir.OpIMul, ir.OpIMulHigh, ir.OpUMulHigh:
 		return 4
 	}
-	return pick(in.Op.Is(ir.PerLane), 1, 8)
+	return pick.If(in.Op.Is(ir.PerLane), 1, 8)
 }
 
 // selectPreamble selects what one fiber runs before the first wave of a draw, while the others skip it.

@@ -1,6 +1,7 @@
 package adreno
 
 import (
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/internal/reuse"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/mach"
@@ -128,7 +129,7 @@ func (e *emitter) complete(in *isa.Inst, leaves bool) {
 	case op == isa.OpMov:
 		e.releaseA0()
 	case op.Is(isa.Varying):
-		e.varying = pick(len(e.open) == 0 && e.ending == 0, len(e.insts), -1)
+		e.varying = pick.If(len(e.open) == 0 && e.ending == 0, len(e.insts), -1)
 	case op == isa.OpShps || op == isa.OpGetone:
 		e.aim(&e.ending)
 	case op == isa.OpShpe:
@@ -220,7 +221,7 @@ func (e *emitter) exit(kind mach.Kind) *label {
 	for !e.open[top].loop {
 		top--
 	}
-	return pick(kind == mach.Break, &e.open[top].after, &e.open[top].next)
+	return pick.If(kind == mach.Break, &e.open[top].after, &e.open[top].next)
 }
 
 // marker emits the marker at i, and returns the last instruction that it dealt with.

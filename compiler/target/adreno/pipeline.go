@@ -1,9 +1,9 @@
 package adreno
 
 import (
-	"fmt"
 	"slices"
 
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/internal/reuse"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/target/adreno/abi"
@@ -23,8 +23,8 @@ type stage struct {
 	shader *ir.Shader
 	f      *ir.Func
 	uses   *ir.Uses
-	lanes  []uint8 // by value: those of a vector that are used
-	wide   []bool  // by value: whether it has any use but to be narrowed to 16 bits
+	used   isel.UsedLanes
+	wide   []bool // by value: whether it has any use but to be narrowed to 16 bits
 
 	reads, writes isel.Slots
 	offsetInputs  [2]bool  // whether any input, smooth or linear, is evaluated at a place that the shader gives
@@ -39,10 +39,6 @@ type stage struct {
 	domain         ir.Primitive
 	chained        bool
 	feeds          ir.Stage // the stage that it is chained to
-}
-
-func unsupported(format string, args ...any) error {
-	return &ir.UnsupportedError{Feature: fmt.Sprintf(format, args...)}
 }
 
 func (p *pipeline) link(program *ir.Program) error {
@@ -96,8 +92,8 @@ func (p *pipeline) spendConsts(n int) { p.consts, p.waiting = p.consts-n, p.wait
 
 func (s *stage) survey(shader *ir.Shader) error {
 	f := shader.Entry()
-	s.shader, s.f, s.lanes = shader, f, reuse.Zeroed(s.lanes, int(f.End()))
-	s.wide = reuse.Zeroed(s.wide, int(f.End()))
+	s.shader, s.f, s.wide = shader, f, reuse.Zeroed(s.wide, int(f.End()))
+	s.used.Reset(f)
 	s.reads, s.writes, s.offsetInputs, s.lastLoop, s.firstKill = isel.Slots{}, isel.Slots{}, [2]bool{}, ir.None, ir.None
 	s.uses, s.seesSubgroup, s.needsPlace = f.Uses(), false, false
 	for v := ir.Value(1); v < f.End(); v++ {
@@ -106,30 +102,28 @@ func (s *stage) survey(shader *ir.Shader) error {
 			continue
 		}
 		if bits := in.Type.Bits(); bits == 8 || bits == 64 {
-			return unsupported("%v arithmetic", in.Type.Scalar())
+			return ir.Unsupportedf("%v arithmetic", in.Type.Scalar())
 		}
-		if in.Op == ir.OpSwizzle {
-			s.lanes[in.Arg(0)] |= 1 << in.Imm
-		} else if !in.Op.Is(ir.PerLane | ir.Floating) {
+		if !in.Op.Is(ir.PerLane | ir.Floating) {
 			s.note(v, in)
 		}
 	}
 	if f.Has(ir.OpF2F) {
 		s.findWide()
 	}
-	if s.branchStack = pick(s.seesSubgroup, 2, 0); f.Has(ir.OpIf) {
+	if s.branchStack = pick.If(s.seesSubgroup, 2, 0); f.Has(ir.OpIf) {
 		s.divergence.Compute(f)
 		s.branchStack += s.waitingPlaces(f.Body())
 	}
 	switch {
 	case shader.Stage == ir.Geometry && s.seesSubgroup:
-		return unsupported("subgroup operations in a geometry shader, which runs once for each vertex")
+		return ir.Unsupportedf("subgroup operations in a geometry shader, which runs once for each vertex")
 	case shader.SharedSize > abi.MaxSharedBytes:
-		return unsupported("more than 32 KiB of shared memory")
+		return ir.Unsupportedf("more than 32 KiB of shared memory")
 	case shader.Stage == ir.Geometry && shader.OutputVertices > abi.MaxOutputVertices:
-		return unsupported("more than %d vertices from a geometry shader", abi.MaxOutputVertices)
+		return ir.Unsupportedf("more than %d vertices from a geometry shader", abi.MaxOutputVertices)
 	case shader.Stage == ir.Compute && (&abi.State{Execution: shader.Execution}).GroupSize() > abi.MaxGroup:
-		return unsupported("workgroups of more than %d invocations", abi.MaxGroup)
+		return ir.Unsupportedf("workgroups of more than %d invocations", abi.MaxGroup)
 	}
 	return nil
 }
@@ -155,20 +149,18 @@ func (s *stage) note(v ir.Value, in *ir.Inst) {
 		s.seesSubgroup = s.seesSubgroup || ir.SysSubgroupSize <= value && value <= ir.SysNumSubgroups
 		s.needsPlace = s.needsPlace || value == ir.SysSubgroupInvocation
 	}
-	for _, arg := range s.f.Args(v) {
-		s.lanes[arg] = 0xf
-	}
+	s.used.Note(v)
 }
 
 // waitingPlaces returns at how many places fibers may be waiting at once, while others run a span.
 func (s *stage) waitingPlaces(span ir.Span) (most int) {
 	for v := span.First; v < span.End; v = s.f.Next(v) {
-		parted := pick(s.divergence.HasUniformControl(v), 0, 1)
+		parted := pick.If(s.divergence.HasUniformControl(v), 0, 1)
 		switch s.f.Op(v) {
 		case ir.OpIf: // at the end, and during the first arm at the second
 			n := s.f.If(v)
 			hasElse := n.Else().End-n.Else().First > 1
-			most = max(most, s.waitingPlaces(n.Then())+pick(hasElse, 2, 1)*parted, s.waitingPlaces(n.Else())+parted)
+			most = max(most, s.waitingPlaces(n.Then())+pick.If(hasElse, 2, 1)*parted, s.waitingPlaces(n.Else())+parted)
 		case ir.OpLoop: // after it, and at the jump back
 			most = max(most, s.waitingPlaces(s.f.Loop(v).Body())+2*parted)
 		}
@@ -195,12 +187,7 @@ func (s *stage) resultType(v ir.Value) ir.Type {
 }
 
 // usedLanes returns a bit for each lane of v that is used.
-func (s *stage) usedLanes(v ir.Value) uint8 {
-	if n := s.f.Type(v).Lanes(); n > 1 {
-		return s.lanes[v] & (1<<n - 1)
-	}
-	return 1
-}
+func (s *stage) usedLanes(v ir.Value) uint8 { return uint8(s.used.Of(v)) }
 
 // dropVaryings removes the outputs that binning has no use for, and reports whether there were any.
 func (s *stage) dropVaryings(program *ir.Program) (dropped bool) {

@@ -18,7 +18,7 @@ type selector struct {
 	*stage
 	options
 	program *ir.Program
-	err     error
+	isel.Refusal
 
 	regions  isel.Regions
 	uniforms isel.Uniforms
@@ -26,8 +26,8 @@ type selector struct {
 	ranges   ir.Ranges
 	place    opt.Place // the part that is being selected
 
-	values  []operand // by value; for a vector, Value is the place of its first lane in parts
-	parts   []operand
+	values  []operand // by scalar value
+	vectors isel.Vectors[operand]
 	writers []int32 // by value: the detail of the instruction that finished it
 	read    []bool
 
@@ -42,7 +42,7 @@ type options struct{ thrifty, preamble, prefetch bool }
 
 func (s *selector) run(p *pipeline, stage *stage, options options) error {
 	s.reset()
-	s.stage, s.program, s.options, s.builder.thrifty, s.err = stage, p.program, options, options.thrifty, nil
+	s.stage, s.program, s.options, s.builder.thrifty, s.Err = stage, p.program, options, options.thrifty, nil
 	old := &s.state
 	s.state = abi.State{
 		Stage: stage.shader.Stage, Execution: stage.shader.Execution, Resources: len(p.program.Resources),
@@ -53,8 +53,9 @@ func (s *selector) run(p *pipeline, stage *stage, options options) error {
 	}
 	s.state.InputPrimitive, s.state.DoubleWave = stage.domain, s.state.PrefersDoubleWave() && !stage.seesSubgroup
 	s.values, s.writers = reuse.Zeroed(s.values, int(s.f.End())), reuse.Zeroed(s.writers, int(s.f.End()))
-	s.parts, s.recent, s.indexInA0 = s.parts[:0], s.recent[:0], 0
+	s.recent, s.indexInA0 = s.recent[:0], 0
 	s.ranges.Reset(s.f)
+	s.vectors.Reset(s.f)
 	s.regions.Start(s, s.f, &s.Func)
 	s.forgetInterfaces()
 
@@ -68,13 +69,7 @@ func (s *selector) run(p *pipeline, stage *stage, options options) error {
 	s.Finish()
 	s.read = s.Sweep(s.read)
 	s.state.Consts = int(ir.AlignUp(uint32(s.state.FirstValue+len(s.state.Values)), abi.UploadBytes/4)) / 4
-	return s.err
-}
-
-func (s *selector) unsupported(feature string) {
-	if s.err == nil {
-		s.err = unsupported("%s", feature)
-	}
+	return s.Err
 }
 
 // span selects the live code in a span, but for the exit that ends it.
@@ -171,19 +166,11 @@ func (s *selector) made(v ir.Value, op ir.Op) *ir.Inst {
 }
 
 // lane returns one lane of a vector or a scalar, which is zero where it is undefined.
-func (s *selector) lane(v ir.Value, i int) operand {
-	if v, i = isel.LaneOf(s.f, v, i); i < 0 {
-		return s.value(v)
-	}
-	return s.parts[int(s.values[v].Value)+i]
-}
+func (s *selector) lane(v ir.Value, i int) operand { return s.vectors.Lane(v, i, s.value) }
 
 // appendLanes appends the lanes of a value, if there is one.
 func (s *selector) appendLanes(parts []operand, v ir.Value) []operand {
-	for i := range s.f.Type(v).Lanes() {
-		parts = append(parts, s.lane(v, i))
-	}
-	return parts
+	return s.vectors.AppendLanes(parts, v, s.value)
 }
 
 // vector returns the lanes of a value in neighbouring registers.
@@ -193,19 +180,7 @@ func (s *selector) vector(v ir.Value) operand {
 
 // defineLanes gives a scalar or a vector its operands, asking only for the lanes that are used.
 func (s *selector) defineLanes(v ir.Value, lane func(i int) operand) {
-	lanes := s.f.Type(v).Lanes()
-	if lanes == 1 {
-		s.values[v] = lane(0)
-		return
-	}
-	s.values[v] = number(len(s.parts))
-	for i := range lanes {
-		var o operand
-		if s.usedLanes(v)>>i&1 != 0 {
-			o = lane(i)
-		}
-		s.parts = append(s.parts, o)
-	}
+	s.values[v] = s.vectors.Define(v, s.used.Of(v), operand{}, lane)
 }
 
 // defineResult gives a value the lanes of a result.

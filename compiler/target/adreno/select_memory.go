@@ -3,6 +3,7 @@ package adreno
 import (
 	"math/bits"
 
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/mach"
 	"github.com/shaderdb/shaderdb/compiler/target/adreno/abi"
@@ -106,7 +107,7 @@ func (s *selector) loadMemory(v ir.Value, in *ir.Inst) {
 	if access.Mode.IsReadOnly() && (s.loadUniform(v, in) || s.loadVec4s(v, in)) {
 		return
 	}
-	result := s.newResult(pick(access.Bytes == 0, ir.I32, ir.I16), bits.Len8(s.usedLanes(v)))
+	result := s.newResult(pick.If(access.Bytes == 0, ir.I32, ir.I16), bits.Len8(s.usedLanes(v)))
 	s.transfer(v, in, result, operand{})
 	s.orderLoad(in)
 	if s.defineResult(v, result); access.Bytes != 0 {
@@ -126,13 +127,6 @@ func (s *selector) loadFromDword(v ir.Value, in *ir.Inst) operand {
 	s.byDescriptor(isa.OpLdib, v, dword, s.inCell(s.shiftedRight(offset, 2)), operand{})
 	s.orderLoad(in)
 	return s.bitOp(isa.OpShrm, s.op2(isa.OpShlB, offset, number(3)), dword, number(1<<(8*in.Imm.Access().Bytes)-1))
-}
-
-func pick[T any](cond bool, yes, no T) T {
-	if cond {
-		return yes
-	}
-	return no
 }
 
 // loadVec4s reads through the cache of constants, which takes whole vec4s for addresses, and reports whether it could.
@@ -200,14 +194,14 @@ func (s *selector) atomicMemory(v ir.Value, in *ir.Inst) operand {
 
 func (s *selector) atomicOpcode(op ir.AtomicOp) isa.Opcode {
 	if atomics[op] == isa.OpNop {
-		s.unsupported("atomic arithmetic on floats")
+		s.Lacks("atomic arithmetic on floats")
 		return isa.OpAtomicBAdd
 	}
 	return atomics[op]
 }
 
 func atomicType(op ir.AtomicOp) isa.Type {
-	return pick(op == ir.AtomicIMin || op == ir.AtomicIMax, isa.S32, isa.U32)
+	return pick.If(op == ir.AtomicIMin || op == ir.AtomicIMax, isa.S32, isa.U32)
 }
 
 // atomic appends an atomic on a buffer or an image, whose result lands in the register before its operands.
@@ -237,7 +231,7 @@ func texelType(t ir.Type, texel ir.TexelKind) isa.Type {
 func (s *selector) image(v ir.Value, in *ir.Inst) {
 	args, access := s.f.Args(v), in.Imm.Image()
 	if access.Image.Multisampled {
-		s.unsupported("multisampled images")
+		s.Lacks("multisampled images")
 	}
 	coords := s.vector(args[1])
 	switch in.Op {
@@ -262,7 +256,7 @@ func (s *selector) image(v ir.Value, in *ir.Inst) {
 func (s *selector) barrier(b ir.Barrier) {
 	global := b.Images || b.Modes.Has(ir.Storage) || b.Modes.Has(ir.Global)
 	if global || b.Modes.Has(ir.Shared) {
-		s.append(isa.OpFence, operand{}).Flags = isa.Loads | isa.Stores | pick(global, isa.Global|isa.Local, 0)
+		s.append(isa.OpFence, operand{}).Flags = isa.Loads | isa.Stores | pick.If(global, isa.Global|isa.Local, 0)
 		s.ordered(mach.Writes)
 	}
 	if b.Wait && s.state.Stage == ir.Compute { // the fibers of a patch are in one wave, and so in step

@@ -3,6 +3,7 @@ package adreno
 import (
 	"math/bits"
 
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/mach"
 	"github.com/shaderdb/shaderdb/compiler/target/adreno/abi"
@@ -27,7 +28,7 @@ func (s *selector) lookupFor(v ir.Value, op isa.Opcode) lookup {
 	if l.sampler = l.texture; args[ir.TexSampler] != ir.None {
 		l.sampler = s.bits(args[ir.TexSampler])
 	}
-	l.flags = pick(image.Dim.Coords() == 3, isa.Is3D, 0) | pick(image.Arrayed, isa.Arrayed, 0)
+	l.flags = pick.If(image.Dim.Coords() == 3, isa.Is3D, 0) | pick.If(image.Arrayed, isa.Arrayed, 0)
 	return l
 }
 
@@ -56,7 +57,7 @@ func (s *selector) sample(l *lookup, coords, options []operand) operand {
 	d.Flags, d.Mask, d.Type = l.flags, l.mask, l.result
 	switch {
 	case !l.isBound():
-		d.Flags, d.Mode = d.Flags|isa.Bindless, pick(l.nonUniform, isa.NonUniform, isa.Uniform)
+		d.Flags, d.Mode = d.Flags|isa.Bindless, pick.If(l.nonUniform, isa.NonUniform, isa.Uniform)
 	case l.op.Is(isa.Samples):
 		d.Texture, d.Sampler = uint8(l.texture.Value), uint8(l.sampler.Value)
 	default:
@@ -67,7 +68,7 @@ func (s *selector) sample(l *lookup, coords, options []operand) operand {
 
 // texels returns the registers of a lookup's result, which has none for the lanes before the first in its mask.
 func (s *selector) texels(l *lookup) operand {
-	skipped := pick(s.options.thrifty, 0, bits.TrailingZeros8(l.mask))
+	skipped := pick.If(s.options.thrifty, 0, bits.TrailingZeros8(l.mask))
 	result := cellAt(s.NewTuple(fileOf(l.result.IsHalf()), bits.Len8(l.mask)-skipped), l.result.IsHalf())
 	s.KeepFrom(result.ref, skipped)
 	return result
@@ -84,13 +85,13 @@ func fromFirstLane(result operand, mask uint8) operand {
 func lookupOpcode(op ir.Op, access ir.ImageAccess, hasLod bool) isa.Opcode {
 	switch op {
 	case ir.OpTex:
-		return pick(hasLod, isa.OpSamb, isa.OpSam)
+		return pick.If(hasLod, isa.OpSamb, isa.OpSam)
 	case ir.OpTexLod:
 		return isa.OpSaml
 	case ir.OpTexGrad:
 		return isa.OpSamgq
 	case ir.OpTexFetch:
-		return pick(access.Image.Multisampled, isa.OpIsamm, pick(hasLod, isa.OpIsaml, isa.OpIsam))
+		return pick.If(access.Image.Multisampled, isa.OpIsamm, pick.If(hasLod, isa.OpIsaml, isa.OpIsam))
 	case ir.OpTexGather:
 		return isa.OpGather4r + isa.Opcode(access.Component)
 	}
@@ -112,7 +113,7 @@ func (s *selector) texture(v ir.Value, in *ir.Inst) {
 		}
 		return append(parts, padding)[:len(parts)+max(2-axes, 0)]
 	}
-	coords := padded(make([]operand, 0, isa.FirstGradient+7), args[ir.TexCoord], pick(in.Op == ir.OpTexFetch, number(0), float(0.5)))
+	coords := padded(make([]operand, 0, isa.FirstGradient+7), args[ir.TexCoord], pick.If(in.Op == ir.OpTexFetch, number(0), float(0.5)))
 	if args[ir.TexCompare] != ir.None {
 		coords, l.flags = append(coords, s.value(args[ir.TexCompare])), l.flags|isa.Shadow
 	}
@@ -180,7 +181,7 @@ const layersLane, levelsLane, samplesLane = 3, 2, 3
 
 func (s *selector) queryTexture(v ir.Value, in *ir.Inst) {
 	args, image := s.f.Args(v), in.Imm.Image().Image
-	extents := pick(image.Dim == ir.DimCube, 2, image.Dim.Coords())
+	extents := pick.If(image.Dim == ir.DimCube, 2, image.Dim.Coords())
 	if in.Op == ir.OpTexSize && s.program.IsImage(s.f, args[ir.TexTexture]) {
 		size := s.resourceSize(v, in.Type.Lanes())
 		s.defineLanes(v, func(i int) operand {
@@ -195,7 +196,7 @@ func (s *selector) queryTexture(v ir.Value, in *ir.Inst) {
 	var level []operand
 	switch {
 	case in.Op != ir.OpTexSize:
-		lanes[0], l.flags = pick(in.Op == ir.OpTexLevels, levelsLane, samplesLane), 0
+		lanes[0], l.flags = pick.If(in.Op == ir.OpTexLevels, levelsLane, samplesLane), 0
 	case image.Dim == ir.DimBuffer:
 		l.op = isa.OpGetbuf
 	default:

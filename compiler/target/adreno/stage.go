@@ -4,6 +4,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/internal/reuse"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/mach"
@@ -41,7 +42,7 @@ func (s *selector) input(kind abi.InputKind, lanes int) operand {
 }
 
 func (s *selector) inputRegisters(half bool, lanes int) operand {
-	size := pick(s.options.thrifty, max(lanes, 2), lanes) // a lone register could be spilled
+	size := pick.If(s.options.thrifty, max(lanes, 2), lanes) // a lone register could be spilled
 	return cellAt(s.NewTuple(fileOf(half), size).First().Ref(lanes), half)
 }
 
@@ -138,7 +139,7 @@ func (s *selector) end() {
 	}
 	s.state.Unlinked = s.program.Separable && s.program.Shader(ir.Fragment) == nil && len(s.program.Captures) == 0
 	if s.state.LinkedOutputs() > abi.MaxOutputs {
-		s.unsupported("more outputs than the hardware links")
+		s.Lacks("more outputs than the hardware links")
 	}
 	for _, regs := range s.outputs {
 		s.phantom(operand{}, regs)

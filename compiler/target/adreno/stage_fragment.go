@@ -23,7 +23,7 @@ func (s *selector) beginFragment() {
 		}
 	}
 	if next > abi.MaxVaryings {
-		s.unsupported("more varyings than the hardware links")
+		s.Lacks("more varyings than the hardware links")
 	}
 	// Derivatives need whole quads, so they are taken before any branch.
 	for i, how := range [...]ir.Interpolation{ir.Smooth, ir.NoPerspective} {

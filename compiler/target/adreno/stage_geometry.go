@@ -3,6 +3,7 @@ package adreno
 import (
 	"slices"
 
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/mach"
 	"github.com/shaderdb/shaderdb/compiler/target/adreno/abi"
@@ -56,7 +57,7 @@ func (s *selector) chain() {
 		}
 	}
 	for _, op := range [...]isa.Opcode{isa.OpChmask, isa.OpChsh} {
-		s.append(op, operand{}).Flags = pick(op == isa.OpChmask, isa.SS|isa.SY, 0)
+		s.append(op, operand{}).Flags = pick.If(op == isa.OpChmask, isa.SS|isa.SY, 0)
 		s.ordered(mach.Pinned)
 	}
 }
@@ -93,7 +94,7 @@ func (s *selector) accessPatch(op isa.Opcode, in *ir.Inst, dst, data operand) {
 		s.accessFactor(op, dword, dst, data)
 		return
 	}
-	vertices := pick(s.state.Stage == ir.TessControl, s.out, s.in)
+	vertices := pick.If(s.state.Stage == ir.TessControl, s.out, s.in)
 	slot := slices.Index(s.patch, io.Slot)
 	if slot < 0 {
 		slot = len(s.patch) + slices.Index(vertices, io.Slot)

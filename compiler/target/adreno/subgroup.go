@@ -3,6 +3,7 @@ package adreno
 import (
 	"math/bits"
 
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/mach"
 	"github.com/shaderdb/shaderdb/compiler/target/adreno/abi"
@@ -39,8 +40,8 @@ func (s *selector) acrossWave(v ir.Value, in *ir.Inst) {
 		s.values[v] = s.broadcast(in)
 		return
 	}
-	cond, branch := s.predicate(in.Arg(0)), pick(in.Op == ir.OpVoteAll, isa.OpBall, isa.OpBany)
-	result := s.exchange(pick(in.Op == ir.OpBallot, ballot, vote), branch, in.Type.Lanes(), operand{})
+	cond, branch := s.predicate(in.Arg(0)), pick.If(in.Op == ir.OpVoteAll, isa.OpBall, isa.OpBany)
+	result := s.exchange(pick.If(in.Op == ir.OpBallot, ballot, vote), branch, in.Type.Lanes(), operand{})
 	s.dependOn(cond, otherLead-1)
 	s.defineResult(v, result)
 }
@@ -153,7 +154,7 @@ func (e *emitter) exchange(in *mach.Inst, d *detail) {
 		branch(isa.OpBr, isa.Neg, &done)
 		post()
 	default:
-		branch(pick(d.exchange == readFirst, isa.OpGetone, isa.OpBr), isa.Neg, &done)
+		branch(pick.If(d.exchange == readFirst, isa.OpGetone, isa.OpBr), isa.Neg, &done)
 		e.move(box, e.register(in.Src[1]))
 	}
 	e.place(&done)

@@ -82,16 +82,14 @@ type backend struct {
 	vertices   vertexScheduler
 }
 
-func unsupported(feature string) error { return &ir.UnsupportedError{Feature: feature} }
-
 func (b *backend) Compile(job *target.Job, binaries []target.Binary) ([]target.Binary, error) {
 	for shader := range job.Program.Shaders() {
 		if shader.Stage != ir.Vertex && shader.Stage != ir.Fragment {
-			return nil, unsupported(shader.Stage.String() + " shaders")
+			return nil, ir.Unsupportedf("%v shaders", shader.Stage)
 		}
 	}
 	if len(job.Program.Captures) > 0 {
-		return nil, unsupported("transform feedback")
+		return nil, ir.Unsupportedf("transform feedback")
 	}
 	if err := b.selector.linear.Find(job.Program); err != nil {
 		return nil, err
@@ -129,7 +127,7 @@ func (b *backend) compile(job *target.Job, shader *ir.Shader) (target.Binary, er
 		binary.Code, length, err = b.compileFragment(job, state)
 	}
 	if err == nil && (len(s.uniforms.rows) > abi.MaxUniforms(shader.Stage) || state.StackRows > abi.MaxStackRows) {
-		err = unsupported(tooMuchMemory)
+		err = ir.Unsupportedf(tooMuchMemory)
 	}
 	var kinds [mach.Continue + 1]int64
 	for i := range s.Insts {

@@ -80,7 +80,7 @@ func (s *selector) texture(v ir.Value, in *ir.Inst) {
 	o.detail = l.detail()
 	read := s.append(o)
 	read.Src = sources
-	texel := s.results(read, s.Used(v)&(1<<in.Type.Lanes()-1))
+	texel := s.results(read, s.Used(v))
 	s.Define(v, func(channel int) operand { return isel.InCell(texel[channel]) })
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/shaderdb/shaderdb/compiler/internal/reuse"
+	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/mach"
 	"github.com/shaderdb/shaderdb/compiler/mach/vec4"
 	"github.com/shaderdb/shaderdb/compiler/target/mali400/abi"
@@ -56,7 +57,7 @@ type vertexNode struct {
 
 var (
 	errStranded = errors.New("mali400: a value is out of reach")
-	errTooLong  = unsupported("vertex shaders of more than 512 instructions")
+	errTooLong  = ir.Unsupportedf("vertex shaders of more than 512 instructions")
 )
 
 // Of live values in a block, before the source's order takes over.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/lower"
 	"github.com/shaderdb/shaderdb/compiler/mach"
@@ -93,7 +94,7 @@ const hopelessPressure = 440
 
 func (b *backend) compile(s *stage) (target.Binary, error) {
 	untouched := false
-	for _, e := range pick(b.job.ForceSpill, forcedEffort, efforts) {
+	for _, e := range pick.If(b.job.ForceSpill, forcedEffort, efforts) {
 		c := &b.selector.code
 		if !untouched {
 			if err := b.selector.run(b.job.Program, s); err != nil {
@@ -124,7 +125,7 @@ func (b *backend) fit(c *code, e effort) error {
 	if e.pressure > 0 {
 		b.spiller.Spill(&c.Func, &b.live, e.pressure)
 		b.selector.selectSpills()
-		if err := errors.Join(b.selector.err, b.job.Finished(passSpill, c)); err != nil {
+		if err := errors.Join(b.selector.Err, b.job.Finished(passSpill, c)); err != nil {
 			return err
 		}
 	}
@@ -161,7 +162,7 @@ func (b *backend) generate() (target.Binary, error) {
 	state.Regs, state.Stack = max(state.Regs, b.allocator.regs), int(stats[statStack])
 	stats[statRegs], stats[statSpills], stats[statFills] = int64(state.Regs), b.selector.spills, b.selector.fills
 	if state.Stack > isa.MaxStack {
-		return target.Binary{}, &ir.UnsupportedError{Feature: "branches nested deeper than the stack"}
+		return target.Binary{}, ir.Unsupportedf("branches nested deeper than the stack")
 	}
 	if b.job.Validate {
 		program, err := isa.Decode(code)
@@ -173,11 +174,4 @@ func (b *backend) generate() (target.Binary, error) {
 		}
 	}
 	return target.Binary{Stage: state.Stage, Code: code, Stats: stats[:], State: state}, b.job.Finished(passEmit, &b.emitter)
-}
-
-func pick[T any](cond bool, yes, no T) T {
-	if cond {
-		return yes
-	}
-	return no
 }

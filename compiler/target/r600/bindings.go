@@ -30,7 +30,7 @@ func (s *selector) resource(in *ir.Inst, v ir.Value, view abi.View, kind ir.Reso
 	case r.which.kind == literal && int(r.which.value) < len(s.program.Resources):
 		r.kind = s.program.Resources[r.which.value].Kind
 	case r.which.kind != literal && in.Flags&ir.NonUniform != 0:
-		s.unsupported("a choice among more resources than a stage can have")
+		s.Lacks("a choice among more resources than a stage can have")
 	}
 	return r
 }
@@ -122,7 +122,7 @@ func (s *selector) counters(resource uint32) int {
 	}
 	bytes := cmp.Or(s.program.Resources[resource].Size, unsizedCounterBytes)
 	if s.state.Counters = append(s.state.Counters, abi.Counters{Resource: resource, Offset: end, Bytes: bytes}); end+bytes > abi.MaxGlobalBytes {
-		s.unsupported("more atomic counters than the global data share holds")
+		s.Lacks("more atomic counters than the global data share holds")
 	}
 	return int(end)
 }
@@ -142,17 +142,17 @@ func (s *selector) checkLimits() {
 	state, size := &s.state, s.shader.WorkgroupSize
 	switch {
 	case len(state.Resources) > abi.MaxResources || len(state.Samplers) > abi.MaxSamplers:
-		s.unsupported("more textures, buffers or samplers than a stage can have")
+		s.Lacks("more textures, buffers or samplers than a stage can have")
 	case len(state.Targets) > 0 && state.Role < abi.PS:
-		s.unsupported("writes to buffers and images before the rasterizer")
+		s.Lacks("writes to buffers and images before the rasterizer")
 	case state.FirstTarget+len(state.Targets) > abi.MaxTargets:
-		s.unsupported("more than 12 render targets, images and buffers that are written")
+		s.Lacks("more than 12 render targets, images and buffers that are written")
 	case state.SharedBytes > abi.MaxSharedBytes:
-		s.unsupported("more than 32 KiB of shared memory")
+		s.Lacks("more than 32 KiB of shared memory")
 	case s.shader.ScratchSize > 4*(isa.MaxArraySize+1):
-		s.unsupported("more than 16 KiB of private arrays")
+		s.Lacks("more than 16 KiB of private arrays")
 	case int(size[0])*int(size[1])*int(size[2]) > abi.MaxGroup:
-		s.unsupported("workgroups of more than 1,024 invocations")
+		s.Lacks("workgroups of more than 1,024 invocations")
 	}
 }
 

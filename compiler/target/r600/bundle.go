@@ -3,6 +3,7 @@ package r600
 import (
 	"slices"
 
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/mach"
 	"github.com/shaderdb/shaderdb/compiler/target/r600/isa"
 )
@@ -102,7 +103,7 @@ func (s *scheduler) fill() {
 		d := &s.details[s.old[n.first].Detail]
 		leads := n.count == 2 && s.details[s.old[n.first+1].Detail].deferred
 		_, local := d.op.Share()
-		if leads && s.slots+2*maxGroupSlots > isa.MaxClauseSlots || (leads || local) && b.follows || !s.add(s.ready[i], n.first, pick(leads, 1, n.count)) {
+		if leads && s.slots+2*maxGroupSlots > isa.MaxClauseSlots || (leads || local) && b.follows || !s.add(s.ready[i], n.first, pick.If(leads, 1, n.count)) {
 			refusals++
 			continue
 		}
@@ -262,7 +263,7 @@ func (seats *seating) route(entries []entry, i int, part uint8) bool {
 	}
 	e, slot, before := &entries[i], seats.start[i]+part, seats.ports
 	var tried [6]isa.Ports // many swizzles come to the same
-	for swizzle := pick[uint8](e.interpolates, isa.InterpolationSwizzle, 0); swizzle < isa.Swizzles(slot == isa.Trans); swizzle++ {
+	for swizzle := pick.If[uint8](e.interpolates, isa.InterpolationSwizzle, 0); swizzle < isa.Swizzles(slot == isa.Trans); swizzle++ {
 		ports, ok := isa.PortsFor(&e.reads[part], slot == isa.Trans, swizzle)
 		if ports |= before; !ok || ports.Clash() || ports != before && slices.Contains(tried[:swizzle], ports) {
 			continue
@@ -321,7 +322,7 @@ func (s *scheduler) noteResults(insts []mach.Inst) {
 	for i := range insts {
 		d, web := &s.details[insts[i].Detail], &s.webs[s.ties.webOf(insts[i].Dst)]
 		if !d.op.Is(isa.Double) {
-			web.madeIn, web.slot = s.number, pick(d.op == isa.OpDot4IEEE, isa.X, d.slot)
+			web.madeIn, web.slot = s.number, pick.If(d.op == isa.OpDot4IEEE, isa.X, d.slot)
 		}
 	}
 }

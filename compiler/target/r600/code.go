@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/internal/reuse"
 	"github.com/shaderdb/shaderdb/compiler/mach"
 	"github.com/shaderdb/shaderdb/compiler/target/r600/isa"
@@ -217,18 +218,18 @@ func (c *code) String() string { return c.Print(c.describe) }
 
 func (c *code) describe(in *mach.Inst) string {
 	d := &c.details[in.Detail]
-	words := []string{pick(d.joined, "+", "")}
+	words := []string{pick.If(d.joined, "+", "")}
 	switch d.role {
 	case inALU:
-		words[0] += d.op.String() + pick(d.clamp, "_sat", "")
+		words[0] += d.op.String() + pick.If(d.clamp, "_sat", "")
 		for i, o := range d.src[:d.op.Sources()] {
 			text := fmt.Sprintf("%s%#x.%c", [...]string{uniform: "c", special: "s", forwarded: ""}[o.kind], o.value, "xyzwt"[o.channel])
 			if in.Src[i] != 0 {
 				text = c.RefString(in.Src[i])
 			}
-			words = append(words, pick(o.neg, "-", "")+pick(o.abs, "|"+text+"|", text))
+			words = append(words, pick.If(o.neg, "-", "")+pick.If(o.abs, "|"+text+"|", text))
 		}
-		return strings.Join(words, " ") + pick(d.closesGroup, " ;", "")
+		return strings.Join(words, " ") + pick.If(d.closesGroup, " ;", "")
 	case inFetch:
 		words[0] += c.fetches[d.extra].Op.String()
 	case fetchResult:

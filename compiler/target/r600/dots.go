@@ -1,6 +1,7 @@
 package r600
 
 import (
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/mach"
 	"github.com/shaderdb/shaderdb/compiler/target/r600/isa"
 )
@@ -22,7 +23,7 @@ func (s *scheduler) noteTerms(n int32, d *detail) {
 		return
 	}
 	in := &s.old[s.nodes[n].first]
-	for i := pick(d.op == isa.OpAdd, 0, 2); i < d.op.Sources(); i++ {
+	for i := pick.If(d.op == isa.OpAdd, 0, 2); i < d.op.Sources(); i++ {
 		web := s.ties.webOf(in.Src[i])
 		if state := &s.webs[web]; web != 0 && state.reads == 1 && state.writer >= s.start && !d.src[i].abs && !s.ties.cells[web].rewritten {
 			term := &s.nodes[state.writer]
@@ -97,7 +98,7 @@ func (s *scheduler) appendDot(adder *mach.Inst, products []product, negated bool
 		if i > 0 && negated {
 			p[0].neg = !p[0].neg
 		}
-		op := pick(len(products) == isa.Trans, isa.OpDot4IEEE, pick(i == len(products)-1, isa.OpMulIEEE, isa.OpDotIEEE))
+		op := pick.If(len(products) == isa.Trans, isa.OpDot4IEEE, pick.If(i == len(products)-1, isa.OpMulIEEE, isa.OpDotIEEE))
 		d := s.slot(op, operand{}, p[0], p[1], operand{})
 		if d.joined, d.clamp = i > 0, clamp && (i == 0 || op == isa.OpDot4IEEE); i == 0 {
 			s.last().Dst = adder.Dst

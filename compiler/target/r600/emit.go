@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/mach"
 	"github.com/shaderdb/shaderdb/compiler/target/r600/isa"
@@ -101,7 +102,7 @@ func (e *emitter) closeClause() {
 		return
 	}
 	size := len(e.clauses)/2 - int(e.clause.Address)
-	e.clause.Count = uint8(pick(e.clause.Op.IsFetch(), size/2, size) - 1)
+	e.clause.Count = uint8(pick.If(e.clause.Op.IsFetch(), size/2, size) - 1)
 	if e.locks.n > 2 {
 		e.program = append(e.program, isa.CF{Op: isa.ALUExtended, Locks: e.clause.Locks, Barrier: true})
 	}
@@ -138,7 +139,7 @@ func (e *emitter) source(src *isa.Source, o *operand, cell mach.Ref) {
 		reg, channel := e.place(cell)
 		src.Sel, src.Chan = isa.Sel(reg), channel
 	case forwarded:
-		src.Sel, src.Chan = pick(o.channel == isa.Trans, isa.SelPS, isa.SelPV), o.channel%isa.Trans
+		src.Sel, src.Chan = pick.If(o.channel == isa.Trans, isa.SelPS, isa.SelPV), o.channel%isa.Trans
 	case literal:
 		if src.Sel = isa.Inline(o.value); src.Sel == isa.SelLiteral {
 			i, _ := e.literals.add(o.value, isa.MaxLiterals)
@@ -249,7 +250,7 @@ func (e *emitter) marker(i int) {
 		e.endLoop()
 	default:
 		e.breaks = append(e.breaks, len(e.program))
-		e.append(isa.CF{Op: pick(in.Kind == mach.Break, isa.LoopBreak, isa.LoopContinue)})
+		e.append(isa.CF{Op: pick.If(in.Kind == mach.Break, isa.LoopBreak, isa.LoopContinue)})
 	}
 }
 

@@ -1,6 +1,7 @@
 package r600
 
 import (
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/target/internal/isel"
 	"github.com/shaderdb/shaderdb/compiler/target/r600/abi"
@@ -61,7 +62,7 @@ func (s *stage) follow(before *stage) {
 	switch {
 	case before == nil:
 	case before.role != abi.HS: // without a control shader, a driver supplies one that copies the vertices
-		before.out, before.role = s.in, pick(s.role == abi.GS, abi.ES, abi.LS)
+		before.out, before.role = s.in, pick.If(s.role == abi.GS, abi.ES, abi.LS)
 	case s.role != abi.GS:
 		before.out, before.patch, before.domain = s.in, s.patch, s.domain
 	}

@@ -67,7 +67,7 @@ func (s *selector) selectSpills() {
 	s.ForgetOrigins()
 	s.sweep() // two dead results in a group could get the same register
 	if s.state.Scratch += (s.SpillSlots + 3) / 4; s.state.Scratch > maxScratchBase {
-		s.unsupported("more live values than scratch memory holds")
+		s.Lacks("more live values than scratch memory holds")
 	}
 }
 

@@ -16,7 +16,7 @@ type selector struct {
 	*stage
 	program *ir.Program
 	state   abi.State
-	err     error
+	isel.Refusal
 
 	regions isel.Regions
 	ranges  ir.Ranges
@@ -33,7 +33,7 @@ type selector struct {
 
 func (s *selector) run(program *ir.Program, stage *stage) error {
 	s.reset(int(stage.f.End()) * 3 / 2)
-	s.stage, s.program, s.err, s.spills, s.fills, s.isPixel = stage, program, nil, 0, 0, stage.role == abi.PS
+	s.stage, s.program, s.Err, s.spills, s.fills, s.isPixel = stage, program, nil, 0, 0, stage.role == abi.PS
 	s.startState()
 	s.values, s.parts = reuse.Zeroed(s.values, int(s.f.End())), s.parts[:0]
 	s.ranges.Reset(s.f)
@@ -44,13 +44,7 @@ func (s *selector) run(program *ir.Program, stage *stage) error {
 	s.sweep()
 	s.placeInputs()
 	s.checkLimits()
-	return s.err
-}
-
-func (s *selector) unsupported(feature string) {
-	if s.err == nil {
-		s.err = &ir.UnsupportedError{Feature: feature}
-	}
+	return s.Err
 }
 
 // span selects the live code in a span, but for the exit that ends it.
@@ -92,7 +86,7 @@ func (s *selector) other(v ir.Value, in *ir.Inst) {
 		s.into(relations[c.relation].kill, operand{}, c.x, c.y, operand{})
 		s.last().Traits = mach.Reads
 	case ir.OpBallot, ir.OpVoteAny, ir.OpVoteAll, ir.OpReadFirst, ir.OpShuffle, ir.OpReduce:
-		s.unsupported("subgroup operations")
+		s.Lacks("subgroup operations")
 	case ir.OpBarrier:
 		s.barrier(in.Imm.Barrier())
 	default:

@@ -3,6 +3,7 @@ package r600
 import (
 	"math"
 
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/target/r600/isa"
 )
@@ -44,7 +45,7 @@ func (s *selector) float(in *ir.Inst) operand {
 	x, op, exact := s.value(in.Arg(0)), direct[in.Op], in.Flags&ir.Exact != 0
 	switch in.Op {
 	case ir.OpF2F:
-		return s.op1(pick(in.Type == ir.F16, isa.OpFlt32To16, isa.OpFlt16To32), x)
+		return s.op1(pick.If(in.Type == ir.F16, isa.OpFlt32To16, isa.OpFlt16To32), x)
 	case ir.OpFNeg:
 		return x.negated()
 	case ir.OpFAbs:
@@ -56,9 +57,9 @@ func (s *selector) float(in *ir.Inst) operand {
 		if r := s.ranges.Of(in.Arg(0)); max(-r.Least, r.Most) > 2*math.Pi*maxTurns {
 			turns = s.shared(isa.OpFract, turns, operand{}, operand{})
 		}
-		return s.op1(pick(in.Op == ir.OpFSin, isa.OpSin, isa.OpCos), turns)
+		return s.op1(pick.If(in.Op == ir.OpFSin, isa.OpSin, isa.OpCos), turns)
 	case ir.OpFFma:
-		op = pick(exact, isa.OpFma, op)
+		op = pick.If(exact, isa.OpFma, op)
 	}
 	src := [3]operand{x}
 	for i := 1; i < op.Sources(); i++ {
@@ -100,17 +101,17 @@ func (s *selector) integer(in *ir.Inst) operand {
 	case ir.OpIAdd:
 		return s.sum(in)
 	case ir.OpIMul:
-		return s.op2(pick(s.has24BitFactors(in), isa.OpMulUint24, isa.OpMulLoInt), x, y)
+		return s.op2(pick.If(s.has24BitFactors(in), isa.OpMulUint24, isa.OpMulLoInt), x, y)
 	case ir.OpIFindMSB, ir.OpUFindMSB: // which the hardware counts from the top
-		place := s.op1(pick(in.Op == ir.OpIFindMSB, isa.OpFfbhInt, isa.OpFfbhUint), x)
+		place := s.op1(pick.If(in.Op == ir.OpIFindMSB, isa.OpFfbhInt, isa.OpFfbhUint), x)
 		return s.op3(isa.OpCndGEInt, place, s.op2(isa.OpSubInt, number(31), place), place)
 	case ir.OpIBitExtract, ir.OpUBitExtract:
-		return s.extract(pick(in.Op == ir.OpIBitExtract, isa.OpBfeInt, isa.OpBfeUint), x, y, s.value(in.Arg(2)))
+		return s.extract(pick.If(in.Op == ir.OpIBitExtract, isa.OpBfeInt, isa.OpBfeUint), x, y, s.value(in.Arg(2)))
 	case ir.OpF2I, ir.OpF2U: // which round as arithmetic does
 		if !s.ranges.Of(in.Arg(0)).Whole {
 			x = s.op1(isa.OpTrunc, x)
 		}
-		return s.op1(pick(in.Op == ir.OpF2I, isa.OpFltToInt, isa.OpFltToUint), x)
+		return s.op1(pick.If(in.Op == ir.OpF2I, isa.OpFltToInt, isa.OpFltToUint), x)
 	case ir.OpB2I:
 		return s.oneIf(in.Arg(0), number(1))
 	case ir.OpU2U:

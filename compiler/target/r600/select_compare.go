@@ -1,6 +1,7 @@
 package r600
 
 import (
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/target/r600/isa"
 )
@@ -80,7 +81,7 @@ func (s *selector) comparison(v ir.Value, inverted bool) comparison {
 			return c
 		}
 	}
-	return comparison{pick(inverted, equal, unequal), s.value(v), number(0)}
+	return comparison{pick.If(inverted, equal, unequal), s.value(v), number(0)}
 }
 
 // boolean selects an op that gives one.
@@ -100,7 +101,7 @@ func (s *selector) boolean(in *ir.Inst) operand {
 			x, y = y, x
 		}
 		if s.isFreeToChoose(x) {
-			return s.choose(x, pick(in.Op == ir.OpAnd, s.value(y), number(-1)), pick(in.Op == ir.OpAnd, number(0), s.value(y)))
+			return s.choose(x, pick.If(in.Op == ir.OpAnd, s.value(y), number(-1)), pick.If(in.Op == ir.OpAnd, number(0), s.value(y)))
 		}
 	}
 	return s.op2(direct[in.Op], s.value(x), s.value(y))
@@ -124,7 +125,7 @@ func (s *selector) signTest(in *ir.Inst) (choice, bool) {
 		swapped = true
 	}
 	if c.x.is(0) && c.relation <= equal {
-		c.x, c.y = pick(c.relation == equal, c.y, c.y.negated()), c.x
+		c.x, c.y = pick.If(c.relation == equal, c.y, c.y.negated()), c.x
 	}
 	op := relations[c.relation].choose
 	return choice{op, c.x, swapped}, op != 0 && c.y.is(0) && !c.x.abs
@@ -142,7 +143,7 @@ func (s *selector) choose(cond ir.Value, yes, no operand) operand {
 	modified := yes.neg || no.neg
 	if !ok || modified && !c.op.Is(isa.Float) {
 		// Only a choice by a float takes modifiers. A true mask is a NaN, which is not 0 either.
-		c = choice{pick(modified, isa.OpCndE, isa.OpCndEInt), s.value(cond), true}
+		c = choice{pick.If(modified, isa.OpCndE, isa.OpCndEInt), s.value(cond), true}
 	}
 	if inverted != c.swapped {
 		yes, no = no, yes

@@ -1,6 +1,7 @@
 package r600
 
 import (
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/target/r600/isa"
 )
@@ -66,7 +67,7 @@ func (s *selector) onSlots(op isa.Op, args ...pair) pair {
 	s.legalize(op, words[:])
 	first := 0
 	if op.Width() == 2 {
-		first, s.secondPair = pick(s.secondPair, isa.Z, isa.X), !s.secondPair
+		first, s.secondPair = pick.If(s.secondPair, isa.Z, isa.X), !s.secondPair
 	}
 	results := [4]operand{s.newCell(), s.newCell()}
 	for i := range op.Width() - 1 {

@@ -3,6 +3,7 @@ package r600
 import (
 	"math"
 
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/mach"
 	"github.com/shaderdb/shaderdb/compiler/target/internal/isel"
@@ -56,7 +57,7 @@ func (s *selector) bufferOf(in *ir.Inst) resource {
 	case ir.Global:
 		return driverResource(abi.Pool, 0)
 	default:
-		return s.resource(in, in.Arg(0), abi.Buffer, pick(mode == ir.Uniform, ir.UniformBuffer, ir.StorageBuffer))
+		return s.resource(in, in.Arg(0), abi.Buffer, pick.If(mode == ir.Uniform, ir.UniformBuffer, ir.StorageBuffer))
 	}
 }
 
@@ -119,7 +120,7 @@ func (s *selector) bitOf(offset operand) operand {
 func (s *selector) loadBuffer(in *ir.Inst, r resource) (lanes [4]operand) {
 	access, words := in.Imm.Access(), in.Type.Lanes()
 	base, bytes := isel.SplitSum(s.f, in.Arg(1))
-	traits := pick(in.IsPure(), 0, mach.Reads)
+	traits := pick.If(in.IsPure(), 0, mach.Reads)
 	if r.kind == ir.CounterBuffer {
 		for i := range words {
 			lanes[i] = s.global(isa.ShareRead, r, s.plus(s.value(in.Arg(1)), 4*i), number(0), number(0))
@@ -199,7 +200,7 @@ func (s *selector) local(op isa.ShareOp, address, x, y operand) (result operand)
 	if d := s.into(isa.LDS(op), operand{}, address, x, y); op == isa.ShareWritePair {
 		d.extra = 1
 	}
-	if s.last().Traits = pick(op == isa.ShareRead, mach.Reads, mach.Writes); op&isa.Returns != 0 {
+	if s.last().Traits = pick.If(op == isa.ShareRead, mach.Reads, mach.Writes); op&isa.Returns != 0 {
 		result = s.newCell()
 		s.thenNext(isa.OpMov, result, specialAt(isa.SelQueuePop, 0))
 	}
@@ -243,14 +244,14 @@ var atomics = [ir.AtomicCompareSwap + 1]struct {
 
 func (s *selector) integerAtomic(op ir.AtomicOp) ir.AtomicOp {
 	if op > ir.AtomicCompareSwap {
-		s.unsupported("atomic arithmetic on floats")
+		s.Lacks("atomic arithmetic on floats")
 		return ir.AtomicAdd
 	}
 	return op
 }
 
 func (s *selector) atomicMemory(in *ir.Inst, op ir.AtomicOp, offset, data, comparand operand, used bool) operand {
-	share, x, y := atomics[s.integerAtomic(op)].share|pick(used, isa.Returns, 0), data, number(0)
+	share, x, y := atomics[s.integerAtomic(op)].share|pick.If(used, isa.Returns, 0), data, number(0)
 	if op == ir.AtomicCompareSwap {
 		x, y = comparand, data
 	}
@@ -265,16 +266,16 @@ func (s *selector) atomicMemory(in *ir.Inst, op ir.AtomicOp, offset, data, compa
 }
 
 func (s *selector) atomicTarget(op ir.AtomicOp, r resource, coords [4]operand, data, comparand operand, used bool) operand {
-	operands := [4]operand{data, isa.W: pick(op == ir.AtomicCompareSwap, comparand, operand{})}
+	operands := [4]operand{data, isa.W: pick.If(op == ir.AtomicCompareSwap, comparand, operand{})}
 	if used {
 		s.keepHelpersOut()
 	}
-	return s.accessTarget(atomics[s.integerAtomic(op)].target|pick(used, isa.RATReturns, 0), r, coords, operands)[0]
+	return s.accessTarget(atomics[s.integerAtomic(op)].target|pick.If(used, isa.RATReturns, 0), r, coords, operands)[0]
 }
 
 // accessTarget appends an operation on a random access target, and the fetch of what it returns.
 func (s *selector) accessTarget(op isa.RATOp, r resource, coords, data [4]operand) [4]operand {
-	cf := isa.CF{Op: isa.WriteRAT, RATOp: op, Type: isa.Indexed | isa.Acknowledged, Mask: pick[uint8](op == isa.RATStore && r.view != abi.Image, 1, 0xf)}
+	cf := isa.CF{Op: isa.WriteRAT, RATOp: op, Type: isa.Indexed | isa.Acknowledged, Mask: pick.If[uint8](op == isa.RATStore && r.view != abi.Image, 1, 0xf)}
 	cf.Mark, cf.ValidPixels = true, s.isPixel && op != isa.RATLoad
 	if op&isa.RATReturns != 0 {
 		data[isa.Y] = s.returnIndex()
@@ -295,7 +296,7 @@ func (s *selector) returnIndex() operand {
 	if s.closed[s.returnScope] {
 		lane := s.newCell()
 		for slot, op := range [...]isa.Op{isa.OpMbcntLow, isa.OpMbcntHigh} { // the first adds what the second counts
-			d := s.slot(op, pick(slot == isa.X, lane, operand{}), number(-1), operand{}, operand{})
+			d := s.slot(op, pick.If(slot == isa.X, lane, operand{}), number(-1), operand{}, operand{})
 			d.pin, d.joined = uint8(slot+1), slot > 0
 		}
 		wave := s.op3(isa.OpMulAddUint24, specialAt(isa.SelEngineID, 0), number(abi.WavesPerEngine), specialAt(isa.SelWaveID, 0))

@@ -1,6 +1,7 @@
 package r600
 
 import (
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/mach"
 	"github.com/shaderdb/shaderdb/compiler/target/r600/abi"
@@ -29,7 +30,7 @@ func (s *selector) lookupFor(v ir.Value, in *ir.Inst, op isa.FetchOp) lookup {
 	} else if args[ir.TexSampler] != ir.None && args[ir.TexSampler] != args[0] {
 		l.sampler = s.resource(in, args[ir.TexSampler], abi.Sampler, ir.Sampler)
 	}
-	l.Normalized = pick[uint8](image.Dim == ir.DimRect, 0b1100, 0b1111) &^ pick[uint8](image.Arrayed || image.Dim == ir.DimCube, 1<<isa.Z, 0)
+	l.Normalized = pick.If[uint8](image.Dim == ir.DimRect, 0b1100, 0b1111) &^ pick.If[uint8](image.Arrayed || image.Dim == ir.DimCube, 1<<isa.Z, 0)
 	return l
 }
 
@@ -59,7 +60,7 @@ func (s *selector) sample(l *lookup) [4]operand {
 	}
 	joined := len(s.Insts) > first
 	s.appendFetch(&l.Fetch, coords).joined = joined
-	s.last().Traits = pick(l.ResourceIndex|l.SamplerIndex != isa.NoIndex, mach.Writes, l.traits)
+	s.last().Traits = pick.If(l.ResourceIndex|l.SamplerIndex != isa.NoIndex, mach.Writes, l.traits)
 	return s.results(4)
 }
 
@@ -88,20 +89,20 @@ func (s *selector) texture(v ir.Value, in *ir.Inst) [4]operand {
 		levels := s.sample(&l)
 		return [4]operand{levels[isa.Y], levels[isa.X]}
 	case in.Op == ir.OpTexGather:
-		l.Op, l.Mode = pick(l.setup[0].op == isa.SetOffsets, isa.GatherOffsets, isa.Gather), in.Imm.Image().Component
+		l.Op, l.Mode = pick.If(l.setup[0].op == isa.SetOffsets, isa.GatherOffsets, isa.Gather), in.Imm.Image().Component
 		s.centerIntegerGather(&l)
 	case in.Op == ir.OpTexGrad:
 		l.withGradients(s.lanes(args[ir.TexDdx]), s.lanes(args[ir.TexDdy]))
 	case lod.is(0):
-		l.Op = pick(in.Op == ir.OpTex, isa.Sample, isa.SampleBase)
+		l.Op = pick.If(in.Op == ir.OpTex, isa.Sample, isa.SampleBase)
 	case args[ir.TexCompare] != ir.None && l.coords[isa.Z].kind != absent:
 		s.levelAsGradients(&l, lod, in.Op == ir.OpTex)
 	default:
-		l.Op, l.coords[isa.W] = pick(in.Op == ir.OpTex, isa.SampleBias, isa.SampleLod), lod
+		l.Op, l.coords[isa.W] = pick.If(in.Op == ir.OpTex, isa.SampleBias, isa.SampleLod), lod
 	}
 	if args[ir.TexCompare] != ir.None {
 		l.Op |= isa.Compares
-		l.coords[pick(l.coords[isa.W].kind == absent, isa.W, isa.Z)] = s.value(args[ir.TexCompare])
+		l.coords[pick.If(l.coords[isa.W].kind == absent, isa.W, isa.Z)] = s.value(args[ir.TexCompare])
 	}
 	texels := s.sample(&l)
 	if order := isa.GatherOrder; in.Op == ir.OpTexGather {
@@ -208,12 +209,12 @@ func (s *selector) fetchTexel(l *lookup, coords [4]operand, level operand) [4]op
 }
 
 func (s *selector) queryTexture(v ir.Value, in *ir.Inst) [4]operand {
-	l := s.lookupFor(v, in, pick(in.Op == ir.OpTexSamples, isa.FetchSamples, isa.FetchSize))
+	l := s.lookupFor(v, in, pick.If(in.Op == ir.OpTexSamples, isa.FetchSamples, isa.FetchSize))
 	if l.image.Dim == ir.DimBuffer {
 		return s.bufferSize(l.texture)
 	}
 	level := s.value(s.f.Args(v)[ir.TexLod])
-	level = pick(level.is(0), level, cellAt(s.cell(level)))
+	level = pick.If(level.is(0), level, cellAt(s.cell(level)))
 	l.coords = [4]operand{level, level, level, level}
 	switch size := s.sample(&l); {
 	case in.Op != ir.OpTexSize:
@@ -232,14 +233,14 @@ func (s *selector) queryTexture(v ir.Value, in *ir.Inst) [4]operand {
 func (s *selector) image(v ir.Value, in *ir.Inst) [4]operand {
 	args, l := s.f.Args(v), s.lookupFor(v, in, isa.FetchTexel)
 	if l.image.Multisampled {
-		s.unsupported("multisampled images")
+		s.Lacks("multisampled images")
 	}
 	coords := s.texelCoords(args[1], l.image)
 	if in.Op == ir.OpImageLoad && !s.writesImages {
 		return s.fetchTexel(&l, coords, number(0))
 	}
 	for i := 0; i < isa.W && l.image.Dim != ir.DimBuffer; i++ { // a target is an array of rectangles
-		coords[i] = pick(coords[i].kind == absent, number(0), coords[i])
+		coords[i] = pick.If(coords[i].kind == absent, number(0), coords[i])
 	}
 	switch in.Op {
 	case ir.OpImageLoad: // the texture cache would not see what was written

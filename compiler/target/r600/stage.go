@@ -3,6 +3,7 @@ package r600
 import (
 	"slices"
 
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/mach"
 	"github.com/shaderdb/shaderdb/compiler/target/r600/abi"
@@ -98,7 +99,7 @@ func (s *selector) systemValue(value ir.SystemValue, lane int) operand {
 	case ir.SysFragCoord, ir.SysFrontFacing, ir.SysSampleID, ir.SysSamplePosition, ir.SysSampleMaskIn:
 		return s.pixelValue(value, lane)
 	case ir.SysSubgroupSize, ir.SysSubgroupInvocation, ir.SysSubgroupID, ir.SysNumSubgroups:
-		s.unsupported("subgroup operations")
+		s.Lacks("subgroup operations")
 	}
 	return s.driverValue(abi.Value{Kind: abi.System, Lane: uint8(lane), Of: uint32(value)})
 }
@@ -197,7 +198,7 @@ func (s *selector) exportPosition() {
 	for first := uint8(0); first < all; first, next = first+4, next+1 {
 		words := [4]abi.Word{nowhere, nowhere, nowhere, nowhere}
 		for i := first; i < min(first+4, all); i++ {
-			slot, n := pick(i < clips, ir.SlotClipDistance, ir.SlotCullDistance), pick(i < clips, i, i-clips)
+			slot, n := pick.If(i < clips, ir.SlotClipDistance, ir.SlotCullDistance), pick.If(i < clips, i, i-clips)
 			words[i-first] = abi.Word{Slot: slot + ir.Slot(n/4), Component: n % 4}
 		}
 		if !s.export(isa.Position, next, words) {
@@ -219,7 +220,7 @@ func (s *selector) exportParams() {
 		}
 	}
 	if s.finishExports(isa.Param); params > abi.MaxParams {
-		s.unsupported("more varyings than the hardware links")
+		s.Lacks("more varyings than the hardware links")
 	}
 }
 
@@ -240,7 +241,7 @@ func (s *selector) capture() {
 		var data [4]operand
 		copy(data[:c.Count], s.stored[c.Slot][c.Component:])
 		cf := isa.CF{Op: isa.WriteStream + isa.CFOp(c.Buffer), Base: uint16(c.Offset / 4), ArraySize: isa.MaxArraySize}
-		cf.ElementSize = pick(c.Count > 2, 3, c.Count-1)
+		cf.ElementSize = pick.If(c.Count > 2, 3, c.Count-1)
 		var srcs [4]mach.Ref
 		if srcs, cf.Mask = s.aligned(data); cf.Mask != 0 {
 			s.appendControl(&cf, srcs, [4]mach.Ref{})

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/shaderdb/shaderdb/compiler/gpu"
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/internal/reuse"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/target/r600/abi"
@@ -28,10 +29,10 @@ func (s *selector) beginFragment() {
 		}
 	}
 	if len(s.state.Params) > abi.MaxParams {
-		s.unsupported("more varyings than the hardware links")
+		s.Lacks("more varyings than the hardware links")
 	}
 	s.varyings = reuse.Zeroed(s.varyings, 2*len(s.state.Params))
-	s.state.FirstTarget = pick(s.writes.Has(ir.SlotSecondColor), 2, 1)
+	s.state.FirstTarget = pick.If(s.writes.Has(ir.SlotSecondColor), 2, 1)
 	for i := s.state.FirstTarget; i < gpu.MaxColorTargets; i++ {
 		if s.writes.Has(ir.SlotGeneric + ir.Slot(i)) {
 			s.state.FirstTarget = i + 1
@@ -93,8 +94,8 @@ func (s *selector) varying(in *ir.Inst) operand {
 	if s.closed[last.scope] || last.weights != weights {
 		*last = interpolation{s.scope, weights, [2]operand{s.newCell(), s.newCell()}}
 		for slot := range isa.Trans {
-			dst := pick(slot/2 == half, last.components[slot%2], operand{})
-			s.part(isa.OpInterpXY+isa.Op(half), slot, dst, [3]operand{weights[1-slot%2], specialAt(param, uint8(slot))}, pick(slot%2 == 0, odd, even))
+			dst := pick.If(slot/2 == half, last.components[slot%2], operand{})
+			s.part(isa.OpInterpXY+isa.Op(half), slot, dst, [3]operand{weights[1-slot%2], specialAt(param, uint8(slot))}, pick.If(slot%2 == 0, odd, even))
 		}
 	}
 	return last.components[io.Component%2]
@@ -102,7 +103,7 @@ func (s *selector) varying(in *ir.Inst) operand {
 
 // barycentricsAt returns those that the hardware supplies. Where it runs a shader for each sample, all are at that sample.
 func (s *selector) barycentricsAt(how ir.Interpolation, where ir.Sampling) [2]operand {
-	kind := abi.BarycentricsOf(how, pick(s.shader.PerSample, ir.AtOwnSample, where))
+	kind := abi.BarycentricsOf(how, pick.If(s.shader.PerSample, ir.AtOwnSample, where))
 	return [2]operand{s.input(kind, 0), s.input(kind, 1)}
 }
 

@@ -3,6 +3,7 @@ package r600
 import (
 	"slices"
 
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/mach"
 	"github.com/shaderdb/shaderdb/compiler/target/r600/abi"
@@ -44,7 +45,7 @@ func (s *selector) ringOffset(vertex operand) operand {
 func (s *selector) writeRing(op isa.CFOp, index operand) {
 	at := s.cell(index)
 	for i, slot := range s.out {
-		cf := isa.CF{Op: op, Base: uint16(4 * i), ElementSize: 3, ArraySize: isa.MaxArraySize, Type: pick[uint8](at != 0, isa.Indexed, 0)}
+		cf := isa.CF{Op: op, Base: uint16(4 * i), ElementSize: 3, ArraySize: isa.MaxArraySize, Type: pick.If[uint8](at != 0, isa.Indexed, 0)}
 		var srcs [4]mach.Ref
 		if srcs, cf.Mask = s.aligned(s.stored[slot]); cf.Mask != 0 {
 			s.appendControl(&cf, srcs, [4]mach.Ref{at})
@@ -73,7 +74,7 @@ func (s *selector) patchAddress(in *ir.Inst) operand {
 	var address operand
 	if s.role == abi.HS && in.Op == ir.OpLoadInput {
 		address = s.scaled(s.input(abi.PatchIndex, 0), s.driverValue(abi.Value{Kind: abi.InputPatchStride}), number(0))
-	} else if address, layout, start = s.outputPatch(), pick(s.role == abi.HS, s.out, s.in), s.patch.Bytes(); io.Slot.IsPerPatch() {
+	} else if address, layout, start = s.outputPatch(), pick.If(s.role == abi.HS, s.out, s.in), s.patch.Bytes(); io.Slot.IsPerPatch() {
 		layout, start = s.patch, 0
 	}
 	offset := start + abi.SlotBytes*slices.Index(layout, io.Slot) + 4*int(io.Component)

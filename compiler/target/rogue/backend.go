@@ -124,7 +124,7 @@ type product struct {
 func (b *backend) generate() (target.Binary, error) {
 	groups := b.emitter.run(&b.selector.builder, b.job.Enabled(passJoin))
 	if b.selector.sharedWords > abi.MaxShared {
-		return target.Binary{}, unsupported("more descriptors than the shared registers hold")
+		return target.Binary{}, ir.Unsupportedf("more descriptors than the shared registers hold")
 	}
 	p := &product{state: b.selector.state, code: target.Listing{Code: reuse.Cloned(b.assembler.Assemble(groups)), Disassemble: isa.Disassemble}}
 	s := &p.state

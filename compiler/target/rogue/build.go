@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/internal/reuse"
 	"github.com/shaderdb/shaderdb/compiler/mach"
 	"github.com/shaderdb/shaderdb/compiler/target/internal/isel"
@@ -181,7 +182,7 @@ func (b *builder) move(dst, src operand) {
 }
 
 func immediate(bits uint32) isa.Op {
-	return pick(bits <= math.MaxUint16, isa.Immediate16, isa.Immediate32).Op().With(isa.Bits, int(bits))
+	return pick.If(bits <= math.MaxUint16, isa.Immediate16, isa.Immediate32).Op().With(isa.Bits, int(bits))
 }
 
 func (b *builder) copied(o operand) operand {

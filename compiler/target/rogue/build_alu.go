@@ -3,6 +3,7 @@ package rogue
 import (
 	"slices"
 
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/mach"
 	"github.com/shaderdb/shaderdb/compiler/target/rogue/isa"
 )
@@ -84,7 +85,7 @@ func (b *builder) wideMad(dst, x, y, low, high operand, signed bool) operand {
 		p[w0] = dst.plus(0)
 	}
 	d := b.issue(dst, &p)
-	d.Ops[isa.Phase0], d.Muxes = isa.IMad64.Op().With(isa.Signed, pick(signed, 1, 0)), isa.Is0(isa.S3)|isa.Is5(isa.FTE)
+	d.Ops[isa.Phase0], d.Muxes = isa.IMad64.Op().With(isa.Signed, pick.If(signed, 1, 0)), isa.Is0(isa.S3)|isa.Is5(isa.FTE)
 	return dst
 }
 
@@ -108,7 +109,7 @@ func unpacker(format int) isa.Op { return isa.Unpack.Op().With(isa.Format, forma
 // bitwise builds a group of the bitwise pipeline. Its last two operations may be none.
 func (b *builder) bitwise(first isa.Opcode, logical, shift isa.Op, p places) operand {
 	dst := b.newCell()
-	p[pick(logical|shift == 0, w1, w0)] = dst
+	p[pick.If(logical|shift == 0, w1, w0)] = dst
 	if p[isa.S2].Via != 0 && p[isa.S3].Via != 0 {
 		p[isa.S0] = b.direct(p[isa.S0])
 	}
@@ -136,7 +137,7 @@ func (b *builder) shift(kind int, x, count operand) operand {
 
 // extract builds the field of x at an offset. Here and below a width of 0 counts as 32.
 func (b *builder) extract(x, offset, width operand, signed bool) operand {
-	return b.bitwise(isa.Mask, blend(), shifter(pick(signed, isa.RightFromMask, isa.Right)), places{width, offset, x, zero, offset})
+	return b.bitwise(isa.Mask, blend(), shifter(pick.If(signed, isa.RightFromMask, isa.Right)), places{width, offset, x, zero, offset})
 }
 
 // insert builds x with a field replaced.
@@ -217,7 +218,7 @@ func (b *builder) route(dst operand, c *condition, ch *choice) (*detail, [fromPa
 		}
 		feeds[2], feeds[direct] = feeds[direct], isa.FTE
 		o := b.direct(b.plain(ch.values[direct]))
-		port := pick(o.isNear(), isa.S1, isa.S2)
+		port := pick.If(o.isNear(), isa.S1, isa.S2)
 		p[port], muxes = o, isa.Is0(port)|[...]isa.Muxes{isa.Is1, isa.Is2, 0}[direct]
 	}
 	var moves [2]isa.Op
@@ -229,7 +230,7 @@ func (b *builder) route(dst operand, c *condition, ch *choice) (*detail, [fromPa
 	d := b.issue(dst, &p)
 	d.Ops[isa.Phase0], d.Ops[isa.Phase1], d.Ops[isa.PhaseTest], d.Muxes = moves[0], moves[1], c.op(), muxes
 	if ch.packed.isDefined() {
-		d.Ops[isa.PhasePack] = packer(pick(ch.packed == zero, isa.Zero, isa.One))
+		d.Ops[isa.PhasePack] = packer(pick.If(ch.packed == zero, isa.Zero, isa.One))
 	}
 	return d, feeds
 }

@@ -147,10 +147,3 @@ func (o operand) orNegative(negation uint32) operand {
 
 func (o operand) asFloat() operand   { return o.orNegative(o.bits ^ signBit) }
 func (o operand) asInteger() operand { return o.orNegative(-o.bits) }
-
-func pick[T any](cond bool, yes, no T) T {
-	if cond {
-		return yes
-	}
-	return no
-}

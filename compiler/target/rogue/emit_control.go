@@ -1,6 +1,7 @@
 package rogue
 
 import (
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/mach"
 	"github.com/shaderdb/shaderdb/compiler/target/rogue/isa"
 )
@@ -86,7 +87,7 @@ func (e *emitter) count(code isa.Opcode, cond isa.Cond, levels int, value isa.Re
 	op := code.Op().With(isa.Holds, int(cond)).With(isa.Levels, levels)
 	e.put(&isa.Group{
 		Ops: [isa.NumPhases]isa.Op{op}, Cond: isa.All, Dst: [2]isa.Reg{e.counter},
-		Src: [isa.NumPorts]isa.Reg{pick(e.levels == 0, zero.Reg, e.counter), isa.S2: value},
+		Src: [isa.NumPorts]isa.Reg{pick.If(e.levels == 0, zero.Reg, e.counter), isa.S2: value},
 	})
 	e.state.Temps = max(e.state.Temps, int(e.counter.Num)+counterTemps)
 }
@@ -105,7 +106,7 @@ func (e *emitter) marker(i int) {
 	case mach.If:
 		d := &e.details[in.Detail]
 		e.put(e.resolve(i, d))
-		if cond := pick(d.inverted, isa.IfNotP0, isa.IfP0); e.isShort(i + 1) {
+		if cond := pick.If(d.inverted, isa.IfNotP0, isa.IfP0); e.isShort(i + 1) {
 			e.enter(region{}, cond)
 			e.cond = cond
 		} else {
@@ -121,7 +122,7 @@ func (e *emitter) marker(i int) {
 			}
 		}
 	case mach.Loop:
-		r := e.enter(region{loop: true, own: pick(e.continues(i), 2, 1)}, isa.Running)
+		r := e.enter(region{loop: true, own: pick.If(e.continues(i), 2, 1)}, isa.Running)
 		e.fenceAll()
 		r.head, e.loops = e.here(), e.loops+1
 	case mach.Break, mach.Continue:
@@ -138,7 +139,7 @@ func (e *emitter) leave(continues bool) {
 	for !e.open[loop].loop {
 		loop--
 	}
-	levels := uint32(e.levels - e.open[loop].levels - pick(continues, 1, 0))
+	levels := uint32(e.levels - e.open[loop].levels - pick.If(continues, 1, 0))
 	value, ok := isa.ConstantFor(levels)
 	if !ok {
 		value = e.addLiteral(levels)

@@ -3,6 +3,7 @@ package rogue
 import (
 	"math"
 
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/internal/reuse"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/mach"
@@ -18,26 +19,27 @@ import (
 type selector struct {
 	builder
 	survey
-	err error
+	isel.Refusal
 
 	regions isel.Regions
 	test    condition // for the next if
-	values  []operand // by value; for a vector, bits is the place of its first lane in parts
-	parts   []operand
+	values  []operand // by scalar value
+	vectors isel.Vectors[operand]
 	read    []bool
 	interfaces
 }
 
 func (s *selector) run(thrifty bool) error {
 	s.Reset()
-	s.details, s.literals, s.recent, s.parts = s.details[:0], s.literals[:0], s.recent[:0], s.parts[:0]
-	s.thrifty, s.sharedWords, s.err = thrifty, 0, nil
+	s.details, s.literals, s.recent = s.details[:0], s.literals[:0], s.recent[:0]
+	s.thrifty, s.sharedWords, s.Err = thrifty, 0, nil
 	old := &s.state
 	s.state = abi.State{
 		Stage: s.shader.Stage, Execution: s.shader.Execution, ScratchBytes: int(ir.AlignUp(s.shader.ScratchSize, 4)), ConstantData: s.shader.ConstantData,
 		Shared: old.Shared[:0], VertexIn: old.VertexIn[:0], Outputs: old.Outputs[:0], Planes: old.Planes[:0], Targets: old.Targets[:0],
 	}
 	s.values = reuse.Zeroed(s.values, int(s.f.End()))
+	s.vectors.Reset(s.f)
 	s.regions.Start(s, s.f, &s.Func)
 	for _, r := range s.uploads {
 		s.block(abi.Block{Kind: abi.Upload, Count: uint16(r.Count * uploadBytes / 4), Resource: r.Buffer, Detail: uint32(r.Start * uploadBytes)})
@@ -47,13 +49,7 @@ func (s *selector) run(thrifty bool) error {
 	s.end()
 	s.Finish()
 	s.read = s.Sweep(s.read)
-	return s.err
-}
-
-func (s *selector) unsupported(format string, args ...any) {
-	if s.err == nil {
-		s.err = unsupported(format, args...)
-	}
+	return s.Err
 }
 
 // span selects the live code in a span, but for the exit that ends it.
@@ -120,7 +116,7 @@ func (s *selector) maybe(v ir.Value) operand {
 	case in.Op != ir.OpConst:
 		return s.values[v]
 	case in.Type == ir.Bool:
-		return pick(in.Imm != 0, one, zero)
+		return pick.If(in.Imm != 0, one, zero)
 	case in.Type == ir.F16:
 		return word(math.Float32bits(float32(ir.DecodeFloat(uint64(in.Imm), 16))))
 	default:
@@ -137,36 +133,16 @@ func (s *selector) value(v ir.Value) operand {
 }
 
 // lane returns one lane of a vector or a scalar, which is zero where it is undefined.
-func (s *selector) lane(v ir.Value, i int) operand {
-	if v, i = isel.LaneOf(s.f, v, i); i < 0 {
-		return s.value(v)
-	}
-	return s.parts[int(s.values[v].bits)+i]
-}
+func (s *selector) lane(v ir.Value, i int) operand { return s.vectors.Lane(v, i, s.value) }
 
 // appendLanes appends the lanes of a value, if there is one.
 func (s *selector) appendLanes(parts []operand, v ir.Value) []operand {
-	for i := range s.f.Type(v).Lanes() {
-		parts = append(parts, s.lane(v, i))
-	}
-	return parts
+	return s.vectors.AppendLanes(parts, v, s.value)
 }
 
 // defineLanes gives a scalar or a vector its operands, asking only for the lanes that are used.
 func (s *selector) defineLanes(v ir.Value, lane func(i int) operand) {
-	lanes := s.f.Type(v).Lanes()
-	if lanes == 1 {
-		s.values[v] = lane(0)
-		return
-	}
-	s.values[v] = operand{bits: uint32(len(s.parts))}
-	for i := range lanes {
-		o := zero
-		if s.usedLanes(v)>>i&1 != 0 {
-			o = lane(i)
-		}
-		s.parts = append(s.parts, o)
-	}
+	s.values[v] = s.vectors.Define(v, s.used.Of(v), zero, lane)
 }
 
 // defineResult gives a value the words of a result.
@@ -200,7 +176,7 @@ func (s *selector) Test(cond ir.Value) {
 }
 
 // Branch implements [isel.Selector].
-func (s *selector) Branch(inverted bool) { s.branch(pick(inverted, s.test.not(), s.test)) }
+func (s *selector) Branch(inverted bool) { s.branch(pick.If(inverted, s.test.not(), s.test)) }
 
 // Mark implements [isel.Selector].
 func (s *selector) Mark(kind mach.Kind) { s.mark(kind) }

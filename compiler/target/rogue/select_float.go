@@ -1,6 +1,7 @@
 package rogue
 
 import (
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/mach"
 	"github.com/shaderdb/shaderdb/compiler/target/rogue/isa"
@@ -55,7 +56,7 @@ func (s *selector) float(in *ir.Inst) operand {
 	case ir.OpFMin, ir.OpFMax:
 		return s.extreme(in, x, s.value(in.Arg(1)))
 	case ir.OpI2F, ir.OpU2F:
-		return s.op(unpacker(pick(in.Op == ir.OpI2F, isa.S32, isa.U32)), x)
+		return s.op(unpacker(pick.If(in.Op == ir.OpI2F, isa.S32, isa.U32)), x)
 	case ir.OpBitcast:
 		if in.Type == ir.F16 {
 			return s.unpackHalf(in.Arg(0))
@@ -72,7 +73,7 @@ func (b *builder) saturate(x operand, unshared bool) operand {
 	for i := len(b.Insts) - 1; unshared && x.isCell() && i >= max(0, len(b.Insts)-maxClampDistance); i-- {
 		if in := &b.Insts[i]; in.Dst == x.ref && in.Kind == mach.Plain {
 			if op := &b.details[in.Detail].Ops[isa.Phase0]; isa.FAdd <= op.Code() && op.Code() <= isa.FMad {
-				*op = op.Set(pick(op.Code() == isa.FMad, isa.SaturateMad, isa.Saturate))
+				*op = op.Set(pick.If(op.Code() == isa.FMad, isa.SaturateMad, isa.Saturate))
 				return x
 			}
 		}
@@ -92,7 +93,7 @@ func (b *builder) roundEven(x operand) operand {
 
 func (b *builder) sine(x operand, cosine bool) operand {
 	x = b.unfloored(x)
-	reduce := isa.Reduce.Op().With(isa.Cosine, pick(cosine, 1, 0)).Modified(0, x.mods)
+	reduce := isa.Reduce.Op().With(isa.Cosine, pick.If(cosine, 1, 0)).Modified(0, x.mods)
 	partial, angle, dst := b.newCell(), b.newCell(), b.newCell()
 	b.issue(partial, &places{x, w1: partial}).Ops[isa.Phase0] = reduce
 	b.issue(angle, &places{x, isa.S3: partial, w0: angle}).Ops[isa.Phase0] = reduce.Set(isa.SecondPart)
@@ -107,7 +108,7 @@ func (s *selector) extreme(in *ir.Inst, x, y operand) operand {
 	if x.known || x.Bank == isa.Shared && !y.known {
 		x, y = y, x
 	}
-	result := s.keep(isa.Floats, pick(in.Op == ir.OpFMin, isa.Less, isa.Greater), x, y)
+	result := s.keep(isa.Floats, pick.If(in.Op == ir.OpFMin, isa.Less, isa.Greater), x, y)
 	if in.Flags&ir.Exact == 0 || y.known && y.bits&^signBit <= 0xff<<23 {
 		return result
 	}
@@ -119,7 +120,7 @@ func (s *selector) derivative(in *ir.Inst) operand {
 	if x.Bank != isa.Temp && x.Via == 0 {
 		return zero
 	}
-	return s.single(pick(in.Imm == 0, isa.Ddx, isa.DdxFine)+isa.Opcode(in.Op-ir.OpDdx), s.direct(x))
+	return s.single(pick.If(in.Imm == 0, isa.Ddx, isa.DdxFine)+isa.Opcode(in.Op-ir.OpDdx), s.direct(x))
 }
 
 func (s *selector) unpackHalf(bits ir.Value) operand {
@@ -205,13 +206,13 @@ func (s *selector) comparison(in *ir.Inst) condition {
 	switch less := how == isa.Less; {
 	case x != zero && y != zero:
 	case how == isa.Equal || how == isa.NotEqual:
-		return unary(isa.IsZero, pick(y == zero, x, y), how == isa.NotEqual)
+		return unary(isa.IsZero, pick.If(y == zero, x, y), how == isa.NotEqual)
 	case less == (x == zero):
-		return unary(pick(less, isa.IsPositive, isa.IsNotNegative), pick(less, y, x), false)
+		return unary(pick.If(less, isa.IsPositive, isa.IsNotNegative), pick.If(less, y, x), false)
 	case kind == isa.Floats: // whose opposite would hold for NaN
-		return unary(pick(less, isa.IsPositive, isa.IsNotNegative), pick(less, x, y).negated(), false)
+		return unary(pick.If(less, isa.IsPositive, isa.IsNotNegative), pick.If(less, x, y).negated(), false)
 	default:
-		return unary(pick(less, isa.IsNotNegative, isa.IsPositive), pick(less, x, y), true)
+		return unary(pick.If(less, isa.IsNotNegative, isa.IsPositive), pick.If(less, x, y), true)
 	}
 	return compare(kind, how, x, y)
 }

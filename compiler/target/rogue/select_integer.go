@@ -3,6 +3,7 @@ package rogue
 import (
 	"math/bits"
 
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/target/rogue/isa"
 )
@@ -28,7 +29,7 @@ func (s *selector) integer(in *ir.Inst) operand {
 	case ir.OpIMulHigh, ir.OpUMulHigh:
 		return s.wideMad(s.newCell(), x, y, zero, zero, in.Op == ir.OpIMulHigh)
 	case ir.OpIMin, ir.OpIMax, ir.OpUMin, ir.OpUMax:
-		return s.keep(pick(in.Op <= ir.OpIMax, isa.Signeds, isa.Unsigneds), pick(in.Op == ir.OpIMin || in.Op == ir.OpUMin, isa.Less, isa.Greater), x, y)
+		return s.keep(pick.If(in.Op <= ir.OpIMax, isa.Signeds, isa.Unsigneds), pick.If(in.Op == ir.OpIMin || in.Op == ir.OpUMin, isa.Less, isa.Greater), x, y)
 	case ir.OpNot:
 		return s.logical(isa.Xor+isa.Inverted, x, zero)
 	case ir.OpAnd, ir.OpOr, ir.OpXor:
@@ -54,7 +55,7 @@ func (s *selector) integer(in *ir.Inst) operand {
 func (s *selector) conversion(in *ir.Inst, x operand) operand {
 	switch from := s.f.Type(in.Arg(0)); in.Op {
 	case ir.OpF2I, ir.OpF2U:
-		return s.pack(packer(pick(in.Op == ir.OpF2I, isa.S32, isa.U32)).Set(isa.TowardZero), x)
+		return s.pack(packer(pick.If(in.Op == ir.OpF2I, isa.S32, isa.U32)).Set(isa.TowardZero), x)
 	case ir.OpB2I:
 		return s.choose(s.condition(in.Arg(0)), number(1), zero)
 	case ir.OpBitcast:
@@ -78,12 +79,12 @@ func (s *selector) conversion(in *ir.Inst, x operand) operand {
 	panic("rogue: " + in.Op.String() + " should have been lowered")
 }
 
-func shiftCount(o operand) operand { return pick(o.known, word(o.bits&31), o) }
+func shiftCount(o operand) operand { return pick.If(o.known, word(o.bits&31), o) }
 
 // unlessEmpty corrects for the mask of a field without bits, which the hardware makes all ones.
 func (b *builder) unlessEmpty(width, result, empty operand) operand {
 	if width.known {
-		return pick(width == zero, empty, result)
+		return pick.If(width == zero, empty, result)
 	}
 	return b.choose(isZero(width), empty, result)
 }

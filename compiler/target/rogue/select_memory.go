@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/bits"
 
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/mach"
 	"github.com/shaderdb/shaderdb/compiler/target/internal/isel"
@@ -54,7 +55,7 @@ func (s *selector) dwordAt(first isa.Reg, offset ir.Value) operand {
 
 // holds reports whether a register exists. An access beyond the end is undefined, but must be legal.
 func (s *selector) holds(bank isa.Bank, n int) bool {
-	return n < pick(bank == isa.Coeff, s.state.CommonWords, s.sharedWords)
+	return n < pick.If(bank == isa.Coeff, s.state.CommonWords, s.sharedWords)
 }
 
 // maxTableWords bounds a table of descriptors that spans more than one binding.
@@ -210,7 +211,7 @@ func (s *selector) loadMemory(v ir.Value, in *ir.Inst) {
 	if at, known := s.f.Const(in.Arg(1)); known && access.Mode == ir.Constant {
 		s.defineLanes(v, func(i int) operand {
 			var bytes [4]byte
-			copy(bytes[:pick(access.Bytes == 0, 4, access.Bytes)], s.shader.ConstantData[min(int(at)+4*i, len(s.shader.ConstantData)):])
+			copy(bytes[:pick.If(access.Bytes == 0, 4, access.Bytes)], s.shader.ConstantData[min(int(at)+4*i, len(s.shader.ConstantData)):])
 			return word(binary.LittleEndian.Uint32(bytes[:]))
 		})
 		return
@@ -222,7 +223,7 @@ func (s *selector) loadMemory(v ir.Value, in *ir.Inst) {
 		first = s.dwordAt(sharedMemory, in.Arg(1))
 		s.defineLanes(v, func(i int) operand { return s.readCommon(first.plus(i)) })
 	default:
-		result := s.load(s.locate(in, true), bits.Len16(s.usedLanes(v)))
+		result := s.load(s.locate(in, true), bits.Len16(s.used.Of(v)))
 		if !in.IsPure() && !access.Mode.IsReadOnly() {
 			s.ordered(mach.Reads)
 		}

@@ -3,6 +3,7 @@ package rogue
 import (
 	"math/bits"
 
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/mach"
 	"github.com/shaderdb/shaderdb/compiler/target/rogue/abi"
@@ -19,7 +20,7 @@ type lookup struct {
 }
 
 func newLookup(image ir.ImageType, axes int) lookup {
-	return lookup{op: isa.Sample.Op().With(isa.Dimensions, axes).With(isa.ToFloat, pick(image.Texel == ir.TexelFloat, 1, 0))}
+	return lookup{op: isa.Sample.Op().With(isa.Dimensions, axes).With(isa.ToFloat, pick.If(image.Texel == ir.TexelFloat, 1, 0))}
 }
 
 func (l *lookup) add(words ...operand) { l.words += copy(l.data[l.words:], words) }
@@ -51,7 +52,7 @@ func (b *builder) send(l *lookup, data operand, yield, channels int) (result ope
 
 func (s *selector) texture(v ir.Value, in *ir.Inst) {
 	args, access := s.f.Args(v), in.Imm.Image()
-	channels, compares := bits.Len16(s.usedLanes(v)), args[ir.TexCompare] != ir.None && in.Op != ir.OpTexQueryLod
+	channels, compares := bits.Len16(s.used.Of(v)), args[ir.TexCompare] != ir.None && in.Op != ir.OpTexQueryLod
 	if in.Op == ir.OpTexFetch {
 		level, sample := args[ir.TexLod], ir.None
 		if access.Image.Multisampled {
@@ -62,9 +63,9 @@ func (s *selector) texture(v ir.Value, in *ir.Inst) {
 		return
 	}
 	l := s.filteredLookup(in.Op, args, access.Image)
-	sampler := pick(args[ir.TexSampler] != ir.None, args[ir.TexSampler], args[ir.TexTexture])
-	l.view = s.descriptor(pick(compares, abi.DepthState, abi.TextureState), args[ir.TexTexture], 0)
-	l.sampler = s.descriptor(pick(in.Op == ir.OpTexGather, abi.GatherSampler, abi.SamplerState), sampler, 0)
+	sampler := pick.If(args[ir.TexSampler] != ir.None, args[ir.TexSampler], args[ir.TexTexture])
+	l.view = s.descriptor(pick.If(compares, abi.DepthState, abi.TextureState), args[ir.TexTexture], 0)
+	l.sampler = s.descriptor(pick.If(in.Op == ir.OpTexGather, abi.GatherSampler, abi.SamplerState), sampler, 0)
 	var test depthTest
 	if compares {
 		reference := s.value(args[ir.TexCompare])
@@ -75,11 +76,11 @@ func (s *selector) texture(v ir.Value, in *ir.Inst) {
 	case in.Op == ir.OpTexQueryLod:
 		weights := s.send(&l, data, isa.Weights, 1)
 		s.defineLanes(v, func(i int) operand {
-			level := s.mad(weights.plus(wholeLevel+i), float(255), pick(i == 0, zero, float(-128)))
+			level := s.mad(weights.plus(wholeLevel+i), float(255), pick.If(i == 0, zero, float(-128)))
 			return s.mad(weights.plus(levelFraction+i), toFraction, level)
 		})
 	case in.Op == ir.OpTexGather:
-		channels = 1 + pick(compares, 0, int(access.Component))
+		channels = 1 + pick.If(compares, 0, int(access.Component))
 		texels := s.send(&l, data, isa.Texels, channels)
 		s.defineLanes(v, func(i int) operand {
 			if at := [...]int{2, 3, 1, 0}[i]*channels + channels - 1; !compares {
@@ -234,7 +235,7 @@ func (s *selector) image(v ir.Value, in *ir.Inst) {
 	}
 	l := s.texelLookup(abi.ImageState, args[0], image, args[1], ir.None, ir.None, args[2])
 	if in.Op == ir.OpImageLoad {
-		result := s.send(&l, s.tuple(l.data[:l.words]...), isa.Filtered, bits.Len16(s.usedLanes(v)))
+		result := s.send(&l, s.tuple(l.data[:l.words]...), isa.Filtered, bits.Len16(s.used.Of(v)))
 		s.ordered(mach.Reads)
 		s.defineResult(v, result)
 		return
@@ -255,7 +256,7 @@ func (s *selector) convertTexel(texel *[4]operand, image ir.Value, format ir.Ima
 	convert := func(floats, packing operand, count int) operand {
 		dst := s.newCells(count)
 		d := s.issue(dst, &places{floats, isa.S3: packing, w0: dst})
-		d.Ops[isa.Phase0], d.Ops[isa.PhasePack] = isa.Move.Op(), isa.PackAs.Op().With(isa.Scaled, pick(format.Encoding() == ir.EncodingFloat, 0, 1))
+		d.Ops[isa.Phase0], d.Ops[isa.PhasePack] = isa.Move.Op(), isa.PackAs.Op().With(isa.Scaled, pick.If(format.Encoding() == ir.EncodingFloat, 0, 1))
 		d.Muxes = isa.Is0(isa.S3) | isa.Is4(isa.FT2)
 		s.repeat(d, count)
 		return dst
@@ -281,7 +282,7 @@ func (s *selector) imageAtomic(args []ir.Value, access ir.ImageAccess) operand {
 	if access.Image.Multisampled {
 		offset = s.imad(offset, s.property(image, abi.Samples), s.imad(s.value(args[2]), number(4), zero))
 	}
-	for i, o := range coords[:axes+pick(hasSlice, 1, 0)] {
+	for i, o := range coords[:axes+pick.If(hasSlice, 1, 0)] {
 		bound, stride := abi.Extent+abi.Property(i), abi.RowBytes
 		if i == axes || i == 2 {
 			bound, stride = abi.Slices, abi.SliceBytes

@@ -98,7 +98,7 @@ func (s *selector) endVertex() {
 		}
 	}
 	if s.writeOutputs(run); len(s.state.Outputs) > abi.MaxOutputs {
-		s.unsupported("more outputs than a vertex holds")
+		s.Lacks("more outputs than a vertex holds")
 	}
 }
 

@@ -1,6 +1,8 @@
 package rogue
 
 import (
+	"fmt"
+
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/mach"
 	"github.com/shaderdb/shaderdb/compiler/target/rogue/abi"
@@ -30,9 +32,9 @@ func (s *selector) beginCompute() {
 		state.CommonWords += int(ir.AlignUp(uint32(state.GroupSize()), abi.TaskSize))
 	}
 	if state.GroupSize() > abi.MaxGroup {
-		s.unsupported("workgroups of more than %d invocations", abi.MaxGroup)
+		s.Lacks(fmt.Sprintf("workgroups of more than %d invocations", abi.MaxGroup))
 	} else if state.CommonWords > abi.MaxCommonWords {
-		s.unsupported("more shared memory than the common store gives a workgroup")
+		s.Lacks("more shared memory than the common store gives a workgroup")
 	}
 }
 

@@ -3,6 +3,7 @@ package rogue
 import (
 	"math/bits"
 
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/internal/reuse"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/mach"
@@ -69,7 +70,7 @@ const nearPlanes = 64
 
 // iterate builds the evaluation of some planes.
 func (b *builder) iterate(first, count, place int, perspective bool) operand {
-	result, divides := b.newCells(count), pick(perspective, 1, 0)
+	result, divides := b.newCells(count), pick.If(perspective, 1, 0)
 	if first+count <= nearPlanes {
 		op := isa.Iterate.Op().With(isa.FirstPlane, first).With(isa.PlaneCount, count).With(isa.Place, place)
 		b.issue(result, &places{}).Ops[isa.Phase0] = op.With(isa.Perspective, divides).With(isa.PlaneOfW, planeOfW)
@@ -85,7 +86,7 @@ func (s *selector) place(at ir.Sampling) int {
 	if s.shader.PerSample {
 		return isa.AtSample
 	}
-	return pick(at == ir.AtCentroid, isa.AtCentroid, isa.AtPixel)
+	return pick.If(at == ir.AtCentroid, isa.AtCentroid, isa.AtPixel)
 }
 
 // varying reads an input, together with the other components of its slot that vary in the same way.
@@ -135,9 +136,9 @@ func (s *selector) displaced(plane int, io ir.IO, where ir.Value) operand {
 func (s *selector) pixelValue(value ir.SystemValue, lane int) operand {
 	switch perSample := s.shader.PerSample; {
 	case value == ir.SysFragCoord && lane >= 2:
-		return s.iterate(reuse.IndexOrAppend(&s.state.Planes, pick(lane == 2, abi.Depth, abi.InverseW)), 1, s.place(ir.AtCenter), false)
+		return s.iterate(reuse.IndexOrAppend(&s.state.Planes, pick.If(lane == 2, abi.Depth, abi.InverseW)), 1, s.place(ir.AtCenter), false)
 	case value == ir.SysFragCoord:
-		return s.special(pick(lane == 0, isa.PixelX, isa.PixelY) + pick(perSample, isa.SampleX-isa.PixelX, 0))
+		return s.special(pick.If(lane == 0, isa.PixelX, isa.PixelY) + pick.If(perSample, isa.SampleX-isa.PixelX, 0))
 	case value == ir.SysFrontFacing:
 		return s.choose(isZero(s.special(isa.BackFace)), one, zero)
 	case value == ir.SysSampleID && perSample:
@@ -166,7 +167,7 @@ func pixel(i int) operand { return fixed(isa.Special.At(isa.FirstPixel + i)) }
 
 // channelOp returns the conversion between floats and the channels of a packed colour.
 func channelOp(code isa.Opcode, f ir.ImageFormat) isa.Op {
-	return code.Op().With(isa.Format, abi.Packing(f)).With(isa.Scaled, pick(f.Encoding() == ir.EncodingFloat, 0, 1))
+	return code.Op().With(isa.Format, abi.Packing(f)).With(isa.Scaled, pick.If(f.Encoding() == ir.EncodingFloat, 0, 1))
 }
 
 // behind returns a component of the colour that the first render target holds.
@@ -227,7 +228,7 @@ func (s *selector) giveFeedback() {
 		dropped := s.condition(s.dropped)
 		s.predicate(dropped)
 		d = s.then(&p)
-		d.Cond = pick(dropped.inverted, isa.IfP0, isa.IfNotP0)
+		d.Cond = pick.If(dropped.inverted, isa.IfP0, isa.IfNotP0)
 	}
 	d.Ops[isa.PhaseBackEnd], d.Muxes, d.Flags = op, muxes, isa.Overlap
 	s.ordered(mach.Writes)

@@ -1,9 +1,7 @@
 package rogue
 
 import (
-	"fmt"
-
-	"github.com/shaderdb/shaderdb/compiler/internal/reuse"
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/target/internal/isel"
 	"github.com/shaderdb/shaderdb/compiler/target/rogue/abi"
@@ -16,7 +14,7 @@ type survey struct {
 	f       *ir.Func
 	uses    *ir.Uses
 	ranges  ir.Ranges
-	lanes   []uint16 // by value: those of a vector that are used
+	used    isel.UsedLanes
 
 	reads, writes isel.Slots
 	interp        [ir.SlotPatch][4]ir.Interpolation
@@ -25,10 +23,6 @@ type survey struct {
 
 	waits     bool // for the rest of its workgroup
 	exchanges bool // values within a subgroup
-}
-
-func unsupported(format string, args ...any) error {
-	return &ir.UnsupportedError{Feature: fmt.Sprintf(format, args...)}
 }
 
 // Uploads are counted in vec4s. They leave half of the shared registers to descriptors and literals.
@@ -41,30 +35,25 @@ const (
 
 func (s *survey) run(program *ir.Program, shader *ir.Shader) error {
 	if stage := shader.Stage; stage != ir.Vertex && stage != ir.Fragment && stage != ir.Compute {
-		return unsupported("%s shaders", pick(stage == ir.Geometry, "geometry", "tessellation"))
+		return ir.Unsupportedf("%s shaders", pick.If(stage == ir.Geometry, "geometry", "tessellation"))
 	}
 	f := shader.Entry()
-	s.program, s.shader, s.f, s.uses, s.lanes = program, shader, f, f.Uses(), reuse.Zeroed(s.lanes, int(f.End()))
+	s.program, s.shader, s.f, s.uses = program, shader, f, f.Uses()
+	s.used.Reset(f)
 	s.reads, s.writes, s.waits, s.exchanges = isel.Slots{}, isel.Slots{}, false, false
 	s.uniforms.Reset()
 	s.ranges.Reset(f)
 	for v := ir.Value(1); v < f.End(); v++ {
-		switch in := f.Inst(v); {
-		case !s.uses.Live(v) || in.Op.Is(ir.PerLane|ir.Floating):
-		case in.Op == ir.OpSwizzle:
-			for i := range in.Type.Lanes() {
-				s.lanes[in.Arg(0)] |= 1 << ir.Swizzle(in.Imm).Lane(i)
-			}
-		default:
+		if in := f.Inst(v); s.uses.Live(v) && !in.Op.Is(ir.PerLane|ir.Floating) {
 			s.note(v, in)
 		}
 	}
 	s.uploads = s.uniforms.Choose(maxUploads, max(uploadRoom-len(program.Resources), 0), maxUploadGap)
 	switch {
 	case s.writes.Has(ir.SlotStencil):
-		return unsupported("writing the stencil reference")
+		return ir.Unsupportedf("writing the stencil reference")
 	case s.exchanges && shader.Stage != ir.Compute:
-		return unsupported("subgroup operations outside compute shaders")
+		return ir.Unsupportedf("subgroup operations outside compute shaders")
 	}
 	return nil
 }
@@ -84,9 +73,7 @@ func (s *survey) note(v ir.Value, in *ir.Inst) {
 	case ir.OpBallot, ir.OpVoteAny, ir.OpVoteAll, ir.OpReadFirst, ir.OpShuffle:
 		s.exchanges = true
 	}
-	for _, arg := range s.f.Args(v) {
-		s.lanes[arg] = 1<<ir.MaxLanes - 1
-	}
+	s.used.Note(v)
 }
 
 // noteUniform asks for what a load reads to be uploaded, or if its offset is not known, for the whole buffer.
@@ -112,14 +99,6 @@ func (s *survey) uniformBuffer(load *ir.Inst) (resource uint32, size int, ok boo
 		return 0, 0, false
 	}
 	return uint32(index), int(s.program.Resources[index].Size), true
-}
-
-// usedLanes returns a bit for each lane of v that is used.
-func (s *survey) usedLanes(v ir.Value) uint16 {
-	if n := s.f.Type(v).Lanes(); n > 1 {
-		return s.lanes[v] & uint16(1<<n-1)
-	}
-	return 1
 }
 
 // sole returns the instruction of a value if it has a given op, and only one use.

@@ -45,16 +45,16 @@ func (s *selector) run(program *ir.Program, shader *ir.Shader, state *abi.State)
 	s.constants, s.outputCells, s.pairs, s.ports = s.constants[:0], s.outputCells[:0], 0, ports{cells: s.ports.cells[:0]}
 	s.EndBlock()
 	if s.arrayRegs = int(shader.ScratchSize+rowBytes-1) / rowBytes; s.arrayRegs >= abi.MaxTemps {
-		return unsupported("arrays larger than the register file")
+		return ir.Unsupportedf("arrays larger than the register file")
 	}
 	if size := shader.WorkgroupSize; shader.SharedSize > abi.MaxSharedBytes || int(size[0])*int(size[1])*int(size[2]) > abi.MaxGroup {
-		return unsupported("workgroups of more than 1,024 invocations or 32 KiB")
+		return ir.Unsupportedf("workgroups of more than 1,024 invocations or 32 KiB")
 	}
 	if shader.PerSample {
-		return unsupported("shading each sample")
+		return ir.Unsupportedf("shading each sample")
 	}
 	if (shader.KeepDenorms|shader.RoundToZero)&32 != 0 {
-		return unsupported("floats that keep denormals or round towards zero")
+		return ir.Unsupportedf("floats that keep denormals or round towards zero")
 	}
 	s.readInputs()
 	if s.Err == nil {

@@ -68,7 +68,7 @@ func (s *selector) readInputs() {
 		case ir.SystemValue(in.Imm) == ir.SysWorkgroupID:
 			s.takeID(abi.WorkgroupIDReg, s.Used(v))
 		case ir.SystemValue(in.Imm) == ir.SysFragCoord:
-			system |= isa.Mask(s.Used(v) & 15)
+			system |= isa.Mask(s.Used(v))
 		case ir.SystemValue(in.Imm) <= ir.SysInstanceID:
 			system |= 1 << in.Imm
 		}

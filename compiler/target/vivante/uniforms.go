@@ -49,7 +49,7 @@ func (u *uniformFile) place(c *code, state *abi.State) error {
 	*u = uniformFile{code: c, rows: u.rows[:0], limit: abi.MaxUniforms(state.Stage)}
 	c.Rewrite(u.legalize)
 	if u.full {
-		return unsupported("more texture sizes and buffers than the uniform registers hold")
+		return ir.Unsupportedf("more texture sizes and buffers than the uniform registers hold")
 	}
 	state.Uniforms = make([][vec4.Lanes]abi.Word, len(u.rows))
 	for i := range u.rows {

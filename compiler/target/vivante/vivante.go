@@ -14,7 +14,6 @@ package vivante
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/shaderdb/shaderdb/compiler/ir"
@@ -75,12 +74,10 @@ type backend struct {
 	emitter    emitter
 }
 
-func unsupported(feature string) error { return &ir.UnsupportedError{Feature: feature} }
-
 func (b *backend) Compile(job *target.Job, binaries []target.Binary) ([]target.Binary, error) {
 	for shader := range job.Program.Shaders() {
 		if shader.Stage != ir.Vertex && shader.Stage != ir.Fragment && shader.Stage != ir.Compute {
-			return nil, unsupported(shader.Stage.String() + " shaders")
+			return nil, ir.Unsupportedf("%v shaders", shader.Stage)
 		}
 	}
 	if err := b.selector.linear.Find(job.Program); err != nil {
@@ -134,7 +131,7 @@ func (b *backend) allocate(state *abi.State, check bool) error {
 		s.arrayBase = max(s.arrayBase, len(state.Inputs)+1)
 	}
 	if state.Temps = s.arrayBase + s.arrayRegs; !ok || state.Temps > abi.MaxTemps {
-		return unsupported(fmt.Sprintf("more than %d temporary registers", abi.MaxTemps))
+		return ir.Unsupportedf("more than %d temporary registers", abi.MaxTemps)
 	}
 	for i, c := range s.outputCells {
 		reg, _ := s.Place(c)
@@ -160,4 +157,4 @@ func (b *backend) encode(state *abi.State, check bool) (target.Binary, error) {
 	return target.Binary{Stage: state.Stage, Code: isa.Encode(program), Stats: stats, State: state}, nil
 }
 
-var errTooLong = unsupported("more instructions than a branch can reach")
+var errTooLong = ir.Unsupportedf("more instructions than a branch can reach")

@@ -115,11 +115,11 @@ func (b *backend) compileCompute(shader *ir.Shader) error {
 	}
 	switch required := int(shader.SubgroupSize); {
 	case narrowest > 32:
-		return &ir.UnsupportedError{Feature: fmt.Sprintf("workgroups of %d invocations", size)}
+		return ir.Unsupportedf("workgroups of %d invocations", size)
 	case shader.SharedSize > abi.MaxSharedBytes:
-		return &ir.UnsupportedError{Feature: "more than 64 KiB of shared memory"}
+		return ir.Unsupportedf("more than 64 KiB of shared memory")
 	case required != 0 && (required < narrowest || required > 32 || required&(required-1) != 0):
-		return &ir.UnsupportedError{Feature: fmt.Sprintf("subgroups of %d in workgroups of %d", required, size)}
+		return ir.Unsupportedf("subgroups of %d in workgroups of %d", required, size)
 	case required != 0:
 		return b.compileAt(required)
 	case narrowest == 8 && size > 8:
@@ -230,7 +230,7 @@ func (b *backend) generate(simd int) (estimate, error) {
 	b.regs.layOut(c, state, simd, b.demand)
 	state.ScratchBytes = spillBytes(c, simd) + simd*int(b.selector.shader.ScratchSize)
 	if state.ScratchBytes > abi.MaxScratchBytes || spillBytes(c, simd) > maxSpillBytes {
-		return estimate{}, &ir.UnsupportedError{Feature: "more scratch memory than a thread can have"}
+		return estimate{}, ir.Unsupportedf("more scratch memory than a thread can have")
 	}
 	staging := regRange(b.regs.origins[0][inStaging]/isa.RegBytes, c.fixtures[inStaging])
 	insts := b.emitter.run(c, state, &b.regs)

@@ -121,7 +121,7 @@ func (s *selector) bindlessBits(r *request) operand {
 	}
 	if r.choosesSampler {
 		if len(s.state.Samplers) > 2<<abi.HandleShift {
-			s.unsupported("more than 4,096 samplers that are chosen at run time")
+			s.Lacks("more than 4,096 samplers that are chosen at run time")
 		}
 		choice = s.op2(isa.OpOr, isa.D, choice, s.field(s.plain(r.sampler), 0, abi.HandleShift))
 	}

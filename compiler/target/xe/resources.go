@@ -41,7 +41,7 @@ const (
 func (s *selector) surfaceIndex(surface abi.Surface) uint8 {
 	i := reuse.IndexOrAppend(&s.state.Surfaces, surface)
 	if i >= abi.MaxSurfaces {
-		s.unsupported("more resources than a binding table holds")
+		s.Lacks("more resources than a binding table holds")
 	}
 	return uint8(i)
 }
@@ -58,7 +58,7 @@ func (s *selector) address(r *request, in *ir.Inst, kind abi.SurfaceKind, resour
 	if s.state.Bindless {
 		r.dynamic, r.bindless, r.Surface, r.firstSurface = true, true, abi.SurfaceBindless, abi.BindlessHandle(0, kind)
 		if abi.BindlessHandle(len(s.program.Resources), kind) >= 1<<(32-abi.HandleShift) {
-			s.unsupported("more resources than the bindless heap holds")
+			s.Lacks("more resources than the bindless heap holds")
 		}
 		return
 	}
@@ -88,7 +88,7 @@ func (s *selector) bindAll(kind abi.SurfaceKind) int {
 		s.state.Surfaces = append(s.state.Surfaces, abi.Surface{Kind: kind, Index: uint32(i)})
 	}
 	if len(s.state.Surfaces) > abi.MaxSurfaces {
-		s.unsupported("more resources than a binding table holds")
+		s.Lacks("more resources than a binding table holds")
 	}
 	return first
 }

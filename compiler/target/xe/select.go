@@ -18,10 +18,10 @@ type selector struct {
 	state        abi.State
 	constantData []byte
 	options      selection
-	err          error
+	isel.Refusal
 
-	values  []operand // by value; for a vector, ref is the place of its first lane in lanes
-	lanes   []operand
+	values  []operand // by scalar value
+	vectors isel.Vectors[operand]
 	writers []int32 // by value: the instruction that finished it, if it may saturate
 
 	// What has been computed under control flow is forgotten when its region ends.
@@ -32,6 +32,7 @@ type selector struct {
 	regions isel.Regions
 	test    condition               // for the next if
 	outputs [ir.NumSlots][4]operand // stored, and not yet sent
+	entry   []operand               // of the vertex that is being sent
 	urb     urbState
 	halts   bool
 }
@@ -55,17 +56,18 @@ type replacement struct {
 
 func (s *selector) run(p *pipeline, stage ir.Stage, options selection) error {
 	s.code.reset()
-	s.survey, s.program, s.options, s.err, s.halts = &p.surveys[stage], p.program, options, nil, false
+	s.survey, s.program, s.options, s.Err, s.halts = &p.surveys[stage], p.program, options, nil, false
 	old := s.state
 	s.state = p.states[stage]
 	s.state.Push = append(old.Push[:0], s.state.Push...)
 	s.state.Surfaces, s.state.Samplers, s.state.Params = old.Surfaces[:0], old.Samplers[:0], old.Params[:0]
 	s.values, s.writers = reuse.Resized(s.values, int(s.f.End())), reuse.Zeroed(s.writers, int(s.f.End()))
-	s.lanes, s.replaced, s.recent = s.lanes[:0], s.replaced[:0], s.recent[:0]
+	s.replaced, s.recent = s.replaced[:0], s.recent[:0]
 	s.startBlock()
 	s.scalars = false
 	s.clearOutputs()
 
+	s.vectors.Reset(s.f)
 	s.regions.Start(s, s.f, &s.Func)
 	s.bindResources()
 	s.begin()
@@ -73,13 +75,7 @@ func (s *selector) run(p *pipeline, stage ir.Stage, options selection) error {
 	s.end()
 	s.Finish()
 	s.pushExtras()
-	return s.err
-}
-
-func (s *selector) unsupported(feature string) {
-	if s.err == nil {
-		s.err = &ir.UnsupportedError{Feature: feature}
-	}
+	return s.Err
 }
 
 // span selects the live code in a span, but for the exit that ends it.
@@ -188,28 +184,12 @@ func (s *selector) plain(v ir.Value) operand {
 }
 
 // lane returns one lane of a vector or a scalar, which may be undefined.
-func (s *selector) lane(v ir.Value, i int) operand {
-	if v, i = isel.LaneOf(s.f, v, i); i < 0 {
-		return s.maybe(v)
-	}
-	return s.lanes[int(s.values[v].ref)+i]
-}
+func (s *selector) lane(v ir.Value, i int) operand { return s.vectors.Lane(v, i, s.maybe) }
 
 // defineLanes gives a scalar or a vector its operands, asking only for the lanes that are used.
 func (s *selector) defineLanes(v ir.Value, lane func(i int) operand) {
-	t := s.f.Type(v)
-	if t.Lanes() == 1 {
-		s.values[v] = lane(0).as(typeOf(t))
-		return
-	}
-	s.values[v] = operand{ref: mach.Ref(len(s.lanes))}
-	for i := range t.Lanes() {
-		o := undefined
-		if s.usedLanes(v)>>i&1 != 0 {
-			o = lane(i).as(typeOf(t))
-		}
-		s.lanes = append(s.lanes, o)
-	}
+	t := typeOf(s.f.Type(v))
+	s.values[v] = s.vectors.Define(v, s.used.Of(v), undefined, func(i int) operand { return lane(i).as(t) })
 }
 
 // Scoped implements [isel.Selector].
@@ -221,7 +201,6 @@ func (s *selector) Scoped(span ir.Span) {
 		s.values[s.replaced[i].value] = s.replaced[i].was
 	}
 	s.replaced, s.recent = s.replaced[:replaced], s.recent[:recent]
-
 }
 
 // A recentRead is the response to a message that later loads may share.

@@ -196,7 +196,7 @@ func (s *selector) addAtomic(r *request, v ir.Value, op ir.AtomicOp, data, compa
 	}
 	switch o := s.value(data); {
 	case op == ir.AtomicFAdd:
-		s.unsupported("atomic addition of floats")
+		s.Lacks("atomic addition of floats")
 	case op == ir.AtomicAdd && o == number(1):
 		r.Atomic = abi.AtomicInc
 	case op == ir.AtomicAdd && o == number(-1):

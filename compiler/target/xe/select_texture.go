@@ -134,7 +134,7 @@ func (s *selector) sample(v ir.Value, function abi.Function, params *samplerPara
 	r.count = needed
 	r.narrow = in.Op == ir.OpTexGrad || 2*r.count >= abi.MaxSamplerPayload
 	if r.count == abi.MaxSamplerPayload && r.Header {
-		s.unsupported("a sampler message of more than 11 registers")
+		s.Lacks("a sampler message of more than 11 registers")
 	}
 	return s.send(&r)
 }
@@ -172,7 +172,7 @@ func (s *selector) bufferSize(in *ir.Inst) operand {
 func (s *selector) image(v ir.Value, in *ir.Inst) {
 	args, access := s.f.Args(v), in.Imm.Image()
 	if access.Image.Multisampled {
-		s.unsupported("multisampled images")
+		s.Lacks("multisampled images")
 	}
 	r := request{traits: mach.Writes, split: s.f.Type(args[1]).Lanes()}
 	r.narrow = true

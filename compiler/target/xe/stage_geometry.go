@@ -24,7 +24,7 @@ func (s *selector) beginGeometry() {
 	g := &s.state.Geometry
 	switch {
 	case s.state.OutputVertices > maxGeometryVertices:
-		s.unsupported("more than 1024 vertices from a geometry shader")
+		s.Lacks("more than 1024 vertices from a geometry shader")
 		s.state.OutputVertices = 0
 	case s.streams:
 		g.ControlBits = 2

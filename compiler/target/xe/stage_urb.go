@@ -222,11 +222,11 @@ func (s *selector) writeURB(p urbPlace, mask operand, data []operand, when condi
 
 // writeVertex sends the outputs that have been stored, two slots at a time.
 func (s *selector) writeVertex(p urbPlace, when condition, ends bool) {
-	first := len(s.lanes)
+	s.entry = s.entry[:0]
 	for range s.state.Out.Slots {
-		s.lanes = append(s.lanes, noDwords[:]...)
+		s.entry = append(s.entry, noDwords[:]...)
 	}
-	entry := s.lanes[first:]
+	entry := s.entry
 	if dword, ok := s.state.Out.Dword(ir.SlotPointSize, 0); ok && dword == 3 { // the header must be written whole
 		entry[0], entry[1], entry[2], entry[3] = number(0), number(0), number(0), number(0)
 	}
@@ -251,5 +251,4 @@ func (s *selector) writeVertex(p urbPlace, when condition, ends bool) {
 	if ends && len(entry) == 0 {
 		s.writeURB(p, operand{}, nil, when, true)
 	}
-	s.lanes = s.lanes[:first]
 }

@@ -85,7 +85,7 @@ func listElements(state *abi.State, s *survey) error {
 		state.Elements = append(state.Elements, abi.DrawValues)
 	}
 	if len(state.Elements) > abi.MaxElements {
-		return &ir.UnsupportedError{Feature: "more vertex inputs than the vertex fetcher has"}
+		return ir.Unsupportedf("more vertex inputs than the vertex fetcher has")
 	}
 	return nil
 }
@@ -113,7 +113,7 @@ func layOutAttributes(state *abi.State, s *survey, before *abi.State) error {
 	}
 	addSlots(state, &state.In, &reads)
 	if state.In.Slots-state.Fragment.FirstSlot > abi.MaxAttributes {
-		return &ir.UnsupportedError{Feature: "more fragment inputs than attribute setup has"}
+		return ir.Unsupportedf("more fragment inputs than attribute setup has")
 	}
 	return nil
 }

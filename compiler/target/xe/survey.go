@@ -12,6 +12,7 @@ type survey struct {
 	f        *ir.Func
 	uses     *ir.Uses
 	notes    []note // by value
+	used     isel.UsedLanes
 	swizzles []ir.Value
 
 	reads, writes isel.Slots
@@ -26,7 +27,6 @@ type survey struct {
 }
 
 type note struct {
-	lanes uint8 // those of a vector that are used
 	// wantsLanes marks a value that goes where a scalar would need a copy.
 	wantsLanes bool
 	// fused marks an instruction that its one user does along with its own work.
@@ -37,7 +37,8 @@ type note struct {
 
 func (s *survey) reset(shader *ir.Shader) {
 	f := shader.Entry()
-	*s = survey{shader: shader, f: f, uses: f.Uses(), notes: reuse.Zeroed(s.notes, int(f.End())), uniforms: s.uniforms, swizzles: s.swizzles[:0]}
+	*s = survey{shader: shader, f: f, uses: f.Uses(), notes: reuse.Zeroed(s.notes, int(f.End())), used: s.used, uniforms: s.uniforms, swizzles: s.swizzles[:0]}
+	s.used.Reset(f)
 	s.uniforms.Reset()
 }
 
@@ -56,7 +57,7 @@ func (s *survey) take(shader *ir.Shader) error {
 			continue
 		}
 		if bits := in.Type.Bits(); bits == 8 || bits == 64 {
-			return &ir.UnsupportedError{Feature: in.Type.Scalar().String() + " arithmetic"}
+			return ir.Unsupportedf("%v arithmetic", in.Type.Scalar())
 		}
 		switch {
 		case in.Op == ir.OpSwizzle:
@@ -68,8 +69,8 @@ func (s *survey) take(shader *ir.Shader) error {
 		}
 	}
 	for _, v := range s.swizzles {
-		if in := f.Inst(v); !s.notes[v].fused {
-			s.notes[in.Arg(0)].lanes |= 1 << in.Imm
+		if !s.notes[v].fused {
+			s.used.Note(v)
 		}
 	}
 	return nil
@@ -127,6 +128,7 @@ func (s *survey) noteOther(v ir.Value, in *ir.Inst, blockStart ir.Value, nested 
 	for _, resource := range args[:resources] {
 		s.dynamicResources = s.dynamicResources || resource != ir.None && s.f.Op(resource) != ir.OpConst
 	}
+	s.used.Note(v)
 	if in.Op == ir.OpLoadMem {
 		if _, base, _, ok := s.sharedPlace(in); ok {
 			s.sharedOffsets, s.notes[base].fused = true, false
@@ -135,7 +137,6 @@ func (s *survey) noteOther(v ir.Value, in *ir.Inst, blockStart ir.Value, nested 
 		return // a uniform offset can be used as it is
 	}
 	for _, arg := range args[resources:] {
-		s.notes[arg].lanes = 0xf
 		for ; s.f.Op(arg) == ir.OpFSat || s.f.Op(arg) == ir.OpBitcast; arg = s.f.Inst(arg).Arg(0) {
 			s.notes[arg].wantsLanes = true
 		}
@@ -212,12 +213,7 @@ func (s *survey) shortFactor(v ir.Value) (factor int, ok bool) {
 }
 
 // usedLanes returns a bit for each lane of v that is used.
-func (s *survey) usedLanes(v ir.Value) uint8 {
-	if n := s.f.Type(v).Lanes(); n > 1 {
-		return s.notes[v].lanes & (1<<n - 1)
-	}
-	return 1
-}
+func (s *survey) usedLanes(v ir.Value) uint8 { return uint8(s.used.Of(v)) }
 
 func (s *survey) readsSystemValue(values ...ir.SystemValue) bool {
 	for _, value := range values {

@@ -6,20 +6,11 @@ import (
 
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/target/adreno/isa"
+	"github.com/shaderdb/shaderdb/compiler/target/internal/simt"
 )
-
-const signBit = 1 << 31
 
 func floatOf(x uint32) float32 { return math.Float32frombits(x) }
 func bitsOf(x float32) uint32  { return math.Float32bits(x) }
-
-// flush turns a denormal into a zero of its sign.
-func flush(x uint32) uint32 {
-	if x&(0xff<<23) == 0 {
-		return x & signBit
-	}
-	return x
-}
 
 // load puts the bits of a source in values, and returns the fibers in which it is unwritten.
 // Float says how to read a half constant.
@@ -45,7 +36,7 @@ func (w *wave) load(o isa.Operand, values *lanes, float bool) (unwritten mask) {
 		fill(values[:w.count], narrowed(bitsOf(isa.FloatTable[o.Value])))
 	case isa.Const:
 		if int(o.Value) >= len(w.consts) {
-			w.failf("%v is beyond the shader's constants", o)
+			w.Failf("%v is beyond the shader's constants", o)
 			break
 		}
 		fill(values[:w.count], narrowed(w.consts[o.Value]))
@@ -91,7 +82,7 @@ func (w *wave) compute(in *isa.Inst) {
 		value := w.result[w.enabled.First()]
 		for fiber := range w.enabled.All() {
 			if w.result[fiber] != value {
-				w.failf("fibers write different values to a shared register")
+				w.Failf("fibers write different values to a shared register")
 			}
 		}
 		w.share(in.Dst.Value, value)
@@ -125,7 +116,7 @@ func convert(x uint32, in *isa.Inst) uint32 {
 	case isa.F16:
 		value = float64(widen(x))
 	case isa.F32:
-		value = float64(floatOf(flush(x)))
+		value = float64(floatOf(simt.Flush(x)))
 	case isa.S16:
 		value = float64(int16(x))
 	case isa.S32:
@@ -176,17 +167,17 @@ func (w *wave) loadFloats(src isa.Operand, to *lanes) {
 	w.require(w.load(src, to, true), src)
 	keep, flip := ^uint32(0), uint32(0)
 	if src.Has(isa.Abs) {
-		keep = ^uint32(signBit)
+		keep = ^uint32(simt.SignBit)
 	}
 	if src.Has(isa.Neg) {
-		flip = signBit
+		flip = simt.SignBit
 	}
 	values := to[:w.count]
 	for i := 0; src.Has(isa.Half) && i < len(values); i++ {
 		values[i] = bitsOf(widen(values[i]))
 	}
 	for i, x := range values {
-		values[i] = flush(x)&keep ^ flip
+		values[i] = simt.Flush(x)&keep ^ flip
 	}
 }
 
@@ -213,7 +204,7 @@ func (w *wave) computeFloats(in *isa.Inst) {
 		}
 	case isa.OpMadF32, isa.OpMadF16:
 		for i := range result {
-			result[i] = bitsOf(floatOf(flush(bitsOf(floatOf(x[i])*floatOf(y[i])))) + floatOf(z[i]))
+			result[i] = bitsOf(floatOf(simt.Flush(bitsOf(floatOf(x[i])*floatOf(y[i])))) + floatOf(z[i]))
 		}
 	case isa.OpAbsnegF:
 		copy(result, x[:])
@@ -229,7 +220,7 @@ func (w *wave) computeFloats(in *isa.Inst) {
 func (w *wave) roundResults(in *isa.Inst) {
 	result := w.result[:w.count]
 	for i, x := range result {
-		result[i] = flush(x)
+		result[i] = simt.Flush(x)
 	}
 	for i := 0; in.Has(isa.Sat) && i < len(result); i++ {
 		if x := floatOf(result[i]); x > 0 {
@@ -272,7 +263,7 @@ func (w *wave) computeIntegers(in *isa.Inst) {
 		w.result[i] = integerResult(in, w.sources[0][i], w.sources[1][i], w.sources[2][i])
 	}
 	if in.Has(isa.Sat) && in.Op != isa.OpSubU || in.Has(isa.EI) || in.Op == isa.OpCbitsB && !half {
-		w.failf("is not simulated")
+		w.Failf("is not simulated")
 	}
 }
 

@@ -73,7 +73,7 @@ func (w *wave) varying(location int) (ir.Slot, int) {
 			return v.Slot, component
 		}
 	}
-	w.failf("the state has no varying %d", location)
+	w.Failf("the state has no varying %d", location)
 	return 0, 0
 }
 
@@ -87,7 +87,7 @@ func (w *wave) interpolateAll(location int, weights []*lanes, to *lanes) {
 func (w *wave) interpolate(in *isa.Inst) {
 	switch {
 	case w.releasedVaryings || w.Stage != ir.Fragment:
-		w.failf("there are no varyings to read")
+		w.Failf("there are no varyings to read")
 	case in.Dst.Value == isa.Nowhere:
 	case in.Op == isa.OpBary:
 		w.interpolateAll(int(in.Src[0].Value), w.vector(in.Src[1], 2), &w.result)

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/shaderdb/shaderdb/compiler/gpu"
+	"github.com/shaderdb/shaderdb/compiler/internal/reuse"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/target/adreno/abi"
 )
@@ -50,7 +51,7 @@ func (m *machine) shadeVertices(s *shader, env *gpu.Env, count int, input func(i
 			return input(in, first+fiber)
 		}
 		w := m.spawn(0, min(waveSize, count-first), supply)
-		m.local = zeroed(m.local, 4*w.count*s.Out.Dwords())
+		m.local = reuse.Zeroed(m.local, 4*w.count*s.Out.Dwords())
 		passed := [abi.HeaderRegs]lanes(w.regs[:])
 		if err := m.run(1); err != nil {
 			return err
@@ -121,12 +122,12 @@ func (m *machine) movePatch(move mover, i int, vertex abi.Layout, p *gpu.Patch) 
 }
 
 func (m *machine) emptyPatches(s *shader, count int) {
-	m.patches, m.factors = zeroed(m.patches, 4*count*m.patchStride), zeroed(m.factors, 4*count*abi.FactorStride(s.InputPrimitive))
+	m.patches, m.factors = reuse.Zeroed(m.patches, 4*count*m.patchStride), reuse.Zeroed(m.factors, 4*count*abi.FactorStride(s.InputPrimitive))
 }
 
 // packPrimitives puts the input vertices of so many primitives in local memory.
 func (m *machine) packPrimitives(count int, vertices func(primitive int) []*gpu.Slots) {
-	m.local = zeroed(m.local, count*m.primitiveStride)
+	m.local = reuse.Zeroed(m.local, count*m.primitiveStride)
 	for i := range count {
 		for v, vertex := range vertices(i) {
 			mover(pack).slots(m.local, i*m.primitiveStride/4+v*m.In.Dwords(), m.In, vertex)

@@ -53,7 +53,7 @@ func (a *access) locate(fiber int) (gpu.Buffer, uint32) {
 		return a.private[fiber*a.PrivateBytes:][:a.PrivateBytes], address + offset
 	case a.Op == isa.OpLdc:
 		if offset+uint32(a.Size) > 4 {
-			a.failf("runs past its vec4")
+			a.Failf("runs past its vec4")
 		}
 		return a.buffer(a.index[fiber]), 16*address + 4*offset
 	case a.Op.IsGlobal():
@@ -105,7 +105,7 @@ func (a *access) storeConstants() {
 		first += int(a.need(isa.A1, false)[a.enabled.First()])
 	}
 	if a.hasPreamble || first+int(a.Size) > len(a.consts) {
-		a.failf("is outside the preamble, or the shader's constants")
+		a.Failf("is outside the preamble, or the shader's constants")
 		return
 	}
 	for i, values := range a.vector(a.Src[1], int(a.Size)) {

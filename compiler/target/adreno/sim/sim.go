@@ -25,10 +25,12 @@ import (
 	"slices"
 
 	"github.com/shaderdb/shaderdb/compiler/gpu"
+	"github.com/shaderdb/shaderdb/compiler/internal/reuse"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/target"
 	"github.com/shaderdb/shaderdb/compiler/target/adreno/abi"
 	"github.com/shaderdb/shaderdb/compiler/target/adreno/isa"
+	"github.com/shaderdb/shaderdb/compiler/target/internal/simt"
 )
 
 // A shader is a checked and decoded binary.
@@ -63,20 +65,19 @@ type batch struct {
 // New returns an executor for a program, given one binary for each of its stages, and perhaps a binning variant.
 func New(binaries []target.Binary) (gpu.Executor, error) {
 	m, consts := new(machine), 0
-	for _, b := range binaries {
-		state, ok := b.State.(*abi.State)
-		if !ok {
-			return nil, fmt.Errorf("the %s shader is not for Adreno", b.Stage)
-		}
-		s, err := newShader(b.Code, state)
+	err := simt.Load(binaries, func(code []byte, state *abi.State) error {
+		s, err := newShader(code, state)
 		switch {
 		case err != nil:
-			return nil, fmt.Errorf("%s: %w", b.Stage, err)
 		case !state.Binning:
-			m.shaders[b.Stage], consts = s, consts+state.Consts
+			m.shaders[state.Stage], consts = s, consts+state.Consts
 		case !slices.ContainsFunc(s.insts, writesMemory): // a driver does without binning for those that do
 			m.binning = s
 		}
+		return err
+	})
+	if err != nil {
+		return nil, err
 	}
 	if consts > abi.PipelineConsts {
 		return nil, fmt.Errorf("the stages have %d constants between them", consts)
@@ -173,16 +174,10 @@ func (b *batch) driverValue(v abi.Value) uint32 {
 	case abi.PatchBuffer, abi.FactorBuffer:
 		return [...]uint32{0, driverMemory + uint32(v.Kind)}[v.Lane]
 	}
-	switch value := ir.SystemValue(v.Bits); value {
-	case ir.SysPatchVertices:
-		return uint32(b.patchVertices)
-	case ir.SysNumWorkgroups:
-		return b.group.Count[v.Lane]
-	case ir.SysWorkgroupSize:
-		return b.group.Size[v.Lane]
-	default:
-		return b.env.SystemValue(value, int(v.Lane))
+	if value := ir.SystemValue(v.Bits); value != ir.SysPatchVertices {
+		return b.group.SystemValue(b.env, value, int(v.Lane))
 	}
+	return uint32(b.patchVertices)
 }
 
 func (b *batch) buffer(descriptor uint32) gpu.Buffer {
@@ -208,14 +203,12 @@ func (m *machine) spawn(i, fibers int, input func(in *abi.Input, fiber int) gpu.
 
 // run runs the first n waves to their ends, each from one barrier to the next in turn.
 func (m *machine) run(n int) error {
-	for running := true; running; {
-		running = false
-		for _, w := range m.waves[:n] {
-			if err := w.run(); err != nil {
-				return fmt.Errorf("%s: %w", m.Stage, err)
-			}
-			running = running || !w.ended
-		}
+	err := simt.TakeTurns(m.waves[:n], func(w *wave) (bool, error) {
+		err := w.run()
+		return w.ended, err
+	})
+	if err != nil {
+		return fmt.Errorf("%s: %w", m.Stage, err)
 	}
 	return nil
 }
@@ -241,16 +234,11 @@ func (w *wave) outputs(fiber int, place func(ir.Slot) *gpu.Vec4) {
 func (m *machine) RunWorkgroup(env *gpu.Env, group *gpu.Workgroup) error {
 	m.group = *group
 	m.begin(m.shaders[ir.Compute], env)
-	m.local = zeroed(m.local, m.SharedBytes+group.SharedBytes)
-	size, waves := group.Size, 0
-	for first, all := 0, int(size[0]*size[1]*size[2]); first < all; first, waves = first+waveSize, waves+1 {
-		w := m.spawn(waves, min(waveSize, all-first), func(_ *abi.Input, fiber int) gpu.Vec4 {
-			index := uint32(first + fiber)
-			return gpu.Vec4{index % size[0], index / size[0] % size[1], index / size[0] / size[1]}
-		})
+	m.local = reuse.Zeroed(m.local, m.SharedBytes+group.SharedBytes)
+	waves := 0
+	for first, all := 0, group.Invocations(); first < all; first, waves = first+waveSize, waves+1 {
+		w := m.spawn(waves, min(waveSize, all-first), func(_ *abi.Input, fiber int) gpu.Vec4 { return group.LocalID(first + fiber) })
 		w.storeVectors(isa.R(isa.FirstShared), 0b111, func(int) gpu.Vec4 { return gpu.Vec4{group.ID[0], group.ID[1], group.ID[2]} })
 	}
 	return m.run(waves)
 }
-
-func zeroed(b gpu.Buffer, size int) gpu.Buffer { return append(b[:0], make([]byte, size)...) }

@@ -6,6 +6,7 @@ import (
 	"github.com/shaderdb/shaderdb/compiler/gpu"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/target/adreno/isa"
+	"github.com/shaderdb/shaderdb/compiler/target/internal/simt"
 )
 
 // A lookup is a texture instruction with the registers that it reads.
@@ -32,10 +33,10 @@ func (w *wave) texture(in *isa.Inst) {
 	switch {
 	case (in.Op == isa.OpDsxpp || in.Op == isa.OpDsypp) && !in.Has(isa.Projected), isa.OpSamgp0 <= in.Op && in.Op < isa.OpSamgp3:
 		if next := &w.insts[w.pc]; next.Dst != in.Dst || next.Src != in.Src || next.Op != in.Op+1 && !next.Has(isa.Projected) {
-			w.failf("is not followed by its next part")
+			w.Failf("is not followed by its next part")
 		}
 	case in.Op == isa.OpSamgq && w.Stage < ir.Fragment:
-		w.failf("does not work in this stage")
+		w.Failf("does not work in this stage")
 	default:
 		w.storeTexels(in.Dst, in.Mask, in.Type, l.texel)
 	}
@@ -144,7 +145,7 @@ func (l *lookup) derivatives(fiber int) (v gpu.Vec4) {
 		from, step = fiber&^2, 2
 	}
 	for i, values := range l.coords {
-		v[i] = flush(bitsOf(l.float(values, from+step) - l.float(values, from)))
+		v[i] = simt.Flush(bitsOf(l.float(values, from+step) - l.float(values, from)))
 	}
 	return v
 }

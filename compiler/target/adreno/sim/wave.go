@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/shaderdb/shaderdb/compiler/gpu"
+	"github.com/shaderdb/shaderdb/compiler/internal/reuse"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/target/adreno/isa"
 	"github.com/shaderdb/shaderdb/compiler/target/internal/simt"
@@ -32,7 +33,7 @@ type wave struct {
 	waiting []path // latest first
 	enabled mask   // those of the path that predication lets run
 	ended   bool
-	err     error
+	simt.Fault
 
 	predicated, truth mask // under predt or predf: the fibers, and those whose condition held
 	helpers, killed   mask
@@ -48,20 +49,14 @@ type wave struct {
 
 func (w *wave) reset(fibers int) {
 	all := mask(1)<<fibers - 1
-	w.count, w.path, w.waiting, w.enabled, w.ended, w.err = fibers, path{0, all}, w.waiting[:0], all, false, nil
+	w.count, w.path, w.waiting, w.enabled, w.ended, w.Err = fibers, path{0, all}, w.waiting[:0], all, false, nil
 	w.predicated, w.helpers, w.killed, w.releasedVaryings = 0, 0, 0, false
-	w.private = zeroed(w.private, fibers*w.PrivateBytes)
+	w.private = reuse.Zeroed(w.private, fibers*w.PrivateBytes)
 	clear(w.written[:4*w.Regs])
 	clear(w.written[isa.A0:])
 	for reg := isa.FirstShared; reg < isa.FirstShared+isa.NumShared; reg++ { // reading an inactive fiber through one gives junk, and is no fault
 		fill(w.regs[reg][:fibers], junk)
 		w.written[reg] = [2]mask{all, all}
-	}
-}
-
-func (w *wave) failf(format string, args ...any) {
-	if w.err == nil {
-		w.err = fmt.Errorf(format, args...)
 	}
 }
 
@@ -74,15 +69,15 @@ func (w *wave) run() error {
 		pc, in := w.pc, &w.insts[w.pc]
 		if last := len(w.waiting) - 1; last >= 0 && w.waiting[last].pc == pc {
 			if w.fibers, w.waiting = w.fibers|w.waiting[last].fibers, w.waiting[:last]; !in.Has(isa.JP) {
-				w.failf("fibers join without (jp)")
+				w.Failf("fibers join without (jp)")
 			}
 		}
 		if w.enabled = w.fibers; w.predicated != 0 {
 			w.enabled &= w.truth
 		}
 		w.pc++
-		if w.execute(in); w.err != nil {
-			return fmt.Errorf("instruction %d: %s: %w", pc, in, w.err)
+		if w.execute(in); w.Err != nil {
+			return fmt.Errorf("instruction %d: %s: %w", pc, in, w.Err)
 		}
 		if w.pc <= pc || w.ended || in.Op == isa.OpBar {
 			if err := w.env.Spend(steps); err != nil || in.Op == isa.OpBar {
@@ -146,7 +141,7 @@ func (w *wave) flow(in *isa.Inst) {
 	switch in.Op {
 	case isa.OpEnd, isa.OpChsh:
 		if w.ended = true; len(w.waiting) > 0 || w.Chained != (in.Op == isa.OpChsh) {
-			w.failf("the wave ends too soon, or in the wrong way")
+			w.Failf("the wave ends too soon, or in the wrong way")
 		}
 	case isa.OpKill:
 		w.killed |= first
@@ -188,7 +183,7 @@ func (w *wave) park(p path) {
 	case w.insts[p.pc].Has(isa.JP):
 		w.waiting[i].fibers |= p.fibers
 	default:
-		w.failf("fibers join at instruction %d without (jp)", p.pc)
+		w.Failf("fibers join at instruction %d without (jp)", p.pc)
 	}
 }
 
@@ -215,7 +210,7 @@ func (w *wave) locate(reg int32, half bool) (full int32, low, high bool) {
 		full, low, high = reg/2, reg&1 == 0, reg&1 != 0
 	}
 	if own && full >= int32(4*w.Regs) {
-		w.failf("r%d is beyond the shader's %d registers", full/4, w.Regs)
+		w.Failf("r%d is beyond the shader's %d registers", full/4, w.Regs)
 	}
 	return full, low, high
 }
@@ -243,7 +238,7 @@ func (w *wave) peek(reg int32, half bool, fiber int) (value uint32, written bool
 
 func (w *wave) require(unwritten mask, what isa.Operand) {
 	if unwritten &= w.enabled; unwritten != 0 && !w.env.ReadsUndefined {
-		w.failf("fiber %d reads %v, which is unwritten", unwritten.First(), what)
+		w.Failf("fiber %d reads %v, which is unwritten", unwritten.First(), what)
 	}
 }
 

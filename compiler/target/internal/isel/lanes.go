@@ -47,13 +47,14 @@ type LaneSelector interface {
 //
 // Every live value is selected. A user that folds one in simply leaves it unread, for [vec4.Func.Sweep] to drop.
 type Lanes struct {
-	F     *ir.Func
-	Uses  *ir.Uses
-	Err   error
+	F    *ir.Func
+	Uses *ir.Uses
+	Refusal
 	Depth int // of the open regions
 
 	selector LaneSelector
 	code     *vec4.Func
+	used     UsedLanes
 	values   []laneValue
 	lanes    []Operand // of vectors
 	loops    []ir.Loop
@@ -63,7 +64,6 @@ type Lanes struct {
 type laneValue struct {
 	Operand       // of a scalar
 	first   int32 // of a vector: where its lanes start
-	read    uint8 // a bit for each lane that is used
 }
 
 type builtSource struct{ from, built [vec4.Lanes]vec4.Operand }
@@ -79,26 +79,12 @@ func Remember[T any](list *[]T, item T) {
 
 // Start turns to a function, and finds the lanes of its vectors that are used.
 func (l *Lanes) Start(s LaneSelector, f *ir.Func, code *vec4.Func) {
-	*l = Lanes{f, f.Uses(), nil, 0, s, code, reuse.Zeroed(l.values, int(f.End())), l.lanes[:0], l.loops[:0], l.sources[:0]}
-	for v := f.End() - 1; v > 0; v-- {
-		switch in := f.Inst(v); {
-		case !l.Uses.Live(v) && !in.Op.Is(ir.Exit):
-		case in.Op == ir.OpSwizzle:
-			for i := range in.Type.Lanes() {
-				l.values[in.Arg(0)].read |= 1 << ir.Swizzle(in.Imm).Lane(i)
-			}
-		default:
-			for _, arg := range f.Args(v) {
-				l.values[arg].read = 0xff
-			}
+	*l = Lanes{f, f.Uses(), Refusal{}, 0, s, code, l.used, reuse.Zeroed(l.values, int(f.End())), l.lanes[:0], l.loops[:0], l.sources[:0]}
+	l.used.Reset(f)
+	for v := ir.Value(1); v < f.End(); v++ {
+		if l.Uses.Live(v) || f.Op(v).Is(ir.Exit) {
+			l.used.Note(v)
 		}
-	}
-}
-
-// Lacks records that the hardware has no such feature.
-func (l *Lanes) Lacks(feature string) {
-	if l.Err == nil {
-		l.Err = &ir.UnsupportedError{Feature: feature}
 	}
 }
 
@@ -134,7 +120,7 @@ func (l *Lanes) Span(span ir.Span) {
 }
 
 // Used returns a bit for each lane of a value that is read.
-func (l *Lanes) Used(v ir.Value) uint8 { return l.values[v].read }
+func (l *Lanes) Used(v ir.Value) uint8 { return uint8(l.used.Of(v)) }
 
 // Set gives a scalar its operand.
 func (l *Lanes) Set(v ir.Value, o Operand) { l.values[v].Operand = o }

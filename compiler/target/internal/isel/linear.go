@@ -31,13 +31,13 @@ func (l *LinearVaryings) Find(p *ir.Program) error {
 	switch {
 	case *l == LinearVaryings{}:
 	case vertex == nil || p.Separable:
-		return &ir.UnsupportedError{Feature: "noperspective inputs from a separate stage"}
+		return ir.Unsupportedf("noperspective inputs from a separate stage")
 	case hasUnitW(vertex.Entry()):
 		*l = LinearVaryings{}
 	case l[ir.SlotColor]|l[ir.SlotColor+1] != 0: // which are clamped on the way
-		return &ir.UnsupportedError{Feature: "noperspective fixed-function colours"}
+		return ir.Unsupportedf("noperspective fixed-function colours")
 	case slices.ContainsFunc(p.Captures, func(c ir.Capture) bool { return l[c.Slot] != 0 }):
-		return &ir.UnsupportedError{Feature: "capturing a noperspective varying"}
+		return ir.Unsupportedf("capturing a noperspective varying")
 	}
 	return nil
 }

@@ -1,4 +1,3 @@
-// Package simt holds what the simulators of cores that run many invocations in step have in common.
 package simt
 
 import (

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/shaderdb/shaderdb/compiler/gpu"
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/internal/reuse"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/target/mali400/abi"
@@ -157,8 +158,8 @@ func (p *pixelProcessor) run() error {
 			}
 			steps = 0
 		}
-		if p.step(&p.program[at], active); p.err != nil {
-			return fmt.Errorf("fragment instruction %d, %s: %w", at, &p.program[at].Inst, p.err)
+		if p.step(&p.program[at], active); p.Err != nil {
+			return fmt.Errorf("fragment instruction %d, %s: %w", at, &p.program[at].Inst, p.Err)
 		}
 	}
 }
@@ -253,7 +254,7 @@ func (p *pixelProcessor) branch(in *step, self *pixel) {
 	}
 	if b.Cond != pp.Always {
 		x, y := p.scalar(self, b.Src[0]), p.scalar(self, b.Src[1])
-		order = pp.Cond(oneIf(x > y))*pp.Greater | pp.Cond(oneIf(x == y))*pp.Equal | pp.Cond(oneIf(x < y))*pp.Less
+		order = pp.Cond(pick.Bit[float32](x > y))*pp.Greater | pp.Cond(pick.Bit[float32](x == y))*pp.Equal | pp.Cond(pick.Bit[float32](x < y))*pp.Less
 	}
 	if b.Cond&order != 0 {
 		self.next = in.target

@@ -10,17 +10,18 @@ package sim
 
 import (
 	"errors"
-	"fmt"
 	"math"
 
 	"github.com/shaderdb/shaderdb/compiler/gpu"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/target"
+	"github.com/shaderdb/shaderdb/compiler/target/internal/simt"
 	"github.com/shaderdb/shaderdb/compiler/target/mali400/abi"
 )
 
 // A machine runs the shaders of one program.
 type machine struct {
+	gpu.NoGeometry
 	vertexProcessor
 	pixelProcessor
 }
@@ -28,32 +29,24 @@ type machine struct {
 // New returns an executor for a program, given one binary for each of its stages. It is a [gpu.Narrow].
 func New(binaries []target.Binary) (gpu.Executor, error) {
 	m := new(machine)
-	for _, b := range binaries {
-		state, ok := b.State.(*abi.State)
-		var err error
+	return m, simt.Load(binaries, func(code []byte, state *abi.State) error {
 		switch {
-		case !ok:
-			err = errors.New("the code is not for the Mali-400")
 		case len(state.Attributes) > abi.MaxAttributes || len(state.Samplers) > abi.MaxSamplers ||
-			len(state.Uniforms) > abi.MaxUniforms(b.Stage) || state.StackRows > abi.MaxStackRows:
-			err = errLimits
-		case b.Stage == ir.Vertex:
-			err = m.vertexProcessor.load(b.Code, state)
-		default:
-			err = m.pixelProcessor.load(b.Code, state)
+			len(state.Uniforms) > abi.MaxUniforms(state.Stage) || state.StackRows > abi.MaxStackRows:
+			return errLimits
+		case state.Stage == ir.Vertex:
+			return m.vertexProcessor.load(code, state)
 		}
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", b.Stage, err)
-		}
-	}
-	return m, nil
+		return m.pixelProcessor.load(code, state)
+	})
 }
 
 var errLimits = errors.New("the state exceeds the hardware's limits")
 
 // Widened implements [gpu.Narrow].
 func (m *machine) Widened() gpu.Executor {
-	wide := &machine{vertexProcessor{core: core{State: m.vertexProcessor.State}, program: m.vertexProcessor.program}, m.pixelProcessor}
+	wide := &machine{pixelProcessor: m.pixelProcessor}
+	wide.vertexProcessor.State, wide.vertexProcessor.program = m.vertexProcessor.State, m.vertexProcessor.program
 	wide.wide, wide.pixelProcessor.uniforms, wide.pixels = true, nil, [4]pixel{}
 	return wide
 }
@@ -63,18 +56,12 @@ type core struct {
 	*abi.State
 	env      *gpu.Env
 	uniforms [][4]float32
-	err      error
-}
-
-func (c *core) failf(format string, args ...any) {
-	if c.err == nil {
-		c.err = fmt.Errorf(format, args...)
-	}
+	simt.Fault
 }
 
 func (c *core) failUnwritten() {
 	if !c.env.ReadsUndefined {
-		c.failf("it uses a lane that nothing has written")
+		c.Failf("it uses a lane that nothing has written")
 	}
 }
 
@@ -87,7 +74,7 @@ var viewportScale, viewportOffset = [3]float32{2, -4, 0.5}, [3]float32{0.5, 2, 0
 
 // begin does what a driver does before a draw.
 func (c *core) begin(env *gpu.Env) {
-	c.env, c.err, c.uniforms = env, nil, c.uniforms[:0]
+	c.env, c.Err, c.uniforms = env, nil, c.uniforms[:0]
 	for _, words := range c.Uniforms {
 		c.uniforms = append(c.uniforms, [4]float32{c.word(words[0]), c.word(words[1]), c.word(words[2]), c.word(words[3])})
 	}
@@ -124,32 +111,16 @@ func converted(bits uint32, integer bool) float32 {
 	return math.Float32frombits(bits)
 }
 
-func oneIf(holds bool) float32 {
-	if holds {
-		return 1
-	}
-	return 0
-}
-
 // evaluate applies an op of the IR to floats.
 func evaluate(op ir.Op, x, y float32) float32 {
 	bits := op.Info().Eval(ir.Sizes{In: 32, Out: 32}, uint64(math.Float32bits(x)), uint64(math.Float32bits(y)), 0, 0)
 	return math.Float32frombits(uint32(bits))
 }
 
-var errNoStage = errors.New("the simulator has only vertex and fragment shaders")
-
-// ShadePatches implements [gpu.Executor].
-func (*machine) ShadePatches(*gpu.Env, []gpu.Patch) error { return errNoStage }
-
-// ShadeDomain implements [gpu.Executor].
-func (*machine) ShadeDomain(*gpu.Env, *gpu.Patch, []gpu.DomainPoint) error { return errNoStage }
-
-// ShadePrimitives implements [gpu.Executor].
-func (*machine) ShadePrimitives(*gpu.Env, []gpu.Primitive) error { return errNoStage }
-
 // RunWorkgroup implements [gpu.Executor].
-func (*machine) RunWorkgroup(*gpu.Env, *gpu.Workgroup) error { return errNoStage }
+func (*machine) RunWorkgroup(*gpu.Env, *gpu.Workgroup) error {
+	return errors.New("the GPU has no compute shaders")
+}
 
 // SubgroupSize implements [gpu.Executor].
 func (*machine) SubgroupSize(ir.Stage) int { return 4 }

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/shaderdb/shaderdb/compiler/gpu"
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/target/mali400/isa/pp"
 )
@@ -20,14 +21,14 @@ func (p *pixelProcessor) interpolate(v *pp.Varying, k int) (value vector) {
 			index += int(p.scalar(self, v.Src))
 		}
 		if first := index * lanes; first < 0 || first >= 4*len(p.Varyings) {
-			p.failf("there is no such varying")
+			p.Failf("there is no such varying")
 		} else {
 			value = p.varying(p.Varyings[first/4], first%4, lanes, k)
 		}
 	case v.Origin == pp.FromPoint:
 		value = p.varying(ir.SlotPointCoord, 0, 2, k)
 	case v.Origin == pp.FromFacing:
-		value = vector{[4]float32{oneIf(p.setup.FrontFacing)}, allLanes - 1}
+		value = vector{[4]float32{pick.Bit[float32](p.setup.FrontFacing)}, allLanes - 1}
 	default:
 		value.lanes = p.setup.FragCoord(p.quad, k)
 		value.lanes[3] = 1 / value.lanes[3]
@@ -52,7 +53,7 @@ var unfiltered = gpu.Sampler{Mip: gpu.MipNearest, Wrap: [3]gpu.Wrap{gpu.ClampToE
 
 func (p *pixelProcessor) sample(s *pp.Sampler, k int) vector {
 	if int(s.Index) >= len(p.Samplers) {
-		p.failf("nothing is bound to the sampler")
+		p.Failf("nothing is bound to the sampler")
 		return vector{}
 	}
 	unit, self := p.Samplers[s.Index], &p.pixels[k]
@@ -95,7 +96,7 @@ func (p *pixelProcessor) fetch(self *pixel, a *pp.Access) (value vector) {
 	case !a.Stack && row >= 0 && row < len(p.uniforms):
 		value.lanes = p.uniforms[row]
 	case !a.HasOffset:
-		p.failf("there is no such row")
+		p.Failf("there is no such row")
 	}
 	value = value.as(pp.Src{Swizzle: pp.Identity >> (2 * first)})
 	value.unwritten |= allLanes << (1 << a.LanesLog2) & allLanes
@@ -109,7 +110,7 @@ func (p *pixelProcessor) store(s *pp.Store, self *pixel, k int) {
 	}
 	row, first := p.locate(self, &s.Access)
 	if row < 0 || row >= len(self.stack) {
-		p.failf("it stores outside the stack")
+		p.Failf("it stores outside the stack")
 		return
 	}
 	from, to := &self.regs[s.Src.Reg], &self.stack[row]
@@ -185,13 +186,13 @@ func arithmetic(op pp.Op, x, y float32) float32 {
 	case pp.Add, pp.Ddx, pp.Ddy:
 		return x + y
 	case pp.Gt:
-		return oneIf(x > y)
+		return pick.Bit[float32](x > y)
 	case pp.Ge:
-		return oneIf(x >= y)
+		return pick.Bit[float32](x >= y)
 	case pp.Eq:
-		return oneIf(x == y)
+		return pick.Bit[float32](x == y)
 	case pp.Ne:
-		return oneIf(x != y)
+		return pick.Bit[float32](x != y)
 	case pp.Sin:
 		return float32(math.Sin(2 * math.Pi * float64(x)))
 	case pp.Cos:

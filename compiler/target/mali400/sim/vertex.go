@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/shaderdb/shaderdb/compiler/gpu"
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/target/mali400/abi"
 	"github.com/shaderdb/shaderdb/compiler/target/mali400/isa/gp"
@@ -89,8 +90,8 @@ func (p *vertexProcessor) run(charged bool) error {
 	steps := 0
 	for at := 0; at < len(p.program); {
 		in := &p.program[at]
-		if p.step(in); p.err != nil {
-			return fmt.Errorf("vertex instruction %s: %w", in.Format(at, &p.program[max(at-1, 0)]), p.err)
+		if p.step(in); p.Err != nil {
+			return fmt.Errorf("vertex instruction %s: %w", in.Format(at, &p.program[max(at-1, 0)]), p.Err)
 		}
 		if at++; in.Branch && p.number(p.results[0][gp.Pass]) != 0 {
 			at = int(in.Target)
@@ -102,7 +103,7 @@ func (p *vertexProcessor) run(charged bool) error {
 			steps = 0
 		}
 	}
-	return p.err
+	return p.Err
 }
 
 // number returns what a scalar holds, for arithmetic.
@@ -110,7 +111,7 @@ func (p *vertexProcessor) number(s scalar) float32 {
 	if s.form == unwritten {
 		p.failUnwritten()
 	} else if s.form != number {
-		p.failf("it computes with a step of a function")
+		p.Failf("it computes with a step of a function")
 	}
 	return s.x
 }
@@ -166,7 +167,7 @@ func (p *vertexProcessor) read(in *gp.Inst, s gp.Src, second bool) scalar {
 			return numberOf(0)
 		}
 		if p.arrives[row][lane] > p.clock {
-			p.failf("it reads a temporary that is still being written")
+			p.Failf("it reads a temporary that is still being written")
 		}
 		return scalar{x: p.uniforms[row][lane], form: number}
 	}
@@ -207,7 +208,7 @@ func (p *vertexProcessor) compute(in *gp.Inst, u gp.Unit, operands *[gp.NoUnit][
 		return p.finish(a, b, operands[gp.Mul1][0], operands[gp.Mul1][1])
 	case in.MulOp == gp.Refine && u == gp.Mul0:
 		if !isSame(a, b) {
-			p.failf("a refinement needs one operand twice")
+			p.Failf("a refinement needs one operand twice")
 		}
 		return scalar{x: a.x, form: refinement}
 	case identity && !in.Neg[u][0]:
@@ -225,9 +226,9 @@ func add(op gp.AddOp, x, y float32) float32 {
 	case gp.Add:
 		return x + y
 	case gp.Ge:
-		return oneIf(x >= y)
+		return pick.Bit[float32](x >= y)
 	case gp.Lt:
-		return oneIf(x < y)
+		return pick.Bit[float32](x < y)
 	}
 	return evaluate([...]ir.Op{gp.Floor: ir.OpFFloor, gp.Sign: ir.OpFSign, gp.Min: ir.OpFMin, gp.Max: ir.OpFMax}[op], x, y)
 }
@@ -238,7 +239,7 @@ func (p *vertexProcessor) pass(op gp.PassOp, a scalar) scalar {
 		return scalar{x: p.number(a), form: prepared}
 	case gp.AfterLog2:
 		if a.form != unfinished {
-			p.failf("there is no logarithm to finish")
+			p.Failf("there is no logarithm to finish")
 		}
 		return numberOf(a.x)
 	}
@@ -251,7 +252,7 @@ func (p *vertexProcessor) complex(op gp.ComplexOp, a scalar) scalar {
 		p.addresses[op-gp.SetAddress] = a
 	case op == gp.Exp2:
 		if a.form != prepared {
-			p.failf("the exponent has not been prepared")
+			p.Failf("the exponent has not been prepared")
 		}
 		return scalar{a.x, estimate, op}
 	case op < gp.ComplexMove:
@@ -262,7 +263,7 @@ func (p *vertexProcessor) complex(op gp.ComplexOp, a scalar) scalar {
 
 func (p *vertexProcessor) finish(first, refined, again, x scalar) scalar {
 	if first.form != estimate || again.form != estimate || refined.form != refinement || !isSame(first, x) || !isSame(again, x) || !isSame(refined, x) {
-		p.failf("the steps of a function do not belong together")
+		p.Failf("the steps of a function do not belong together")
 		return scalar{}
 	}
 	result := numberOf(evaluate([...]ir.Op{gp.Exp2: ir.OpFExp2, gp.Log2: ir.OpFLog2, gp.Rsqrt: ir.OpFRsq, gp.Rcp: ir.OpFRcp}[first.of], x.x, 0))
@@ -277,16 +278,16 @@ func (p *vertexProcessor) store(s *gp.Store, lane int, value scalar) {
 	case !s.Temporary && !s.Varying:
 		p.regs[s.Index][lane] = value
 	case value.form > number:
-		p.failf("it stores a step of a function")
+		p.Failf("it stores a step of a function")
 	case s.Temporary:
 		row := int(p.number(p.results[0][gp.Complex]))
 		if row < 0 || row >= len(p.uniforms) || p.Uniforms[row][lane].Kind != abi.Temporary {
-			p.failf("it stores outside the temporaries")
+			p.Failf("it stores outside the temporaries")
 			return
 		}
 		p.uniforms[row][lane], p.arrives[row][lane] = value.x, p.clock+gp.TemporaryLatency
 	case int(s.Index) >= len(p.Varyings):
-		p.failf("there is no such varying")
+		p.Failf("there is no such varying")
 	default:
 		p.vertex.Out[p.Varyings[s.Index]][lane] = math.Float32bits(value.x)
 	}

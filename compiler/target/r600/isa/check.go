@@ -3,6 +3,8 @@ package isa
 import (
 	"errors"
 	"fmt"
+
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 )
 
 // An Allotment is what a driver has set aside for a shader.
@@ -79,7 +81,7 @@ func (c *checker) lasting(a, b uint8) error {
 }
 
 func (c *checker) push(loop bool) error {
-	c.open, c.loops = append(c.open, region{start: c.at, loop: loop}), c.loops+bit(loop)
+	c.open, c.loops = append(c.open, region{start: c.at, loop: loop}), c.loops+pick.Bit[int](loop)
 	if needed := StackEntries(c.loops, len(c.open)-c.loops); needed > c.Stack {
 		return fmt.Errorf("needs %d entries of the stack, and has %d", needed, c.Stack)
 	}
@@ -161,7 +163,7 @@ func (c *checker) fetchClause(s *Step) error {
 			}
 		}
 		for channel, lane := range in.DstSel {
-			arriving[in.Dst] |= uint8(bit(lane != Masked)) << channel
+			arriving[in.Dst] |= uint8(pick.Bit[int](lane != Masked)) << channel
 		}
 		if err := c.lasting(in.Src, in.Dst); err != nil {
 			return err

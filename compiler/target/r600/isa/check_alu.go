@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 )
 
 // A clauseChecker follows what lasts only within an ALU clause.
@@ -53,7 +55,7 @@ func (c *clauseChecker) group(g *Group, last bool) error {
 			return fmt.Errorf("%v does not end a clause that pushes", in)
 		}
 	}
-	if c.queued -= bit(c.pops); c.queued < 0 {
+	if c.queued -= pick.Bit[int](c.pops); c.queued < 0 {
 		return errors.New("the local data share has no result")
 	}
 	for _, in := range g.Each {

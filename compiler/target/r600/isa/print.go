@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math"
 	"strings"
+
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 )
 
 // Disassemble lists a shader's code in the notation of Mesa's driver. Addresses are in words.
@@ -102,16 +104,9 @@ func (in *ALU) text(literals []uint32) string {
 	return strings.Join(parts, ", ") + when(in.Swizzle != 0, " BS:%d", in.Swizzle)
 }
 
-func bit(set bool) int {
-	if set {
-		return 1
-	}
-	return 0
-}
-
 func (in *Fetch) String() string {
 	dst, src := fmt.Sprintf("%-16v R%d.%s, ", in.Op, in.Dst, selects(in.DstSel[:])), fmt.Sprintf("R%d.", in.Src)
-	format := fmt.Sprintf(" UCF:%d FMT(DTA:%d NUM:%d COMP:%d MODE:%d)", bit(in.OwnFormat), in.Format, in.Number, bit(in.Signed), bit(in.Raw))
+	format := fmt.Sprintf(" UCF:%d FMT(DTA:%d NUM:%d COMP:%d MODE:%d)", pick.Bit[int](in.OwnFormat), in.Format, in.Number, pick.Bit[int](in.Signed), pick.Bit[int](in.Raw))
 	switch {
 	case in.Op == WriteFactor:
 		return fmt.Sprintf("%-16v , %s%s", in.Op, src, selects(in.SrcSel[:3]))

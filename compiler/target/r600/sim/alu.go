@@ -84,7 +84,7 @@ func (w *wave) load(to *lanes, src isa.Source, step *isa.Step, g *isa.Group) {
 		}
 	}
 	for lane := 0; (src.Abs || src.Neg) && lane < len(values); lane++ {
-		values[lane] = values[lane]&^(signBit&truth(src.Abs)) ^ signBit&truth(src.Neg)
+		values[lane] = values[lane]&^(simt.SignBit&truth(src.Abs)) ^ simt.SignBit&truth(src.Neg)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/shaderdb/shaderdb/compiler/gpu"
+	"github.com/shaderdb/shaderdb/compiler/internal/reuse"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/target/r600/abi"
 	"github.com/shaderdb/shaderdb/compiler/target/r600/isa"
@@ -43,7 +44,7 @@ func (m *machine) shadeVertices(count int, input func(in *abi.Input, vertex int)
 		w := m.spawn(0, n, func(in *abi.Input, lane int) uint32 { return input(in, first+lane) })
 		w.output = func(lane int, slot ir.Slot) *gpu.Vec4 { return &out(first + lane)[slot] }
 		if m.Role == abi.LS {
-			m.local = zeroed(m.local, n*m.Out.Bytes())
+			m.local = reuse.Zeroed(m.local, n*m.Out.Bytes())
 		}
 		if err := m.run(1); err != nil {
 			return err
@@ -81,7 +82,7 @@ func (m *machine) ShadePatches(env *gpu.Env, patches []gpu.Patch) error {
 	m.patchLayout = patchLayout{inputs, inputs * s.In.Bytes(), s.Patch.Bytes() + lanes*s.Out.Bytes(), perWave * inputs * s.In.Bytes()}
 	m.begin(ir.TessControl, env)
 	for batch := range slices.Chunk(patches, perWave) {
-		m.local, m.factors = zeroed(m.local, m.outputs+len(batch)*m.outputStride), zeroed(m.factors, factorBase+4*len(batch)*len(factors))
+		m.local, m.factors = reuse.Zeroed(m.local, m.outputs+len(batch)*m.outputStride), reuse.Zeroed(m.factors, factorBase+4*len(batch)*len(factors))
 		for i := range len(batch) * inputs {
 			pack(m.local, i*s.In.Bytes(), s.In, batch[i/inputs].In[i%inputs])
 		}
@@ -115,7 +116,7 @@ func (m *machine) ShadeDomain(env *gpu.Env, patch *gpu.Patch, points []gpu.Domai
 	s := m.shaders[ir.TessEval]
 	m.patchLayout = patchLayout{vertices: len(patch.Out), outputStride: s.Patch.Bytes() + len(patch.Out)*s.In.Bytes(), outputs: outputs}
 	m.begin(ir.TessEval, env)
-	m.local = zeroed(m.local, outputs+(index+1)*m.outputStride)
+	m.local = reuse.Zeroed(m.local, outputs+(index+1)*m.outputStride)
 	m.movePatch(pack, outputs+index*m.outputStride, s.In, patch)
 	return m.shadeVertices(len(points), func(in *abi.Input, i int) uint32 {
 		switch in.Kind {
@@ -133,7 +134,7 @@ func (m *machine) ShadePrimitives(env *gpu.Env, primitives []gpu.Primitive) erro
 	m.begin(ir.Geometry, env)
 	vertices, size := m.InputPrimitive.Vertices(), m.In.Bytes()
 	for batch := range slices.Chunk(primitives, isa.WaveSize) {
-		m.ring = zeroed(m.ring, len(batch)*vertices*size)
+		m.ring = reuse.Zeroed(m.ring, len(batch)*vertices*size)
 		for i := range len(batch) * vertices {
 			pack(m.ring, i*size, m.In, batch[i/vertices].In[i%vertices])
 		}

@@ -6,28 +6,18 @@ import (
 	"sync"
 
 	"github.com/shaderdb/shaderdb/compiler/gpu"
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/ir"
+	"github.com/shaderdb/shaderdb/compiler/target/internal/simt"
 	"github.com/shaderdb/shaderdb/compiler/target/r600/isa"
 )
 
-const signBit, exponentBits, floatOne = 1 << 31, 0x7f800000, 0x3f800000
+const floatOne = 0x3f800000
 
-func flush(x uint32) uint32 {
-	if x&exponentBits == 0 {
-		return x & signBit
-	}
-	return x
-}
+func toFloat(x uint32) float32 { return math.Float32frombits(simt.Flush(x)) }
+func toBits(x float32) uint32  { return simt.Flush(math.Float32bits(x)) }
 
-func toFloat(x uint32) float32 { return math.Float32frombits(flush(x)) }
-func toBits(x float32) uint32  { return flush(math.Float32bits(x)) }
-
-func truth(holds bool) uint32 {
-	if holds {
-		return math.MaxUint32
-	}
-	return 0
-}
+func truth(holds bool) uint32 { return -pick.Bit[uint32](holds) }
 
 func multiply(x, y float32, ieee bool) float32 {
 	if !ieee && (x == 0 || y == 0) {

@@ -16,8 +16,10 @@ import (
 	"slices"
 
 	"github.com/shaderdb/shaderdb/compiler/gpu"
+	"github.com/shaderdb/shaderdb/compiler/internal/reuse"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/target"
+	"github.com/shaderdb/shaderdb/compiler/target/internal/simt"
 	"github.com/shaderdb/shaderdb/compiler/target/r600/abi"
 	"github.com/shaderdb/shaderdb/compiler/target/r600/isa"
 )
@@ -49,19 +51,16 @@ type batch struct {
 // New returns an executor for a program, given one binary for each of its stages.
 func New(binaries []target.Binary) (gpu.Executor, error) {
 	m := new(machine)
-	for _, b := range binaries {
-		state, ok := b.State.(*abi.State)
-		if !ok {
-			return nil, fmt.Errorf("the %s shader is not for Evergreen", b.Stage)
-		}
-		program, err := isa.Decode(b.Code)
-		if err == nil {
-			err = errors.Join(checkState(state), program.Check(state.Allotment()))
-		}
+	err := simt.Load(binaries, func(code []byte, state *abi.State) error {
+		program, err := isa.Decode(code)
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", b.Stage, err)
+			return err
 		}
-		m.shaders[b.Stage] = &shader{state, program}
+		m.shaders[state.Stage] = &shader{state, program}
+		return errors.Join(checkState(state), program.Check(state.Allotment()))
+	})
+	if err != nil {
+		return nil, err
 	}
 	return m, m.checkLinks()
 }
@@ -108,7 +107,7 @@ func (m *machine) SubgroupSize(ir.Stage) int { return isa.WaveSize / 2 }
 // begin turns to a stage, and fills in the driver's values for it.
 func (m *machine) begin(stage ir.Stage, env *gpu.Env) {
 	m.shader, m.env = m.shaders[stage], env
-	m.values = zeroed(m.values, 4*len(m.Values))
+	m.values = reuse.Zeroed(m.values, 4*len(m.Values))
 	for i, v := range m.Values {
 		m.values.Store(4*uint32(i), 4, uint64(m.driverValue(v)))
 	}
@@ -125,12 +124,8 @@ func (b *batch) driverValue(v abi.Value) uint32 {
 		return uint32([...]int{b.inputStride, b.outputStride, b.outputs}[v.Kind-abi.InputPatchStride])
 	case system == ir.SysPatchVertices:
 		return uint32(b.vertices)
-	case system == ir.SysNumWorkgroups:
-		return b.group.Count[v.Lane]
-	case system == ir.SysWorkgroupSize:
-		return b.group.Size[v.Lane]
 	default:
-		return b.env.SystemValue(system, int(v.Lane))
+		return b.group.SystemValue(b.env, system, int(v.Lane))
 	}
 }
 
@@ -153,14 +148,12 @@ func (m *machine) spawn(i, count int, input func(in *abi.Input, lane int) uint32
 
 // run runs the first n waves to their ends, each from one barrier to the next in turn.
 func (m *machine) run(n int) error {
-	for running := true; running; {
-		running = false
-		for _, w := range m.waves[:n] {
-			if w.run(); w.err != nil {
-				return fmt.Errorf("%s: %w", m.Stage, w.err)
-			}
-			running = running || w.pc < len(w.program)
-		}
+	err := simt.TakeTurns(m.waves[:n], func(w *wave) (bool, error) {
+		w.run()
+		return w.pc >= len(w.program), w.err
+	})
+	if err != nil {
+		return fmt.Errorf("%s: %w", m.Stage, err)
 	}
 	return nil
 }
@@ -169,15 +162,14 @@ func (m *machine) run(n int) error {
 func (m *machine) RunWorkgroup(env *gpu.Env, group *gpu.Workgroup) error {
 	m.group = *group
 	m.begin(ir.Compute, env)
-	m.local = zeroed(m.local, m.SharedBytes+group.SharedBytes)
-	size, waves := group.Size, 0
-	for first, all := 0, int(size[0]*size[1]*size[2]); first < all; first, waves = first+isa.WaveSize, waves+1 {
+	m.local = reuse.Zeroed(m.local, m.SharedBytes+group.SharedBytes)
+	waves := 0
+	for first, all := 0, group.Invocations(); first < all; first, waves = first+isa.WaveSize, waves+1 {
 		m.spawn(waves, min(isa.WaveSize, all-first), func(in *abi.Input, lane int) uint32 {
 			if in.Kind == abi.WorkgroupID {
 				return group.ID[in.Lane]
 			}
-			index := uint32(first + lane)
-			return [...]uint32{index % size[0], index / size[0] % size[1], index / size[0] / size[1]}[in.Lane]
+			return group.LocalID(first + lane)[in.Lane]
 		})
 	}
 	return m.run(waves)
@@ -223,5 +215,3 @@ func pixelInput(s *gpu.Setup, in *abi.Input, quad *gpu.Quad, pixel int) uint32 {
 	i, j := s.Barycentric(s.Locate(quad, pixel, where), how)
 	return math.Float32bits([...]float32{i, j}[in.Lane])
 }
-
-func zeroed(b gpu.Buffer, size int) gpu.Buffer { return append(b[:0], make([]byte, size)...) }

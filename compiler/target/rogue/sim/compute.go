@@ -5,25 +5,17 @@ import (
 	"math"
 	"math/bits"
 
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/target/internal/simt"
 	"github.com/shaderdb/shaderdb/compiler/target/rogue/isa"
 )
 
-const signBit, exponentBits = 1 << 31, 0xff << 23
-
 func bitsOf(x float32) uint32  { return math.Float32bits(x) }
 func floatOf(n uint32) float32 { return math.Float32frombits(n) }
 
-func flush(n uint32) uint32 {
-	if n&exponentBits == 0 {
-		return n & signBit
-	}
-	return n
-}
-
-func wide(n uint32) float64   { return float64(floatOf(flush(n))) }
-func narrow(x float64) uint32 { return flush(bitsOf(float32(x))) }
+func wide(n uint32) float64   { return float64(floatOf(simt.Flush(n))) }
+func narrow(x float64) uint32 { return simt.Flush(bitsOf(float32(x))) }
 
 // stepped returns the register that a repeat reaches.
 func stepped(r isa.Reg, step int) isa.Reg {
@@ -96,7 +88,7 @@ func (t *task) choose(to *value, holds simt.Mask, yes, no *value) *value {
 func (t *task) source(op isa.Op, sources []*value, i int) *value {
 	from, mods := sources[i], op.Mods(i)
 	if from == nil {
-		t.failf("a source has no port")
+		t.Failf("a source has no port")
 		return &t.modified[i]
 	}
 	if mods == 0 {
@@ -108,11 +100,11 @@ func (t *task) source(op isa.Op, sources []*value, i int) *value {
 		if mods&isa.Floor != 0 {
 			n = narrow(math.Floor(wide(n)))
 		}
-		negates := (mods&isa.Abs != 0 && n&signBit != 0) != (mods&isa.Neg != 0)
+		negates := (mods&isa.Abs != 0 && n&simt.SignBit != 0) != (mods&isa.Neg != 0)
 		if negates && integer {
 			n = -n
 		} else if negates {
-			n ^= signBit
+			n ^= simt.SignBit
 		}
 		to.lanes[j] = n
 	}
@@ -177,7 +169,7 @@ func (t *task) multiplyAdd(op isa.Op, sources []*value, x *lanes, to []uint32) {
 		saturates = op.Has(isa.SaturateMad)
 	}
 	for i := 0; saturates && i < len(to); i++ {
-		to[i] = truth(floatOf(to[i]) > 0) * bitsOf(min(floatOf(to[i]), 1))
+		to[i] = pick.Bit[uint32](floatOf(to[i]) > 0) * bitsOf(min(floatOf(to[i]), 1))
 	}
 }
 
@@ -187,7 +179,7 @@ func fused(x, y, z uint32) uint32 {
 	if sum := wide(x)*wide(y) + wide(z); math.Float64bits(sum)%(1<<droppedBits) != 1<<(droppedBits-1) {
 		return narrow(sum)
 	}
-	return flush(uint32(ir.OpFFma.Info().Eval(ir.Sizes{In: 32, Out: 32}, uint64(flush(x)), uint64(flush(y)), uint64(flush(z)), 0)))
+	return simt.Flush(uint32(ir.OpFFma.Info().Eval(ir.Sizes{In: 32, Out: 32}, uint64(simt.Flush(x)), uint64(simt.Flush(y)), uint64(simt.Flush(z)), 0)))
 }
 
 // trigonometry models a reduction whose second part gives the angle with the same sine, in quarter turns
@@ -204,7 +196,7 @@ func (t *task) trigonometry(op isa.Op, sources []*value, x *lanes, to []uint32) 
 		case !op.Has(isa.SecondPart):
 			to[i] = partial
 		case sources[isa.S3] == nil || sources[isa.S3].lanes[i] != partial:
-			t.failf("s3 is not the first part of this reduction")
+			t.Failf("s3 is not the first part of this reduction")
 		case op.Has(isa.Cosine):
 			to[i] = narrow(math.Asin(math.Cos(angle)) / quarter)
 		default:
@@ -218,12 +210,14 @@ func (t *task) trigonometry(op isa.Op, sources []*value, x *lanes, to []uint32) 
 
 func (t *task) integer(op isa.Op, sources []*value, x *lanes, to []uint32, fte **value) {
 	y, z, high := t.need(t.source(op, sources, 1)), t.need(t.source(op, sources, 2)), &t.feeds[isa.FTE]
-	extend := func(n uint32) uint64 { return uint64(n) | uint64(n>>31*truth(op.Has(isa.Signed)))*(math.MaxUint32<<32) }
+	extend := func(n uint32) uint64 {
+		return uint64(n) | uint64(n>>31*pick.Bit[uint32](op.Has(isa.Signed)))*(math.MaxUint32<<32)
+	}
 	if op.Code() == isa.IMad64 {
 		t.need(*fte)
 	}
 	for i := range to {
-		sum := uint64(truth(op.Has(isa.CarryIn) && t.p0.Has(i)))
+		sum := uint64(pick.Bit[uint32](op.Has(isa.CarryIn) && t.p0.Has(i)))
 		switch {
 		case op.Code() != isa.Add64:
 			sum += extend(x[i])*extend(y[i]) + uint64((*fte).lanes[i])<<32 + uint64(z[i])
@@ -250,7 +244,7 @@ func (t *task) test(op isa.Op, first, second *value) (holds simt.Mask) {
 		y = t.need(second)
 	}
 	if orderings[comparison] == 0 || kind != isa.Floats && kind < isa.Unsigneds {
-		t.failf("the test is not modelled")
+		t.Failf("the test is not modelled")
 	}
 	for i := range t.count {
 		order := cmp.Compare(x[i], y[i])
@@ -281,8 +275,8 @@ func (t *task) bitwise(g *isa.Group) {
 		width, place := (s[0][i]-1)&31+1, s[1][i]&31
 		ft1, ft2, ft3 := firstPhase(first, width, s[1][i], s[2][i])
 		if logical != 0 {
-			x, y := ft2&(ft1|-truth(!logical.Has(isa.MaskFirst))), s[3][i]&^(ft1&-truth(logical.Has(isa.MaskOther)))
-			ft1 = [4]uint32{x | y, x & y, x ^ y}[how&3] ^ -truth(how&isa.Inverted != 0)
+			x, y := ft2&(ft1|-pick.Bit[uint32](!logical.Has(isa.MaskFirst))), s[3][i]&^(ft1&-pick.Bit[uint32](logical.Has(isa.MaskOther)))
+			ft1 = [4]uint32{x | y, x & y, x ^ y}[how&3] ^ -pick.Bit[uint32](how&isa.Inverted != 0)
 		}
 		switch count := s[4][i] & 31; {
 		case shift == 0:
@@ -295,7 +289,7 @@ func (t *task) bitwise(g *isa.Group) {
 		case kind == isa.RightFromMask:
 			ft1 = uint32(ir.SignExtend(uint64(ft1), int(min(width+place, 32))) >> count)
 		default:
-			t.failf("the shift is not modelled")
+			t.Failf("the shift is not modelled")
 		}
 		results[0].lanes[i], results[1].lanes[i] = ft1, ft3
 	}

@@ -2,6 +2,7 @@ package sim
 
 import (
 	"github.com/shaderdb/shaderdb/compiler/gpu"
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/target/rogue/abi"
 )
@@ -87,17 +88,10 @@ func (b *batch) item(kind abi.Kind, resource, detail uint32) gpu.Vec4 {
 }
 
 func (b *batch) systemValue(value ir.SystemValue, lane int) uint32 {
-	switch size := b.group.Size; value {
-	case ir.SysWorkgroupID:
-		return b.group.ID[lane]
-	case ir.SysNumWorkgroups:
-		return b.group.Count[lane]
-	case ir.SysWorkgroupSize:
-		return size[lane]
-	case ir.SysNumSubgroups:
-		return uint32(tasksFor(int(size[0] * size[1] * size[2])))
+	if value == ir.SysNumSubgroups {
+		return uint32(tasksFor(b.group.Invocations()))
 	}
-	return b.env.SystemValue(value, lane)
+	return b.group.SystemValue(b.env, value, lane)
 }
 
 func textureState(t *gpu.Texture, first uint32, address uint64) gpu.Vec4 {
@@ -126,7 +120,7 @@ func describe(r gpu.Resource, p abi.Property) uint32 {
 	return uint32([...]int{
 		abi.Levels: t.NumLevels(), abi.Samples: t.NumSamples(), abi.Slices: m.Depth, abi.LastLayer: m.Depth/faces(t) - 1,
 		abi.RowBytes: sliceBytes(t) / m.Height, abi.SliceBytes: sliceBytes(t), abi.LayerBytes: faces(t) * sliceBytes(t),
-		abi.PackFormat: abi.Packing(t.Format), abi.IsNormalized: int(truth(t.Format.Encoding() == ir.EncodingUnorm)),
+		abi.PackFormat: abi.Packing(t.Format), abi.IsNormalized: int(pick.Bit[uint32](t.Format.Encoding() == ir.EncodingUnorm)),
 	}[p])
 }
 
@@ -136,9 +130,9 @@ func outcome(swizzle [4]gpu.Channel, i int) uint32 {
 	if channel == gpu.Unswizzled && swizzle != [4]gpu.Channel{} {
 		channel = gpu.Red + gpu.Channel(i%4)
 	}
-	return bitsOf(float32(truth(i < 4 && channel <= gpu.Red || i >= 4 && (channel == gpu.Alpha || channel == gpu.One))))
+	return bitsOf(float32(pick.Bit[uint32](i < 4 && channel <= gpu.Red || i >= 4 && (channel == gpu.Alpha || channel == gpu.One))))
 }
 
-func faces(t *gpu.Texture) int { return 1 + 5*int(truth(t.Dim == ir.DimCube)) }
+func faces(t *gpu.Texture) int { return 1 + 5*int(pick.Bit[uint32](t.Dim == ir.DimCube)) }
 
 func sliceBytes(t *gpu.Texture) int { return len(t.Mips[0].Data) / t.Mips[0].Depth }

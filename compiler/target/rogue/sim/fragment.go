@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/shaderdb/shaderdb/compiler/gpu"
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/target/internal/simt"
 	"github.com/shaderdb/shaderdb/compiler/target/rogue/abi"
@@ -99,12 +100,12 @@ func (t *task) storeColors(instance int, out *gpu.Fragment) {
 
 func (t *task) pixelValue(r isa.Reg, instance int) uint32 {
 	if t.Stage != ir.Fragment {
-		t.failf("%s means nothing in this stage", r)
+		t.Failf("%s means nothing in this stage", r)
 		return 0
 	}
 	switch quad, pixel := &t.quads[instance/4], instance%4; r.Num {
 	case isa.BackFace:
-		return truth(!t.setup.FrontFacing)
+		return pick.Bit[uint32](!t.setup.FrontFacing)
 	case isa.SampleNumber:
 		return uint32(t.setup.Sample)
 	case isa.PixelX:
@@ -117,7 +118,7 @@ func (t *task) pixelValue(r isa.Reg, instance int) uint32 {
 		return bitsOf(t.setup.Locate(quad, pixel, ir.AtOwnSample).Y)
 	}
 	if r.Num-isa.TiledStore >= isa.NumPixel {
-		t.failf("%s is not modelled", r)
+		t.Failf("%s is not modelled", r)
 	}
 	return 4 * (uint32(r.Num-isa.TiledStore)*abi.TaskSize + uint32(instance))
 }
@@ -126,13 +127,13 @@ func (t *task) pixelValue(r isa.Reg, instance int) uint32 {
 // their coefficients have.
 func (t *task) iterate(dst isa.Reg, first, count int, perspective bool, w, place int) {
 	if first+count > len(t.Planes) || perspective && (w >= len(t.Planes) || t.Planes[w] != abi.InverseW) || place > isa.AtCentroid {
-		t.failf("the state has no such planes")
+		t.Failf("the state has no such planes")
 		return
 	}
 	planes, sampling := t.Planes[first:first+count], [...]ir.Sampling{ir.AtCenter, ir.AtOwnSample, ir.AtCentroid}[place]
 	how := planes[0].Interp
 	if how == ir.Flat || perspective && how != ir.Smooth || slices.ContainsFunc(planes, func(p abi.Plane) bool { return p.Interp != how }) {
-		t.failf("the planes are not of the kind that is iterated")
+		t.Failf("the planes are not of the kind that is iterated")
 	}
 	for i := range t.enabled.All() {
 		at := t.setup.Locate(&t.quads[i/4], i%4, sampling)
@@ -155,7 +156,7 @@ func (t *task) message(op isa.Op, sources []*value, w0 *value, step int) *value 
 	case code == isa.AlphaTest:
 		t.setP0(t.alphaTest(sources))
 	case (code <= isa.EndVertex) != (t.Stage == ir.Vertex) || t.Stage == ir.Compute:
-		t.failf("does not work in this stage")
+		t.Failf("does not work in this stage")
 	case code <= isa.EndVertex:
 		t.writeVertex(op, w0, step)
 	case code == isa.SaveMask:
@@ -169,7 +170,7 @@ func (t *task) message(op isa.Op, sources []*value, w0 *value, step int) *value 
 	case code == isa.MoveMask:
 		t.output(ir.SlotSampleMask, w0)
 	case t.answered || !t.Feedback:
-		t.failf("the depth unit expects no feedback")
+		t.Failf("the depth unit expects no feedback")
 	case code == isa.AlphaFeedback:
 		t.survivors, t.answered = t.alphaTest(sources)&t.enabled, true
 	default:
@@ -188,7 +189,7 @@ func (t *task) output(slot ir.Slot, v *value) {
 func (t *task) alphaTest(sources []*value) (holds simt.Mask) {
 	data, reference, how := t.need(t.source(0, sources, 0)), t.need(t.source(0, sources, 1)), t.need(t.source(0, sources, 2))
 	for i := range t.count {
-		holds |= simt.Mask(truth(gpu.Comparison(how[i]&7).Holds(floatOf(reference[i]), floatOf(data[i])))) << i
+		holds |= simt.Mask(pick.Bit[uint32](gpu.Comparison(how[i]&7).Holds(floatOf(reference[i]), floatOf(data[i])))) << i
 	}
 	return holds
 }
@@ -197,10 +198,10 @@ func (t *task) writeVertex(op isa.Op, v *value, step int) {
 	address := op.Get(isa.VertexAddress) + step
 	switch {
 	case t.emitted:
-		t.failf("the vertex has been emitted")
+		t.Failf("the vertex has been emitted")
 	case op.Code() == isa.EndVertex:
 	case address >= len(t.Outputs):
-		t.failf("the state has no such output")
+		t.Failf("the state has no such output")
 	default:
 		for i := range t.enabled.All() {
 			t.vertices[i].Out[t.Outputs[address].Slot][t.Outputs[address].Index] = v.orZero(i)

@@ -11,7 +11,7 @@ func (t *task) request(g *isa.Group, op isa.Op) {
 	switch op.Code() {
 	case isa.IterateFar:
 		if g.Src[isa.S0].Bank != isa.Coeff {
-			t.failf("s0 is no plane")
+			t.Failf("s0 is no plane")
 		}
 		t.iterate(g.Src[isa.S3], int(g.Src[isa.S0].Num)/abi.PlaneWords, op.Count(isa.FarCount),
 			op.Has(isa.FarPerspect), int(g.Src[isa.S2].Num)/abi.PlaneWords, op.Get(isa.FarPlace))
@@ -51,7 +51,7 @@ func (t *task) store(g *isa.Group, op isa.Op) {
 			case op.Code() == isa.Store:
 				t.locate(high[i]).Store(offset, size, uint64(data.orZero(i)))
 			case high[i] != tileMemory || dword >= len(t.memory) || int(offset/4%abi.TaskSize) != i:
-				t.failf("the address is not the pixel's own")
+				t.Failf("the address is not the pixel's own")
 			case t.need(t.read(g.Src[isa.S4], isa.S4))[i] != 0:
 				to := &t.memory[dword]
 				to.lanes[i], to.written = data.orZero(i), to.written|1<<i
@@ -69,7 +69,7 @@ func (t *task) atomic(g *isa.Group, op isa.Op) {
 	low, high := t.address(g.Src[isa.S0])
 	how, data := atomicOps[op.Get(isa.AtomicOp)], t.need(t.read(g.Src[isa.S0].Plus(2), isa.S2))
 	if how == ir.AtomicNone {
-		t.failf("the atomic is not modelled")
+		t.Failf("the atomic is not modelled")
 	}
 	for i := range t.enabled.All() {
 		t.set(g.Src[isa.S3], i, uint32(t.locate(high[i]).Atomic(how, aligned(low[i], 4), 4, uint64(data[i]), 0)))

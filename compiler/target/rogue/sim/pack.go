@@ -18,7 +18,7 @@ var packings = [32]gpu.Format{
 func (t *task) packing(op isa.Op, code int) gpu.Format {
 	f := packings[code%len(packings)]
 	if f == 0 || f.Encoding() != ir.EncodingFloat && !op.Has(isa.Scaled) {
-		t.failf("the format is not modelled")
+		t.Failf("the format is not modelled")
 		return gpu.R32F
 	}
 	return f

@@ -26,6 +26,7 @@ import (
 	"github.com/shaderdb/shaderdb/compiler/internal/reuse"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/target"
+	"github.com/shaderdb/shaderdb/compiler/target/internal/simt"
 	"github.com/shaderdb/shaderdb/compiler/target/rogue/abi"
 	"github.com/shaderdb/shaderdb/compiler/target/rogue/isa"
 )
@@ -38,6 +39,7 @@ type shader struct {
 
 // A machine runs the shaders of one program.
 type machine struct {
+	gpu.NoGeometry
 	shaders [ir.NumStages]*shader
 	batch
 	tasks []*task
@@ -58,21 +60,14 @@ type batch struct {
 // New returns an executor for a program, given one binary for each of its stages.
 func New(binaries []target.Binary) (gpu.Executor, error) {
 	m := new(machine)
-	for _, b := range binaries {
-		state, ok := b.State.(*abi.State)
-		if !ok {
-			return nil, fmt.Errorf("the %s shader is not for Rogue", b.Stage)
-		}
-		groups, err := isa.DecodeAll(b.Code)
-		if err == nil {
-			err = errors.Join(checkState(state), isa.Validate(groups), isa.CheckHazards(groups))
-		}
+	return m, simt.Load(binaries, func(code []byte, state *abi.State) error {
+		groups, err := isa.DecodeAll(code)
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", b.Stage, err)
+			return err
 		}
-		m.shaders[b.Stage] = &shader{state, groups}
-	}
-	return m, nil
+		m.shaders[state.Stage] = &shader{state, groups}
+		return errors.Join(checkState(state), isa.Validate(groups), isa.CheckHazards(groups))
+	})
 }
 
 // checkState reports state that a driver could not program.
@@ -157,9 +152,9 @@ func (m *machine) ShadeVertices(env *gpu.Env, vertices []gpu.Vertex) error {
 
 // RunWorkgroup implements [gpu.Executor].
 func (m *machine) RunWorkgroup(env *gpu.Env, group *gpu.Workgroup) error {
-	size := int(group.Size[0] * group.Size[1] * group.Size[2])
+	size := group.Invocations()
 	if size > abi.MaxGroup {
-		return &ir.UnsupportedError{Feature: fmt.Sprintf("workgroups of more than %d invocations", abi.MaxGroup)}
+		return ir.Unsupportedf("workgroups of more than %d invocations", abi.MaxGroup)
 	}
 	m.group = *group
 	m.begin(ir.Compute, env, tasksFor(size))
@@ -172,14 +167,3 @@ func (m *machine) RunWorkgroup(env *gpu.Env, group *gpu.Workgroup) error {
 }
 
 func tasksFor(instances int) int { return (instances + abi.TaskSize - 1) / abi.TaskSize }
-
-var errNoSuchStage = errors.New("there is no such stage on Rogue")
-
-// ShadePatches implements [gpu.Executor].
-func (*machine) ShadePatches(*gpu.Env, []gpu.Patch) error { return errNoSuchStage }
-
-// ShadeDomain implements [gpu.Executor].
-func (*machine) ShadeDomain(*gpu.Env, *gpu.Patch, []gpu.DomainPoint) error { return errNoSuchStage }
-
-// ShadePrimitives implements [gpu.Executor].
-func (*machine) ShadePrimitives(*gpu.Env, []gpu.Primitive) error { return errNoSuchStage }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/shaderdb/shaderdb/compiler/gpu"
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/internal/reuse"
 	"github.com/shaderdb/shaderdb/compiler/target/internal/simt"
 	"github.com/shaderdb/shaderdb/compiler/target/rogue/abi"
@@ -33,7 +34,7 @@ type task struct {
 	p0          simt.Mask
 	mutexes     uint16 // a bit for each that it holds
 	paused      bool
-	err         error
+	simt.Fault
 
 	temps, inputs []value
 	index         [2]value
@@ -47,17 +48,11 @@ type task struct {
 }
 
 func (t *task) reset(instances int) {
-	t.count, t.pc, t.present, t.p0, t.mutexes, t.err, t.emitted = instances, 0, 1<<instances-1, 0, 0, nil, false
+	t.count, t.pc, t.present, t.p0, t.mutexes, t.Err, t.emitted = instances, 0, 1<<instances-1, 0, 0, nil, false
 	t.running, t.index[0].written, t.index[1].written = t.present, 0, 0
 	t.temps, t.inputs = reuse.Resized(t.temps, t.Temps), reuse.Resized(t.inputs, len(t.VertexIn))
 	for i := range t.temps {
 		t.temps[i].written = 0
-	}
-}
-
-func (t *task) failf(format string, args ...any) {
-	if t.err == nil {
-		t.err = fmt.Errorf(format, args...)
 	}
 }
 
@@ -70,11 +65,11 @@ func (t *task) run() error {
 		t.pc++
 		if t.execute(g); g.Ends() {
 			if t.paused = true; t.running != t.present || t.mutexes != 0 {
-				t.failf("the task ends with instances stopped, or a mutex held")
+				t.Failf("the task ends with instances stopped, or a mutex held")
 			}
 		}
-		if t.err != nil {
-			return fmt.Errorf("group %d: %s: %w", pc, g, t.err)
+		if t.Err != nil {
+			return fmt.Errorf("group %d: %s: %w", pc, g, t.Err)
 		}
 		if t.pc <= pc || t.paused {
 			if err := t.env.Spend(steps); err != nil {
@@ -127,7 +122,7 @@ func (t *task) own(r isa.Reg) *value {
 		return nil
 	}
 	if int(r.Num) >= len(bank) {
-		t.failf("%s is beyond the shader's registers", r)
+		t.Failf("%s is beyond the shader's registers", r)
 		return new(value)
 	}
 	return &bank[r.Num]
@@ -146,7 +141,7 @@ func (t *task) common(r isa.Reg, instance int) *uint32 {
 		return &bank[n]
 	}
 	if r.Via == 0 {
-		t.failf("%s is beyond the shader's registers", r)
+		t.Failf("%s is beyond the shader's registers", r)
 	}
 	return nil
 }
@@ -202,7 +197,7 @@ func (t *task) special(r isa.Reg, instance int) uint32 {
 // need returns the lanes of a value that must have been written.
 func (t *task) need(v *value) *lanes {
 	if t.enabled&^v.written != 0 && !t.env.ReadsUndefined {
-		t.failf("instance %d uses an unwritten register", (t.enabled &^ v.written).First())
+		t.Failf("instance %d uses an unwritten register", (t.enabled &^ v.written).First())
 	}
 	return &v.lanes
 }
@@ -229,7 +224,7 @@ func (t *task) write(r isa.Reg, v *value) {
 }
 
 func (v *value) orZero(instance int) uint32 {
-	return v.lanes[instance] * truth(v.written.Has(instance))
+	return v.lanes[instance] * pick.Bit[uint32](v.written.Has(instance))
 }
 
 // set gives an instance some words, in the temporaries from one on.
@@ -237,7 +232,7 @@ func (t *task) set(first isa.Reg, instance int, words ...uint32) {
 	for i, word := range words {
 		to := t.own(first.Plus(i))
 		if to == nil {
-			t.failf("a result cannot go to %s", first)
+			t.Failf("a result cannot go to %s", first)
 			return
 		}
 		to.lanes[instance], to.written = word, to.written|1<<instance
@@ -256,7 +251,7 @@ func (t *task) control(g *isa.Group) {
 		t.mutex(1<<op.Get(isa.MutexID), op.Get(isa.MutexAction))
 	case isa.Branch:
 		if !op.Has(isa.IfNoneRuns) && t.enabled != 0 && t.enabled != t.running {
-			t.failf("the instances disagree")
+			t.Failf("the instances disagree")
 		}
 		if op.Has(isa.IfNoneRuns) == (t.enabled == 0) {
 			t.pc = int(g.Target)
@@ -290,7 +285,7 @@ func (t *task) conditional(g *isa.Group, op isa.Op) {
 		case code == isa.CondSet && n == 0 && holds.Has(i):
 			n = given.lanes[i]
 		}
-		result.lanes[i], t.running = n, t.running&^(1<<i)|simt.Mask(truth(n == 0))<<i
+		result.lanes[i], t.running = n, t.running&^(1<<i)|simt.Mask(pick.Bit[uint32](n == 0))<<i
 	}
 	result.written = t.present
 	t.write(g.Dst[0], result)
@@ -303,21 +298,14 @@ func (t *task) mutex(id uint16, action int) {
 		return
 	}
 	if (t.mutexes&id != 0) == (action == isa.Lock) {
-		t.failf("the mutex is locked twice, or released twice")
+		t.Failf("the mutex is locked twice, or released twice")
 	}
 	switch t.mutexes ^= id; action {
 	case isa.ReleaseAndSleep:
 		if t.asleep, t.paused = append(t.asleep, t), true; !t.Barriers {
-			t.failf("the state does not keep the workgroup's tasks together")
+			t.Failf("the state does not keep the workgroup's tasks together")
 		}
 	case isa.Wakeup:
 		t.ready, t.asleep, t.paused = append(append(t.ready, t.asleep...), t), t.asleep[:0], true
 	}
-}
-
-func truth(b bool) uint32 {
-	if b {
-		return 1
-	}
-	return 0
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/shaderdb/shaderdb/compiler/gpu"
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/target/rogue/abi"
 	"github.com/shaderdb/shaderdb/compiler/target/rogue/isa"
@@ -26,7 +27,7 @@ func (t *task) sample(g *isa.Group, op isa.Op) {
 	var data [maxDataWords]*lanes
 	for i := range op.DataWords() {
 		if data[i] = t.need(t.read(g.Src[isa.S1].Plus(i), isa.S1)); g.Src[isa.S1].Bank == isa.Special {
-			t.failf("the data must be in registers")
+			t.Failf("the data must be in registers")
 		}
 	}
 	views, samplers := t.read(g.Src[isa.S0], isa.S0), t.read(g.Src[isa.S2], isa.S2)
@@ -36,7 +37,7 @@ func (t *task) sample(g *isa.Group, op isa.Op) {
 		l := lookup{op: op, viewKind: abi.Kind(view >> kindShift), filter: abi.Kind(sampler >> kindShift)}
 		l.texture, l.sampler = t.env.Resources.At(view%(1<<kindShift)).Texture, t.env.Resources.At(sampler%(1<<kindShift)).Sampler
 		if l.texture.NumLevels() == 0 {
-			results[i][3] = bitsOf(float32(truth(!op.Has(isa.InTexels) && !op.Has(isa.Yield))))
+			results[i][3] = bitsOf(float32(pick.Bit[uint32](!op.Has(isa.InTexels) && !op.Has(isa.Yield))))
 			continue
 		}
 		l.parse(data[:], i, t.Stage == ir.Fragment)

@@ -5,7 +5,11 @@
 // 32-bit lanes. One list of fields serves the encoder and the decoder.
 package isa
 
-import "math/bits"
+import (
+	"math/bits"
+
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
+)
 
 // Bytes is the size of an instruction.
 const Bytes = 16
@@ -198,7 +202,7 @@ func Imm(word uint32) (s Src, ok bool) {
 
 // Word returns the value of an immediate.
 func (s Src) Word() uint32 {
-	field := uint32(s.Reg) | uint32(s.Swizzle)<<9 | bit(s.Neg)<<17 | bit(s.Abs)<<18 | uint32(s.Index&1)<<19
+	field := uint32(s.Reg) | uint32(s.Swizzle)<<9 | pick.Bit[uint32](s.Neg)<<17 | pick.Bit[uint32](s.Abs)<<18 | uint32(s.Index&1)<<19
 	switch s.Index >> 1 {
 	case immFloat:
 		return field << immRest
@@ -206,11 +210,4 @@ func (s Src) Word() uint32 {
 		return uint32(int32(field<<immRest) >> immRest)
 	}
 	return field
-}
-
-func bit(b bool) uint32 {
-	if b {
-		return 1
-	}
-	return 0
 }

@@ -5,39 +5,26 @@ import (
 	"math"
 	"math/bits"
 
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/ir"
+	"github.com/shaderdb/shaderdb/compiler/target/internal/simt"
 	"github.com/shaderdb/shaderdb/compiler/target/vivante/isa"
 )
-
-const signBit = 1 << 31
 
 func float(word uint32) float32 { return math.Float32frombits(word) }
 
 func rounded(x float64) uint32 { return math.Float32bits(float32(x)) }
 
-// flushed turns a denormal into the zero of its sign.
-func flushed(word uint32) uint32 {
-	if word<<1>>24 == 0 {
-		return word & signBit
-	}
-	return word
-}
-
 // oneIf returns the float 1 or 0.
-func oneIf(b bool) uint32 {
-	if b {
-		return rounded(1)
-	}
-	return 0
-}
+func oneIf(holds bool) uint32 { return rounded(pick.Bit[float64](holds)) }
 
 func modify(word uint32, s *isa.Src, isFloat bool) uint32 {
-	negate := s.Neg != (s.Abs && word&signBit != 0)
+	negate := s.Neg != (s.Abs && word&simt.SignBit != 0)
 	switch {
 	case !negate:
 		return word
 	case isFloat:
-		return word ^ signBit
+		return word ^ simt.SignBit
 	}
 	return -word
 }
@@ -85,7 +72,7 @@ func dot(a, b []uint32) uint32 {
 	for i := 1; i < len(a); i++ {
 		sum += float32(float(a[i]) * float(b[i]))
 	}
-	return flushed(math.Float32bits(sum))
+	return simt.Flush(math.Float32bits(sum))
 }
 
 // compute works out one lane from the three source slots.
@@ -96,8 +83,8 @@ func compute(in *isa.Inst, a, b, c uint32) uint32 {
 	case in.Op == isa.Convert:
 		return rounded(ir.DecodeFloat(uint64(uint16(a)), 16))
 	case in.Type == isa.F32:
-		wide := func(word uint32) float64 { return float64(float(flushed(word))) }
-		return flushed(rounded(computeFloat(in.Op, wide(a), wide(b), wide(c))))
+		wide := func(word uint32) float64 { return float64(float(simt.Flush(word))) }
+		return simt.Flush(rounded(computeFloat(in.Op, wide(a), wide(b), wide(c))))
 	}
 	return computeInteger(in.Op, in.Type == isa.S32, a, b, c)
 }

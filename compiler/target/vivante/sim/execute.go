@@ -40,12 +40,6 @@ func (v *invocation) output(p abi.Port) (value gpu.Vec4) {
 	return value
 }
 
-func (m *machine) failf(format string, args ...any) {
-	if m.err == nil {
-		m.err = fmt.Errorf(format, args...)
-	}
-}
-
 // run executes a thread of invocations in step, to their end or past a barrier. Those that are furthest behind go first, so they meet again after a branch.
 func (m *machine) run(group []invocation, charged bool) error {
 	var results [threadSize]register
@@ -74,8 +68,8 @@ func (m *machine) run(group []invocation, charged bool) error {
 				m.retire(in, self, &results[i])
 			}
 		}
-		if m.err != nil {
-			return fmt.Errorf("%s instruction %d, %s: %w", m.Stage, at, in, m.err)
+		if m.Err != nil {
+			return fmt.Errorf("%s instruction %d, %s: %w", m.Stage, at, in, m.Err)
 		}
 		if in.Op == isa.Barrier {
 			return nil
@@ -117,7 +111,7 @@ func (m *machine) index(self *invocation, reg int, by isa.Index, size int) int {
 	}
 	lane := int(by-isa.PlusX) % 4
 	if reg += int(int32(self.address.lanes[lane])); !self.address.written.Has(lane) || reg < 0 || reg >= size {
-		m.failf("the address register is unwritten, or leads outside the file")
+		m.Failf("the address register is unwritten, or leads outside the file")
 		return 0
 	}
 	return reg
@@ -158,7 +152,7 @@ func (m *machine) read(in *isa.Inst, slot int, self *invocation) (value register
 func (m *machine) need(self *invocation, lanes isa.Mask, sources ...*register) {
 	for _, r := range sources {
 		if lanes&^r.written != 0 && !m.env.ReadsUndefined && !self.killed {
-			m.failf("it uses a lane that nothing has written")
+			m.Failf("it uses a lane that nothing has written")
 		}
 	}
 }
@@ -251,7 +245,7 @@ func (m *machine) derivative(in *isa.Inst, axis int) (d [4]float32) {
 func (m *machine) sample(in *isa.Inst, pixel int, a, b, c *register) (result register) {
 	unit := int(in.Sampler) - abi.FirstSampler(m.Stage)
 	if unit < 0 || unit >= len(m.Samplers) {
-		m.failf("nothing is bound to the sampler")
+		m.Failf("nothing is bound to the sampler")
 		return result
 	}
 	texture, self := m.env.Resources.At(m.Samplers[unit].Texture).Texture, &m.thread[pixel]
@@ -270,7 +264,7 @@ func (m *machine) sample(in *isa.Inst, pixel int, a, b, c *register) (result reg
 	case m.Samplers[unit].Target:
 		if at := (gpu.Vec4{uint32(m.quad.X) + uint32(pixel&1), uint32(m.quad.Y) + uint32(pixel>>1)}); in.Op != isa.TexFetch ||
 			a.lanes[0] != at[0] || a.lanes[1] != at[1] {
-			m.failf("the render target can be fetched only at the pixel's own place")
+			m.Failf("the render target can be fetched only at the pixel's own place")
 		}
 		texel = m.quad.Behind[pixel]
 	case in.Op == isa.TexFetch:

@@ -16,8 +16,10 @@ import (
 	"slices"
 
 	"github.com/shaderdb/shaderdb/compiler/gpu"
+	"github.com/shaderdb/shaderdb/compiler/internal/reuse"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/target"
+	"github.com/shaderdb/shaderdb/compiler/target/internal/simt"
 	"github.com/shaderdb/shaderdb/compiler/target/vivante/abi"
 	"github.com/shaderdb/shaderdb/compiler/target/vivante/isa"
 )
@@ -30,6 +32,7 @@ type shader struct {
 
 // A machine runs the shaders of one program, a vertex, a quad of pixels or a workgroup at a time.
 type machine struct {
+	gpu.NoGeometry
 	shaders [ir.NumStages]*shader
 
 	*shader
@@ -41,7 +44,7 @@ type machine struct {
 	thread      []invocation // those of them that are running
 	workgroup   gpu.Workgroup
 	local       gpu.Buffer
-	err         error
+	simt.Fault
 }
 
 // threadSize is how many invocations run in step.
@@ -50,21 +53,14 @@ const threadSize = 4
 // New returns an executor for a program, given one binary for each of its stages.
 func New(binaries []target.Binary) (gpu.Executor, error) {
 	m := &machine{invocations: make([]invocation, threadSize)}
-	for _, b := range binaries {
-		state, ok := b.State.(*abi.State)
-		if !ok {
-			return nil, fmt.Errorf("the %s shader is not for Vivante", b.Stage)
-		}
-		program, err := isa.Decode(b.Code)
-		if err == nil {
-			err = errors.Join(checkState(state), isa.Check(program, state.Temps, len(state.Uniforms)))
-		}
+	return m, simt.Load(binaries, func(code []byte, state *abi.State) error {
+		program, err := isa.Decode(code)
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", b.Stage, err)
+			return err
 		}
-		m.shaders[b.Stage] = &shader{state, program}
-	}
-	return m, nil
+		m.shaders[state.Stage] = &shader{state, program}
+		return errors.Join(checkState(state), isa.Check(program, state.Temps, len(state.Uniforms)))
+	})
 }
 
 func checkState(s *abi.State) error {
@@ -90,7 +86,7 @@ func checkState(s *abi.State) error {
 
 // begin does what a driver does before a draw.
 func (m *machine) begin(stage ir.Stage, env *gpu.Env) {
-	m.shader, m.env, m.err, m.uniforms = m.shaders[stage], env, nil, m.uniforms[:0]
+	m.shader, m.env, m.Err, m.uniforms = m.shaders[stage], env, nil, m.uniforms[:0]
 	for _, words := range m.Uniforms {
 		m.uniforms = append(m.uniforms, gpu.Vec4{m.word(words[0]), m.word(words[1]), m.word(words[2]), m.word(words[3])})
 	}
@@ -118,7 +114,7 @@ func (m *machine) word(w abi.Word) uint32 {
 	case abi.SamplerLevels:
 		return math.Float32bits(m.levelState(m.Samplers[w.Resource])[w.Value])
 	case abi.SystemValue:
-		return m.systemValue(ir.SystemValue(w.Resource), int(w.Value))
+		return m.workgroup.SystemValue(m.env, ir.SystemValue(w.Resource), int(w.Value))
 	case abi.BackFace:
 		return oneIf(m.FrontCCW)
 	}
@@ -143,16 +139,6 @@ func (m *machine) levelState(unit abi.Sampler) (state [4]float32) {
 		state[abi.BlendsLevels] = 1
 	}
 	return state
-}
-
-func (m *machine) systemValue(value ir.SystemValue, lane int) uint32 {
-	switch value {
-	case ir.SysNumWorkgroups:
-		return m.workgroup.Count[lane]
-	case ir.SysWorkgroupSize:
-		return m.workgroup.Size[lane]
-	}
-	return m.env.SystemValue(value, lane)
 }
 
 // ShadeVertices implements [gpu.Executor].
@@ -226,28 +212,17 @@ func (m *machine) setUpPixel(setup *gpu.Setup, quad *gpu.Quad, pixel int) {
 	}
 }
 
-var errNoStage = errors.New("the simulator has no tessellation or geometry shaders")
-
-// ShadePatches implements [gpu.Executor].
-func (*machine) ShadePatches(*gpu.Env, []gpu.Patch) error { return errNoStage }
-
-// ShadeDomain implements [gpu.Executor].
-func (*machine) ShadeDomain(*gpu.Env, *gpu.Patch, []gpu.DomainPoint) error { return errNoStage }
-
-// ShadePrimitives implements [gpu.Executor].
-func (*machine) ShadePrimitives(*gpu.Env, []gpu.Primitive) error { return errNoStage }
-
 // RunWorkgroup implements [gpu.Executor].
 func (m *machine) RunWorkgroup(env *gpu.Env, w *gpu.Workgroup) error {
 	m.workgroup = *w
 	m.begin(ir.Compute, env)
-	m.local = append(m.local[:0], make([]byte, m.SharedBytes)...)
-	count := int(w.Size[0] * w.Size[1] * w.Size[2])
+	m.local = reuse.Zeroed(m.local, m.SharedBytes+w.SharedBytes)
+	count := w.Invocations()
 	m.invocations = append(m.invocations, make([]invocation, max(count-len(m.invocations), 0))...)
 	all := m.invocations[:count]
-	for i := range uint32(count) {
+	for i := range count {
 		self := m.spawn(&all[i])
-		self.temps[abi.LocalIDReg] = register{gpu.Vec4{i % w.Size[0], i / w.Size[0] % w.Size[1], i / w.Size[0] / w.Size[1]}, 0b0111}
+		self.temps[abi.LocalIDReg] = register{w.LocalID(i), 0b0111}
 		self.temps[abi.WorkgroupIDReg] = register{gpu.Vec4{w.ID[0], w.ID[1], w.ID[2]}, 0b0111}
 	}
 	for slices.ContainsFunc(all, func(v invocation) bool { return v.next < len(m.program) }) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/target/xe/isa"
 )
 
@@ -76,7 +77,7 @@ func (m *Message) transfer(t *transfer) {
 		t.flag("header", headerBit, &m.Header)
 		t.require(m.Function.Params() != nil || m.Function == SampleInfo)
 	case URBRead, URBWrite:
-		t.fixed(3, 0, 7+bit(m.Kind == URBRead))
+		t.fixed(3, 0, 7+pick.Bit[uint64](m.Kind == URBRead))
 		t.fixed(headerBit, headerBit, 1)
 		number(t, "offset", 14, 4, &m.Offset)
 		t.flag("per_slot", 17, &m.PerSlot)
@@ -152,14 +153,14 @@ func (m *Message) dataPort(t *transfer) {
 	switch m.Kind {
 	case ConstantRead, BlockRead, AlignedRead, AlignedWrite, A64BlockRead:
 		choice(t, "bytes", 10, 8, &m.Bytes, 16, 0, 32, 64, 128)
-		t.fixed(12, 11, bit(m.Kind == A64BlockRead)) // aligned to only a dword
+		t.fixed(12, 11, pick.Bit[uint64](m.Kind == A64BlockRead)) // aligned to only a dword
 		t.fixed(headerBit, headerBit, 1)
 	case UntypedRead, UntypedWrite, A64Read, A64Write:
 		choice(t, "simd", 13, 12, &m.SIMD, 0, 16, 8)
 		m.components(t)
 	case TypedRead, TypedWrite:
 		t.flag("upper", 13, &m.Upper)
-		t.fixed(12, 12, bit(!m.Upper))
+		t.fixed(12, 12, pick.Bit[uint64](!m.Upper))
 		m.components(t)
 	case ByteRead, ByteWrite:
 		choice(t, "simd", 8, 8, &m.SIMD, 8, 16)
@@ -205,13 +206,6 @@ type transfer struct {
 	text     *strings.Builder // if not nil, gets the fields' names and values
 }
 
-func bit(b bool) uint64 {
-	if b {
-		return 1
-	}
-	return 0
-}
-
 func (t *transfer) require(ok bool) { t.invalid = t.invalid || !ok }
 
 // move writes v, or when decoding, takes the field out of the bits and returns it.
@@ -229,7 +223,7 @@ func (t *transfer) move(high, low uint, v uint64) uint64 {
 func (t *transfer) fixed(high, low uint, v uint64) { t.require(t.move(high, low, v) == v) }
 
 func (t *transfer) flag(name string, at uint, p *bool) {
-	if *p = t.move(at, at, bit(*p)) != 0; *p && t.text != nil {
+	if *p = t.move(at, at, pick.Bit[uint64](*p)) != 0; *p && t.text != nil {
 		t.text.WriteString(" " + name)
 	}
 }

@@ -5,7 +5,10 @@
 // A kernel meets the modes that Mesa's iris driver uses on Tiger Lake. gN.k is dword k of register N.
 package abi
 
-import "github.com/shaderdb/shaderdb/compiler/target/xe/isa"
+import (
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
+	"github.com/shaderdb/shaderdb/compiler/target/xe/isa"
+)
 
 // A Message is a request to a shared function. Its Kind says which other fields it uses.
 //
@@ -67,7 +70,7 @@ const HandleShift = 12
 // BindlessHandle returns the handle of a resource. For a kernel whose state has Bindless, the driver
 // fills the heap with two surface states for each resource: its own, and that of it as a RawImage.
 func BindlessHandle(resource int, kind SurfaceKind) int {
-	return 2*resource + int(bit(kind == RawImage))
+	return 2*resource + int(pick.Bit[uint64](kind == RawImage))
 }
 
 // A Kind is a kind of message. Outside a buffer or an image, reads give zero and writes are dropped.

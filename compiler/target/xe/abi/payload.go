@@ -1,6 +1,7 @@
 package abi
 
 import (
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/target/xe/isa"
 )
@@ -114,7 +115,7 @@ func (s *State) Payload() (p Payload) {
 		p.takePixels(&s.Fragment, s.SIMD)
 		inputs = 2 * (s.In.Slots - s.Fragment.FirstSlot)
 	case ir.Compute:
-		inputs = int(bit(s.SubgroupID))
+		inputs = int(pick.Bit[uint64](s.SubgroupID))
 	}
 	for i, r := range s.Push {
 		p.Push[i] = p.take(true, r.Regs)

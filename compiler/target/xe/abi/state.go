@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 )
 
@@ -80,8 +81,8 @@ const (
 
 // FloatModes returns the bits of cr0.0 that a kernel sets for its float controls. One rounding serves all sizes.
 func FloatModes(x *ir.Execution) uint32 {
-	return uint32(KeepsDenormals*bit(x.KeepDenorms&32 != 0) | KeepsHalfDenormals*bit(x.KeepDenorms&16 != 0) |
-		RoundsToZero*bit(x.RoundToZero&(16|32) != 0))
+	return uint32(KeepsDenormals*pick.Bit[uint64](x.KeepDenorms&32 != 0) | KeepsHalfDenormals*pick.Bit[uint64](x.KeepDenorms&16 != 0) |
+		RoundsToZero*pick.Bit[uint64](x.RoundToZero&(16|32) != 0))
 }
 
 // A Surface is an entry of the binding table.
@@ -180,7 +181,7 @@ type GeometryState struct {
 }
 
 // ControlSlot returns the slot of a geometry kernel's entry at which the control data starts.
-func (s *State) ControlSlot() int { return 2 * int(bit(!s.Geometry.StaticCount)) }
+func (s *State) ControlSlot() int { return 2 * int(pick.Bit[uint64](!s.Geometry.StaticCount)) }
 
 // VertexSlot returns the slot of a geometry kernel's entry at which a vertex starts.
 func (s *State) VertexSlot(vertex int) int {
@@ -229,7 +230,7 @@ const (
 
 // BarycentricOf returns the barycentric for an input that is not flat, at a pixel's centre, its centroid or its own sample.
 func BarycentricOf(interp ir.Interpolation, at ir.Sampling) Barycentric {
-	return LinearPixel*Barycentric(bit(interp == ir.NoPerspective)) + Barycentric(at)
+	return LinearPixel*Barycentric(pick.Bit[uint64](interp == ir.NoPerspective)) + Barycentric(at)
 }
 
 // String lists the state that is set, a line for each part.

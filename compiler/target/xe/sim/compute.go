@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/shaderdb/shaderdb/compiler/ir"
+	"github.com/shaderdb/shaderdb/compiler/target/internal/simt"
 	"github.com/shaderdb/shaderdb/compiler/target/xe/isa"
 )
 
@@ -34,7 +35,7 @@ func (t *thread) compute(s *step) {
 	var chosen, unwritten mask
 	if s.Pred != isa.PredNone {
 		if chosen, unwritten = t.predicate(s); !s.NoMask && unwritten&enabled != 0 {
-			t.failf("channel %d is predicated on an unwritten flag", (unwritten & enabled).first())
+			t.Failf("channel %d is predicated on an unwritten flag", (unwritten & enabled).first())
 		}
 		if s.Op != isa.OpSel {
 			enabled &= chosen | unwritten
@@ -57,12 +58,12 @@ func (t *thread) compute(s *step) {
 	for i := range s.srcs {
 		passesOn := s.NoMask || s.moves && i < 2 && !s.WritesFlag()
 		if unwritten |= missing[i]; !passesOn && missing[i]&enabled != 0 {
-			t.failf("channel %d reads %s, which is unwritten", (missing[i] & enabled).first(), s.srcs[i].Operand)
+			t.Failf("channel %d reads %s, which is unwritten", (missing[i] & enabled).first(), s.srcs[i].Operand)
 		}
 	}
 	if s.Op == isa.OpMac || s.Op == isa.OpMach {
 		if unwritten |= ^t.accWritten; !s.NoMask && enabled&^t.accWritten != 0 {
-			t.failf("reads the accumulator, which is unwritten")
+			t.Failf("reads the accumulator, which is unwritten")
 		}
 	}
 
@@ -115,11 +116,11 @@ func nonZero(v []uint32) (m mask) {
 // compareWithZero returns the channels where the elements of an operand, with its modifiers, meet the condition.
 func (t *thread) compareWithZero(s *step, v *lanes, o *operand) (m mask) {
 	if s.Cond == isa.CondOverflow {
-		t.failf("the overflow condition is not simulated")
+		t.Failf("the overflow condition is not simulated")
 	}
 	if o.typ.IsFloat() {
 		for c, x := range v[:s.ExecSize] {
-			m |= maskIf(holds(s.Cond, floatOf(flush(o.float(x))), 0), c)
+			m |= maskIf(holds(s.Cond, floatOf(simt.Flush(o.float(x))), 0), c)
 		}
 		return m
 	}

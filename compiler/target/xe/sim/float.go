@@ -4,22 +4,10 @@ import (
 	"math"
 
 	"github.com/shaderdb/shaderdb/compiler/ir"
+	"github.com/shaderdb/shaderdb/compiler/target/internal/simt"
 	"github.com/shaderdb/shaderdb/compiler/target/xe/abi"
 	"github.com/shaderdb/shaderdb/compiler/target/xe/isa"
 )
-
-const (
-	signBit      = 1 << 31
-	exponentBits = 0xff << 23
-)
-
-// flush turns a denormal into a zero of its sign.
-func flush(x uint32) uint32 {
-	if x&exponentBits == 0 {
-		return x & signBit
-	}
-	return x
-}
 
 // float returns an element as the bits of a float32, with the operand's modifiers.
 func (o *operand) float(x uint32) uint32 {
@@ -27,17 +15,17 @@ func (o *operand) float(x uint32) uint32 {
 		x = bitsOf(float32(ir.DecodeFloat(uint64(uint16(x)), 16)))
 	}
 	if o.HasAbs() {
-		x &^= signBit
+		x &^= simt.SignBit
 	}
 	if o.HasNeg() {
-		x ^= signBit
+		x ^= simt.SignBit
 	}
 	return x
 }
 
 func flushAll(v []uint32) {
 	for c, x := range v {
-		v[c] = flush(x)
+		v[c] = simt.Flush(x)
 	}
 }
 
@@ -45,7 +33,7 @@ func flushAll(v []uint32) {
 func (t *thread) computeFloats(s *step, chosen mask) {
 	n, modes := int(s.ExecSize), t.dwords[8*controlReg]
 	if modes&abi.RoundsToZero != 0 {
-		t.fail(&ir.UnsupportedError{Feature: "rounding towards zero in the simulator"})
+		t.Fail(ir.Unsupportedf("rounding towards zero in the simulator"))
 	}
 	flushes := modes&abi.KeepsDenormals == 0 && (!s.moves || s.Op == isa.OpMov)
 	for i := range s.srcs {
@@ -115,7 +103,7 @@ func multiplyAdd(x, y, z uint32) uint32 {
 
 // prefers reports whether a sel with a condition takes its first source. It avoids a NaN, and puts -0 below +0.
 func prefers(cond isa.Cond, a, b uint32) bool {
-	if (a|b)&^signBit == 0 {
+	if (a|b)&^simt.SignBit == 0 {
 		return holds(cond, int64(int32(a)), int64(int32(b)))
 	}
 	return holds(cond, floatOf(a), floatOf(b)) || math.IsNaN(float64(floatOf(b)))

@@ -116,7 +116,7 @@ func (r *request) firstPixel() int {
 		first += 16
 	}
 	if r.Stage != ir.Fragment || first != int(r.step.ChanOffset) {
-		r.failf("%s is for pixels from %d, and is sent for channels from %d", &r.Message, first, r.step.ChanOffset)
+		r.Failf("%s is for pixels from %d, and is sent for channels from %d", &r.Message, first, r.step.ChanOffset)
 		r.enabled = 0
 	}
 	r.vectorRegs()
@@ -126,7 +126,7 @@ func (r *request) firstPixel() int {
 
 func (r *request) interpolate() {
 	if !r.Fragment.Interpolates {
-		r.failf("the state does not say that the kernel uses the interpolator")
+		r.Failf("the state does not say that the kernel uses the interpolator")
 	}
 	first := r.firstPixel()
 	var xs, ys []uint32
@@ -158,17 +158,17 @@ func (r *request) interpolate() {
 func (r *request) readTarget() {
 	first := r.firstPixel()
 	if surface, _ := r.surface(); surface.Kind != abi.RenderTarget || ir.Slot(surface.Index) > ir.SlotGeneric {
-		r.failf("surface %d is %v", r.Surface, surface)
+		r.Failf("surface %d is %v", r.Surface, surface)
 	}
 	if r.step.Op != isa.OpSendc || r.PerSample != r.State.PerSample {
-		r.failf("a render-target read needs sendc, and is per sample exactly if the kernel is")
+		r.Failf("a render-target read needs sendc, and is per sample exactly if the kernel is")
 	}
 	var want [16]uint32
 	copy(want[:8], r.dwords[:])
 	copy(want[8:], r.dwords[8*r.thread.payload.Halves[first/16].Quads:])
 	want[0], want[9] = want[0]&^abi.TargetPresenceBits, r.dwords[9]
 	if header := r.takeWritten(2, 0xffff); [16]uint32(header) != want {
-		r.failf("the header is %#x, and should be %#x", header, want)
+		r.Failf("the header is %#x, and should be %#x", header, want)
 	}
 	var colors [16]gpu.Vec4
 	for c := range r.enabled.all() {
@@ -181,15 +181,15 @@ func (r *request) writeTarget() {
 	first, f := r.firstPixel(), &r.Fragment
 	surface, _ := r.surface()
 	if r.NullTarget && surface.Kind != abi.NullTarget || !r.NullTarget && surface.Kind != abi.RenderTarget {
-		r.failf("surface %d is %v", r.Surface, surface)
+		r.Failf("surface %d is %v", r.Surface, surface)
 		return
 	}
 	slot := ir.Slot(surface.Index)
 	if !r.NullTarget && r.Target != uint8(max(slot, ir.SlotGeneric)-ir.SlotGeneric) {
-		r.failf("%v is blended as target %d", surface, r.Target)
+		r.Failf("%v is blended as target %d", surface, r.Target)
 	}
 	if r.step.Op != isa.OpSendc || r.step.EOT && !r.Last {
-		r.failf("a render-target write needs sendc, and the one that ends the thread must be the last")
+		r.Failf("a render-target write needs sendc, and the one that ends the thread must be the last")
 	}
 
 	if r.Src0Alpha {
@@ -212,7 +212,7 @@ func (r *request) writeTarget() {
 	}
 	if f.WritesStencil {
 		if r.SIMD != 8 {
-			r.failf("only a SIMD8 write has a stencil value")
+			r.Failf("only a SIMD8 write has a stencil value")
 		}
 		v, _ := r.take(1)
 		for c := range r.enabled.all() {

@@ -32,7 +32,7 @@ func load(b gpu.Buffer, offset uint32, size int) uint32 {
 // scratchAt returns the thread's scratch from a header's base address on. A kernel may have advanced that.
 func (r *request) scratchAt(header []uint32) gpu.Buffer {
 	if header == nil || header[5]&^1023-scratchBase > uint32(len(r.scratch)) || header[3]&15 != scratchSize {
-		r.failf("the message has no header that locates the thread's scratch")
+		r.Failf("the message has no header that locates the thread's scratch")
 		return nil
 	}
 	return r.scratch[header[5]&^1023-scratchBase:]
@@ -52,7 +52,7 @@ func (r *request) accessBlock() {
 		memory, offset = r.memory(header), offset&^3
 	}
 	if isScratch && int(offset)+int(r.Bytes) > len(memory) {
-		r.failf("bytes %d to %d lie outside the thread's scratch", offset, offset+uint32(r.Bytes))
+		r.Failf("bytes %d to %d lie outside the thread's scratch", offset, offset+uint32(r.Bytes))
 		return
 	}
 
@@ -89,7 +89,7 @@ func (r *request) accessScattered() {
 	var header []uint32
 	if r.Header {
 		if header = r.header(1<<2 | 1<<3 | 1<<5); header[2] != 0 {
-			r.failf("the header has a global offset")
+			r.Failf("the header has a global offset")
 		}
 	}
 	memory, offsets := r.places(header)
@@ -105,7 +105,7 @@ func (r *request) accessScattered() {
 	}
 	writes := slices.Contains([]abi.Kind{abi.UntypedWrite, abi.ByteWrite, abi.DwordWrite, abi.A64Write, abi.A64ByteWrite}, r.Kind)
 	if writes && components&(components+1) != 0 {
-		r.failf("a write's components must be consecutive from x")
+		r.Failf("a write's components must be consecutive from x")
 	}
 
 	for component := range components.all() {
@@ -150,7 +150,7 @@ func (r *request) places(header []uint32) (memory [16]gpu.Buffer, offsets [16]ui
 func (r *request) requireAligned(memory *[16]gpu.Buffer, offsets [16]uint32) {
 	for c := range r.enabled.all() {
 		if offsets[c]%4 != 0 && int(offsets[c]) < len(memory[c]) {
-			r.failf("channel %d has offset %d, which is not aligned", c, offsets[c])
+			r.Failf("channel %d has offset %d, which is not aligned", c, offsets[c])
 		}
 	}
 }
@@ -214,18 +214,18 @@ func (r *request) image() *gpu.Texture {
 		return image.WithFormat(ir.FormatOf(1, 32, ir.EncodingUint))
 	case s.Kind != abi.Image:
 		if !r.step.DescInA0 {
-			r.failf("surface %d is not an image", r.Surface)
+			r.Failf("surface %d is not an image", r.Surface)
 		}
 		return nil
 	case image != nil && image.Format.ChannelBits() == 0 && r.Kind == abi.TypedRead:
-		r.failf("a typed read cannot convert a packed format")
+		r.Failf("a typed read cannot convert a packed format")
 	}
 	return image
 }
 
 func (r *request) accessImage() {
 	if r.Upper != (r.step.ChanOffset%16 == 8) {
-		r.failf("%s is sent for channels from %d", &r.Message, r.step.ChanOffset)
+		r.Failf("%s is sent for channels from %d", &r.Message, r.step.ChanOffset)
 	}
 	image, data := r.image(), 0
 	switch r.Kind {

@@ -40,10 +40,10 @@ func (t *thread) send(s *step) {
 		}
 	}
 
-	if r.enabled != 0 && t.err == nil {
+	if r.enabled != 0 && t.Err == nil {
 		r.serve()
 		if r.left() != 0 || r.given != s.lengths.Dst {
-			t.failf("%s has a payload of %d and a response of %d registers here", &r.Message, r.taken, r.given)
+			t.Failf("%s has a payload of %d and a response of %d registers here", &r.Message, r.taken, r.given)
 		}
 	}
 	if r.Returns && t.Stage == ir.Fragment {
@@ -56,7 +56,7 @@ func (t *thread) send(s *step) {
 	}
 	if s.EOT {
 		if last := lastMessages[t.Stage]; r.Kind != last && (last != abi.TargetWrite || r.Kind != abi.DualWrite) {
-			t.failf("a %s thread must end with %s", t.Stage, last)
+			t.Failf("a %s thread must end with %s", t.Stage, last)
 		}
 		t.end()
 	}
@@ -70,7 +70,7 @@ var lastMessages = [ir.NumStages]abi.Kind{
 func (t *thread) decodeFromA0(s *step) abi.Message {
 	a0 := func(dword int) uint32 {
 		if !t.isWritten(8*addressReg + dword) {
-			t.failf("the descriptor in a0.%d is unwritten", dword)
+			t.Failf("the descriptor in a0.%d is unwritten", dword)
 		}
 		return t.dwords[8*addressReg+dword]
 	}
@@ -82,10 +82,10 @@ func (t *thread) decodeFromA0(s *step) abi.Message {
 		exDesc = a0(int(s.ExDesc)) &^ 0x3f
 	}
 	if n := isa.LengthsOf(desc, exDesc); n != s.lengths {
-		t.failf("the descriptor in a0 has lengths %v, where hazards were checked for %v", n, s.lengths)
+		t.Failf("the descriptor in a0 has lengths %v, where hazards were checked for %v", n, s.lengths)
 	}
 	m, err := abi.Decode(s.Func, desc, exDesc)
-	t.fail(err)
+	t.Fail(err)
 	return m
 }
 
@@ -117,10 +117,10 @@ func (r *request) serve() {
 		r.barrier()
 	case abi.EndThread:
 		if header := r.header(0xff); [8]uint32(header) != [8]uint32(r.start.dwords[:]) {
-			r.failf("the payload is not g0")
+			r.Failf("the payload is not g0")
 		}
 	default:
-		r.failf("%s is not simulated", r.Kind)
+		r.Failf("%s is not simulated", r.Kind)
 	}
 }
 
@@ -130,7 +130,7 @@ func (r *request) barrier() {
 		want |= abi.BarrierCount(int(r.OutputVertices))
 	}
 	if header := r.header(0xff); [8]uint32(header) != [8]uint32{2: want} {
-		r.failf("the payload is %#x, and should be only %#x in dword 2", header, want)
+		r.Failf("the payload is %#x, and should be only %#x in dword 2", header, want)
 	}
 	r.atBarrier = true
 }
@@ -141,7 +141,7 @@ func (r *request) left() int { return r.step.lengths.Src0 + r.step.lengths.Src1 
 // vectorRegs returns the size of a vector.
 func (r *request) vectorRegs() int {
 	if r.step.ExecSize != r.SIMD {
-		r.failf("%s is sent for %d channels", &r.Message, r.step.ExecSize)
+		r.Failf("%s is sent for %d channels", &r.Message, r.step.ExecSize)
 		r.enabled &= firstChannels(int(r.SIMD))
 	}
 	return int(r.SIMD) / 8
@@ -150,7 +150,7 @@ func (r *request) vectorRegs() int {
 // take returns the next one or two registers of the payload, and which of their dwords are unwritten.
 func (r *request) take(regs int) (v []uint32, unwritten mask) {
 	if regs > r.left() {
-		r.failf("the payload of %s is too short", &r.Message)
+		r.Failf("the payload of %s is too short", &r.Message)
 		return r.payload[:8*regs], 0
 	}
 	at := r.taken
@@ -162,7 +162,7 @@ func (r *request) take(regs int) (v []uint32, unwritten mask) {
 func (r *request) takeWritten(regs int, needed mask) []uint32 {
 	v, unwritten := r.take(regs)
 	if unwritten &= needed; unwritten != 0 {
-		r.failf("dword %d of register %d of the payload is unwritten", unwritten.first()%8, r.taken-regs+unwritten.first()/8)
+		r.Failf("dword %d of register %d of the payload is unwritten", unwritten.first()%8, r.taken-regs+unwritten.first()/8)
 	}
 	return v
 }
@@ -200,7 +200,7 @@ func (r *request) surface() (s abi.Surface, ok bool) {
 		return r.Surfaces[r.Surface], true
 	}
 	if !r.step.DescInA0 {
-		r.failf("the binding table has no surface %d", r.Surface)
+		r.Failf("the binding table has no surface %d", r.Surface)
 	}
 	return abi.Surface{Kind: abi.NullTarget}, false
 }

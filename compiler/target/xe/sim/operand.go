@@ -151,11 +151,11 @@ func (t *thread) indirectAddress(o *operand, r isa.Region, c int, reached *isa.R
 	}
 	at := addressReg*isa.RegBytes + 2*word
 	if !t.isWritten(at / 4) {
-		t.failf("channel %d takes its address from a0.%d, which is unwritten", c, word)
+		t.Failf("channel %d takes its address from a0.%d, which is unwritten", c, word)
 	}
 	base := int(t.element(at, 2))
 	if base%isa.RegBytes+offset&(isa.RegBytes-1) >= isa.RegBytes {
-		t.failf("the offset carries out of the low bits of address %d", base)
+		t.Failf("the offset carries out of the low bits of address %d", base)
 	}
 	address := (base + offset + element*int(o.size)) & (isa.NumRegs*isa.RegBytes - 1)
 	reached.Add(address/isa.RegBytes, 1)

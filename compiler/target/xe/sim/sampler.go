@@ -21,7 +21,7 @@ type lookup struct {
 func (r *request) sample() {
 	l := lookup{request: r}
 	if r.left() > abi.MaxSamplerPayload || r.SIMD > 8 && (r.Function == abi.SampleGrad || r.Function == abi.SampleGradCompare) {
-		r.failf("the message is too large for the sampler")
+		r.Failf("the message is too large for the sampler")
 	}
 	sampler := int(r.Sampler)
 	if r.Header {
@@ -30,7 +30,7 @@ func (r *request) sample() {
 	if sampler < len(r.Samplers) {
 		l.sampler = r.env.Resources.At(r.Samplers[sampler]).Sampler
 	} else if filters(r.Function) && !r.step.DescInA0 && !r.step.ExDescInA0 {
-		r.failf("the state has no sampler %d", sampler)
+		r.Failf("the state has no sampler %d", sampler)
 	}
 	if l.surface, _ = r.surface(); l.surface.Kind <= abi.RawImage {
 		l.texture = r.env.Resources.At(l.surface.Index).Texture
@@ -61,7 +61,7 @@ func (l *lookup) takeHeader() int {
 	l.options, ok = abi.DecodeSamplerHeader(header[2])
 	skipped := header[3] - samplerState
 	if !ok || skipped%abi.SamplerAlign != 0 {
-		l.failf("the header has stray bits: %#x", header[2:4])
+		l.Failf("the header has stray bits: %#x", header[2:4])
 	}
 	return int(skipped / (abi.SamplerPageBytes / 16))
 }
@@ -138,7 +138,7 @@ func (l *lookup) filterRequest(c int) gpu.Lookup {
 		}
 	case abi.SampleGrad, abi.SampleGradCompare:
 		if request.HasGradients = true; isCube {
-			l.failf("the sampler takes no gradients for a cube")
+			l.Failf("the sampler takes no gradients for a cube")
 		}
 		for axis := range request.Ddx {
 			request.Ddx[axis], request.Ddy[axis] = l.float(abi.ParamDUDX+abi.Param(2*axis), c), l.float(abi.ParamDUDY+abi.Param(2*axis), c)
@@ -150,7 +150,7 @@ func (l *lookup) filterRequest(c int) gpu.Lookup {
 		// Scaling an infinite or a huge direction leaves NaNs or zeros, which the shader cannot help.
 		x, y, z := float64(request.Coord[0]), float64(request.Coord[1]), float64(request.Coord[2])
 		if major := max(math.Abs(x), math.Abs(y), math.Abs(z)); major != 0 && !math.IsInf(major, 0) && math.Abs(major-1) > 1e-3 {
-			l.failf("channel %d's direction into a cube is not scaled: %v", c, request.Coord[:3])
+			l.Failf("channel %d's direction into a cube is not scaled: %v", c, request.Coord[:3])
 		}
 	}
 	return request
@@ -167,18 +167,18 @@ func (l *lookup) fetch(c int) gpu.Vec4 {
 		return gpu.Vec4{uint32(l.texture.NumSamples())}
 	case abi.QuerySize:
 		if l.int(abi.ParamLod, c) != 0 {
-			l.failf("the size of a level other than 0 is unreliable")
+			l.Failf("the size of a level other than 0 is unreliable")
 		}
 		return l.size()
 	case abi.LoadControl:
 		return control
 	case abi.LoadSample:
 		if control != (gpu.Vec4{l.bits(abi.ParamMCS0, c), l.bits(abi.ParamMCS1, c)}) {
-			l.failf("channel %d lacks the texel's control data", c)
+			l.Failf("channel %d lacks the texel's control data", c)
 		}
 	}
 	if l.options.Offset != [3]int8{} {
-		l.failf("a load checks its bounds before it adds the header's offset")
+		l.Failf("a load checks its bounds before it adds the header's offset")
 	}
 	return l.texture.Fetch(at, l.int(abi.ParamLod, c), l.int(abi.ParamSample, c))
 }

@@ -21,8 +21,10 @@ import (
 	"fmt"
 
 	"github.com/shaderdb/shaderdb/compiler/gpu"
+	"github.com/shaderdb/shaderdb/compiler/internal/reuse"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/target"
+	"github.com/shaderdb/shaderdb/compiler/target/internal/simt"
 	"github.com/shaderdb/shaderdb/compiler/target/xe/abi"
 )
 
@@ -36,16 +38,12 @@ type machine struct {
 // New returns an executor for a program, given one binary for each of its stages.
 func New(binaries []target.Binary) (gpu.Executor, error) {
 	m := new(machine)
-	for _, b := range binaries {
-		state, ok := b.State.(*abi.State)
-		if !ok {
-			return nil, fmt.Errorf("the %s kernel is not for Xe", b.Stage)
-		}
-		k, err := newKernel(b.Code, state)
-		if err != nil {
-			return nil, fmt.Errorf("%s SIMD%d: %w", b.Stage, state.SIMD, err)
-		}
-		m.kernels[b.Stage] = k
+	err := simt.Load(binaries, func(code []byte, state *abi.State) (err error) {
+		m.kernels[state.Stage], err = newKernel(code, state)
+		return err
+	})
+	if err != nil {
+		return nil, err
 	}
 
 	var producer *kernel
@@ -118,7 +116,7 @@ const (
 // begin prepares for a batch. Values holds the system values that depend on the batch.
 func (m *machine) begin(stage ir.Stage, env *gpu.Env, values func(abi.Value) uint32) {
 	m.kernel, m.env = m.kernels[stage], env
-	m.params = append(m.params[:0], make([]byte, 4*len(m.Params))...)
+	m.params = reuse.Zeroed(m.params, 4*len(m.Params))
 	for i, v := range m.Params {
 		value := values(v)
 		switch v.System {
@@ -190,18 +188,13 @@ func (m *machine) run(n int) error {
 
 // RunWorkgroup implements [gpu.Executor].
 func (m *machine) RunWorkgroup(env *gpu.Env, group *gpu.Workgroup) error {
-	m.begin(ir.Compute, env, func(v abi.Value) uint32 {
-		if v.System == ir.SysNumWorkgroups {
-			return group.Count[v.Component]
-		}
-		return group.Size[v.Component]
-	})
+	m.begin(ir.Compute, env, func(v abi.Value) uint32 { return group.SystemValue(env, v.System, int(v.Component)) })
 	for axis, dword := range abi.WorkgroupDwords {
 		m.start.set(0, dword, group.ID[axis])
 	}
-	m.shared = append(m.shared[:0], make([]byte, m.SharedBytes+group.SharedBytes)...)
+	m.shared = reuse.Zeroed(m.shared, m.SharedBytes+group.SharedBytes)
 
-	invocations := int(group.Size[0] * group.Size[1] * group.Size[2])
+	invocations := group.Invocations()
 	threads := (invocations + m.SIMD - 1) / m.SIMD
 	if threads > abi.MaxGroupThreads {
 		return fmt.Errorf("a workgroup of %d takes %d SIMD%d threads, and the most is %d", invocations, threads, m.SIMD, abi.MaxGroupThreads)

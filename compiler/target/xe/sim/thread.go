@@ -2,9 +2,9 @@ package sim
 
 import (
 	"errors"
-	"fmt"
 
 	"github.com/shaderdb/shaderdb/compiler/gpu"
+	"github.com/shaderdb/shaderdb/compiler/target/internal/simt"
 	"github.com/shaderdb/shaderdb/compiler/target/xe/isa"
 )
 
@@ -22,7 +22,7 @@ type thread struct {
 	waiting    []mask // the channels that rejoin at each instruction
 	atBarrier  bool   // it has sent a barrier message, and not yet waited
 	ended      bool
-	err        error
+	simt.Fault
 
 	board  isa.Scoreboard // used only with the kernel's accesses
 	access isa.Access     // of the current instruction
@@ -46,7 +46,7 @@ func (t *thread) reset(channels int) {
 			t.written[reg] = 0xff
 		}
 	}
-	t.pc, t.atBarrier, t.ended, t.err = 0, false, false, nil
+	t.pc, t.atBarrier, t.ended, t.Err = 0, false, false, nil
 	t.dispatched = firstChannels(channels)
 	t.active = t.dispatched
 	t.set(stateReg, 2, uint32(t.dispatched))
@@ -58,15 +58,6 @@ func (t *thread) reset(channels int) {
 		t.board = isa.Scoreboard{}
 	}
 }
-
-// fail records a fault of the current instruction, which goes on with made-up values.
-func (t *thread) fail(err error) {
-	if t.err == nil {
-		t.err = err
-	}
-}
-
-func (t *thread) failf(format string, args ...any) { t.fail(fmt.Errorf(format, args...)) }
 
 // run executes the thread until it ends or must wait at a barrier.
 func (t *thread) run() error {
@@ -96,20 +87,20 @@ func (t *thread) run() error {
 			t.branch(s, pc)
 		case s.Op == isa.OpSync && s.Func == isa.SyncBar:
 			if paused = true; !t.atBarrier {
-				t.failf("waits for a barrier that it has not sent")
+				t.Failf("waits for a barrier that it has not sent")
 			}
 			t.atBarrier = false
 		}
 
 		if t.accesses != nil {
-			t.fail(t.board.Step(&s.Inst, &t.access))
+			t.Fail(t.board.Step(&s.Inst, &t.access))
 		}
 		if t.pc <= pc {
-			t.fail(t.env.Spend(executed))
+			t.Fail(t.env.Spend(executed))
 			executed = 0
 		}
-		if t.err != nil {
-			return t.errorAt(pc, t.err)
+		if t.Err != nil {
+			return t.errorAt(pc, t.Err)
 		}
 	}
 	return t.env.Spend(executed)
@@ -147,7 +138,7 @@ func (t *thread) branch(s *step, pc int) {
 func (t *thread) end() {
 	t.ended = true
 	if lost := t.dispatched &^ t.active; lost != 0 {
-		t.failf("ends the thread while channels %#x wait elsewhere", lost)
+		t.Failf("ends the thread while channels %#x wait elsewhere", lost)
 	}
 }
 
@@ -167,7 +158,7 @@ func (t *thread) enabled(s *step) mask {
 	}
 	holds, unwritten := t.predicate(s)
 	if unwritten &= channels; unwritten != 0 {
-		t.failf("channel %d is predicated on an unwritten flag", unwritten.first())
+		t.Failf("channel %d is predicated on an unwritten flag", unwritten.first())
 	}
 	return channels & holds
 }

@@ -63,7 +63,7 @@ func (r *request) accessURB() {
 	for c := range r.enabled.all() {
 		entry := r.urb.entry(handles[c])
 		if entry == nil && r.accesses == nil {
-			r.failf("channel %d has %#x for a handle", c, handles[c])
+			r.Failf("channel %d has %#x for a handle", c, handles[c])
 		}
 		entries[c] = entry[min(uint64(len(entry)), 4*uint64(uint32(r.Offset)+offsets[c])):]
 	}
@@ -89,7 +89,7 @@ func (r *request) writeURB(entries *[8][]cell) {
 	}
 	dwords := r.left()
 	if dwords > 8 {
-		r.failf("a write has at most 8 dwords")
+		r.Failf("a write has at most 8 dwords")
 	}
 	if !r.Masked {
 		dwords = (dwords + 3) &^ 3
@@ -104,7 +104,7 @@ func (r *request) writeURB(entries *[8][]cell) {
 			case r.Masked && masks[c]>>(16+dword)&1 == 0:
 			case dword >= len(entries[c]):
 				if !r.PerSlot {
-					r.failf("writes past the end of the entry")
+					r.Failf("writes past the end of the entry")
 				}
 			case unwritten.has(c):
 				entries[c][dword] = cell{}
