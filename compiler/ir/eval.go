@@ -119,7 +119,7 @@ func evalFLerp(s Sizes, x, y, t, _ uint64) uint64 {
 }
 
 // FlushDenormal turns a 32-bit denormal into a zero of its sign.
-func FlushDenormal(lane uint64) uint64 {
+func FlushDenormal[Bits uint32 | uint64](lane Bits) Bits {
 	if lane&0x7f800000 == 0 {
 		return lane & 0x80000000
 	}

@@ -165,6 +165,11 @@ type Execution struct {
 	Reconverges Reconvergence
 }
 
+// GroupInvocations returns how many invocations a workgroup has, or 0 if the dispatch chooses.
+func (e *Execution) GroupInvocations() int {
+	return int(e.WorkgroupSize[0]) * int(e.WorkgroupSize[1]) * int(e.WorkgroupSize[2])
+}
+
 // A Reconvergence says where a shader relies on invocations joining again.
 type Reconvergence uint8
 

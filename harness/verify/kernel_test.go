@@ -3,6 +3,7 @@ package verify
 import (
 	"errors"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -21,18 +22,27 @@ func needOpenCL(t *testing.T) {
 
 func TestKernels(t *testing.T) {
 	needOpenCL(t)
+	lacks := map[string][]string{
+		"intel.cl":   {"adreno", "r600", "rogue", "vivante"}, // atomics on floats, and subgroups of 8
+		"generic.cl": {"vivante"},                            // 64-bit addresses
+		"memory.cl":  {"vivante"},                            // and scratch memory
+	}
 	paths, _ := filepath.Glob("testdata/kernels/*.cl")
 	for _, path := range paths {
 		text, err := corpus.Read(path)
 		if err != nil {
 			t.Fatal(err)
 		}
-		for _, c := range []struct {
+		type configuration struct {
 			target, options string
 			disable         []string
-		}{{target: Interpreter}, {target: "xe"}, {target: "adreno"}, {"xe", "", []string{"recover", "recover_arrays"}}, {"xe", "-O2", nil}} {
-			if c.target == "adreno" && strings.HasSuffix(path, "intel.cl") {
-				continue // it has no atomics on floats
+		}
+		for _, c := range []configuration{
+			{target: Interpreter}, {target: "xe"}, {target: "adreno"}, {target: "r600"}, {target: "rogue"}, {target: "vivante"},
+			{"xe", "", []string{"recover", "recover_arrays"}}, {"xe", "-O2", nil},
+		} {
+			if slices.Contains(lacks[filepath.Base(path)], c.target) {
+				continue
 			}
 			checker := &Checker{Target: c.target, Options: compiler.Options{Validate: true, Disable: c.disable}}
 			if v := checkAmber(t, checker, path, "// options: "+c.options+"\n"+text); v.Status != Passed {

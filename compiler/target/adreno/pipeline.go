@@ -122,7 +122,7 @@ func (s *stage) survey(shader *ir.Shader) error {
 		return ir.Unsupportedf("more than 32 KiB of shared memory")
 	case shader.Stage == ir.Geometry && shader.OutputVertices > abi.MaxOutputVertices:
 		return ir.Unsupportedf("more than %d vertices from a geometry shader", abi.MaxOutputVertices)
-	case shader.Stage == ir.Compute && (&abi.State{Execution: shader.Execution}).GroupSize() > abi.MaxGroup:
+	case shader.Stage == ir.Compute && shader.GroupInvocations() > abi.MaxGroup:
 		return ir.Unsupportedf("workgroups of more than %d invocations", abi.MaxGroup)
 	}
 	return nil

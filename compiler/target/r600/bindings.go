@@ -17,10 +17,12 @@ type resource struct {
 	stride uint16
 	which  operand
 	kind   ir.ResourceKind // of all that it may be, if which is no literal
+	// ofDriver marks one that is not among the program's, and so never chosen.
+	ofDriver bool
 }
 
 func driverResource(view abi.View, stride uint16) resource {
-	return resource{view: view, stride: stride, which: number(0)}
+	return resource{view: view, stride: stride, which: number(0), ofDriver: true}
 }
 
 // resource returns the one that an argument of an instruction names.
@@ -61,7 +63,7 @@ func (s *selector) bindKind(table *[]abi.Binding, r resource) (number uint8, fir
 // the instruction that uses that must come next.
 func (s *selector) bind(table *[]abi.Binding, r resource, register isa.Index) (uint8, isa.Index) {
 	known, scarce := r.which.kind == literal, table != &s.state.Resources
-	if known && (!s.indexes || !scarce) { // or else it may be bound with its kind too
+	if known && (!s.indexes || !scarce || r.ofDriver) { // or else it may be bound with its kind too
 		return uint8(reuse.IndexOrAppend(table, abi.Binding{View: r.view, Stride: r.stride, Resource: r.which.value})), isa.NoIndex
 	}
 	number, first := s.bindKind(table, r)
@@ -139,7 +141,7 @@ func (s *selector) startState() {
 }
 
 func (s *selector) checkLimits() {
-	state, size := &s.state, s.shader.WorkgroupSize
+	state := &s.state
 	switch {
 	case len(state.Resources) > abi.MaxResources || len(state.Samplers) > abi.MaxSamplers:
 		s.Lacks("more textures, buffers or samplers than a stage can have")
@@ -151,7 +153,7 @@ func (s *selector) checkLimits() {
 		s.Lacks("more than 32 KiB of shared memory")
 	case s.shader.ScratchSize > 4*(isa.MaxArraySize+1):
 		s.Lacks("more than 16 KiB of private arrays")
-	case int(size[0])*int(size[1])*int(size[2]) > abi.MaxGroup:
+	case s.shader.GroupInvocations() > abi.MaxGroup:
 		s.Lacks("workgroups of more than 1,024 invocations")
 	}
 }

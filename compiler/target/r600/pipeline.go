@@ -83,7 +83,8 @@ func (s *stage) survey() {
 			s.writes.Add(in)
 		default:
 			s.writesImages = s.writesImages || in.Op >= ir.OpImageStore
-			s.indexes = s.indexes || s.f.Op(s.f.Args(v)[0]) > ir.OpConst
+			isAddress := in.Op <= ir.OpAtomicMem && in.Imm.Access().Mode == ir.Global
+			s.indexes = s.indexes || !isAddress && s.f.Op(s.f.Args(v)[0]) > ir.OpConst
 		}
 	}
 }

@@ -9,7 +9,7 @@ import (
 func (s *selector) atomicMemory(in *ir.Inst) operand {
 	access, data, comparand := in.Imm.Access(), s.plain(s.value(in.Arg(2))), s.plain(s.value(in.Arg(3)))
 	if access.Mode == ir.Shared {
-		return s.atomicCommon(access.Atomic, s.dwordAt(sharedMemory, in.Arg(1)), data, comparand)
+		return s.atomicCommon(access.Atomic, s.dwordAt(s.sharedMemory, in.Arg(1)), data, comparand)
 	}
 	return s.atomic(access.Atomic, s.locate(in, false), data, comparand)
 }

@@ -220,7 +220,7 @@ func (s *selector) loadMemory(v ir.Value, in *ir.Inst) {
 	case atHand:
 		s.defineLanes(v, first.plus)
 	case access.Mode == ir.Shared:
-		first = s.dwordAt(sharedMemory, in.Arg(1))
+		first = s.dwordAt(s.sharedMemory, in.Arg(1))
 		s.defineLanes(v, func(i int) operand { return s.readCommon(first.plus(i)) })
 	default:
 		result := s.load(s.locate(in, true), bits.Len16(s.used.Of(v)))
@@ -248,7 +248,7 @@ func (s *selector) storeMemory(in *ir.Inst) {
 		s.store(s.locate(in, false), [...]int{2, 0, 1}[access.Bytes], operand{}, values...)
 		return
 	}
-	first := s.dwordAt(sharedMemory, in.Arg(1))
+	first := s.dwordAt(s.sharedMemory, in.Arg(1))
 	if access.Bytes == 0 {
 		for i, value := range values {
 			s.writeCommon(first.plus(i), value)

@@ -12,10 +12,10 @@ import (
 
 // interfaces holds where a shader's inputs are, and what it will hand over at its end.
 type interfaces struct {
-	firstInput [ir.NumSlots]uint16 // the vertex input or the plane of each slot's first component
-	stored     [ir.NumSlots][4]ir.Value
-	dropped    ir.Value // the condition of the discard, if any
-	mailboxes  int      // the first coefficient after shared memory
+	firstInput   [ir.NumSlots]uint16 // the vertex input or the plane of each slot's first component
+	stored       [ir.NumSlots][4]ir.Value
+	dropped      ir.Value // the condition of the discard, if any
+	sharedMemory isa.Reg  // its first coefficient
 }
 
 // begin lays out a stage's inputs.

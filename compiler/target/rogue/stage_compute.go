@@ -9,8 +9,8 @@ import (
 	"github.com/shaderdb/shaderdb/compiler/target/rogue/isa"
 )
 
-// A workgroup's coefficients are its number, the count of the tasks at a barrier, its shared memory, and
-// if invocations exchange values, a mailbox for each.
+// A workgroup's coefficients are its number, the count of the tasks at a barrier, a mailbox for each invocation
+// if they exchange values, and its shared memory. That comes last, since a kernel's arguments may add to it.
 var (
 	commonHead = []abi.Block{
 		{Kind: abi.System, Count: 1, Resource: uint32(ir.SysWorkgroupID), Detail: 0},
@@ -18,19 +18,23 @@ var (
 		{Kind: abi.System, Count: 1, Resource: uint32(ir.SysWorkgroupID), Detail: 2},
 		{Kind: abi.Literal, Count: 1},
 	}
-	arrivals, sharedMemory = isa.Reg{Bank: isa.Coeff, Num: 3}, isa.Reg{Bank: isa.Coeff, Num: 4}
+	arrivals = isa.Reg{Bank: isa.Coeff, Num: 3}
 )
+
+const mailboxes = 4
 
 // The mutexes.
 const atomicMutex, barrierMutex = 0, 1
 
 func (s *selector) beginCompute() {
 	state := &s.state
-	s.mailboxes = int(sharedMemory.Num) + int(s.shader.SharedSize+3)/4
-	state.Common, state.CommonWords, state.Barriers = commonHead, s.mailboxes, s.waits && state.GroupSize() > abi.TaskSize
+	first := mailboxes
 	if s.exchanges {
-		state.CommonWords += int(ir.AlignUp(uint32(state.GroupSize()), abi.TaskSize))
+		first += int(ir.AlignUp(uint32(state.GroupSize()), abi.TaskSize))
 	}
+	s.sharedMemory = isa.Coeff.At(first)
+	state.Common, state.CommonWords = commonHead, first+int(s.shader.SharedSize+3)/4
+	state.Barriers = s.waits && state.GroupSize() > abi.TaskSize
 	if state.GroupSize() > abi.MaxGroup {
 		s.Lacks(fmt.Sprintf("workgroups of more than %d invocations", abi.MaxGroup))
 	} else if state.CommonWords > abi.MaxCommonWords {
@@ -94,11 +98,11 @@ func (s *selector) exchange(in *ir.Inst) operand {
 // mailbox returns that of an instance in the same task.
 func (s *selector) mailbox(instance operand) operand {
 	index := s.shared(recentKey{purpose: forMailbox, x: instance}, func() operand { return s.insert(s.localIndex(), instance, zero, number(5)) })
-	return s.indexed(isa.Coeff, s.mailboxes, index, 1)
+	return s.indexed(isa.Coeff, mailboxes, index, 1)
 }
 
 func (s *selector) shuffle(x, from operand) operand {
-	s.writeCommon(s.indexed(isa.Coeff, s.mailboxes, s.localIndex(), 1), x)
+	s.writeCommon(s.indexed(isa.Coeff, mailboxes, s.localIndex(), 1), x)
 	return s.readCommon(s.mailbox(from))
 }
 

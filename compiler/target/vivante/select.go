@@ -47,7 +47,7 @@ func (s *selector) run(program *ir.Program, shader *ir.Shader, state *abi.State)
 	if s.arrayRegs = int(shader.ScratchSize+rowBytes-1) / rowBytes; s.arrayRegs >= abi.MaxTemps {
 		return ir.Unsupportedf("arrays larger than the register file")
 	}
-	if size := shader.WorkgroupSize; shader.SharedSize > abi.MaxSharedBytes || int(size[0])*int(size[1])*int(size[2]) > abi.MaxGroup {
+	if shader.SharedSize > abi.MaxSharedBytes || shader.GroupInvocations() > abi.MaxGroup {
 		return ir.Unsupportedf("workgroups of more than 1,024 invocations or 32 KiB")
 	}
 	if shader.PerSample {

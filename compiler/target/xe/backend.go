@@ -105,7 +105,7 @@ func (e estimate) isLatencyBound() bool {
 // compileCompute uses SIMD16 unless the workgroup is too small to fill it, so large that it needs
 // SIMD32, or would spill where SIMD8 may not.
 func (b *backend) compileCompute(shader *ir.Shader) error {
-	size := groupSize(shader.WorkgroupSize)
+	size := groupSize(&shader.Execution)
 	if shader.Kernel && shader.WorkgroupSize[0] == 0 {
 		size = ir.MaxKernelGroup
 	}

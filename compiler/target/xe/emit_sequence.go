@@ -62,7 +62,7 @@ func (e *emitter) sync(function isa.Func) {
 // threadsInGroup returns how many threads a barrier may wait for.
 func (e *emitter) threadsInGroup() int {
 	if e.state.Stage == ir.Compute {
-		return (groupSize(e.state.WorkgroupSize) + e.regs.simd - 1) / e.regs.simd
+		return (groupSize(&e.state.Execution) + e.regs.simd - 1) / e.regs.simd
 	}
 	return int(e.state.OutputVertices)
 }

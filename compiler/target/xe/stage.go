@@ -1,6 +1,7 @@
 package xe
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/shaderdb/shaderdb/compiler/internal/reuse"
@@ -168,7 +169,7 @@ func (s *selector) subgroupID() operand {
 }
 
 func (s *selector) numSubgroups() operand {
-	size := number(groupSize(s.shader.WorkgroupSize))
+	size := number(groupSize(&s.shader.Execution))
 	if s.shader.WorkgroupSize[0] == 0 {
 		size = s.product(s.product(s.param(ir.SysWorkgroupSize, 0), s.param(ir.SysWorkgroupSize, 1)), s.param(ir.SysWorkgroupSize, 2))
 	}
@@ -181,9 +182,4 @@ func (s *selector) numSubgroups() operand {
 const maxVariableGroup = 1024
 
 // groupSize returns the most invocations that a compute shader's workgroup can have.
-func groupSize(size [3]uint16) int {
-	if size[0] == 0 {
-		return maxVariableGroup
-	}
-	return int(size[0]) * int(size[1]) * int(size[2])
-}
+func groupSize(e *ir.Execution) int { return cmp.Or(e.GroupInvocations(), maxVariableGroup) }

@@ -4,6 +4,7 @@
 package abi
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -265,12 +266,7 @@ func (s *State) WaveSize() int {
 }
 
 // GroupSize returns the most invocations that a workgroup can have.
-func (s *State) GroupSize() int {
-	if size := s.WorkgroupSize; size[0] != 0 {
-		return int(size[0]) * int(size[1]) * int(size[2])
-	}
-	return MaxGroup
-}
+func (s *State) GroupSize() int { return cmp.Or(s.GroupInvocations(), MaxGroup) }
 
 // SubgroupSize is that of a single wave. A shader that looks across its subgroup is never run in double ones.
 const SubgroupSize = singleWaveSize

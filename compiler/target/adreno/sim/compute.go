@@ -116,7 +116,7 @@ func convert(x uint32, in *isa.Inst) uint32 {
 	case isa.F16:
 		value = float64(widen(x))
 	case isa.F32:
-		value = float64(floatOf(simt.Flush(x)))
+		value = float64(floatOf(ir.FlushDenormal(x)))
 	case isa.S16:
 		value = float64(int16(x))
 	case isa.S32:
@@ -177,7 +177,7 @@ func (w *wave) loadFloats(src isa.Operand, to *lanes) {
 		values[i] = bitsOf(widen(values[i]))
 	}
 	for i, x := range values {
-		values[i] = simt.Flush(x)&keep ^ flip
+		values[i] = ir.FlushDenormal(x)&keep ^ flip
 	}
 }
 
@@ -204,7 +204,7 @@ func (w *wave) computeFloats(in *isa.Inst) {
 		}
 	case isa.OpMadF32, isa.OpMadF16:
 		for i := range result {
-			result[i] = bitsOf(floatOf(simt.Flush(bitsOf(floatOf(x[i])*floatOf(y[i])))) + floatOf(z[i]))
+			result[i] = bitsOf(floatOf(ir.FlushDenormal(bitsOf(floatOf(x[i])*floatOf(y[i])))) + floatOf(z[i]))
 		}
 	case isa.OpAbsnegF:
 		copy(result, x[:])
@@ -220,7 +220,7 @@ func (w *wave) computeFloats(in *isa.Inst) {
 func (w *wave) roundResults(in *isa.Inst) {
 	result := w.result[:w.count]
 	for i, x := range result {
-		result[i] = simt.Flush(x)
+		result[i] = ir.FlushDenormal(x)
 	}
 	for i := 0; in.Has(isa.Sat) && i < len(result); i++ {
 		if x := floatOf(result[i]); x > 0 {

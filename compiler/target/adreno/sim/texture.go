@@ -6,7 +6,6 @@ import (
 	"github.com/shaderdb/shaderdb/compiler/gpu"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/target/adreno/isa"
-	"github.com/shaderdb/shaderdb/compiler/target/internal/simt"
 )
 
 // A lookup is a texture instruction with the registers that it reads.
@@ -145,7 +144,7 @@ func (l *lookup) derivatives(fiber int) (v gpu.Vec4) {
 		from, step = fiber&^2, 2
 	}
 	for i, values := range l.coords {
-		v[i] = simt.Flush(bitsOf(l.float(values, from+step) - l.float(values, from)))
+		v[i] = ir.FlushDenormal(bitsOf(l.float(values, from+step) - l.float(values, from)))
 	}
 	return v
 }

@@ -4,8 +4,10 @@ package simt
 
 import (
 	"fmt"
+	"math"
 	"strings"
 
+	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/target"
 )
 
@@ -55,13 +57,21 @@ func (f *Fault) Failf(format string, args ...any) {
 	}
 }
 
-// The parts of a 32-bit float.
-const SignBit, exponentBits = 1 << 31, 0xff << 23
+// SignBit is that of a 32-bit float.
+const SignBit = 1 << 31
 
-// Flush turns a denormal float into the zero of its sign.
-func Flush(x uint32) uint32 {
-	if x&exponentBits == 0 {
-		return x & SignBit
+// FusedMultiplyAdd returns x*y + z of 32-bit floats, rounded once.
+func FusedMultiplyAdd(x, y, z uint32) uint32 {
+	wide := func(bits uint32) float64 { return float64(math.Float32frombits(bits)) }
+	// Rounding twice is faster, and the same unless the first lands on a tie of the second.
+	const droppedBits, leastNormal = 52 - 23, 0x1p-126
+	if sum := wide(x)*wide(y) + wide(z); math.Abs(sum) >= leastNormal && math.Float64bits(sum)%(1<<droppedBits) != 1<<(droppedBits-1) {
+		return math.Float32bits(float32(sum))
 	}
-	return x
+	return uint32(ir.OpFFused.Info().Eval(ir.Sizes{In: 32, Out: 32}, uint64(x), uint64(y), uint64(z), 0))
+}
+
+// FlushedMultiplyAdd is [FusedMultiplyAdd] on hardware without denormals.
+func FlushedMultiplyAdd(x, y, z uint32) uint32 {
+	return ir.FlushDenormal(FusedMultiplyAdd(ir.FlushDenormal(x), ir.FlushDenormal(y), ir.FlushDenormal(z)))
 }

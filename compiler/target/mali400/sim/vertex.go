@@ -31,7 +31,7 @@ const (
 )
 
 func numberOf(x float32) scalar {
-	return scalar{x: math.Float32frombits(uint32(ir.FlushDenormal(uint64(math.Float32bits(x))))), form: number}
+	return scalar{x: math.Float32frombits(ir.FlushDenormal(math.Float32bits(x))), form: number}
 }
 
 type vertexProcessor struct {

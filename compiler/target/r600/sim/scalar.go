@@ -14,8 +14,8 @@ import (
 
 const floatOne = 0x3f800000
 
-func toFloat(x uint32) float32 { return math.Float32frombits(simt.Flush(x)) }
-func toBits(x float32) uint32  { return simt.Flush(math.Float32bits(x)) }
+func toFloat(x uint32) float32 { return math.Float32frombits(ir.FlushDenormal(x)) }
+func toBits(x float32) uint32  { return ir.FlushDenormal(math.Float32bits(x)) }
 
 func truth(holds bool) uint32 { return -pick.Bit[uint32](holds) }
 
@@ -105,9 +105,7 @@ func floatOp(op isa.Op) scalarFunc {
 			return toBits(multiply(toFloat(a), toFloat(b), op == isa.OpMulAddIEEE) + toFloat(c))
 		}
 	case isa.OpFma:
-		return func(a, b, c uint32) uint32 {
-			return toBits(float32(math.FMA(float64(toFloat(a)), float64(toFloat(b)), float64(toFloat(c)))))
-		}
+		return simt.FlushedMultiplyAdd
 	case isa.OpMaxDX10:
 		return binary(maximum)
 	case isa.OpMinDX10:

@@ -7,6 +7,7 @@
 package abi
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -51,7 +52,8 @@ type State struct {
 	// Feedback says that a fragment survives only if the shader tells the depth unit so.
 	Feedback bool
 
-	// Common lists what the first coefficients of a workgroup start as. It has CommonWords in all.
+	// Common lists what the first coefficients of a workgroup start as. It has CommonWords in all,
+	// and after those any local memory that a kernel's arguments ask for.
 	Common      []Block
 	CommonWords int
 	// Barriers says that all the tasks of a workgroup must be in the cluster at once.
@@ -59,12 +61,7 @@ type State struct {
 }
 
 // GroupSize returns the most invocations that a workgroup may have.
-func (s *State) GroupSize() int {
-	if size := s.WorkgroupSize; size[0] != 0 {
-		return int(size[0]) * int(size[1]) * int(size[2])
-	}
-	return MaxGroup
-}
+func (s *State) GroupSize() int { return cmp.Or(s.GroupInvocations(), MaxGroup) }
 
 // MaxTemps returns the most temporaries that the shader can have.
 func (s *State) MaxTemps() int {

@@ -14,8 +14,8 @@ import (
 func bitsOf(x float32) uint32  { return math.Float32bits(x) }
 func floatOf(n uint32) float32 { return math.Float32frombits(n) }
 
-func wide(n uint32) float64   { return float64(floatOf(simt.Flush(n))) }
-func narrow(x float64) uint32 { return simt.Flush(bitsOf(float32(x))) }
+func wide(n uint32) float64   { return float64(floatOf(ir.FlushDenormal(n))) }
+func narrow(x float64) uint32 { return ir.FlushDenormal(bitsOf(float32(x))) }
 
 // stepped returns the register that a repeat reaches.
 func stepped(r isa.Reg, step int) isa.Reg {
@@ -164,22 +164,13 @@ func (t *task) multiplyAdd(op isa.Op, sources []*value, x *lanes, to []uint32) {
 	default:
 		z := t.need(t.source(op, sources, 2))
 		for i := range to {
-			to[i] = fused(x[i], y[i], z[i])
+			to[i] = simt.FlushedMultiplyAdd(x[i], y[i], z[i])
 		}
 		saturates = op.Has(isa.SaturateMad)
 	}
 	for i := 0; saturates && i < len(to); i++ {
 		to[i] = pick.Bit[uint32](floatOf(to[i]) > 0) * bitsOf(min(floatOf(to[i]), 1))
 	}
-}
-
-// fused rounds twice unless that could matter, which is when the first rounding lands on a tie.
-func fused(x, y, z uint32) uint32 {
-	const droppedBits = 52 - 23
-	if sum := wide(x)*wide(y) + wide(z); math.Float64bits(sum)%(1<<droppedBits) != 1<<(droppedBits-1) {
-		return narrow(sum)
-	}
-	return simt.Flush(uint32(ir.OpFFma.Info().Eval(ir.Sizes{In: 32, Out: 32}, uint64(simt.Flush(x)), uint64(simt.Flush(y)), uint64(simt.Flush(z)), 0)))
 }
 
 // trigonometry models a reduction whose second part gives the angle with the same sine, in quarter turns

@@ -156,9 +156,13 @@ func (m *machine) RunWorkgroup(env *gpu.Env, group *gpu.Workgroup) error {
 	if size > abi.MaxGroup {
 		return ir.Unsupportedf("workgroups of more than %d invocations", abi.MaxGroup)
 	}
+	words := m.shaders[ir.Compute].CommonWords + (group.SharedBytes+3)/4
+	if words > abi.MaxCommonWords {
+		return ir.Unsupportedf("more shared memory than the common store gives a workgroup")
+	}
 	m.group = *group
 	m.begin(ir.Compute, env, tasksFor(size))
-	m.coeffs = m.appendBlocks(reuse.Zeroed(m.coeffs, m.CommonWords)[:0], m.Common)[:m.CommonWords]
+	m.coeffs = m.appendBlocks(reuse.Zeroed(m.coeffs, words)[:0], m.Common)[:words]
 	for i := range tasksFor(size) {
 		first := i * abi.TaskSize
 		m.spawn(i, min(abi.TaskSize, size-first), func(_ abi.Input, instance int) uint32 { return uint32(first + instance) })

@@ -72,7 +72,7 @@ func dot(a, b []uint32) uint32 {
 	for i := 1; i < len(a); i++ {
 		sum += float32(float(a[i]) * float(b[i]))
 	}
-	return simt.Flush(math.Float32bits(sum))
+	return ir.FlushDenormal(math.Float32bits(sum))
 }
 
 // compute works out one lane from the three source slots.
@@ -82,9 +82,11 @@ func compute(in *isa.Inst, a, b, c uint32) uint32 {
 		return uint32(ir.EncodeFloat(float64(float(a)), 16))
 	case in.Op == isa.Convert:
 		return rounded(ir.DecodeFloat(uint64(uint16(a)), 16))
+	case in.Type == isa.F32 && in.Op == isa.Mad:
+		return simt.FlushedMultiplyAdd(a, b, c)
 	case in.Type == isa.F32:
-		wide := func(word uint32) float64 { return float64(float(simt.Flush(word))) }
-		return simt.Flush(rounded(computeFloat(in.Op, wide(a), wide(b), wide(c))))
+		wide := func(word uint32) float64 { return float64(float(ir.FlushDenormal(word))) }
+		return ir.FlushDenormal(rounded(computeFloat(in.Op, wide(a), wide(b), wide(c))))
 	}
 	return computeInteger(in.Op, in.Type == isa.S32, a, b, c)
 }
@@ -95,8 +97,6 @@ func computeFloat(op isa.Op, a, b, c float64) float64 {
 		return a + c
 	case isa.Mul:
 		return a * b
-	case isa.Mad:
-		return math.FMA(a, b, c)
 	case isa.Rcp:
 		return 1 / c
 	case isa.Rsq:

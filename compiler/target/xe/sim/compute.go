@@ -5,7 +5,6 @@ import (
 	"math"
 
 	"github.com/shaderdb/shaderdb/compiler/ir"
-	"github.com/shaderdb/shaderdb/compiler/target/internal/simt"
 	"github.com/shaderdb/shaderdb/compiler/target/xe/isa"
 )
 
@@ -120,7 +119,7 @@ func (t *thread) compareWithZero(s *step, v *lanes, o *operand) (m mask) {
 	}
 	if o.typ.IsFloat() {
 		for c, x := range v[:s.ExecSize] {
-			m |= maskIf(holds(s.Cond, floatOf(simt.Flush(o.float(x))), 0), c)
+			m |= maskIf(holds(s.Cond, floatOf(ir.FlushDenormal(o.float(x))), 0), c)
 		}
 		return m
 	}

@@ -25,7 +25,7 @@ func (o *operand) float(x uint32) uint32 {
 
 func flushAll(v []uint32) {
 	for c, x := range v {
-		v[c] = simt.Flush(x)
+		v[c] = ir.FlushDenormal(x)
 	}
 }
 
@@ -60,11 +60,11 @@ func (t *thread) computeFloats(s *step, chosen mask) {
 		}
 	case isa.OpMad:
 		for c, x := range t.sources[2][:n] {
-			result[c] = multiplyAdd(b[c], x, a[c])
+			result[c] = simt.FusedMultiplyAdd(b[c], x, a[c])
 		}
 	case isa.OpMac:
 		for c := range result {
-			result[c] = multiplyAdd(a[c], b[c], uint32(t.acc[c]))
+			result[c] = simt.FusedMultiplyAdd(a[c], b[c], uint32(t.acc[c]))
 		}
 	case isa.OpCmp:
 		for c := range result {
@@ -94,11 +94,6 @@ func (t *thread) computeFloats(s *step, chosen mask) {
 			result[c] = s.fromFloat(floatOf(x))
 		}
 	}
-}
-
-// multiplyAdd returns x*y + z, rounded once.
-func multiplyAdd(x, y, z uint32) uint32 {
-	return bitsOf(floatOf(uint32(ir.OpFFused.Info().Eval(ir.Sizes{In: 32, Out: 32}, uint64(x), uint64(y), uint64(z), 0))))
 }
 
 // prefers reports whether a sel with a condition takes its first source. It avoids a NaN, and puts -0 below +0.

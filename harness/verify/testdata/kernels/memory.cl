@@ -27,15 +27,17 @@ arg_out: 0 buffer int[4] 4 8 12 16
 arg_out: 1 buffer int[4] 8 16 24 32
 
 [test]
+kernel_name: either
+arg_in: 0 buffer int[4] 0 0 0 0
+arg_in: 1 buffer int[4] 0 0 0 0
+arg_out: 0 buffer int[4] 0 5 0 5
+arg_out: 1 buffer int[4] 5 0 5 0
+arg_out: 2 buffer int[4] 0 1 2 3
+
+[test]
 kernel_name: tables
 arg_in: 1 buffer int[2] 50 60
 arg_out: 0 buffer int[4] 112 172 99 168
-
-[test]
-kernel_name: staged
-arg_in: 1 buffer int[8] 1 0 2 0 3 0 4 0
-arg_in: 2 buffer int[4] NULL
-arg_out: 0 buffer int[4] 44 33 22 11
 
 [test]
 kernel_name: large
@@ -80,6 +82,12 @@ kernel void swapped(global int *from, global int *to, int rounds) {
 	}
 }
 
+kernel void either(global int *odd, global int *even, global int *out) {
+	int i = get_global_id(0);
+	(i & 1 ? odd : even)[i] = 5;
+	out[i] = i;
+}
+
 constant int own[] = {10, 20};
 constant char first[] = "fc", second[] = "pY";
 constant char *constant words[] = {first, second};
@@ -88,16 +96,6 @@ kernel void tables(global int *out, constant int *given) {
 	int i = get_global_id(0);
 	constant int *table = i & 1 ? given : own;
 	out[i] = words[i & 1][i >> 1] + (i == 2 ? 0 : table[i & 1]) + (i == 3 ? 19 : 0);
-}
-
-kernel void staged(global int *out, global int *in, local int *passed) {
-	local int fixed[4];
-	int i = get_local_id(0);
-	event_t copied = async_work_group_strided_copy(passed, in, 4, 2, 0);
-	wait_group_events(1, &copied);
-	fixed[i] = 10 * passed[i];
-	barrier(CLK_LOCAL_MEM_FENCE);
-	out[i] = fixed[3 - i] + passed[3 - i];
 }
 
 typedef struct { int at[300]; } Large;
