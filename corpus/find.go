@@ -9,7 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"unicode/utf8"
+
+	"github.com/shaderdb/shaderdb/internal/plain"
 )
 
 // Find lists the shader files under paths, sorted by name. With no paths it lists the starter corpus.
@@ -173,25 +174,9 @@ func (f *finder) nameFrom(root string) (err error) {
 		if !ok {
 			return fmt.Errorf("%s is outside the corpus's root, %s; give a --root that holds it", file.Path, root)
 		}
-		f.files[i].Name = printableName(filepath.ToSlash(name))
+		f.files[i].Name = plain.UTF8(filepath.ToSlash(name))
 	}
 	return nil
-}
-
-// printableName spells the bytes of name that are not UTF-8 as \xNN, since names go into JSON and SQL.
-func printableName(name string) string {
-	if utf8.ValidString(name) {
-		return name
-	}
-	var b strings.Builder
-	for i, r := range name {
-		if r == '\uFFFD' && !strings.HasPrefix(name[i:], "\uFFFD") {
-			fmt.Fprintf(&b, `\x%02x`, name[i])
-		} else {
-			b.WriteRune(r)
-		}
-	}
-	return b.String()
 }
 
 func withSeparator(folder string) string {

@@ -10,6 +10,7 @@ import (
 	"github.com/shaderdb/shaderdb/compiler/front"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/corpus/clc"
+	"github.com/shaderdb/shaderdb/internal/plain"
 )
 
 // An Entry is one of the programs in a file. Only a SPIR-V module or OpenCL C has more than one.
@@ -55,7 +56,7 @@ func (s *Script) Entries() ([]Entry, error) {
 		}
 		source := compiler.Source{Name: s.Path, Stage: e.Stage, Language: front.SPIRV, Text: s.module, Entry: e.Name}
 		if entries[i].Program = (&compiler.Program{Sources: []compiler.Source{source}}); seen[e.Stage] || e.Kernel {
-			entries[i].Name = printableName(e.Name)
+			entries[i].Name = plain.UTF8(e.Name)
 		}
 		if e.Kernel {
 			entries[i].Libraries = []ir.Library{clc.Libclc}

@@ -124,8 +124,12 @@ func IsShader(path string) bool {
 
 func singleSection(path string) (string, bool) {
 	extension := filepath.Ext(path)
+	onlyGLSL := strings.EqualFold(extension, ".glsl") // as in blur.frag.glsl
+	if onlyGLSL {
+		extension = filepath.Ext(strings.TrimSuffix(path, extension))
+	}
 	for _, kind := range sectionKinds {
-		if extension != "" && strings.EqualFold(extension, kind.extension) {
+		if extension != "" && strings.EqualFold(extension, kind.extension) && (!onlyGLSL || kind.source && kind.language == front.GLSL) {
 			return kind.name, true
 		}
 	}

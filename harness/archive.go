@@ -8,15 +8,17 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
+	"time"
 
-	"golang.org/x/sync/errgroup"
-
-	"github.com/shaderdb/shaderdb/harness/repo"
 	"github.com/shaderdb/shaderdb/harness/result"
 	"github.com/shaderdb/shaderdb/harness/statslog"
 	"github.com/shaderdb/shaderdb/harness/store"
+	"github.com/shaderdb/shaderdb/harness/store/cluster"
+	"github.com/shaderdb/shaderdb/internal/plain"
+	"github.com/shaderdb/shaderdb/reports"
 )
 
 // An Archive finds and keeps runs. It touches the database only once that is needed.
@@ -44,13 +46,47 @@ func (a *Archive) Close() {
 	}
 }
 
+// fileExtensions are those that files of results have.
+var fileExtensions = []string{".run", ".json", ".log", ".csv", ".txt", ".gz", ".zst", ".xz", ".bz2"}
+
 // IsFile reports whether a name is meant for a file of results, whether or not that exists.
 func IsFile(name string) bool {
 	if info, err := os.Stat(name); err == nil {
 		return !info.IsDir()
 	}
-	extensions := []string{".run", ".json", ".log", ".csv", ".txt", ".gz", ".zst", ".xz", ".bz2"}
-	return slices.Contains(extensions, strings.ToLower(filepath.Ext(name))) || filepath.IsAbs(name) || strings.HasPrefix(name, ".")
+	return looksLikeFile(name)
+}
+
+func hasFileExtension(name string) bool {
+	return slices.Contains(fileExtensions, strings.ToLower(filepath.Ext(name)))
+}
+
+func looksLikeFile(name string) bool {
+	return hasFileExtension(name) || filepath.IsAbs(name) || strings.HasPrefix(name, ".")
+}
+
+// CheckLabel returns an error for a label by which a run could not be found again.
+func CheckLabel(label string) error {
+	switch _, notNumber := strconv.Atoi(label); {
+	case notNumber == nil:
+		return fmt.Errorf("it would be taken for a run's number; try build-%s", label)
+	case looksLikeFile(label):
+		return errors.New("it would be taken for the name of a file")
+	case plain.Line(label) != label:
+		return errors.New("it must be one line of UTF-8")
+	}
+	return nil
+}
+
+// CommitHash returns the hash of a revision of the repository here, or else takes the name for a hash.
+func CommitHash(ctx context.Context, name string) (string, error) {
+	if hash, known := revision(ctx, name); known {
+		return hash, nil
+	}
+	if hash := strings.ToLower(name); len(hash) >= store.ShortestHash && strings.Trim(hash, "0123456789abcdef") == "" {
+		return hash, nil
+	}
+	return "", fmt.Errorf("%q is neither a revision of a repository here nor a hash of %d digits or more", name, store.ShortestHash)
 }
 
 // FindPair is like [Archive.Find] for the two sides of a comparison. It reads both at the same
@@ -64,16 +100,15 @@ func (a *Archive) FindPair(ctx context.Context, names [2]string) (sides [2]resul
 		}
 		return sides, err
 	}
-	var files errgroup.Group
+	var reading sync.WaitGroup
+	var errs [2]error
 	for i, name := range names {
 		if IsFile(name) {
-			files.Go(func() (err error) {
-				sides[i], err = readRun(name)
-				return err
-			})
+			reading.Go(func() { sides[i], errs[i] = readRun(name) })
 		}
 	}
-	err = files.Wait()
+	reading.Wait()
+	err = cmp.Or(errs[:]...)
 	for i, name := range names {
 		if err == nil && sides[i] == nil {
 			sides[i], err = a.Find(ctx, name)
@@ -83,6 +118,21 @@ func (a *Archive) FindPair(ctx context.Context, names [2]string) (sides [2]resul
 		statslog.Align(sides[0], sides[1])
 	}
 	return sides, err
+}
+
+// FindUnlessBuilds is like [Archive.FindPair], but reports that it found nothing, without an error,
+// if the names are only those of builds, which have yet to be measured.
+func (a *Archive) FindUnlessBuilds(ctx context.Context, b Builder, names [2]string) (sides [2]result.Source, found bool, err error) {
+	// A driver's name may be a run's label too, but nothing is stored under that of a folder or of the working tree.
+	if slices.ContainsFunc(names[:], IsFolder) {
+		return sides, false, nil
+	}
+	isBuild := func(name string) bool { return !IsFile(name) && b.Knows(ctx, name) }
+	sides, err = a.FindPair(ctx, names)
+	if (errors.Is(err, store.ErrNotFound) || errors.Is(err, cluster.ErrNotInstalled)) && isBuild(names[0]) && isBuild(names[1]) {
+		return sides, false, nil
+	}
+	return sides, err == nil, err
 }
 
 // Find returns the run that a name stands for: a run file, a log or a CSV, a run's number, a label
@@ -114,8 +164,15 @@ func (a *Archive) number(ctx context.Context, name string) (int, error) {
 		return 0, fmt.Errorf("%q is not a file, and the database is out of reach: %w", name, err)
 	}
 	id, err := s.Named(ctx, name)
-	if errors.Is(err, store.ErrNotFound) {
-		return runOfRevision(ctx, s, name)
+	if !errors.Is(err, store.ErrNotFound) {
+		return id, err
+	}
+	commit, known := revision(ctx, name)
+	if !known {
+		return 0, fmt.Errorf("%w: %q is not a file, a run's number, a label or a revision; `shaderdb runs` lists what is stored", err, name)
+	}
+	if id, err = s.OfCommit(ctx, commit); errors.Is(err, store.ErrNotFound) {
+		err = fmt.Errorf("%w: no stored run is of a clean build of %s (%.10s); `shaderdb ab` builds revisions itself", err, name, commit)
 	}
 	return id, err
 }
@@ -129,21 +186,34 @@ func readRun(path string) (result.Source, error) {
 	return source, err
 }
 
-func runOfRevision(ctx context.Context, s *store.Store, name string) (int, error) {
-	commit, isRevision := name, false
-	if r, err := repo.Open(ctx, "."); err == nil {
-		if full, err := r.Commit(ctx, name); err == nil {
-			commit, isRevision = full, true
+// ReadToImport reads a file of results, and gives a log what only a run file records. An empty target keeps the log's own name.
+func (a *Archive) ReadToImport(path, target string) (*result.Run, error) {
+	source, err := statslog.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	if _, isLog := source.(*statslog.Log); !isLog {
+		return source.Whole(), nil
+	}
+	if source.Len() == 0 {
+		return nil, fmt.Errorf("%s: the file has no rows of statistics", path)
+	}
+	run := source.Outline()
+	run.Targets[0].Name = plain.Line(cmp.Or(target, run.Targets[0].Name))
+	for run.Label = plain.Line(filepath.Base(path)); hasFileExtension(run.Label); {
+		run.Label = strings.TrimSuffix(run.Label, filepath.Ext(run.Label))
+	}
+	if CheckLabel(run.Label) != nil {
+		run.Label = "log-" + run.Label
+	}
+	if info, err := os.Stat(path); err == nil {
+		run.Started = info.ModTime().UTC().Truncate(time.Microsecond)
+	}
+	if file := run.Corpus.Import; file.Unreadable > 0 {
+		a.Console.Printf("%s: %s of statistics cannot be read, which every report on this run will say", path, reports.Count(file.Unreadable, "line"))
+		for _, line := range file.Examples {
+			a.Console.Printf("%s:%d: %s: %s", path, line.Number, line.Cause, line.Text)
 		}
 	}
-	const shortestHash = 4
-	if len(commit) >= shortestHash {
-		if id, err := s.OfCommit(ctx, commit); !errors.Is(err, store.ErrNotFound) {
-			return id, err
-		}
-	}
-	if isRevision {
-		return 0, fmt.Errorf("%w: no stored run is of a clean build of %s (%.10s); `shaderdb ab` builds revisions itself", store.ErrNotFound, name, commit)
-	}
-	return 0, fmt.Errorf("%w: %q is not a file, a run's number, a label or a revision; `shaderdb runs` lists what is stored", store.ErrNotFound, name)
+	return source.Whole(), nil
 }

@@ -49,7 +49,7 @@ func (b *Bisection) measure(before, after *result.Run) (m movement, unmeasured m
 	m.shaders, unmeasured = map[shaderID]float64{}, map[shaderID]bool{}
 	for _, t := range reports.Compare(before, after, reports.Options{OptionsMayDiffer: true, KeepLoopChanges: true}).Targets {
 		for _, metric := range t.Metrics {
-			if metric.OnlyIn == "" && (metric.Name == b.Metric || b.Metric == "" && metric.Primary) {
+			if metric.OnlyIn == "" && (metric.Is(b.Metric) || b.Metric == "" && metric.Primary) {
 				m.metric, m.total = metric.Name, reports.Change{Before: m.total.Before + metric.Total.Before, After: m.total.After + metric.Total.After}
 				for _, s := range metric.Shaders {
 					m.shaders[shaderID{t.Name, s.Subject()}] += s.Delta()
@@ -90,32 +90,47 @@ func (b *Bisection) Run(ctx context.Context, commits []string) (*Culprit, error)
 		return culprit, nil
 	}
 
-	untried := make([]int, 0, len(commits))
-	for i := good + 1; i < bad; i++ {
-		untried = append(untried, i)
-	}
-	for len(untried) > 0 {
-		i := untried[len(untried)/2]
-		var share float64
-		runs[i], share, err = b.try(ctx, commits[i], runs[0], whole)
-		switch {
-		case ctx.Err() != nil:
-			return nil, ctx.Err()
-		case err != nil:
+	good, bad, err = Halve(b.Console, commits, func(i int) (share float64, err error) {
+		if runs[i], share, err = b.try(ctx, commits[i], runs[0], whole); err != nil && ctx.Err() == nil {
 			b.Console.Printf("%.10s is skipped: %s", commits[i], skipReason(err))
-		case share < 0.5:
-			good = i
-		default:
-			bad = i
+			return math.NaN(), nil
 		}
-		if err == nil {
-			b.Console.Printf("%.10s has %.0f%% of the change", commits[i], 100*max(share, 0))
-		}
-		untried = slices.DeleteFunc(untried, func(j int) bool { return j == i || j < good || j > bad })
+		return share, ctx.Err()
+	})
+	if err != nil {
+		return nil, err
 	}
 	step, _ := b.measure(runs[good], runs[bad])
 	culprit.Commits, culprit.Step, culprit.Shaders = commits[good+1:bad+1], step.total, len(step.shaders)
 	return culprit, nil
+}
+
+// Halve searches the commits between the first and the last for where a change had gone half of its way.
+// Share says how much of it commit i has, or NaN if that cannot be measured. The change came after
+// the commit good and no later than bad, and none between those could be measured.
+func Halve(console Console, commits []string, share func(i int) (float64, error)) (good, bad int, err error) {
+	bad = len(commits) - 1
+	var untried []int
+	for i := 1; i < bad; i++ {
+		untried = append(untried, i)
+	}
+	for len(untried) > 0 {
+		i := untried[len(untried)/2]
+		gone, err := share(i)
+		if err != nil {
+			return good, bad, err
+		}
+		if gone < 0.5 {
+			good = i
+		} else if gone >= 0.5 {
+			bad = i
+		}
+		if !math.IsNaN(gone) {
+			console.Printf("%.10s has %.0f%% of the change", commits[i], 100*max(gone, 0))
+		}
+		untried = slices.DeleteFunc(untried, func(j int) bool { return j == i || j < good || j > bad })
+	}
+	return good, bad, nil
 }
 
 func (b *Bisection) build(ctx context.Context, commit string) (Build, error) {

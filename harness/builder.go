@@ -3,6 +3,7 @@ package harness
 import (
 	"context"
 	"debug/buildinfo"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -12,6 +13,7 @@ import (
 	"github.com/shaderdb/shaderdb/harness/internal/process"
 	"github.com/shaderdb/shaderdb/harness/repo"
 	"github.com/shaderdb/shaderdb/harness/result"
+	"github.com/shaderdb/shaderdb/reports"
 )
 
 // A Builder turns the names that users give to compilers into builds.
@@ -45,11 +47,13 @@ func (b Builder) Resolve(ctx context.Context, name string) (Build, error) {
 	if err != nil {
 		return Build{}, fmt.Errorf("%q is not an executable, a folder or a driver's name, so it must be a revision, but %w", name, err)
 	}
-	label := name
+	label, short := name, name
 	if name == repo.WorkingTree {
-		label = "working tree"
+		label, short = "working tree", "the working tree"
+	} else if len(name) >= 40 && strings.Trim(name, "0123456789abcdef") == "" {
+		short = name[:10]
 	}
-	built, err := r.Build(ctx, name, b.Command, func() { b.Console.Printf("building %.40s", label) })
+	built, err := r.Build(ctx, name, b.Command, func() { b.Console.Printf("building %s", short) })
 	if label == built.Commit {
 		label = ""
 	}
@@ -59,6 +63,26 @@ func (b Builder) Resolve(ctx context.Context, name string) (Build, error) {
 		build.Executable, err = os.Executable()
 	}
 	return build, err
+}
+
+// ResolvePair is like [Builder.Resolve] for the base and the head of an experiment.
+func (b Builder) ResolvePair(ctx context.Context, names [2]string) (builds [2]Build, err error) {
+	for side, name := range names {
+		if builds[side], err = b.Resolve(ctx, name); err != nil {
+			return builds, err
+		}
+	}
+	base, head := builds[0], builds[1]
+	if (base.Driver == nil) != (head.Driver == nil) || base.Driver != nil && base.Driver.API != head.Driver.API {
+		return builds, errors.New("a target can only be set against another of the same API")
+	}
+	if r, err := repo.Open(ctx, "."); err == nil && base.Commit != "" && head.Commit != "" {
+		if ahead, _ := r.Ahead(ctx, base.Commit, head.Commit); ahead > 0 { // an executable's commit may be unknown here
+			b.Console.Printf("the base has %s that the head lacks, whose effect will show reversed; `shaderdb ab --merge-base` leaves such commits out",
+				reports.Count(ahead, "commit"))
+		}
+	}
+	return builds, nil
 }
 
 // targetPrefix marks a name as a target's, where a revision or a folder has it too.
@@ -102,11 +126,17 @@ func (b Builder) Knows(ctx context.Context, name string) bool {
 }
 
 func isRevision(ctx context.Context, name string) bool {
+	_, known := revision(ctx, name)
+	return known
+}
+
+// revision returns the commit that a name stands for in the repository that holds the current folder, if there is one.
+func revision(ctx context.Context, name string) (commit string, known bool) {
 	r, err := repo.Open(ctx, ".")
 	if err == nil {
-		_, err = r.Commit(ctx, name)
+		commit, err = r.Commit(ctx, name)
 	}
-	return err == nil
+	return commit, err == nil
 }
 
 // BuildOf returns the build that made a run, with its options, if that is this program or in the cache.

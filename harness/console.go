@@ -8,6 +8,8 @@ import (
 
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
+
+	"github.com/shaderdb/shaderdb/internal/plain"
 )
 
 // A Console shows progress. The zero value shows nothing.
@@ -15,10 +17,10 @@ type Console struct {
 	Out io.Writer // must be safe for concurrent use
 }
 
-// Printf prints a line.
+// Printf prints a line, or several, with any other control character spelt out.
 func (c Console) Printf(format string, args ...any) {
 	if c.Out != nil {
-		fmt.Fprintf(c.Out, format+"\n", args...)
+		fmt.Fprintln(c.Out, plain.Lines(fmt.Sprintf(format, args...)))
 	}
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"math"
 	"os"
 	"regexp"
 	"slices"
@@ -13,6 +12,7 @@ import (
 	"github.com/shaderdb/shaderdb/harness/driver"
 	"github.com/shaderdb/shaderdb/harness/result"
 	"github.com/shaderdb/shaderdb/harness/worker"
+	"github.com/shaderdb/shaderdb/internal/plain"
 )
 
 // AllTargets stands, among the names of drivers, for all of a build's own targets.
@@ -95,7 +95,7 @@ func openDriver(s setup) (about, func(job) reply, error) {
 	if err != nil {
 		return about{}, nil, fmt.Errorf("target %s: %w", name, err)
 	}
-	return about{[]result.Target{{Name: name, Hardware: c.Hardware, Driver: cmp.Or(c.Version, "unknown")}}}, func(j job) (r reply) {
+	return about{[]result.Target{{Name: name, Hardware: plain.Line(c.Hardware), Driver: plain.Line(cmp.Or(c.Version, "unknown"))}}}, func(j job) (r reply) {
 		script, hash, err := j.parse()
 		var compiled *driver.Compiled
 		if r.Hash = hash; err == nil {
@@ -109,24 +109,6 @@ func openDriver(s setup) (about, func(job) reply, error) {
 		r.Metrics, r.Compiling = compiled.Metrics, compiled.CPU
 		return r
 	}, nil
-}
-
-// adopt puts the values of shaders, which follow some metrics, in the order of a target's. It adds those that are new.
-func adopt(t *result.Target, metrics []result.Metric, shaders []result.Shader) {
-	for _, m := range metrics {
-		if t.Metric(m.Name) < 0 {
-			t.Metrics = append(t.Metrics, m)
-		}
-	}
-	if slices.Equal(metrics, t.Metrics[:len(metrics)]) {
-		return
-	}
-	for i, s := range shaders {
-		shaders[i].Values = slices.Repeat(result.Values{math.NaN()}, len(t.Metrics))
-		for j, value := range s.Values {
-			shaders[i].Values[t.Metric(metrics[j].Name)] = value
-		}
-	}
 }
 
 // join adds to a run the targets of another of the same workload. It keeps the programs that both reached.

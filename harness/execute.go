@@ -8,6 +8,7 @@ import (
 	"github.com/shaderdb/shaderdb/harness/result"
 	"github.com/shaderdb/shaderdb/harness/verify"
 	"github.com/shaderdb/shaderdb/harness/worker"
+	"github.com/shaderdb/shaderdb/internal/plain"
 )
 
 // A checkKey is a program's name and a target's.
@@ -19,6 +20,27 @@ func checkStatuses(run *result.Run) map[checkKey]result.Status {
 		statuses[checkKey{c.Program, c.Target}] = c.Status
 	}
 	return statuses
+}
+
+// ExecuteStored is like [ExecuteChanges], for runs that were made earlier. Their shaders are under corpora
+// if they have moved. A side's build is the one with its name, or else the run's own if that is at hand, or
+// for after, this program. Nothing is built unless it is named, since a run file may come from a stranger.
+func (b Builder) ExecuteStored(ctx context.Context, w Workload, names [2]string, corpora []string, before, after *result.Run) (err error) {
+	if err := w.FindAgain(after, corpora); err != nil {
+		w.Console.Printf("%v", err)
+		return nil // the code stays unchecked, which passes no gate
+	}
+	var builds [2]Build
+	for side, run := range []*result.Run{before, after} {
+		var known bool
+		if builds[side], known = BuildOf(run); names[side] != "" || !known && run == after {
+			if builds[side], err = b.Resolve(ctx, names[side]); err != nil {
+				return err
+			}
+			builds[side].Options = run.Options
+		}
+	}
+	return ExecuteChanges(ctx, w, builds, before, after)
 }
 
 // ExecuteChanges runs the code of after that differs from before's, and adds what came of it to
@@ -54,14 +76,14 @@ func execute(ctx context.Context, b Build, w Workload, run *result.Run, wanted f
 			o := outcome(name)
 			return o != nil && o.Status == result.OK && wanted(name, o)
 		})
-		if len(chosen.Files) == 0 || t.Driver != "" {
+		if len(chosen.Files) == 0 || t.Driver != "" || !w.covers(t.Name) {
 			continue
 		}
 		err := chosen.verify(ctx, b, verifySetup{Target: t.Name, Identify: true}, chosen.jobs(), func(i int, r verifyReply) {
 			name := chosen.Files[i].Name
 			if r.Outcome == nil || r.Outcome.SameCode(outcome(name)) { // a crash or a hang has no outcome
 				run.Checks = append(run.Checks, result.Check{
-					Program: name, Target: t.Name, Status: cmp.Or(statuses[r.Verdict.Status], result.Failed), Reason: oneLine(r.Verdict.Reason),
+					Program: name, Target: t.Name, Status: cmp.Or(statuses[r.Verdict.Status], result.Failed), Reason: plain.Line(r.Verdict.Reason),
 				})
 			}
 		})

@@ -13,6 +13,7 @@ import (
 	"github.com/aymanbagabas/go-udiff/lcs"
 
 	"github.com/shaderdb/shaderdb/harness/result"
+	"github.com/shaderdb/shaderdb/internal/plain"
 	"github.com/shaderdb/shaderdb/reports"
 	"github.com/shaderdb/shaderdb/reports/listing"
 )
@@ -155,7 +156,7 @@ func (e Explanation) summarize(out io.Writer, before, after *result.Outcome) {
 				changes[s.Key] = append(changes[s.Key], m.Name+" "+s.String())
 			}
 		}
-		for what, events := range map[string][]reports.Event{"lost": t.Lost, "gained": t.Gained, "other code at equal counts": t.Reshuffled} {
+		for what, events := range map[string][]reports.Event{"lost": t.Lost, "gained": t.Gained, "other code at equal counts": t.OtherCode} {
 			for _, event := range events {
 				changes[event.Key] = []string{what}
 			}
@@ -173,7 +174,7 @@ func describeOutcome(o *result.Outcome) string {
 	if o.Status == result.OK {
 		return "it compiles"
 	}
-	return fmt.Sprintf("%s (%s)", o.Status, oneLine(o.Reason))
+	return fmt.Sprintf("%s (%s)", o.Status, plain.Line(o.Reason))
 }
 
 func (e Explanation) diff(before, after string) string {

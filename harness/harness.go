@@ -164,6 +164,11 @@ func (w Workload) only(keep func(name string) bool) Workload {
 	return w
 }
 
+// covers reports whether one of our own targets is among the workload's.
+func (w Workload) covers(target string) bool {
+	return len(w.Targets) == 0 || slices.Contains(w.Targets, AllTargets) || slices.Contains(w.Targets, target)
+}
+
 func (w Workload) size(i int) int64 { return w.Files[i].Size }
 
 func (w Workload) workerConfig(b Build) worker.Config {

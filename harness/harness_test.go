@@ -13,6 +13,7 @@ import (
 	"github.com/shaderdb/shaderdb/harness/repo"
 	"github.com/shaderdb/shaderdb/harness/result"
 	"github.com/shaderdb/shaderdb/harness/result/resulttest"
+	"github.com/shaderdb/shaderdb/reports"
 	"github.com/shaderdb/shaderdb/reports/gate"
 )
 
@@ -83,7 +84,7 @@ func TestExperiment(t *testing.T) {
 			t.Fatal(err)
 		}
 		policy := gate.DefaultPolicy()
-		_, d, _ := policy.Judge(base, head, false, time.Now())
+		_, d, _ := policy.Judge(base, head, reports.Options{}, time.Now())
 		got := []string{string(d.Status)}
 		for _, f := range d.Findings {
 			got = append(got, string(f.Rule))
@@ -115,7 +116,7 @@ func TestTimingNamesASlowProgram(t *testing.T) {
 		t.Fatal(err)
 	}
 	policy := gate.DefaultPolicy()
-	c, d, _ := policy.Judge(base, head, false, time.Now())
+	c, d, _ := policy.Judge(base, head, reports.Options{}, time.Now())
 	if c.Time.Total.N != 9 || len(c.Time.Applications) != 8 || len(c.Time.Passes) != 1 ||
 		!slices.ContainsFunc(d.Findings, func(f gate.Finding) bool { return f.Subject == "app0/a b.frag" }) {
 		t.Errorf("got %+v and %+v", c.Time, d.Findings)

@@ -9,7 +9,6 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"time"
 
@@ -123,7 +122,7 @@ func (t team) do(ctx context.Context, jobs []job) ([]worker.Answer[reply], error
 
 func shuffled(indices []int) []int {
 	indices = slices.Clone(indices)
-	rand.Shuffle(len(indices), reflect.Swapper(indices))
+	rand.Shuffle(len(indices), func(i, j int) { indices[i], indices[j] = indices[j], indices[i] })
 	return indices
 }
 
@@ -135,6 +134,8 @@ func (b Build) freshCopy() (_ Build, remove func(), err error) {
 	}
 	dir, err := home.Dir("rounds")
 	if err == nil {
+		const inUse = 32 // any more were left by commands that were killed
+		home.Trim(dir, inUse)
 		dir, err = os.MkdirTemp(dir, "")
 	}
 	if err != nil {

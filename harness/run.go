@@ -7,14 +7,12 @@ import (
 	"os"
 	"runtime"
 	"slices"
-	"strings"
 	"time"
-
-	"github.com/kballard/go-shellquote"
 
 	"github.com/shaderdb/shaderdb/harness/driver"
 	"github.com/shaderdb/shaderdb/harness/result"
 	"github.com/shaderdb/shaderdb/harness/worker"
+	"github.com/shaderdb/shaderdb/internal/plain"
 )
 
 // RunOptions are the extras of a run.
@@ -112,7 +110,7 @@ func (c crew) run(ctx context.Context, b Build, w Workload, opts RunOptions) (*r
 	run.Targets, run.Complete = said.Targets, err == nil
 	for i, theirs := range metrics {
 		if len(theirs) > 0 {
-			adopt(&run.Targets[0], theirs, run.Programs[i].Outcomes[0].Shaders)
+			run.Targets[0].Adopt(theirs, run.Programs[i].Outcomes[0].Shaders)
 		}
 	}
 	run.Programs = slices.DeleteFunc(run.Programs, func(p result.Program) bool { return p.Name == "" })
@@ -123,20 +121,20 @@ func (c crew) run(ctx context.Context, b Build, w Workload, opts RunOptions) (*r
 		return nil, err
 	}
 	for p, o := range run.Outcomes() {
-		o.Reason = oneLine(o.Reason)
+		o.Reason = plain.Line(o.Reason)
 		if o.Status.IsFailure() {
 			words := append([]string{"shaderdb", "compile", p.Path, "-t", o.Target}, b.Options.Flags()...)
 			if s.Driver != nil {
-				words = slices.Concat(b.Env, []string{"shaderdb", "run", p.Path, "-t", o.Target, "--no-db"})
+				words = []string{"shaderdb", "run", p.Path, "-t", o.Target, "--no-db"}
 			}
-			o.Command = strings.ToValidUTF8(shellquote.Join(words...), "?")
+			if s.Driver != nil && len(b.Env) > 0 {
+				words = slices.Concat([]string{"env"}, b.Env, words)
+			}
+			o.Command = plain.Command(words...)
 		}
 	}
 	return run, nil
 }
-
-// oneLine makes a message fit to be stored and shown, whatever bytes of a shader it quotes.
-func oneLine(message string) string { return result.Printable(strings.ToValidUTF8(message, "\uFFFD")) }
 
 // blame gives outcomes to the programs that took their worker down. Targets share a job, so
 // where there are several, each is tried alone, and one's crash does not count against the others.
@@ -167,5 +165,5 @@ func blame(ctx context.Context, b Build, w Workload, opts RunOptions, run *resul
 
 func machine() string {
 	host, _ := os.Hostname() // a machine may go unnamed
-	return fmt.Sprintf("%s (%s/%s)", host, runtime.GOOS, runtime.GOARCH)
+	return fmt.Sprintf("%s (%s/%s)", plain.Line(host), runtime.GOOS, runtime.GOARCH)
 }

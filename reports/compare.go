@@ -18,29 +18,31 @@ type Options struct {
 	// Gating names the metrics whose tests are corrected by Holm's method, as a gate needs.
 	// If empty, it is each target's primary metric. The rest advise, by Benjamini and Hochberg's.
 	Gating []string
-	// Metrics and Stage, if not empty, limit the comparison. A stage takes in its variants.
-	Metrics []string
-	Stage   string
+	// Targets, Metrics and Stage, if not empty, limit the comparison. A stage takes in its variants.
+	Targets, Metrics []string
+	Stage            string
 }
 
-// CheckMetrics returns an error if the options name a metric that none of the runs has.
-func (o Options) CheckMetrics(runs ...*result.Run) error {
-	var have []string
+// Check returns an error if the options name a target or a metric that none of the runs has.
+func (o Options) Check(runs ...*result.Run) error {
+	var targets, metrics Choices
 	for _, run := range runs {
 		for _, t := range run.Targets {
+			targets.Add(t.Name)
 			for _, m := range t.Metrics {
-				if !slices.Contains(have, m.Name) {
-					have = append(have, m.Name)
-				}
+				metrics.Add(m.Name)
 			}
 		}
 	}
-	for _, name := range o.Metrics {
-		if !slices.ContainsFunc(have, result.Metric{Name: name}.Is) {
-			return fmt.Errorf("there is no metric %q; the runs have %q", name, have)
-		}
+	return cmp.Or(targets.Check("target", o.Targets...), metrics.Check("metric", o.Metrics...))
+}
+
+// targetsOf returns those of a run's targets that are wanted. A lone driver or log always is, since it pairs with any.
+func (o Options) targetsOf(run *result.Run) []result.Target {
+	if len(o.Targets) == 0 || len(run.Targets) == 1 && run.Targets[0].Driver != "" {
+		return run.Targets
 	}
-	return nil
+	return slices.DeleteFunc(slices.Clone(run.Targets), func(t result.Target) bool { return !slices.Contains(o.Targets, t.Name) })
 }
 
 // Compare sets second against first.
@@ -48,11 +50,13 @@ func Compare(first, second result.Source, opts Options) *Comparison {
 	s := &sides{first: first, second: second, before: first.Outline(), after: second.Outline()}
 	c := &Comparison{Before: s.before.Info, After: s.after.Info, Targets: []*Target{}}
 	c.pairPrograms(s)
-	c.checkRuns(s, opts)
+	if !s.empty {
+		c.checkRuns(s, opts)
+	}
 	c.checkImports()
 
 	var gating, advising []*Test
-	for _, targets := range c.pairTargets(s.before, s.after) {
+	for _, targets := range c.pairTargets(&result.Run{Targets: opts.targetsOf(s.before)}, &result.Run{Targets: opts.targetsOf(s.after)}) {
 		if s.empty {
 			break
 		}
@@ -257,7 +261,7 @@ func (c *Comparison) conclude() Verdict {
 	for _, t := range c.Targets {
 		worse = worse || len(t.Failed)+len(t.WrongAnswers)+len(t.Lost)+len(t.NewSpills) > 0
 		better = better || len(t.Fixed) > 0
-		changed = changed || len(t.Gained)+len(t.Reshuffled) > 0
+		changed = changed || len(t.Gained)+len(t.OtherCode) > 0
 		for _, m := range t.Metrics {
 			weigh(m.Verdict)
 			changed = changed || m.Helped+m.Hurt > 0 || m.OnlyIn == "" && m.Total.Delta() != 0

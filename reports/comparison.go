@@ -6,6 +6,8 @@
 package reports
 
 import (
+	"fmt"
+
 	"github.com/shaderdb/shaderdb/harness/result"
 	"github.com/shaderdb/shaderdb/reports/stats"
 )
@@ -74,7 +76,7 @@ type Target struct {
 	Gained       []Event `json:"gained,omitempty"`
 	NewSpills    []Event `json:"new_spills,omitempty"`
 	LoopsChanged []Event `json:"loops_changed,omitempty"`
-	Reshuffled   []Event `json:"reshuffled,omitempty"` // other code at equal counts
+	OtherCode    []Event `json:"other_code,omitempty"` // at equal counts
 
 	StillFailing int `json:"still_failing"`
 	Unsupported  int `json:"unsupported"`
@@ -84,9 +86,9 @@ type Target struct {
 
 // An Application counts the shaders of one that both runs have, and those in which anything changed.
 type Application struct {
-	Name     string `json:"name"`
-	Shaders  int    `json:"shaders"`
-	Affected int    `json:"affected"`
+	Name    string `json:"name"`
+	Shaders int    `json:"shaders"`
+	Touched int    `json:"touched"`
 }
 
 // Execution counts the programs whose code changed, but for those that gave a wrong answer.
@@ -147,10 +149,13 @@ type Metric struct {
 	OnlyIn string `json:"only_in,omitempty"`
 	// Total is over all the shaders that both runs have.
 	Total Change `json:"total"`
-	// InAffected is over those in which anything changed. Fell and Rose are the two parts of the difference.
-	InAffected Change  `json:"in_affected"`
-	Fell       float64 `json:"fell"`
-	Rose       float64 `json:"rose"`
+	// MissingBefore and MissingAfter count the shaders that it leaves out, since that run alone has no value for them.
+	MissingBefore int `json:"missing_before,omitempty"`
+	MissingAfter  int `json:"missing_after,omitempty"`
+	// Touched is over the shaders in which anything changed. Fell and Rose are the two parts of the difference.
+	Touched Change  `json:"touched"`
+	Fell    float64 `json:"fell"`
+	Rose    float64 `json:"rose"`
 	// Judged leaves out the shaders whose number of loops changed, since unrolling trades size
 	// for speed; loops, spills and fills leave out none. The fields below are about these shaders.
 	Judged   Change `json:"judged"`
@@ -217,6 +222,18 @@ func (t *Target) Primary() *Metric {
 		}
 	}
 	return nil
+}
+
+// Omissions says which totals leave out shaders that both runs have.
+func (c *Comparison) Omissions() (lines []string) {
+	for _, t := range c.Targets {
+		for _, m := range t.Metrics {
+			if n := m.MissingBefore + m.MissingAfter; n > 0 {
+				lines = append(lines, fmt.Sprintf("On %s, the totals of %s leave out %s with a value on one side only.", t.Name, m.Name, Count(n, "shader")))
+			}
+		}
+	}
+	return lines
 }
 
 // Blocked returns Incomparable or Incomplete if an obstacle makes the comparison so, or else "".

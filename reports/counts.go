@@ -238,6 +238,7 @@ func (t *tally) addShader(subject Subject, before, after *result.Shader) {
 			c.Total.add(change)
 		}
 		if !measured {
+			c.addMissing(before, after)
 			continue
 		}
 		app := &c.Applications[t.application]
@@ -269,20 +270,28 @@ func (t *tally) addShader(subject Subject, before, after *result.Shader) {
 	}
 	otherCode := before.Code != after.Code && before.Code != 0 && after.Code != 0
 	if !changed && otherCode && len(t.opts.Metrics) == 0 {
-		t.Reshuffled = append(t.Reshuffled, Event{Subject: subject})
+		t.OtherCode = append(t.OtherCode, Event{Subject: subject})
 	}
 	if changed || otherCode {
-		t.addAffected(before, after)
+		t.addTouched(before, after)
 	}
 }
 
-func (t *tally) addAffected(before, after *result.Shader) {
-	t.Applications[t.application].Affected++
+func (t *tally) addTouched(before, after *result.Shader) {
+	t.Applications[t.application].Touched++
 	for i := range t.columns {
 		c := &t.columns[i]
 		if change, measured := c.read(before, after); measured {
-			c.InAffected.add(change)
+			c.Touched.add(change)
 		}
+	}
+}
+
+func (c *column) addMissing(before, after *result.Shader) {
+	if _, inBefore := before.Values.At(c.before); inBefore && c.OnlyIn == "" {
+		c.MissingAfter++
+	} else if _, inAfter := after.Values.At(c.after); inAfter && c.OnlyIn == "" {
+		c.MissingBefore++
 	}
 }
 

@@ -27,9 +27,9 @@ func summary(c *Comparison) string {
 			parts = append(parts, fmt.Sprintf("%s %s: %s, %s", m.Name, m.Total, m.Describe(), m.Verdict))
 		}
 	}
-	for i, events := range [][]Event{t.Failed, t.Fixed, t.Lost, t.Gained, t.NewSpills, t.LoopsChanged, t.Reshuffled} {
+	for i, events := range [][]Event{t.Failed, t.Fixed, t.Lost, t.Gained, t.NewSpills, t.LoopsChanged, t.OtherCode} {
 		for _, e := range events {
-			parts = append(parts, strings.Fields("failed fixed lost gained spills loops reshuffled")[i]+" "+e.String())
+			parts = append(parts, strings.Fields("failed fixed lost gained spills loops otherCode")[i]+" "+e.String())
 		}
 	}
 	return strings.Join(parts, "; ")
@@ -77,7 +77,7 @@ func TestCounts(t *testing.T) {
 		},
 		"variants": {
 			lines{"a/x: FS SIMD8: inst=1 code=1", "a/x: FS SIMD16: inst=9"}, lines{"a/x: VS: inst=7", "a/x: FS SIMD8: inst=1 code=2"},
-			"worse; lost a/x FS SIMD16; gained a/x VS; reshuffled a/x FS SIMD8",
+			"worse; lost a/x FS SIMD16; gained a/x VS; otherCode a/x FS SIMD8",
 		},
 		"statuses": {
 			lines{"a/1: FS: inst=1", "a/2: failed: e", "a/3: failed: e", "a/4: failed: e", "a/5: FS: inst=1"},

@@ -3,8 +3,11 @@ package reports
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/shaderdb/shaderdb/harness/result"
 )
 
 // Number spells a value with its thousands set apart, and at most two decimals.
@@ -76,4 +79,24 @@ func (m *Metric) Describe() string {
 		text += ", " + Percent(m.Mean.Estimate) + " by application"
 	}
 	return fmt.Sprintf("%s (%s helped, %s hurt)", text, Number(float64(m.Helped)), Number(float64(m.Hurt)))
+}
+
+// Choices are the names among which a user may choose, in the order in which they were met.
+type Choices []string
+
+// Add adds a name, unless it is empty or known.
+func (c *Choices) Add(name string) {
+	if name != "" && !slices.Contains(*c, name) {
+		*c = append(*c, name)
+	}
+}
+
+// Check returns an error that lists the choices, unless each name is one. A metric may be spelt in any of its ways.
+func (c Choices) Check(noun string, names ...string) error {
+	for _, name := range names {
+		if !slices.Contains(c, name) && (noun != "metric" || !slices.ContainsFunc(c, result.Metric{Name: name}.Is)) {
+			return fmt.Errorf("there is no %s %q; the choices are %s", noun, name, strings.Join(c, ", "))
+		}
+	}
+	return nil
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/shaderdb/shaderdb/harness/config"
 	"github.com/shaderdb/shaderdb/harness/repo"
 	"github.com/shaderdb/shaderdb/harness/result"
+	"github.com/shaderdb/shaderdb/internal/plain"
 	"github.com/shaderdb/shaderdb/reports"
-	"github.com/shaderdb/shaderdb/reports/gate"
 	"github.com/shaderdb/shaderdb/reports/render"
 )
 
@@ -32,7 +32,7 @@ func abCommand() *cobra.Command {
 and hold the outcome against the policy in ` + config.Name + `. HEAD is the working tree unless given.
 With only options to compare, BASE may be left out too: both sides are then this program.
 
-` + aboutBuildNames,
+` + aboutBuildNames + "\n\n" + aboutSides,
 		Example: `  shaderdb ab HEAD                      # uncommitted changes
   shaderdb ab --merge-base origin/main  # this branch
   shaderdb ab --head-disable ` + demoPass + `
@@ -42,7 +42,9 @@ With only options to compare, BASE may be left out too: both sides are then this
 	}
 	flags := cmd.Flags()
 	settings.add(flags)
-	sides.add(flags)
+	settings.addPolicy(flags)
+	sides.addOptions(flags)
+	sides.addEnv(flags)
 	output.add(flags)
 	flags.BoolVar(&mergeBase, "merge-base", false, "compare with the commit at which HEAD parted from BASE")
 	flags.IntVar(&timing.Rounds, "rounds", 0, "time exactly `N` rounds; 0 measures counts only (default: as precision and budget say)")
@@ -58,11 +60,11 @@ With only options to compare, BASE may be left out too: both sides are then this
 			return arguments(1, 2)(cmd, args)
 		}
 		p, err := settings.open(cmd)
-		if err != nil {
+		if err := cmp.Or(err, output.check()); err != nil {
 			return err
 		}
 		names := buildNames(args)
-		if mergeBase {
+		if mergeBase && len(args) > 0 {
 			r, err := repo.Open(ctx, ".")
 			if err != nil {
 				return err
@@ -71,16 +73,17 @@ With only options to compare, BASE may be left out too: both sides are then this
 				return err
 			}
 		}
-		builds, err := sides.resolve(ctx, p.builder, names)
+		builds, err := p.builder.ResolvePair(ctx, names)
 		if err != nil {
 			return err
 		}
+		sides.apply(&builds)
 
 		start := time.Now()
-		e := harness.Experiment{Base: builds[0], Head: builds[1], Workload: p.workload, Execute: p.Policy.Applies(gate.WrongAnswer)}
+		e := p.experiment(builds)
 		e.Counted = func(base, head *result.Run) {
 			counts := render.Report{Comparison: reports.Compare(base, head, reports.Options{OptionsMayDiffer: true})}
-			e.Console.Printf("counts, after %v: %s", time.Since(start).Round(time.Millisecond), result.Printable(counts.Grounds()))
+			e.Console.Printf("counts, after %v: %s", time.Since(start).Round(time.Millisecond), plain.Line(counts.Grounds()))
 		}
 		if timing.Rounds > 0 || !flags.Changed("rounds") {
 			timing.Precision, timing.Budget = cmp.Or(timing.Precision, p.Timing.Precision), cmp.Or(timing.Budget, p.Timing.Budget.Duration)
@@ -94,7 +97,7 @@ With only options to compare, BASE may be left out too: both sides are then this
 		if dir := output.folder; dir != "" {
 			fileErr = cmp.Or(base.WriteFile(filepath.Join(dir, "base.run")), head.WriteFile(filepath.Join(dir, "head.run")))
 		}
-		comparison, decision, err := p.Policy.Judge(base, head, true, time.Now())
+		comparison, decision, err := p.Policy.Judge(base, head, reports.Options{OptionsMayDiffer: true}, time.Now())
 		if err != nil {
 			return err
 		}

@@ -97,7 +97,9 @@ func reopenCommand() *cobra.Command {
 			if alerts[i].Ack == nil {
 				return fmt.Errorf("%s is not acknowledged; `shaderdb alerts --all` shows which are", alerts[i].ID)
 			}
-			err = s.Reopen(cmd.Context(), h.Branch.Name, alerts[i].Ack)
+			if err = s.Reopen(cmd.Context(), h.Branch.Name, alerts[i].Ack); err == nil {
+				fmt.Fprintln(cmd.OutOrStdout(), alerts[i].ID, "is open again")
+			}
 		}
 		return err
 	})
@@ -129,16 +131,11 @@ cannot be measured leave several candidates.`,
 		if err != nil {
 			return err
 		}
-		if len(commits) == 1 {
-			fmt.Fprintf(cmd.OutOrStdout(), "This commit moved %s:\n", alerts[0].Changes[0].Key)
-		} else {
-			fmt.Fprintf(cmd.OutOrStdout(), "One of these commits moved %s; only the last could be measured:\n", alerts[0].Changes[0].Key)
-			err = statusIncomplete
-		}
+		var descriptions []string
 		for _, c := range commits {
-			fmt.Fprintln(cmd.OutOrStdout(), " ", c.Short(), c.Subject)
+			descriptions = append(descriptions, c.Short()+" "+c.Subject)
 		}
-		return err
+		return writeCulprits(cmd.OutOrStdout(), alerts[0].Changes[0].Key.String(), descriptions)
 	})
 	return cmd
 }

@@ -2,6 +2,8 @@ package main
 
 import (
 	"fmt"
+	"io"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -27,7 +29,7 @@ The exit status is 3 if the metric did not move, or if skipped commits leave sev
 	}
 	flags := cmd.Flags()
 	settings.add(flags)
-	options.add(flags, "")
+	options.add(flags)
 	flags.StringVarP(&metric, "metric", "m", "", "follow this `metric` (default: the count of instructions)")
 	flags.StringVar(&shader, "shader", "", "follow one `program`: a file, or a name as a report gives it")
 
@@ -53,28 +55,30 @@ The exit status is 3 if the metric did not move, or if skipped commits leave sev
 		if err != nil {
 			return err
 		}
-		switch len(culprit.Commits) {
-		case 0:
+		if len(culprit.Commits) == 0 {
 			fmt.Fprintf(out, "The total of %s did not move: it is %s at both ends.\n", culprit.Metric, reports.Number(culprit.Whole.Before))
 			return statusIncomplete
-		case 1:
-			fmt.Fprintf(out, "This commit moved %s:\n", culprit.Metric)
-		default:
-			fmt.Fprintf(out, "One of these commits moved %s; only the last could be measured:\n", culprit.Metric)
 		}
-		for _, commit := range culprit.Commits {
-			description, err := r.Describe(ctx, commit)
-			if err != nil {
+		descriptions := make([]string, len(culprit.Commits))
+		for i, commit := range culprit.Commits {
+			if descriptions[i], err = r.Describe(ctx, commit); err != nil {
 				return err
 			}
-			fmt.Fprintln(out, "  "+description)
 		}
+		status := writeCulprits(out, culprit.Metric, descriptions)
 		fmt.Fprintf(out, "It accounts for %+.15g, in %s, of the range's %s (%+.15g).\n",
 			culprit.Step.Delta(), reports.Count(culprit.Shaders, "shader"), culprit.Whole, culprit.Whole.Delta())
-		if len(culprit.Commits) > 1 {
-			return statusIncomplete
-		}
-		return nil
+		return status
 	}
 	return cmd
+}
+
+// writeCulprits prints the commits at which a bisection ended, and returns the exit status that they call for.
+func writeCulprits(out io.Writer, metric string, commits []string) error {
+	if len(commits) == 1 {
+		fmt.Fprintf(out, "This commit moved %s:\n  %s\n", metric, commits[0])
+		return nil
+	}
+	fmt.Fprintf(out, "One of these commits moved %s; only the last could be measured:\n  %s\n", metric, strings.Join(commits, "\n  "))
+	return statusIncomplete
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/shaderdb/shaderdb/compiler/variant"
 	"github.com/shaderdb/shaderdb/harness"
 	"github.com/shaderdb/shaderdb/harness/config"
+	"github.com/shaderdb/shaderdb/harness/inspect"
 	"github.com/shaderdb/shaderdb/harness/verify"
 )
 
@@ -31,7 +32,7 @@ func choices(cmd *cobra.Command, flag string) (values []string) {
 		for _, setting := range variant.Settings() {
 			values = append(values, setting.Name)
 		}
-	case "metric", "measurements":
+	case "metric":
 		for _, t := range compiler.Targets() {
 			for _, m := range t.Metrics {
 				values = append(values, m.Name)
@@ -39,7 +40,7 @@ func choices(cmd *cobra.Command, flag string) (values []string) {
 		}
 		return slices.Compact(slices.Sorted(slices.Values(values)))
 	case "dump":
-		return dumpChoices()
+		return inspect.DumpChoices()
 	case "format":
 		if format, ok := cmd.Flag(flag).Value.(*formatFlag); ok {
 			return format.names

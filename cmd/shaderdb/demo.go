@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/shaderdb/shaderdb/harness"
+	"github.com/shaderdb/shaderdb/harness/result"
 	"github.com/shaderdb/shaderdb/reports"
 )
 
@@ -30,27 +31,24 @@ func demoCommand() *cobra.Command {
 			return err
 		}
 		defer archive.Close()
+		var runs [2]*result.Run
 		labels := []string{"demo-before", "demo-after"}
 		for i, disable := range [][]string{nil, {pass}} {
 			build.Label, build.Options.Disable = labels[i], disable
 			w.Console.Printf("$ shaderdb run --label %s %s", build.Label, build.Options)
-			run, err := harness.Run(ctx, build, w, harness.RunOptions{Identify: true})
-			if err != nil {
+			if runs[i], err = harness.Run(ctx, build, w, harness.RunOptions{Identify: true}); err != nil {
 				return err
 			}
-			run.WriteProblems(cmd.ErrOrStderr())
-			if _, err := archive.Save(ctx, run); err != nil {
+			if runs[i].Failures() > 0 {
+				runs[i].WriteProblems(cmd.ErrOrStderr())
+			}
+			if err := save(ctx, archive, runs[i], true); err != nil {
 				return err
 			}
-			w.Console.Printf("%s stored as run %d", reports.Count(len(run.Programs), "program"), run.ID)
 		}
 		w.Console.Printf("$ shaderdb report %s %s\n", labels[0], labels[1])
-		sides, err := archive.FindPair(ctx, [2]string(labels))
-		if err != nil {
-			return err
-		}
 		output := reportFlags{format: new(formatFlag), rows: defaultRows}
-		return output.write(cmd.OutOrStdout(), reports.Compare(sides[0], sides[1], reports.Options{OptionsMayDiffer: true}), nil)
+		return output.write(cmd.OutOrStdout(), reports.Compare(runs[0], runs[1], reports.Options{OptionsMayDiffer: true}), nil)
 	}
 	return cmd
 }

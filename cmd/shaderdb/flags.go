@@ -1,6 +1,8 @@
 package main
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"os"
 	"slices"
@@ -19,8 +21,12 @@ import (
 // optionFlags select the compiler's options.
 type optionFlags result.Options
 
-// add defines the flags. A side, such as "head-", prefixes them for one build of two.
-func (o *optionFlags) add(flags *pflag.FlagSet, side string) {
+func (o *optionFlags) add(flags *pflag.FlagSet) {
+	section(flags, aboutOptions, func(flags *pflag.FlagSet) { o.define(flags, "") })
+}
+
+// define defines the flags. A side, such as "head-", prefixes them for one build of two.
+func (o *optionFlags) define(flags *pflag.FlagSet, side string) {
 	flags.StringSliceVar(&o.Disable, side+"disable", nil, "switch off these `passes` (see shaderdb targets --passes)")
 	flags.StringSliceVar(&o.Variant, side+"variant", nil, "build this fixed-function state into the shaders: `keys` such as flat,clip-planes=0x3")
 	flags.BoolVar(&o.Vulkan, side+"vulkan", false, "read GLSL in Vulkan's dialect")
@@ -29,12 +35,7 @@ func (o *optionFlags) add(flags *pflag.FlagSet, side string) {
 	flags.BoolVar(&o.ForceSpill, side+"force-spill", false, "leave the allocator so few registers that most shaders spill")
 }
 
-func (o *optionFlags) options() result.Options {
-	options := result.Options(*o)
-	options.Disable = slices.Compact(slices.Sorted(slices.Values(o.Disable)))
-	options.Variant = slices.Compact(slices.Sorted(slices.Values(o.Variant)))
-	return options
-}
+func (o *optionFlags) options() result.Options { return result.Options{}.With(result.Options(*o)) }
 
 // workloadFlags say what to compile for, and with what means.
 type workloadFlags struct {
@@ -46,7 +47,9 @@ type workloadFlags struct {
 	memoryMiB int64
 }
 
-func (f *workloadFlags) add(flags *pflag.FlagSet) {
+func (f *workloadFlags) add(flags *pflag.FlagSet) { section(flags, aboutWork, f.define) }
+
+func (f *workloadFlags) define(flags *pflag.FlagSet) {
 	flags.StringSliceVarP(&f.targets, "target", "t", nil, "compile for these `targets`, or for all")
 	flags.StringVar(&f.root, "root", "", "name programs from this `folder` (default: the one that holds all the paths)")
 	flags.IntVarP(&f.workers, "jobs", "j", 0, "use `N` worker processes (default: one for each core)")
@@ -55,6 +58,15 @@ func (f *workloadFlags) add(flags *pflag.FlagSet) {
 }
 
 func (f *workloadFlags) workload(cmd *cobra.Command, paths []string) (harness.Workload, error) {
+	w, err := f.means(cmd)
+	if err == nil {
+		err = w.Find(f.root, paths)
+	}
+	return w, err
+}
+
+// means returns a workload that has no files yet.
+func (f *workloadFlags) means(cmd *cobra.Command) (harness.Workload, error) {
 	const leastMiB, mostMiB = 32, 1 << 30
 	w := harness.Workload{
 		Targets: targetNames(f.targets), Workers: f.workers, Console: console(cmd),
@@ -66,8 +78,7 @@ func (f *workloadFlags) workload(cmd *cobra.Command, paths []string) (harness.Wo
 	if f.workers < 0 || f.timeLimit <= 0 || f.memoryMiB < leastMiB || f.memoryMiB > mostMiB {
 		return w, fmt.Errorf("--jobs and --time-limit must be positive, and --memory-limit at least %d", leastMiB)
 	}
-	err := w.Find(f.root, paths)
-	return w, err
+	return w, nil
 }
 
 // targetNames turns "all" into no names, which means the same to the library.
@@ -89,6 +100,30 @@ func archiveFlag(cmd *cobra.Command) *harness.Archive {
 		return nil
 	})
 	return archive
+}
+
+// identityFlags give a run the names by which it is found.
+type identityFlags struct{ label, commit string }
+
+func (f *identityFlags) add(cmd *cobra.Command, aboutCommit string) {
+	cmd.Flags().Func("label", "a `name` by which to find the run", func(label string) error {
+		f.label = label
+		return harness.CheckLabel(label)
+	})
+	cmd.Flags().StringVar(&f.commit, "commit", "", aboutCommit)
+}
+
+// resolve turns the revision into its hash.
+func (f *identityFlags) resolve(ctx context.Context) (err error) {
+	if f.commit != "" {
+		f.commit, err = harness.CommitHash(ctx, f.commit)
+	}
+	return err
+}
+
+// apply overrides what the flags give.
+func (f *identityFlags) apply(label, commit *string, dirty *bool) {
+	*label, *commit, *dirty = cmp.Or(f.label, *label), cmp.Or(f.commit, *commit), *dirty && f.commit == ""
 }
 
 // A formatFlag holds one of some names.
@@ -123,4 +158,23 @@ func arguments(least, most int) cobra.PositionalArgs {
 		}
 		return nil
 	}
+}
+
+// exclusive returns an error if a flag was given together with any of some others.
+func exclusive(cmd *cobra.Command, flag string, others ...string) error {
+	if i := slices.IndexFunc(others, cmd.Flags().Changed); i >= 0 && cmd.Flags().Changed(flag) {
+		return usageError{fmt.Errorf("--%s cannot be combined with --%s", flag, others[i]), cmd}
+	}
+	return nil
+}
+
+// otherSpellings accepts the plurals that people type, and report.py's name for -m.
+func otherSpellings(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+	switch name {
+	case "measurements", "metrics":
+		return "metric"
+	case "targets":
+		return "target"
+	}
+	return pflag.NormalizedName(name)
 }

@@ -1,26 +1,22 @@
 package main
 
 import (
-	"errors"
-	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/shaderdb/shaderdb/harness"
 	"github.com/shaderdb/shaderdb/harness/config"
 	"github.com/shaderdb/shaderdb/harness/result"
-	"github.com/shaderdb/shaderdb/harness/store"
-	"github.com/shaderdb/shaderdb/harness/store/cluster"
+	"github.com/shaderdb/shaderdb/reports"
 	"github.com/shaderdb/shaderdb/reports/gate"
 )
 
 func gateCommand() *cobra.Command {
 	var (
-		output           reportFlags
-		settings         projectFlags
-		compilers        [2]string
-		optionsMayDiffer bool
+		output    reportFlags
+		settings  projectFlags
+		compilers [2]string
+		options   reports.Options
 	)
 	cmd := &cobra.Command{
 		Use:   "gate BEFORE AFTER",
@@ -38,31 +34,43 @@ If they are revisions that have no stored runs, or drivers, they are built and m
 	flags, archive := cmd.Flags(), archiveFlag(cmd)
 	settings.add(flags)
 	output.add(flags)
-	flags.StringVar(&settings.configPath, "policy", "", "read this `file` in place of "+config.Name)
+	settings.addPolicy(flags)
 	flags.StringVar(&compilers[1], "head", "", "the `build` that made AFTER, to execute its code (default: this program)")
 	flags.StringVar(&compilers[0], "base", "", "the `build` that made BEFORE, to tell an old wrong answer from a new one")
-	flags.BoolVar(&optionsMayDiffer, "options-may-differ", false, "judge runs that were made with different options")
+	flags.BoolVar(&options.OptionsMayDiffer, "options-may-differ", false, "judge runs that were made with different options")
 
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
-		c, err := config.Load(settings.configPath)
+		ctx := cmd.Context()
+		c, err := settings.load()
 		if err != nil {
 			return err
 		}
-		sides, err := findOrMeasure(cmd, archive, &settings, c, [2]string(names))
+		builder := builderFor(cmd, c)
+		sides, found, err := archive.FindUnlessBuilds(ctx, builder, [2]string(names))
 		archive.Close()
+		if err == nil && !found {
+			sides, err = measure(cmd, &settings, [2]string(names))
+		} else if err == nil {
+			options.Targets = targetNames(settings.targets)
+			err = options.Check(sides[0].Outline(), sides[1].Outline())
+		}
 		if err != nil {
 			return err
 		}
-		before, after := sides[0], sides[1]
-		comparison, decision, err := c.Policy.Judge(before, after, optionsMayDiffer, time.Now())
+		comparison, decision, err := c.Policy.Judge(sides[0], sides[1], options, time.Now())
 		if err != nil {
 			return err
 		}
 		if c.Policy.Applies(gate.WrongAnswer) && comparison.Blocked() == "" && comparison.NotExecuted() > 0 {
-			if err := executeChanges(cmd, c, compilers, settings.corpora, before.Whole(), after.Whole()); err != nil {
-				return err
+			w, err := settings.means(cmd)
+			if err == nil {
+				w.Targets = options.Targets
+				err = builder.ExecuteStored(ctx, w, compilers, settings.corpora, sides[0].Whole(), sides[1].Whole())
 			}
-			if comparison, decision, err = c.Policy.Judge(before, after, optionsMayDiffer, time.Now()); err != nil {
+			if err == nil {
+				comparison, decision, err = c.Policy.Judge(sides[0], sides[1], options, time.Now())
+			}
+			if err != nil {
 				return err
 			}
 			if comparison.NotExecuted() > 0 {
@@ -74,46 +82,16 @@ If they are revisions that have no stored runs, or drivers, they are built and m
 	return cmd
 }
 
-// findOrMeasure returns the runs that two names stand for, and makes them if the names are only those of builds.
-func findOrMeasure(cmd *cobra.Command, archive *harness.Archive, settings *projectFlags, c *config.Config, names [2]string) (sides [2]result.Source, err error) {
-	ctx, builder := cmd.Context(), harness.Builder{Drivers: c.Drivers}
-	isBuild := func(name string) bool { return !harness.IsFile(name) && builder.Knows(ctx, name) }
-	// A driver's name may be a run's label too, but nothing is stored under that of a folder or of the working tree.
-	if !slices.ContainsFunc(names[:], harness.IsFolder) {
-		sides, err = archive.FindPair(ctx, names)
-		if !errors.Is(err, store.ErrNotFound) && !errors.Is(err, cluster.ErrNotInstalled) || !isBuild(names[0]) || !isBuild(names[1]) {
-			return sides, err
-		}
-	}
+// measure makes the runs of two builds, without timing.
+func measure(cmd *cobra.Command, settings *projectFlags, names [2]string) (sides [2]result.Source, err error) {
 	p, err := settings.open(cmd)
 	if err != nil {
 		return sides, err
 	}
-	builds, err := new(sideFlags).resolve(ctx, p.builder, names)
+	builds, err := p.builder.ResolvePair(cmd.Context(), names)
 	if err != nil {
 		return sides, err
 	}
-	e := harness.Experiment{Base: builds[0], Head: builds[1], Workload: p.workload, Execute: p.Policy.Applies(gate.WrongAnswer)}
-	sides[0], sides[1], err = e.Run(ctx)
+	sides[0], sides[1], err = p.experiment(builds).Run(cmd.Context())
 	return sides, err
-}
-
-// executeChanges builds nothing that the command line does not name: a run file may come from a stranger.
-func executeChanges(cmd *cobra.Command, c *config.Config, compilers [2]string, corpora []string, before, after *result.Run) (err error) {
-	w := harness.Workload{Console: console(cmd)}
-	if err := w.FindAgain(after, corpora); err != nil {
-		w.Console.Printf("%v", err)
-		return nil // the gate reports the gap
-	}
-	var builds [2]harness.Build
-	for side, run := range []*result.Run{before, after} {
-		var known bool
-		if builds[side], known = harness.BuildOf(run); compilers[side] != "" || !known && run == after {
-			if builds[side], err = (harness.Builder{Command: c.Build, Console: w.Console}).Resolve(cmd.Context(), compilers[side]); err != nil {
-				return err
-			}
-			builds[side].Options = run.Options
-		}
-	}
-	return harness.ExecuteChanges(cmd.Context(), w, builds, before, after)
 }

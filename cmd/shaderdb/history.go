@@ -2,9 +2,7 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -44,10 +42,7 @@ and the alerts. The exit status is 1 if any of those is open.`,
 		if err != nil {
 			return err
 		}
-		if err := narrow(h, "target", targetNames(targets), func(k trend.Key) string { return k.Target }); err != nil {
-			return err
-		}
-		if err := narrow(h, "metric", metrics, func(k trend.Key) string { return k.Metric }); err != nil {
+		if err := h.Narrow(targetNames(targets), metrics); err != nil {
 			return err
 		}
 		if err := write(cmd.OutOrStdout(), h); err != nil {
@@ -56,25 +51,6 @@ and the alerts. The exit status is 1 if any of those is open.`,
 		return alertStatus(h)
 	}
 	return cmd
-}
-
-// narrow keeps the series of which some field is among the wanted, if any are.
-func narrow(h *trend.History, noun string, wanted []string, field func(trend.Key) string) error {
-	var known []string
-	for _, s := range h.Series {
-		if name := field(s.Key); name != "" && !slices.Contains(known, name) {
-			known = append(known, name)
-		}
-	}
-	for _, name := range wanted {
-		if !slices.Contains(known, name) {
-			return fmt.Errorf("this history has no %s %q; it has %q", noun, name, known)
-		}
-	}
-	h.Narrow(func(k trend.Key) bool {
-		return len(wanted) == 0 || field(k) == "" && noun == "target" || slices.Contains(wanted, field(k))
-	})
-	return nil
 }
 
 func alertStatus(h *trend.History) error {

@@ -1,17 +1,9 @@
 package main
 
 import (
-	"errors"
-	"fmt"
-	"slices"
-	"strings"
-
 	"github.com/spf13/cobra"
 
-	"github.com/shaderdb/shaderdb/compiler"
-	"github.com/shaderdb/shaderdb/compiler/ir"
-	"github.com/shaderdb/shaderdb/corpus"
-	"github.com/shaderdb/shaderdb/internal/whole"
+	"github.com/shaderdb/shaderdb/harness/inspect"
 )
 
 func libraryCommand() *cobra.Command {
@@ -26,45 +18,7 @@ func libraryCommand() *cobra.Command {
 	}
 	cmd.Flags().StringVarP(&output, "output", "o", "", "write the library to this .irz `file`")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
-		if output != "" && !strings.HasSuffix(strings.ToLower(output), ".irz") {
-			return errors.New("a library is saved as an .irz file")
-		}
-		if err := checkFiles(paths); err != nil {
-			return err
-		}
-		library, err := corpus.LoadLibrary(paths[0])
-		if err != nil {
-			return refusal(cmd, paths[0], err)
-		}
-		functions, err := library.Program()
-		if err != nil {
-			return refusal(cmd, paths[0], err)
-		}
-		if output == "" {
-			_, err := fmt.Fprint(cmd.OutOrStdout(), functions)
-			return err
-		}
-		return writeIR(output, functions)
+		return diagnosed(cmd, inspect.Library(paths[0], output, cmd.OutOrStdout()))
 	}
 	return cmd
-}
-
-func writeIR(file string, p *ir.Program) error {
-	data, err := p.MarshalBinary()
-	if err != nil {
-		return err
-	}
-	return whole.WriteFile(file, data)
-}
-
-// linkLibraries puts the libraries in some files before those that a program has.
-func linkLibraries(p *compiler.Program, paths []string) error {
-	for _, path := range slices.Backward(paths) {
-		library, err := corpus.LoadLibrary(path)
-		if err != nil {
-			return err
-		}
-		p.Libraries = slices.Insert(p.Libraries, 0, ir.Library(library))
-	}
-	return nil
 }

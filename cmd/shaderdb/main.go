@@ -14,9 +14,15 @@ import (
 	"os/signal"
 	"runtime"
 	"runtime/debug"
+	"strings"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
+
+	"github.com/shaderdb/shaderdb/harness/config"
+	"github.com/shaderdb/shaderdb/harness/repo"
+	"github.com/shaderdb/shaderdb/internal/plain"
 )
 
 // An exitStatus is returned as an error by a command that has already said what it found.
@@ -58,6 +64,10 @@ func rootCommand() *cobra.Command {
 
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return usageError{err, cmd} })
 	root.SetVersionTemplate("shaderdb {{.Version}}\n")
+	// Cobra's own flag would also be -v, so that `gate -v`, meant to be verbose, would pass without judging anything.
+	root.PersistentFlags().Bool("version", false, "print the version")
+	root.SetGlobalNormalizationFunc(otherSpellings)
+	useSections(root)
 	version := version()
 	walk(root, func(cmd *cobra.Command) { cmd.Version = version })
 	root.PersistentPreRun = func(cmd *cobra.Command, _ []string) {
@@ -91,9 +101,10 @@ type usageError struct {
 }
 
 func main() {
-	// A first signal cancels the command, which cleans up; a second one kills it.
+	// A first signal cancels the command, which cleans up; a second one kills it, unless it is
+	// only the echo of the first, which timeout and CI runners send to the process and then to its group.
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop)
+	context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, stop) })
 	cmd, err := rootCommand().ExecuteContextC(ctx)
 	if err != nil && !cmd.HasParent() { // an unknown command
 		err = usageError{err, cmd}
@@ -110,7 +121,11 @@ func statusOf(ctx context.Context, err error) exitStatus {
 		fmt.Fprintln(os.Stderr, "shaderdb: interrupted")
 		return statusIncomplete
 	}
-	fmt.Fprintf(os.Stderr, "shaderdb: %v\n%s", err, advice(err))
+	message := err.Error()
+	if cause, ok := errors.AsType[*fs.PathError](err); ok {
+		message = strings.ReplaceAll(message, cause.Path, plain.Line(cause.Path))
+	}
+	fmt.Fprint(os.Stderr, plain.Lines("shaderdb: "+message+"\n"+advice(err)))
 	return statusUsage
 }
 
@@ -118,6 +133,9 @@ func statusOf(ctx context.Context, err error) exitStatus {
 func advice(err error) string {
 	if mistake, ok := errors.AsType[usageError](err); ok {
 		return "See `" + mistake.cmd.CommandPath() + " --help`.\n"
+	}
+	if _, ok := errors.AsType[*repo.BuildError](err); ok {
+		return "The command is `build` in " + config.Name + ", or --build. By default it builds shaderdb itself.\n"
 	}
 	switch {
 	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT), errors.Is(err, syscall.EFBIG):

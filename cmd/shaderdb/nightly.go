@@ -35,7 +35,7 @@ The exit status is 1 while any alert is open, and 3 if the last commit could not
 	}
 	flags, archive := cmd.Flags(), archiveFlag(cmd)
 	settings.add(flags)
-	options.add(flags, "")
+	options.add(flags)
 	flags.StringVar(&night.Name, "as", "", "call the history by this `name` (default: the branch's)")
 	flags.StringVar(&night.Backfill, "backfill", "", "measure the commits from OLD on, or the `range` OLD..NEW with both its ends")
 	flags.IntVar(&night.Every, "every", 0, "measure only every `N`th commit, and the last")

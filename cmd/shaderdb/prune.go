@@ -33,10 +33,11 @@ of its open alerts, and its last measured commit of each week. Nothing else ever
 	flags.BoolVar(&pruning.Labelled, "labelled", false, "take runs with labels too")
 	flags.StringVar(&branch, "branch", "", "forget the history with this `name`, its times and its acknowledgements; its runs stay")
 	flags.BoolVar(&yes, "yes", false, "really delete")
-	cmd.MarkFlagsOneRequired("older-than", "branch")
-	cmd.MarkFlagsMutuallyExclusive("older-than", "branch")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		ctx, out := cmd.Context(), cmd.OutOrStdout()
+		if flags.Changed("older-than") == flags.Changed("branch") {
+			return usageError{errors.New("give either --older-than DAYS or --branch NAME"), cmd}
+		}
 		defer archive.Close()
 		s, err := archive.Store(ctx)
 		if err != nil {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -17,6 +18,9 @@ func psqlCommand() *cobra.Command {
 		Example: `  shaderdb psql -- -c "SELECT application, sum(value) FROM results WHERE run_id = 1 AND metric = 'inst' GROUP BY 1"`,
 	}
 	archive := archiveFlag(cmd)
+	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return usageError{fmt.Errorf("%w; psql's own flags go after --", err), cmd}
+	})
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		defer archive.Close()
 		store, err := archive.Store(cmd.Context())

@@ -34,7 +34,8 @@ func reportCommand() *cobra.Command {
 	}
 	flags, archive := cmd.Flags(), archiveFlag(cmd)
 	output.add(flags)
-	flags.StringSliceVarP(&options.Metrics, "measurements", "m", nil, "report only these `metrics`")
+	flags.StringSliceVarP(&options.Targets, "target", "t", nil, "report only these `targets`")
+	flags.StringSliceVarP(&options.Metrics, "metric", "m", nil, "report only these `metrics`")
 	flags.StringVarP(&options.Stage, "stage", "S", "", "report only this `stage`, such as FS or \"FS SIMD16\"")
 	flags.BoolVar(&options.KeepLoopChanges, "ignore-loops", false, "judge shaders whose number of loops changed like any other")
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
@@ -45,8 +46,12 @@ func reportCommand() *cobra.Command {
 			return err
 		}
 		before, after := sides[0].Outline(), sides[1].Outline()
-		if err := options.CheckMetrics(before, after); err != nil {
+		options.Targets = targetNames(options.Targets)
+		if err := options.Check(before, after); err != nil {
 			return err
+		}
+		if before.Commit == after.Commit && !after.Started.IsZero() && before.Started.After(after.Started) {
+			console(cmd).Printf("%s was measured later than %s; if they are swapped, gains will show as losses", names[0], names[1])
 		}
 		// With one build there is no commit to blame, so its options are plainly the experiment.
 		options.OptionsMayDiffer = reports.SameBuild(before, after)
@@ -66,7 +71,9 @@ type reportFlags struct {
 
 const defaultRows = 10
 
-func (f *reportFlags) add(flags *pflag.FlagSet) {
+func (f *reportFlags) add(flags *pflag.FlagSet) { section(flags, aboutReport, f.define) }
+
+func (f *reportFlags) define(flags *pflag.FlagSet) {
 	var names []string
 	for _, format := range render.Formats {
 		names = append(names, format.Name)
@@ -76,6 +83,14 @@ func (f *reportFlags) add(flags *pflag.FlagSet) {
 	flags.BoolVarP(&f.summaryOnly, "summary-only", "s", false, "do not list the shaders that were helped and hurt")
 	flags.BoolVarP(&f.changesOnly, "changes-only", "c", false, "leave out the metrics that did not change")
 	flags.StringVarP(&f.folder, "output", "o", "", "also write the report in every format to this `folder`")
+}
+
+// check finds out early whether the folder can be written.
+func (f *reportFlags) check() error {
+	if f.folder == "" {
+		return nil
+	}
+	return whole.Check(filepath.Join(f.folder, "report.txt"))
 }
 
 // write prints a comparison, with the gate's decision if there is one, and returns the exit status that they call for.

@@ -2,9 +2,13 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"io"
+	"os"
+	"os/signal"
 	"slices"
+	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -26,12 +30,13 @@ var runFormats = map[string]func(*result.Run, io.Writer) error{
 
 func runCommand() *cobra.Command {
 	var (
-		work                               workloadFlags
-		options                            optionFlags
-		output, label, commit, emit, shard string
-		configPath                         string
-		noDB                               bool
-		queued                             int
+		work                workloadFlags
+		options             optionFlags
+		identity            identityFlags
+		output, emit, shard string
+		configPath          string
+		noDB                bool
+		queued              int
 	)
 	cmd := &cobra.Command{
 		Use:   "run [PATH...]",
@@ -44,22 +49,21 @@ A shader that fails, panics or hangs is recorded with its reason, and the run go
 	}
 	flags, archive := cmd.Flags(), archiveFlag(cmd)
 	work.add(flags)
-	options.add(flags, "")
+	options.add(flags)
 	flags.StringVar(&configPath, "config", "", "read the drivers' definitions from this `file` in place of "+config.Name)
 	flags.StringVarP(&output, "output", "o", "", "also save the run in this `file`")
-	flags.StringVar(&label, "label", "", "a `name` by which to find the run")
-	flags.StringVar(&commit, "commit", "", "record this `hash` in place of the commit that this program was built from")
+	identity.add(cmd, "record this `revision` in place of the commit that this program was built from")
 	flags.BoolVar(&noDB, "no-db", false, "do not store the run")
 	flags.StringVar(&emit, "emit", "", "write each shader's code under this `folder`")
 	flags.StringVar(&shard, "shard", "", "compile only shard `I/N` of the corpus, counting from 1")
 	flags.IntVar(&queued, "queue", 0, "cut the corpus into `N` shards, and wait for shaderdb workers to compile them")
 	format := addFormatFlag(flags, "table", "shader-db", "json")
-	for _, other := range []string{"shard", "no-db", "emit"} {
-		cmd.MarkFlagsMutuallyExclusive("queue", other)
-	}
 
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		ctx, write := cmd.Context(), runFormats[format.String()]
+		if err := exclusive(cmd, "queue", "shard", "no-db", "emit"); err != nil {
+			return err
+		}
 		if _, notOurs := harness.Targets(slices.DeleteFunc(slices.Clone(work.targets), isAll)...); notOurs != nil {
 			c, err := config.Load(configPath)
 			if err != nil {
@@ -73,18 +77,19 @@ A shader that fails, panics or hangs is recorded with its reason, and the run go
 			err = w.Shard(shard)
 		}
 		build, buildErr := harness.ThisBuild()
-		if err := cmp.Or(err, buildErr); err != nil {
+		if err := cmp.Or(err, buildErr, identity.resolve(ctx), harness.CheckOutput(output)); err != nil {
 			return err
 		}
-		build.Options, build.Label = options.options(), label
-		if commit != "" {
-			build.Commit, build.Dirty = commit, false
-		}
+		build.Options = options.options()
+		identity.apply(&build.Label, &build.Commit, &build.Dirty)
 		defer archive.Close()
 		if !noDB {
 			go archive.Store(ctx) //nolint:errcheck // saving meets the error again
 		}
 
+		// A reader such as head may leave at any time, which must not end this process until the run is kept.
+		closedPipe := make(chan os.Signal, 1)
+		signal.Notify(closedPipe, syscall.SIGPIPE)
 		start := time.Now()
 		var run *result.Run
 		if queued != 0 {
@@ -95,12 +100,15 @@ A shader that fails, panics or hangs is recorded with its reason, and the run go
 		if err != nil {
 			return err
 		}
-		run.Commit = cmp.Or(commit, run.Commit)
+		run.Commit = cmp.Or(identity.commit, run.Commit) // even if a driver names another
 		run.WriteProblems(cmd.ErrOrStderr())
 		describeDrivers(w.Console, run)
-		w.Console.Printf("%s in %v", reports.Count(len(run.Programs), "program"), time.Since(start).Round(time.Millisecond))
+		compiled := reports.Count(len(run.Programs), "program")
+		if len(paths) == 0 {
+			compiled += " of the starter corpus"
+		}
+		w.Console.Printf("%s in %v", compiled, time.Since(start).Round(time.Millisecond))
 
-		// The run is kept before it is printed, since a reader such as head may end this process.
 		var fileErr, storeErr error
 		if output != "" {
 			fileErr = run.WriteFile(output)
@@ -108,15 +116,13 @@ A shader that fails, panics or hangs is recorded with its reason, and the run go
 		if queued != 0 {
 			w.Console.Printf("%s", harness.Receipt{Run: run.ID})
 		} else if !noDB {
-			if _, err := archive.Store(ctx); output != "" && errors.Is(err, cluster.ErrNotInstalled) {
-				w.Console.Printf("there is no database, so the run is only in %s", output)
-			} else if receipt, err := archive.Save(ctx, run); err != nil {
-				storeErr = err
-			} else {
-				w.Console.Printf("%s", receipt)
-			}
+			storeErr = save(ctx, archive, run, output != "" && fileErr == nil)
 		}
-		if err := errors.Join(fileErr, storeErr, write(run, cmd.OutOrStdout())); err != nil {
+		if err := errors.Join(fileErr, storeErr); err != nil {
+			return errors.Join(err, write(run, cmd.OutOrStdout()))
+		}
+		signal.Stop(closedPipe)
+		if err := write(run, cmd.OutOrStdout()); err != nil {
 			return err
 		}
 		if run.Failures() > 0 {
@@ -125,6 +131,19 @@ A shader that fails, panics or hangs is recorded with its reason, and the run go
 		return nil
 	}
 	return cmd
+}
+
+// save stores a run, and says so. If that is optional, a machine without PostgreSQL does without.
+func save(ctx context.Context, archive *harness.Archive, run *result.Run, optional bool) error {
+	if _, err := archive.Store(ctx); optional && errors.Is(err, cluster.ErrNotInstalled) {
+		archive.Console.Printf("PostgreSQL is not installed, so the run is not stored in a database")
+		return nil
+	}
+	receipt, err := archive.Save(ctx, run)
+	if err == nil {
+		archive.Console.Printf("%s", receipt)
+	}
+	return err
 }
 
 func isAll(target string) bool { return target == harness.AllTargets }

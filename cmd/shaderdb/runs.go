@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/shaderdb/shaderdb/harness/result"
 	"github.com/shaderdb/shaderdb/harness/store"
+	"github.com/shaderdb/shaderdb/internal/plain"
 	"github.com/shaderdb/shaderdb/reports/render"
 )
 
@@ -39,10 +39,14 @@ func runsCommand() *cobra.Command {
 			return err
 		}
 		for _, set := range waiting {
-			console(cmd).Printf("%s is %s", result.Printable(set.Title), set.Waiting())
+			console(cmd).Printf("%s is %s", plain.Line(set.Title), set.Waiting())
 		}
 		if format.String() == "json" {
-			return render.JSON(cmd.OutOrStdout(), runs)
+			return render.JSON(cmd.OutOrStdout(), struct {
+				Format  string          `json:"format"`
+				Version int             `json:"version"`
+				Runs    []store.Summary `json:"runs"`
+			}{"shaderdb-runs", 1, runs})
 		}
 		return writeRuns(cmd.OutOrStdout(), runs)
 	}

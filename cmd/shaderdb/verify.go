@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/shaderdb/shaderdb/harness"
-	"github.com/shaderdb/shaderdb/harness/result"
 	"github.com/shaderdb/shaderdb/harness/verify"
+	"github.com/shaderdb/shaderdb/internal/plain"
 )
 
 func verifyCommand() *cobra.Command {
@@ -71,7 +71,7 @@ type verifyFlags struct {
 
 func (f *verifyFlags) add(flags *pflag.FlagSet) {
 	f.work.add(flags)
-	f.options.add(flags, "")
+	f.options.add(flags)
 	flags.Lookup("root").Hidden = true // verdicts name files by their paths
 }
 
@@ -92,7 +92,7 @@ func (f *verifyFlags) prepare(cmd *cobra.Command, paths []string) (harness.Build
 func (f *verifyFlags) reporter(cmd *cobra.Command, tally *verify.Tally) func(path, target string, v verify.Verdict) {
 	return func(path, target string, v verify.Verdict) {
 		if tally.Add(v); f.verbose || v.Status == verify.Failed {
-			fmt.Fprintln(cmd.OutOrStdout(), result.Printable(v.Line(path, target)))
+			fmt.Fprintln(cmd.OutOrStdout(), plain.Line(v.Line(path, target)))
 		}
 	}
 }

@@ -25,6 +25,9 @@ where the run found it. A run whose build or corpus is not exactly this worker's
 	flags.BoolVar(&buildCommits, "build-commits", false, "build each run's commit from the repository here, as "+config.Name+" says")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) (err error) {
 		w.Paths, w.Console = paths, console(cmd)
+		if err := new(harness.Workload).Find(w.Root, paths); err != nil { // a mistyped path would refuse every run
+			return err
+		}
 		if w.Build, err = harness.ThisBuild(); err != nil {
 			return err
 		}
@@ -33,7 +36,7 @@ where the run found it. A run whose build or corpus is not exactly this worker's
 			if err != nil {
 				return err
 			}
-			w.Builder = &harness.Builder{Command: c.Build, Console: w.Console}
+			w.Builder = new(builderFor(cmd, c))
 		}
 		defer archive.Close()
 		if w.Store, err = archive.Store(cmd.Context()); err != nil {

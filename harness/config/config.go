@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -94,14 +95,15 @@ func Load(path string) (*Config, error) {
 	err = toml.NewDecoder(transform.NewReader(bytes.NewReader(data), unicode.BOMOverride(transform.Nop))).DisallowUnknownFields().Decode(c)
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		line, _ := unknown.Errors[0].Position()
-		return nil, fmt.Errorf("%s:%d: unknown setting %s; docs/gating.md lists the settings", path, line, strings.Join(unknown.Errors[0].Key(), "."))
+		key := unknown.Errors[0].Key()
+		return nil, fmt.Errorf("%s:%d: unknown setting %s; the choices there are %s", path, line, strings.Join(key, "."), strings.Join(settingsAt(reflect.TypeFor[Config](), key), ", "))
 	}
 	if malformed, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, column := malformed.Position()
 		return nil, fmt.Errorf("%s:%d:%d: %w", path, line, column, err)
 	}
 	if err == nil {
-		err = errors.Join(c.Policy.Check(), c.settleDrivers(filepath.Dir(path)))
+		err = errors.Join(c.checkSigns(), c.Policy.Check(), c.settleDrivers(filepath.Dir(path)))
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
@@ -112,6 +114,34 @@ func Load(path string) (*Config, error) {
 		}
 	}
 	return c, nil
+}
+
+// settingsAt lists the settings of the last table that a key leads to from one of some type.
+func settingsAt(table reflect.Type, key []string) (names []string) {
+	switch kind := table.Kind(); {
+	case kind == reflect.Slice:
+		return settingsAt(table.Elem(), key)
+	case kind == reflect.Map:
+		return settingsAt(table.Elem(), key[1:])
+	case kind != reflect.Struct:
+		return nil
+	}
+	for field := range table.Fields() {
+		name, _, _ := strings.Cut(field.Tag.Get("toml"), ",")
+		if len(key) > 1 && strings.EqualFold(name, key[0]) {
+			return settingsAt(field.Type, key[1:])
+		}
+		names = append(names, name)
+	}
+	return names
+}
+
+func (c *Config) checkSigns() error {
+	limits := c.Nightly.Alerts
+	if least := min(c.Timing.Precision, c.Timing.Budget.Seconds(), float64(c.Nightly.Every), limits.Step, limits.Drift, limits.TimeStep, limits.TimeDrift); !(least >= 0) {
+		return errors.New("the numbers of [timing] and [nightly] must be zero or more")
+	}
+	return nil
 }
 
 var (

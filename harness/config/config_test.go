@@ -29,14 +29,18 @@ func TestLoad(t *testing.T) {
 func TestMistakesAreNamed(t *testing.T) {
 	t.Chdir(t.TempDir())
 	for text, want := range map[string]string{
-		"[policy]\n\nslowdown_flor = 2":    "shaderdb.toml:3: unknown setting policy.slowdown_flor",
-		"[target.a]\napi = 'metal'":        `api must be "gl" or "vulkan"`,
-		"[target.xe]\napi = 'gl'":          "try mesa-xe",
-		"targets = 'xe'":                   "shaderdb.toml:1:",
-		"[timing]\nbudget = 'soon'":        "invalid duration",
-		"[timing]\nbudget = 30":            "missing unit",
-		"[policy]\nignore = ['spill']":     `unknown rule "spill"`,
-		"[[policy.budget]]\nper = 'stage'": "budget 1: per is",
+		"[policy]\n\nslowdown_flor = 2":     "shaderdb.toml:3: unknown setting policy.slowdown_flor; the choices there are ignore, significant, slowdown_floor,",
+		"[target.a]\nenviron = {}":          "the choices there are api, folder, env",
+		"[[policy.budget]]\npercentage = 1": "the choices there are metric,",
+		"[polcy]\nignore = []":              "the choices there are corpora,",
+		"[nightly.alerts]\nstep = -1":       "must be zero or more",
+		"[target.a]\napi = 'metal'":         `api must be "gl" or "vulkan"`,
+		"[target.xe]\napi = 'gl'":           "try mesa-xe",
+		"targets = 'xe'":                    "shaderdb.toml:1:",
+		"[timing]\nbudget = 'soon'":         "invalid duration",
+		"[timing]\nbudget = 30":             "missing unit",
+		"[policy]\nignore = ['spill']":      `unknown rule "spill"`,
+		"[[policy.budget]]\nper = 'stage'":  "budget 1: per is",
 	} {
 		if err := os.WriteFile(Name, []byte(text), 0o600); err != nil {
 			t.Fatal(err)

@@ -21,8 +21,8 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/shaderdb/shaderdb/harness/result"
 	"github.com/shaderdb/shaderdb/harness/store"
+	"github.com/shaderdb/shaderdb/internal/plain"
 	"github.com/shaderdb/shaderdb/reports"
 	"github.com/shaderdb/shaderdb/reports/render"
 	"github.com/shaderdb/shaderdb/reports/trend"
@@ -166,7 +166,7 @@ func (d *dashboard) serve(w http.ResponseWriter, r *http.Request, view func(*vis
 func (d *dashboard) begin(v *visit) (err error) {
 	for name := range v.Query {
 		if value := v.Query.Get(name); !utf8.ValidString(value) || strings.Contains(value, "\x00") {
-			return fmt.Errorf("%w: %s is not text", errBadRequest, result.Printable(name))
+			return fmt.Errorf("%w: %s is not text", errBadRequest, plain.Line(name))
 		}
 	}
 	if v.Branches, err = d.store.Branches(v.ctx); err == nil && len(v.Branches) > 0 {

@@ -2,7 +2,6 @@ package dashboard
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"html/template"
 	"slices"
@@ -49,11 +48,7 @@ func (d *dashboard) runs(v *visit) error {
 
 // findRun returns the run with a number, a label or a commit. Unlike a command, it never reads a file.
 func (d *dashboard) findRun(v *visit, name string) (id int, err error) {
-	const shortestHash = 4
-	if id, err = d.store.Named(v.ctx, name); errors.Is(err, store.ErrNotFound) && len(name) >= shortestHash {
-		id, err = d.store.OfCommit(v.ctx, name)
-	}
-	if err != nil {
+	if id, err = d.store.Named(v.ctx, name); err != nil {
 		return 0, fmt.Errorf("%w: %q", err, name)
 	}
 	return id, nil

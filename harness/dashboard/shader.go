@@ -7,11 +7,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/kballard/go-shellquote"
-
 	"github.com/shaderdb/shaderdb/harness"
 	"github.com/shaderdb/shaderdb/harness/result"
 	"github.com/shaderdb/shaderdb/harness/store"
+	"github.com/shaderdb/shaderdb/internal/plain"
 	"github.com/shaderdb/shaderdb/reports"
 	"github.com/shaderdb/shaderdb/reports/listing"
 	"github.com/shaderdb/shaderdb/reports/trend"
@@ -162,7 +161,7 @@ func (d *dashboard) code(s story, key trend.Key) (*codeView, error) {
 		c.compareMetrics()
 		c.compareListings()
 		if c.Before.Listing == "" || c.After.Listing == "" {
-			c.Command = shellquote.Join("shaderdb", "explain", s.Scope.Program, strconv.Itoa(runs[0]), strconv.Itoa(runs[1]), "-t", key.Target)
+			c.Command = plain.Command("shaderdb", "explain", s.Scope.Program, strconv.Itoa(runs[0]), strconv.Itoa(runs[1]), "-t", key.Target)
 		}
 	}
 	return c, nil

@@ -3,9 +3,9 @@ package nightly
 import (
 	"context"
 	"fmt"
-	"math"
 	"slices"
 
+	"github.com/shaderdb/shaderdb/harness"
 	"github.com/shaderdb/shaderdb/reports/trend"
 )
 
@@ -35,28 +35,21 @@ func (t *Tracker) Bisect(ctx context.Context, h *trend.History, a trend.Alert) (
 	t.Options = h.Points[change.To].Options
 	t.Console.Printf("following %s through %s", change, a.Range)
 
-	untried := slices.Clone(line[good+1 : bad])
-	for len(untried) > 0 {
-		c := untried[len(untried)/2]
-		if !slices.ContainsFunc(h.Points, func(p trend.Point) bool { return p.Hash == c.Hash }) {
-			if err := t.measure(ctx, c); err != nil {
-				return nil, err
+	line = line[good : bad+1]
+	hashes := make([]string, len(line))
+	for i, c := range line {
+		hashes[i] = c.Hash
+	}
+	good, bad, err = harness.Halve(t.Console, hashes, func(i int) (_ float64, err error) {
+		if !slices.ContainsFunc(h.Points, func(p trend.Point) bool { return p.Hash == hashes[i] }) {
+			if err := t.measure(ctx, line[i]); err != nil {
+				return 0, err
 			}
 			if h, err = t.store.History(ctx, t.branch, h.Scope); err != nil {
-				return nil, err
+				return 0, err
 			}
 		}
-		if share := h.Share(change, from.Hash, c.Hash); !math.IsNaN(share) {
-			t.Console.Printf("%s has %.0f%% of the change", c.Short(), 100*max(share, 0))
-			if share < 0.5 {
-				good = c.Position - line[0].Position
-			} else {
-				bad = c.Position - line[0].Position
-			}
-		}
-		untried = slices.DeleteFunc(untried, func(u trend.Commit) bool {
-			return u.Hash == c.Hash || u.Position < line[good].Position || u.Position > line[bad].Position
-		})
-	}
-	return line[good+1 : bad+1], nil
+		return h.Share(change, from.Hash, hashes[i]), nil
+	})
+	return line[good+1 : bad+1], err
 }

@@ -5,12 +5,12 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
 	"github.com/shaderdb/shaderdb/harness"
 	"github.com/shaderdb/shaderdb/harness/repo"
 	"github.com/shaderdb/shaderdb/harness/result"
 	"github.com/shaderdb/shaderdb/harness/store"
+	"github.com/shaderdb/shaderdb/internal/plain"
 	"github.com/shaderdb/shaderdb/reports"
 	"github.com/shaderdb/shaderdb/reports/trend"
 )
@@ -43,7 +43,7 @@ func (t *Tracker) measure(ctx context.Context, c trend.Commit) error {
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case err != nil:
-		attempt.Failure, attempt.Settings = strings.ToValidUTF8(strings.ReplaceAll(err.Error(), "\x00", ""), "\uFFFD"), t.settings()
+		attempt.Failure, attempt.Settings = plain.Lines(err.Error()), t.settings()
 		t.Console.Printf("%s is skipped: %s", c.Short(), attempt.Failure)
 		return t.store.SaveAttempt(ctx, t.branch.Name, attempt, nil)
 	case t.Distribute != nil:

@@ -95,14 +95,14 @@ func (t *Tracker) Run(ctx context.Context, r *repo.Repo, n Night) (*trend.Histor
 	if err != nil {
 		return nil, err
 	}
-	stored := map[string]int{}
+	var stored store.CommitRuns
 	if n.Stored {
 		if stored, err = t.store.RunsOfCommits(ctx); err != nil {
 			return nil, err
 		}
 	}
 	attempts, err := t.follow(ctx, line, func(c trend.Commit) bool {
-		return c.Position == min(first, baseline, last) || stored[c.Hash] != 0
+		return c.Position == min(first, baseline, last) || stored.Of(c.Hash) != 0
 	})
 	if err != nil {
 		return nil, err
@@ -218,9 +218,9 @@ func (t *Tracker) settings() string {
 	return fmt.Sprintf("%q %q %q", t.Builder.Command, t.Targets, t.Options.Flags())
 }
 
-func (t *Tracker) adopt(ctx context.Context, line []trend.Commit, attempts map[string]store.Attempt, stored map[string]int) error {
+func (t *Tracker) adopt(ctx context.Context, line []trend.Commit, attempts map[string]store.Attempt, stored store.CommitRuns) error {
 	for _, c := range line {
-		if run := stored[c.Hash]; run != 0 && attempts[c.Hash].Run == 0 {
+		if run := stored.Of(c.Hash); run != 0 && attempts[c.Hash].Run == 0 {
 			if err := t.store.SaveAttempt(ctx, t.branch.Name, store.Attempt{Commit: c.Hash, Tree: c.Tree, Run: run}, nil); err != nil {
 				return err
 			}

@@ -23,6 +23,7 @@ import (
 	"github.com/shaderdb/shaderdb/harness/result"
 	"github.com/shaderdb/shaderdb/harness/store"
 	"github.com/shaderdb/shaderdb/harness/worker"
+	"github.com/shaderdb/shaderdb/internal/plain"
 	"github.com/shaderdb/shaderdb/reports"
 )
 
@@ -154,7 +155,7 @@ func await(ctx context.Context, s *store.Store, key string, console harness.Cons
 			heard = time.Now()
 			for i, news := range []string{set.Waiting(), set.Refusal} {
 				if news != said[i] {
-					console.Printf("%s", result.Printable(news))
+					console.Printf("%s", plain.Line(news))
 					said[i] = news
 				}
 			}

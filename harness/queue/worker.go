@@ -8,7 +8,6 @@ import (
 	"maps"
 	"os"
 	"slices"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -17,6 +16,7 @@ import (
 	"github.com/shaderdb/shaderdb/harness"
 	"github.com/shaderdb/shaderdb/harness/result"
 	"github.com/shaderdb/shaderdb/harness/store"
+	"github.com/shaderdb/shaderdb/internal/plain"
 )
 
 // A Worker compiles shards from the queue, one at a time, with all the cores that it is given.
@@ -107,7 +107,7 @@ func (w *Worker) Work(ctx context.Context, job *river.Job[shardJob]) error {
 	}
 	w.busy.Store(true)
 	defer func() { w.worked.Store(true); w.busy.Store(false) }()
-	w.Console.Printf("compiling shard %s of %s", shard, result.Printable(job.Args.Run.Title()))
+	w.Console.Printf("compiling shard %s of %s", shard, plain.Line(job.Args.Run.Title()))
 	set, err := w.compile(ctx, job.Args, s)
 	switch {
 	case ctx.Err() != nil:
@@ -151,7 +151,7 @@ func (w *Worker) check(ctx context.Context, job shardJob) setup {
 	}
 	if s.refusal != nil && ctx.Err() == nil {
 		host, _ := os.Hostname() // a machine may go unnamed
-		message := strings.ToValidUTF8(result.Printable(fmt.Sprintf("the worker on %s refuses %s: %v", host, job.Run.Title(), s.refusal)), "?")
+		message := plain.Line(fmt.Sprintf("the worker on %s refuses %s: %v", host, job.Run.Title(), s.refusal))
 		w.Console.Printf("%s", message)
 		_ = w.Store.RefuseShards(ctx, job.Set, message) // only a courtesy to whoever waits
 	}

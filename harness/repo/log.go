@@ -11,6 +11,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/shaderdb/shaderdb/harness/result"
+	"github.com/shaderdb/shaderdb/internal/plain"
 	"github.com/shaderdb/shaderdb/reports/trend"
 )
 
@@ -37,7 +38,6 @@ func (r *Repo) Log(ctx context.Context, revision string) ([]trend.Commit, error)
 	if err != nil {
 		return nil, err
 	}
-	text := func(s string) string { return result.Printable(strings.ToValidUTF8(s, "\uFFFD")) }
 	var line []trend.Commit
 	for entry := range strings.SplitSeq(log, "\n") {
 		f := strings.Split(entry, "\x00")
@@ -46,7 +46,7 @@ func (r *Repo) Log(ctx context.Context, revision string) ([]trend.Commit, error)
 		}
 		seconds, _ := strconv.ParseInt(f[2], 10, 64) // a commit with a broken date is still a commit
 		line = append(line, trend.Commit{
-			Hash: f[0], Tree: f[1], Position: len(line), Date: time.Unix(seconds, 0).UTC(), Author: text(f[4]), Subject: text(f[5]),
+			Hash: f[0], Tree: f[1], Position: len(line), Date: time.Unix(seconds, 0).UTC(), Author: plain.Line(f[4]), Subject: plain.Line(f[5]),
 			// A rebase keeps who wrote a commit, when, and its message.
 			Identity: result.Hash(xxhash.Sum64String(f[3] + " " + f[5])).String(),
 		})
@@ -75,5 +75,5 @@ func (r *Repo) Place(ctx context.Context, line []trend.Commit, revision string) 
 // User returns the name under which git would commit, or "" if it has none.
 func (r *Repo) User(ctx context.Context) string {
 	name, _ := r.git(ctx, nil, "config", "user.name")
-	return name
+	return plain.Line(name)
 }

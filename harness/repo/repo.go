@@ -13,7 +13,10 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"strconv"
 	"strings"
+
+	"github.com/shaderdb/shaderdb/internal/plain"
 )
 
 // WorkingTree is the revision that stands for the files as they are, uncommitted changes included.
@@ -98,5 +101,15 @@ func (r *Repo) Line(ctx context.Context, first, last string) ([]string, error) {
 
 // Describe returns a commit's abbreviated hash and subject.
 func (r *Repo) Describe(ctx context.Context, commit string) (string, error) {
-	return r.git(ctx, nil, "show", "--no-patch", "--no-show-signature", "--abbrev=10", "--format=%h %s", commit)
+	text, err := r.git(ctx, nil, "show", "--no-patch", "--no-show-signature", "--encoding=UTF-8", "--abbrev=10", "--format=%h %s", commit)
+	return plain.Line(text), err
+}
+
+// Ahead counts the commits that one revision has and another lacks.
+func (r *Repo) Ahead(ctx context.Context, revision, other string) (int, error) {
+	count, err := r.git(ctx, nil, "rev-list", "--count", "--end-of-options", revision, "^"+other)
+	if err != nil {
+		return 0, err
+	}
+	return strconv.Atoi(count)
 }

@@ -41,13 +41,12 @@ func (r *Run) WriteJSON(w io.Writer) error {
 // WriteFile saves r as JSON, compressed with Zstandard unless path ends in ".json".
 // The file appears whole or not at all.
 func (r *Run) WriteFile(path string) error {
-	var text bytes.Buffer
-	if err := r.WriteJSON(&text); err != nil {
-		return err
+	if strings.EqualFold(filepath.Ext(path), ".json") {
+		return whole.Write(path, r.WriteJSON)
 	}
-	data := text.Bytes()
-	if !strings.EqualFold(filepath.Ext(path), ".json") {
-		data = zstd.EncodeTo(nil, data)
+	data, err := r.Pack()
+	if err != nil {
+		return err
 	}
 	return whole.WriteFile(path, data)
 }
@@ -100,7 +99,7 @@ func Decode(text io.Reader) (*Run, error) {
 		return nil, fmt.Errorf("a newer shaderdb wrote this run file (version %d; this one reads up to %d)", f.Version, FileVersion)
 	case err != nil && bytes.Contains(data[:min(len(data), 256)], []byte(fileFormat)):
 		return nil, fmt.Errorf("the run file is damaged or cut short: %w", err)
-	case err != nil || f.Format != fileFormat:
+	case err != nil || f.Format != fileFormat || f.Version < 1:
 		return nil, errors.New("not a run file (`shaderdb run -o FILE` writes one)")
 	}
 	return f.Run, f.check()
@@ -114,9 +113,26 @@ func (r *Run) check() error {
 			return fmt.Errorf("the program %q appears twice", name)
 		}
 	}
+	for i, t := range r.Targets {
+		if r.Target(t.Name) != &r.Targets[i] {
+			return fmt.Errorf("the target %q appears twice", t.Name)
+		}
+		for _, m := range t.Metrics {
+			if !slices.Contains([]Direction{Lower, Higher, Neutral}, m.Better) {
+				return fmt.Errorf("the metric %q is better %q, which is not lower, higher or neutral", m.Name, m.Better)
+			}
+		}
+	}
 	for p, o := range r.Outcomes() {
-		if r.Target(o.Target) == nil {
+		switch t := r.Target(o.Target); {
+		case t == nil:
 			return fmt.Errorf("%s has an outcome for %q, which is not among the run's targets", p.Name, o.Target)
+		case p.Outcome(o.Target) != o:
+			return fmt.Errorf("%s has two outcomes for %q", p.Name, o.Target)
+		case !slices.Contains(statuses, o.Status):
+			return fmt.Errorf("%s has the status %q, which is none of %v", p.Name, o.Status, statuses)
+		case slices.ContainsFunc(o.Shaders, func(s Shader) bool { return len(s.Values) > len(t.Metrics) }):
+			return fmt.Errorf("%s has more values than %q has metrics", p.Name, o.Target)
 		}
 	}
 	return nil

@@ -3,12 +3,10 @@ package result
 import (
 	"bufio"
 	"cmp"
-	"encoding/binary"
 	"fmt"
 	"io"
-	"strconv"
-	"strings"
-	"unicode"
+
+	"github.com/shaderdb/shaderdb/internal/plain"
 )
 
 // WriteLog prints a line for each shader as Mesa's drivers do under shader-db:
@@ -21,14 +19,14 @@ func (r *Run) WriteLog(w io.Writer) error {
 	out := bufio.NewWriterSize(w, 64<<10)
 	var line []byte
 	for p, o := range r.Outcomes() {
-		line = append(append(line[:0], Printable(cmp.Or(p.Path, p.Name))...), " - "...)
+		line = append(append(line[:0], plain.WithoutControls(cmp.Or(p.Path, p.Name))...), " - "...)
 		if len(r.Targets) > 1 {
 			line = append(append(line, o.Target...), ' ')
 		}
 		metrics, prefix := r.Target(o.Target).Metrics, len(line)
 		for i, s := range o.Shaders {
 			if o.Messages != nil {
-				line = append(line[:prefix], Printable(o.Messages[i])...)
+				line = append(line[:prefix], plain.Line(o.Messages[i])...)
 			} else {
 				line = appendFields(append(append(line[:prefix], s.String()...), " shader: "...), metrics, s.Values)
 			}
@@ -73,34 +71,6 @@ func (r *Run) WriteProblems(w io.Writer) {
 		if o.Status.IsFailure() && o.Status != Failed {
 			reason += "; to reproduce: " + o.Command
 		}
-		fmt.Fprintf(w, "%s: %s: %s\n", word, Printable(cmp.Or(p.Path, p.Name)), Printable(reason))
+		fmt.Fprintf(w, "%s: %s: %s\n", word, plain.Line(cmp.Or(p.Path, p.Name)), plain.Line(reason))
 	}
-}
-
-// Printable spells out the control characters in text, so that a name or a message stays on its
-// line and cannot steer a terminal.
-func Printable(text string) string {
-	plain := 0
-	for ; plain+8 <= len(text); plain += 8 { // eight at a time, since logs have millions of names
-		const each = 0x0101010101010101
-		word := binary.LittleEndian.Uint64([]byte(text[plain : plain+8]))
-		if ((word-each*' ')|(word+each))&(each*0x80) != 0 {
-			break
-		}
-	}
-	for plain < len(text) && text[plain]-' ' < 0x7f-' ' {
-		plain++
-	}
-	if !strings.ContainsFunc(text[plain:], unicode.IsControl) {
-		return text
-	}
-	var b strings.Builder
-	for _, r := range text {
-		if unicode.IsControl(r) {
-			b.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
-		} else {
-			b.WriteRune(r)
-		}
-	}
-	return b.String()
 }

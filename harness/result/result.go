@@ -10,6 +10,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"iter"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -87,6 +88,16 @@ func (o Options) Flags() []string {
 	return flags
 }
 
+// With returns the options that either selects.
+func (o Options) With(more Options) Options {
+	union := func(a, b []string) []string { return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b)))) }
+	return Options{
+		Disable: union(o.Disable, more.Disable), Variant: union(o.Variant, more.Variant),
+		Validate: o.Validate || more.Validate, ForceSpill: o.ForceSpill || more.ForceSpill,
+		Vulkan: o.Vulkan || more.Vulkan, FreezeConstants: o.FreezeConstants || more.FreezeConstants,
+	}
+}
+
 func (o Options) String() string { return strings.Join(o.Flags(), " ") }
 
 // SameCode reports whether a compiler must give the same code under o as under other.
@@ -108,6 +119,25 @@ type Target struct {
 // Metric returns the index of the named metric in a shader's values, or -1.
 func (t *Target) Metric(name string) int {
 	return slices.IndexFunc(t.Metrics, func(m Metric) bool { return m.Is(name) })
+}
+
+// Adopt puts the values of shaders, which follow some metrics, in the order of the target's. It adds
+// those that are new, since a driver's metrics are only known from the shaders that it has seen.
+func (t *Target) Adopt(metrics []Metric, shaders []Shader) {
+	if len(metrics) <= len(t.Metrics) && slices.Equal(metrics, t.Metrics[:len(metrics)]) {
+		return
+	}
+	for _, m := range metrics {
+		if t.Metric(m.Name) < 0 {
+			t.Metrics = append(slices.Clip(t.Metrics), m)
+		}
+	}
+	for i, s := range shaders {
+		shaders[i].Values = slices.Repeat(Values{math.NaN()}, len(t.Metrics))
+		for j, value := range s.Values {
+			shaders[i].Values[t.Metric(metrics[j].Name)] = value
+		}
+	}
 }
 
 // Primary returns the index of the metric that stands for the size of the code.
@@ -217,6 +247,8 @@ const (
 	TimedOut    Status = "timed-out"
 	OutOfMemory Status = "out-of-memory"
 )
+
+var statuses = []Status{OK, Unsupported, Failed, Crashed, Died, TimedOut, OutOfMemory}
 
 // IsFailure reports whether s is a fault of the shader or the compiler.
 func (s Status) IsFailure() bool { return s != OK && s != Unsupported }

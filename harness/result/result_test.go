@@ -3,6 +3,7 @@ package result_test
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -55,6 +56,18 @@ func TestFilesRoundTrip(t *testing.T) {
 	}
 }
 
+func TestShardsOfOtherHardwareDoNotMerge(t *testing.T) {
+	var shards []*result.Run
+	for i, hardware := range []string{"Navi 21", "Polaris"} {
+		run := resulttest.Run(hardware + ": FS: inst=1")
+		run.Corpus.Shard, run.Targets[0].Hardware = fmt.Sprint(i+1, "/2"), hardware
+		shards = append(shards, run)
+	}
+	if _, err := result.Merge(shards); err == nil || !strings.Contains(err.Error(), "differ in their targets") || shards[0].ShardSet() == shards[1].ShardSet() {
+		t.Errorf("got %v", err)
+	}
+}
+
 // The first released format must stay readable: never update this text.
 const version1 = `{"format":"shaderdb-run","version":1,"label":"l","build":"ff00000000000001","corpus":{},"complete":true,
 "targets":[{"name":"xe","metrics":[{"name":"inst","better":"lower"},{"name":"sends","better":"lower"}]}],
@@ -70,6 +83,9 @@ func TestReadFile(t *testing.T) {
 		"":                  "not a run file",
 		`{"a": 1}`:          "not a run file",
 		strings.Replace(version1, `"version":1`, `"version":2`, 1):    "a newer shaderdb",
+		strings.Replace(version1, `"lower"`, `"Higher"`, 1):           "not lower, higher or neutral",
+		strings.Replace(version1, `"ok"`, `"OK"`, 1):                  "none of [ok ",
+		strings.Replace(version1, `7]`, `7, 8]`, 1):                   "more values than",
 		strings.Replace(version1, `"target":"xe"`, `"target":"x"`, 1): "not among the run's targets",
 	} {
 		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {

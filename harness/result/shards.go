@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
@@ -27,11 +26,11 @@ func (r *Run) shardTraits() [][2]string {
 	_, count, _ := strings.Cut(r.Corpus.Shard, "/")
 	var targets []string
 	for _, t := range r.Targets {
-		targets = append(targets, t.Name+" "+t.Driver)
+		targets = append(targets, t.Name, t.Hardware, t.Driver)
 	}
 	return [][2]string{
 		{"number of shards", count}, {"corpus", r.Corpus.Whole.String()}, {"build", r.Build.String()}, {"commit", r.Commit},
-		{"options", r.Options.String()}, {"targets", fmt.Sprint(targets)}, {"label", r.Label},
+		{"options", r.Options.String()}, {"targets", fmt.Sprintf("%q", targets)}, {"label", r.Label},
 	}
 }
 
@@ -63,8 +62,8 @@ func Merge(shards []*Run) (*Run, error) {
 	run := &Run{Info: ordered[0].Info, Targets: slices.Clone(ordered[0].Targets)}
 	var machines []string
 	for _, s := range ordered {
-		for i := range s.Targets {
-			s.alignMetrics(&s.Targets[i], &run.Targets[i])
+		for _, o := range s.Outcomes() {
+			run.Target(o.Target).Adopt(s.Target(o.Target).Metrics, o.Shaders)
 		}
 		run.Programs, machines = append(run.Programs, s.Programs...), append(machines, s.Machine)
 		if s.Started.Before(run.Started) {
@@ -79,28 +78,6 @@ func Merge(shards []*Run) (*Run, error) {
 		return nil, errors.New("the shards do not add up to their corpus, which must have changed while they ran; run them again")
 	}
 	return run, nil
-}
-
-// alignMetrics puts the values of one of r's targets in the order of another's metrics, to which
-// it adds any that are missing. A driver's metrics are only known from the shaders that it has seen.
-func (r *Run) alignMetrics(from, to *Target) {
-	if slices.Equal(from.Metrics, to.Metrics) {
-		return
-	}
-	for _, m := range from.Metrics {
-		if to.Metric(m.Name) < 0 {
-			to.Metrics = append(slices.Clip(to.Metrics), m)
-		}
-	}
-	for _, o := range r.Outcomes() {
-		for i := 0; i < len(o.Shaders) && o.Target == from.Name; i++ {
-			values := slices.Repeat(Values{math.NaN()}, len(to.Metrics))
-			for m, value := range o.Shaders[i].Values[:min(len(o.Shaders[i].Values), len(from.Metrics))] {
-				values[to.Metric(from.Metrics[m].Name)] = value
-			}
-			o.Shaders[i].Values = values
-		}
-	}
 }
 
 // ErrMissingShard says that not all the shards of a run are there.

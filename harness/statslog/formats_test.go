@@ -34,7 +34,7 @@ func report(t *testing.T, path string) (*reports.Comparison, string) {
 		t.Fatal(err, otherErr)
 	}
 	statslog.Align(before, after)
-	c, decision, err := new(gate.DefaultPolicy()).Judge(before, after, false, time.Now())
+	c, decision, err := new(gate.DefaultPolicy()).Judge(before, after, reports.Options{}, time.Now())
 	if err != nil {
 		t.Fatal(err)
 	}

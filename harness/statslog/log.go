@@ -14,6 +14,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/shaderdb/shaderdb/harness/result"
+	"github.com/shaderdb/shaderdb/internal/plain"
 )
 
 // A Log is an imported file, packed. It is a [result.Source] with one target.
@@ -103,7 +104,7 @@ func (l *Log) cleanPath(spelt []byte) string {
 	}
 	l.paths.Write(spelt)
 	kept := l.paths.String()[l.paths.Len()-len(spelt):]
-	return path.Clean(printable(strings.ReplaceAll(kept, `\`, "/")))
+	return path.Clean(plain.Line(strings.ReplaceAll(kept, `\`, "/")))
 }
 
 // finish sorts the programs, and names them as a corpus would.

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/shaderdb/shaderdb/harness/result"
+	"github.com/shaderdb/shaderdb/internal/plain"
 )
 
 // Messages reads what drivers say of a shader, in any of these grammars:
@@ -192,7 +193,7 @@ func (m *Messages) parse(skeleton string) (*layout, error) {
 		values := valueField.FindStringSubmatch(field)
 		switch mode, isMode := strings.CutPrefix(field, "scheduled with mode "); {
 		case isMode && !strings.Contains(mode, hole):
-			note = "scheduled: " + printable(mode)
+			note = "scheduled: " + plain.Line(mode)
 		case field == "Promoted "+hole+" constants":
 			names = append(names, "promoted constants")
 		case field == "compacted "+hole+" to "+hole+" bytes":
@@ -203,7 +204,7 @@ func (m *Messages) parse(skeleton string) (*layout, error) {
 			names = append(names, strings.Split(values[2], ":")...)
 		}
 	}
-	l, err := m.metrics.layout(result.Key{Stage: printable(parts[1]), Variant: parts[2]}, names)
+	l, err := m.metrics.layout(result.Key{Stage: plain.Line(parts[1]), Variant: parts[2]}, names)
 	if err == nil {
 		l.note = note
 	}
@@ -255,7 +256,7 @@ func stageOfType(kind string, stages []string) string {
 	if n, err := strconv.ParseUint(kind, 10, 8); err == nil && int(n) < len(stages) {
 		return stages[n]
 	}
-	return "type " + printable(kind)
+	return "type " + plain.Line(kind)
 }
 
 // nameStages renames the stages of a log from a release in which type 1 was the fragment shader.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/shaderdb/shaderdb/harness/result"
+	"github.com/shaderdb/shaderdb/internal/plain"
 )
 
 // synonyms gives one name to the metrics that reports and policies treat specially, or that
@@ -86,7 +87,7 @@ func (m *metrics) layout(key result.Key, names []string) (*layout, error) {
 	for _, name := range names {
 		column := -1
 		if name != "" {
-			metric := Metric(printable(name))
+			metric := Metric(plain.Line(name))
 			if column = slices.IndexFunc(all, func(m result.Metric) bool { return strings.EqualFold(m.Name, metric.Name) }); column < 0 {
 				column, all = len(all), append(all, metric)
 			}

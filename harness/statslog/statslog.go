@@ -18,10 +18,9 @@ import (
 	"io"
 	"os"
 	"regexp"
-	"strings"
-	"unicode/utf8"
 
 	"github.com/shaderdb/shaderdb/harness/result"
+	"github.com/shaderdb/shaderdb/internal/plain"
 )
 
 // Open reads a run file, a log or a CSV, whichever the file holds.
@@ -155,15 +154,8 @@ func (r *reader) reject(line []byte, cause error) {
 	const shown = 240
 	i := r.run.Corpus.Import
 	if i.Unreadable++; len(i.Examples) < maxExamples {
-		i.Examples = append(i.Examples, result.BadLine{Number: r.number, Cause: printable(cause.Error()), Text: printable(string(line[:min(len(line), shown)]))})
+		i.Examples = append(i.Examples, result.BadLine{Number: r.number, Cause: plain.Line(cause.Error()), Text: plain.Line(string(line[:min(len(line), shown)]))})
 	}
-}
-
-func printable(text string) string {
-	if !utf8.ValidString(text) {
-		text = strings.ToValidUTF8(text, "\uFFFD")
-	}
-	return result.Printable(text)
 }
 
 // splitLine ends a line at LF, CRLF or CR.

@@ -13,6 +13,7 @@ import (
 	"unicode"
 
 	"github.com/shaderdb/shaderdb/harness/result"
+	"github.com/shaderdb/shaderdb/internal/plain"
 )
 
 // A table is the header of a CSV, which a file that was joined from several repeats and may change.
@@ -202,7 +203,7 @@ func (t *table) layout(all *metrics) (l *layout, err error) {
 	for _, column := range t.metrics {
 		names = append(names, t.names[column])
 	}
-	if l, err = all.layout(result.Key{Stage: printable(strings.Clone(executable))}, names); err == nil {
+	if l, err = all.layout(result.Key{Stage: plain.Line(strings.Clone(executable))}, names); err == nil {
 		t.layouts[l.key.Stage] = l
 	}
 	return l, err

@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/shaderdb/shaderdb/harness/result"
+	"github.com/shaderdb/shaderdb/internal/plain"
 	"github.com/shaderdb/shaderdb/reports/trend"
 )
 
@@ -17,12 +18,12 @@ import (
 func (s *Store) Branches(ctx context.Context) ([]trend.Branch, error) {
 	rows, _ := s.pool.Query(ctx, `
 		SELECT name, reference, baseline, limits FROM branches
-		ORDER BY (SELECT count(run_id) FROM points WHERE branch = name) DESC, name`)
+		ORDER BY (SELECT count(run_id) FROM attempts WHERE branch = name) DESC, name`)
 	return pgx.CollectRows(rows, pgx.RowToStructByPos[trend.Branch])
 }
 
 // ErrNoBranch says that a branch is not tracked.
-var ErrNoBranch = errors.New("no such branch is tracked")
+var ErrNoBranch = errors.New("there is no such history")
 
 // Branch returns the tracked branch with a name, or the first of [Store.Branches] if that is empty.
 func (s *Store) Branch(ctx context.Context, name string) (trend.Branch, error) {
@@ -37,9 +38,9 @@ func (s *Store) Branch(ctx context.Context, name string) (trend.Branch, error) {
 		}
 	}
 	if names == nil {
-		return trend.Branch{}, fmt.Errorf("%w; `shaderdb nightly` starts a history, and `shaderdb nightly --stored` makes one of the runs that are there", ErrNoBranch)
+		return trend.Branch{}, fmt.Errorf("%w, since no branch is tracked yet; `shaderdb nightly` starts one, and `shaderdb nightly --stored` makes one of the runs that are there", ErrNoBranch)
 	}
-	return trend.Branch{}, fmt.Errorf("%w: %q; there are %s", ErrNoBranch, name, strings.Join(names, ", "))
+	return trend.Branch{}, fmt.Errorf("%w: %q; the tracked branches are %s", ErrNoBranch, name, strings.Join(names, ", "))
 }
 
 // SaveBranch stores a branch's settings.
@@ -81,13 +82,13 @@ func (s *Store) SaveLine(ctx context.Context, branch string, line []trend.Commit
 		}
 		_, err = tx.Exec(ctx, `
 			WITH strays AS (
-				SELECT DISTINCT ON (tree) tree, commit FROM points p
+				SELECT DISTINCT ON (tree) tree, commit FROM attempts p
 				WHERE branch = $1 AND NOT EXISTS (SELECT FROM commits c WHERE (c.branch, c.commit) = ($1, p.commit))),
 			homes AS (
 				SELECT DISTINCT ON (tree) tree, commit, identity FROM commits c
-				WHERE branch = $1 AND NOT EXISTS (SELECT FROM points p WHERE (p.branch, p.commit) = ($1, c.commit)) ORDER BY tree, position DESC),
+				WHERE branch = $1 AND NOT EXISTS (SELECT FROM attempts p WHERE (p.branch, p.commit) = ($1, c.commit)) ORDER BY tree, position DESC),
 			moved AS (
-				UPDATE points p SET commit = homes.commit FROM strays JOIN homes USING (tree) WHERE (p.branch, p.commit) = ($1, strays.commit)
+				UPDATE attempts p SET commit = homes.commit FROM strays JOIN homes USING (tree) WHERE (p.branch, p.commit) = ($1, strays.commit)
 				RETURNING strays.commit AS was, homes.commit, homes.identity)
 			UPDATE acknowledgements SET
 				from_identity = coalesce((SELECT identity FROM moved WHERE was = from_commit), from_identity),
@@ -141,15 +142,15 @@ type Attempt struct {
 
 // Attempts lists a branch's attempts, with those of commits that have left it.
 func (s *Store) Attempts(ctx context.Context, branch string) ([]Attempt, error) {
-	rows, _ := s.pool.Query(ctx, `SELECT commit, tree, coalesce(run_id, 0), failure, settings FROM points WHERE branch = $1`, branch)
+	rows, _ := s.pool.Query(ctx, `SELECT commit, tree, coalesce(run_id, 0), failure, settings FROM attempts WHERE branch = $1`, branch)
 	return pgx.CollectRows(rows, pgx.RowToStructByPos[Attempt])
 }
 
 // SaveAttempt stores an attempt with its times, by application, in place of any earlier one.
 func (s *Store) SaveAttempt(ctx context.Context, branch string, a Attempt, times map[string]trend.Time) error {
 	var batch pgx.Batch // which is one transaction
-	batch.Queue(`DELETE FROM points WHERE branch = $1 AND commit = $2`, branch, a.Commit)
-	batch.Queue(`INSERT INTO points VALUES ($1, $2, $3, nullif($4, 0), $5, $6)`, branch, a.Commit, a.Tree, a.Run, a.Failure, a.Settings)
+	batch.Queue(`DELETE FROM attempts WHERE branch = $1 AND commit = $2`, branch, a.Commit)
+	batch.Queue(`INSERT INTO attempts VALUES ($1, $2, $3, nullif($4, 0), $5, $6)`, branch, a.Commit, a.Tree, a.Run, a.Failure, a.Settings)
 	for application, t := range times {
 		batch.Queue(`INSERT INTO times VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`,
 			branch, a.Commit, application, t.Machine, t.Reference, t.Seconds, t.ReferenceSeconds, t.Ratio, t.Error)
@@ -157,9 +158,20 @@ func (s *Store) SaveAttempt(ctx context.Context, branch string, a Attempt, times
 	return s.pool.SendBatch(ctx, &batch).Close()
 }
 
+// CommitRuns holds the numbers of runs by the hashes of their commits, some of which are abbreviated.
+type CommitRuns map[string]int
+
+// Of returns the run of the commit with a whole hash, or zero.
+func (c CommitRuns) Of(hash string) int {
+	for ; len(hash) > ShortestHash && c[hash] == 0; hash = hash[:len(hash)-1] {
+		continue
+	}
+	return c[hash]
+}
+
 // RunsOfCommits returns the whole run that best stands for each commit that has one, as [Store.OfCommit] chooses.
-func (s *Store) RunsOfCommits(ctx context.Context) (map[string]int, error) {
-	runs := map[string]int{}
+func (s *Store) RunsOfCommits(ctx context.Context) (CommitRuns, error) {
+	runs := CommitRuns{}
 	var commit string
 	var id int
 	rows, _ := s.pool.Query(ctx, `SELECT DISTINCT ON (commit) commit, id FROM runs WHERE complete AND NOT dirty AND commit <> '' ORDER BY commit, `+bestRunFirst)
@@ -175,7 +187,7 @@ func missingLinks(ctx context.Context, q querier, branch string) ([]link, error)
 	rows, _ := q.Query(ctx, `
 		SELECT previous_run_id, run_id FROM branch_runs b
 		WHERE branch = $1 AND previous_run_id IS NOT NULL
-			AND NOT EXISTS (SELECT FROM steps s WHERE (s.run_id, s.previous_id) = (b.run_id, b.previous_run_id))
+			AND NOT EXISTS (SELECT FROM steps s WHERE (s.run_id, s.previous_run_id) = (b.run_id, b.previous_run_id))
 		ORDER BY position`, branch)
 	return pgx.CollectRows(rows, pgx.RowToStructByPos[link])
 }
@@ -240,7 +252,7 @@ func (a stepArrays) join() []trend.Step {
 func (s *Store) Acknowledge(ctx context.Context, h *trend.History, a trend.Alert, note, by string) error {
 	from, to := h.Points[a.From], h.Points[a.To]
 	_, err := s.pool.Exec(ctx, `INSERT INTO acknowledgements VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`,
-		h.Branch.Name, a.Kind, from.Hash, from.Identity, to.Hash, to.Identity, note, by)
+		h.Branch.Name, a.Kind, from.Hash, from.Identity, to.Hash, to.Identity, plain.Line(note), plain.Line(by))
 	return err
 }
 

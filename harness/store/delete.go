@@ -17,7 +17,7 @@ func (s *Store) Delete(ctx context.Context, runs []int, shardsBefore time.Time) 
 			`DELETE FROM program_lists WHERE id IN (SELECT id FROM program_lists EXCEPT SELECT list_id FROM runs)`,
 			`DELETE FROM programs WHERE id IN (SELECT id FROM programs EXCEPT SELECT unnest(program_ids) FROM program_lists)`,
 			`DELETE FROM outcomes WHERE id IN (SELECT id FROM outcomes EXCEPT SELECT unnest(outcome_ids) FROM run_targets)`,
-			`DELETE FROM listings WHERE code IN (SELECT code FROM listings EXCEPT SELECT code FROM shaders)`,
+			`DELETE FROM listings WHERE code IN (SELECT code FROM listings EXCEPT SELECT code FROM outcome_shaders)`,
 		} {
 			batch.Queue(sql)
 		}

@@ -69,7 +69,7 @@ func loadPoints(ctx context.Context, tx pgx.Tx, h *trend.History) error {
 	rows, _ := tx.Query(ctx, `
 		SELECT `+commitColumns+`, coalesce(r.id, 0), p.failure, coalesce(r.corpus, '{}'), coalesce(r.options, '{}'),
 			(SELECT to_jsonb(t) FROM times t WHERE (t.branch, t.commit, t.application) = ($1, c.commit, $2) AND $3 = '')
-		FROM commits c JOIN points p USING (branch, commit) LEFT JOIN runs r ON r.id = p.run_id
+		FROM commits c JOIN attempts p USING (branch, commit) LEFT JOIN runs r ON r.id = p.run_id
 		WHERE branch = $1 ORDER BY c.position`, h.Branch.Name, h.Scope.Application, h.Scope.Program)
 	points, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (p trend.Point, err error) {
 		var failure string
@@ -111,9 +111,9 @@ func loadCounts(ctx context.Context, tx pgx.Tx, h *trend.History, late map[link]
 	)
 	rows, _ := tx.Query(ctx, `
 		SELECT n - 1, t.position, t.target_id, t.sums, s.before, s.after, s.helped, s.hurt
-		FROM unnest($1::int[], $2::int[]) WITH ORDINALITY AS p (previous_id, run_id, n)
+		FROM unnest($1::int[], $2::int[]) WITH ORDINALITY AS p (previous_run_id, run_id, n)
 		JOIN totals t ON (t.run_id, t.application) = (p.run_id, $3)
-		LEFT JOIN steps s ON (s.run_id, s.previous_id, s.application, s.position) = (p.run_id, p.previous_id, $3, t.position)
+		LEFT JOIN steps s ON (s.run_id, s.previous_run_id, s.application, s.position) = (p.run_id, p.previous_run_id, $3, t.position)
 		ORDER BY n, t.position`, runs[:len(runs)-1], runs[1:], h.Scope.Application)
 	_, err = pgx.ForEachRow(rows, []any{&point, &position, &target, &sums, &stored.before, &stored.after, &stored.helped, &stored.hurt}, func() error {
 		steps := stored.join()

@@ -7,11 +7,13 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/shaderdb/shaderdb/harness/result"
+	"github.com/shaderdb/shaderdb/internal/plain"
 )
 
 // A Summary describes a stored run without its results.
@@ -67,32 +69,43 @@ func (s *Store) list(ctx context.Context, clause string, argument int) ([]Summar
 	})
 }
 
-// Named returns the number of the run that a name stands for, as a number or else as a label.
-func (s *Store) Named(ctx context.Context, name string) (int, error) {
-	if number, err := strconv.ParseInt(name, 10, 32); err == nil {
-		if id, err := s.find(ctx, `SELECT id FROM runs WHERE id = $1::text::int`, fmt.Sprint(number)); !errors.Is(err, ErrNotFound) {
-			return id, err
+// Named returns the number of the run that a name stands for: as a number, as a label, which means
+// its latest run, or else as a commit's hash.
+func (s *Store) Named(ctx context.Context, name string) (id int, err error) {
+	if number, notNumber := strconv.Atoi(name); notNumber == nil {
+		if run, err := s.Describe(ctx, number); !errors.Is(err, ErrNotFound) {
+			return run.ID, err
 		}
 	}
-	return s.WithLabel(ctx, name)
+	if id, err = s.find(ctx, `SELECT id FROM runs WHERE label = $1 ORDER BY id DESC`, plain.Line(name)); !errors.Is(err, ErrNotFound) {
+		return id, err
+	}
+	return s.OfCommit(ctx, plain.Line(name))
 }
 
-// WithLabel returns the number of the latest run that has a label.
-func (s *Store) WithLabel(ctx context.Context, label string) (int, error) {
-	return s.find(ctx, `SELECT id FROM runs WHERE label = $1 ORDER BY id DESC`, label)
-}
+// ShortestHash is the fewest digits under which a run's commit may be recorded. Mesa's version gives ten.
+const ShortestHash = 7
 
-// OfCommit returns the number of the run that best stands for the commit whose hash begins with
-// prefix: the latest, with whole runs under default options first. A dirty build is not the commit.
-func (s *Store) OfCommit(ctx context.Context, prefix string) (int, error) {
-	var commits int
-	if err := s.pool.QueryRow(ctx, `SELECT count(DISTINCT commit) FROM runs WHERE starts_with(commit, $1)`, prefix).Scan(&commits); err != nil {
+// OfCommit returns the number of the run that best stands for a commit: the latest, with whole runs
+// under default options first. A dirty build is not the commit. Either hash may be abbreviated.
+func (s *Store) OfCommit(ctx context.Context, hash string) (int, error) {
+	const shortestAsked = 4
+	if len(hash) < shortestAsked {
+		return 0, ErrNotFound
+	}
+	fits := fmt.Sprintf(`(starts_with(commit, $1) OR starts_with($1, commit) AND length(commit) >= %d)`, ShortestHash)
+	rows, _ := s.pool.Query(ctx, `SELECT DISTINCT commit FROM runs WHERE `+fits, hash)
+	commits, err := pgx.CollectRows(rows, pgx.RowTo[string])
+	if err != nil {
 		return 0, err
 	}
-	if commits > 1 {
-		return 0, fmt.Errorf("%d commits with runs begin with %s; give more of the hash", commits, prefix)
+	slices.Sort(commits)
+	for i := 1; i < len(commits); i++ {
+		if !strings.HasPrefix(commits[i], commits[i-1]) {
+			return 0, fmt.Errorf("several commits with runs begin with %s; give more of the hash", hash)
+		}
 	}
-	return s.find(ctx, `SELECT id FROM runs WHERE starts_with(commit, $1) AND NOT dirty ORDER BY `+bestRunFirst, prefix)
+	return s.find(ctx, `SELECT id FROM runs WHERE `+fits+` AND NOT dirty ORDER BY `+bestRunFirst, hash)
 }
 
 const bestRunFirst = `complete DESC, options - 'validate' = '{}' DESC, id DESC`

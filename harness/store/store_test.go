@@ -83,7 +83,7 @@ func TestStore(t *testing.T) {
 		if runs := must(s.List(ctx, 0)); len(runs) != 3 || runs[2].ID != 3 || runs[2].Failures != 1 || !slices.Equal(runs[2].Targets, []string{"gpu", "other"}) {
 			t.Errorf("stored %+v", runs)
 		}
-		if n := query[int](s, `SELECT count(*) FROM shaders`); n != 3 {
+		if n := query[int](s, `SELECT count(*) FROM outcome_shaders`); n != 3 {
 			t.Errorf("repeats are not shared: %d shaders are stored", n)
 		}
 	})
@@ -113,16 +113,18 @@ func TestStore(t *testing.T) {
 	})
 
 	t.Run("finding", func(t *testing.T) {
-		plain, changed, dirty := sample("x", "abc1"), sample("x", "abc1"), sample("", "abc1")
+		clean, changed, dirty, short := sample("x", "abcd1234ff"), sample("x", "abcd1234ff"), sample("", "abcd1234ff"), sample("", "abcd5678")
 		changed.Options.Disable, dirty.Dirty = []string{"pass"}, true
-		for _, run := range []*result.Run{plain, changed, dirty, sample("", "abd2")} {
+		for _, run := range []*result.Run{clean, changed, dirty, short} {
 			must(0, s.Save(ctx, run))
 		}
-		if byLabel, byCommit := must(s.WithLabel(ctx, "x")), must(s.OfCommit(ctx, "abc")); byLabel != changed.ID || byCommit != plain.ID {
-			t.Errorf("found runs %d and %d, want %d and %d", byLabel, byCommit, changed.ID, plain.ID)
+		for name, want := range map[string]int{"1": 1, "x": changed.ID, "abcd1": clean.ID, "abcd5678ffff": short.ID, "abcd": 0, "caf\xe9": 0} {
+			if got, err := s.Named(ctx, name); got != want || (err != nil) != (want == 0) {
+				t.Errorf("%q is run %d, want %d: %v", name, got, want, err)
+			}
 		}
-		if _, err := s.OfCommit(ctx, "ab"); err == nil {
-			t.Error("an ambiguous prefix finds a run")
+		if got := must(s.RunsOfCommits(ctx)).Of("abcd5678ffff"); got != short.ID {
+			t.Errorf("a commit that was recorded in short has run %d", got)
 		}
 	})
 

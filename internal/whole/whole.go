@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 )
 
 // WriteFile is like [Write], for content that is at hand.
@@ -22,7 +23,28 @@ func WriteFile(path string, data []byte) error {
 // Write replaces the file at path with what fill writes, and makes its folder if need be.
 // A symbolic link is followed, and a device or a pipe is simply written to.
 func Write(path string, fill func(io.Writer) error) error {
-	err := write(path, fill)
+	return named(path, write(path, fill))
+}
+
+// Check returns the error that [Write] would meet at path for want of a folder or of permission, so that
+// long work need not be done in vain. It makes the folder.
+func Check(path string) error {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return named(path, syscall.EISDIR)
+	} else if err == nil && !info.Mode().IsRegular() {
+		return nil
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return named(path, err)
+	}
+	probe, err := os.CreateTemp(filepath.Dir(path), ".probe")
+	if err == nil {
+		err = errors.Join(probe.Close(), os.Remove(probe.Name()))
+	}
+	return named(path, err)
+}
+
+func named(path string, err error) error {
 	if cause, ok := errors.AsType[*fs.PathError](err); ok {
 		err = cause.Err // its path may be that of the temporary file
 	}

@@ -35,6 +35,8 @@ type Decision struct {
 	Waived   []Finding `json:"waived,omitempty"`
 	// Gaps are things that the policy asks about and the runs cannot answer.
 	Gaps []string `json:"gaps,omitempty"`
+	// Notes name the budgets that fit nothing in the runs.
+	Notes []string `json:"notes,omitempty"`
 	// Unused are the waivers that accepted nothing, and can be deleted.
 	Unused []Waiver `json:"unused_waivers,omitempty"`
 	// Applied lists the rules that there was data for.
@@ -84,8 +86,9 @@ func (p *Policy) Applies(rule Rule) bool { return !slices.Contains(p.Ignore, rul
 
 // Judge compares two runs and holds the comparison against the policy. The time is for waivers
 // that expire. An error says that the policy names something which the runs do not have.
-func (p *Policy) Judge(before, after result.Source, optionsMayDiffer bool, now time.Time) (*reports.Comparison, *Decision, error) {
-	c := reports.Compare(before, after, reports.Options{OptionsMayDiffer: optionsMayDiffer, Gating: p.Significant})
+func (p *Policy) Judge(before, after result.Source, opts reports.Options, now time.Time) (*reports.Comparison, *Decision, error) {
+	opts.Gating = p.Significant
+	c := reports.Compare(before, after, opts)
 	if c.Blocked() == reports.Incomparable {
 		return c, &Decision{Status: Incomparable}, nil
 	}
@@ -93,9 +96,17 @@ func (p *Policy) Judge(before, after result.Source, optionsMayDiffer bool, now t
 		return nil, nil, err
 	}
 	d := &Decision{Status: Pass, Gaps: p.gaps(c)}
+	var budgets []Budget
+	for i, b := range p.Budgets {
+		if lack := b.lacks(c, after); lack != "" {
+			d.Notes = append(d.Notes, fmt.Sprintf("Budget %d of the policy guards nothing, since the runs have no %s.", i+1, lack))
+		} else {
+			budgets = append(budgets, b)
+		}
+	}
 	findings := p.timeFindings(c.Time)
 	for _, t := range c.Targets {
-		findings = append(findings, p.countFindings(t)...)
+		findings = append(findings, p.countFindings(t, budgets)...)
 	}
 	used := make([]bool, len(p.Waivers))
 	for _, rule := range Rules {
@@ -136,19 +147,37 @@ func (p *Policy) checkNames(c *reports.Comparison) error {
 		wanted = append(wanted, Budget{Metric: name})
 	}
 	for _, b := range wanted {
-		var have []string
+		var have reports.Choices
 		for _, t := range c.Targets {
 			for _, m := range t.Metrics {
-				if matches(b.Target, t.Name) && !slices.Contains(have, m.Name) {
-					have = append(have, m.Name)
+				if matches(b.Target, t.Name) {
+					have.Add(m.Name)
 				}
 			}
 		}
-		if b.Metric != "" && len(have) > 0 && !slices.ContainsFunc(have, result.Metric{Name: b.Metric}.Is) {
-			return fmt.Errorf("the policy names the metric %q, but the runs have only %q", b.Metric, have)
+		if err := have.Check("metric", b.Metric); err != nil && b.Metric != "" && len(have) > 0 {
+			return fmt.Errorf("the policy does not fit the runs: %w", err)
 		}
 	}
 	return nil
+}
+
+// lacks says what the runs would need for a budget to guard anything. That is no error, since a policy
+// also serves runs of fewer targets or shaders, but a misspelt budget must not displace the default one.
+func (b Budget) lacks(c *reports.Comparison, run result.Source) string {
+	if !slices.ContainsFunc(c.Targets, func(t *reports.Target) bool { return matches(b.Target, t.Name) }) {
+		return fmt.Sprintf("target %q", b.Target)
+	}
+	for i := range run.Len() {
+		name, _ := run.Identify(i)
+		if b.Per == Application {
+			name = result.Application(name)
+		}
+		if matches(b.Match, name) {
+			return ""
+		}
+	}
+	return fmt.Sprintf("%s that matches %q", b.Per, b.Match)
 }
 
 func (p *Policy) gaps(c *reports.Comparison) (gaps []string) {
@@ -161,6 +190,8 @@ func (p *Policy) gaps(c *reports.Comparison) (gaps []string) {
 				slices.ContainsFunc(p.Budgets, func(b Budget) bool { return b.concerns(t, m) })
 			if guarded && m.OnlyIn == "before" {
 				gaps = append(gaps, fmt.Sprintf("On %s, the second run did not measure %s.", t.Name, m.Name))
+			} else if guarded && m.MissingAfter > 0 {
+				gaps = append(gaps, fmt.Sprintf("On %s, the second run did not measure %s for %s.", t.Name, m.Name, reports.Count(m.MissingAfter, "shader")))
 			}
 		}
 	}
@@ -170,14 +201,14 @@ func (p *Policy) gaps(c *reports.Comparison) (gaps []string) {
 	return gaps
 }
 
-func (p *Policy) countFindings(t *reports.Target) (findings []Finding) {
+func (p *Policy) countFindings(t *reports.Target, budgets []Budget) (findings []Finding) {
 	for rule, events := range map[Rule][]reports.Event{WrongAnswer: t.WrongAnswers, NewFailure: t.Failed, LostVariant: t.Lost, NewSpill: t.NewSpills} {
 		for _, e := range events {
 			findings = append(findings, Finding{Rule: rule, Target: t.Name, Subject: e.String(), Detail: e.Detail, Command: e.Command, program: e.Program})
 		}
 	}
-	budgets := p.Budgets
-	if len(budgets) == 0 {
+	byDefault := !slices.ContainsFunc(budgets, func(b Budget) bool { return matches(b.Target, t.Name) })
+	if byDefault {
 		budgets = []Budget{DefaultBudget}
 	}
 	for _, m := range t.Metrics {
@@ -191,7 +222,7 @@ func (p *Policy) countFindings(t *reports.Target) (findings []Finding) {
 		}
 		for _, b := range budgets {
 			// The default budget is a net under the test, and would only say the same thing twice.
-			if b.concerns(t, m) && (len(p.Budgets) > 0 || !significant) {
+			if b.concerns(t, m) && (!byDefault || !significant) {
 				findings = append(findings, b.overruns(t, m)...)
 			}
 		}

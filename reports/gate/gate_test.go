@@ -10,6 +10,7 @@ import (
 
 	"github.com/shaderdb/shaderdb/harness/result"
 	"github.com/shaderdb/shaderdb/harness/result/resulttest"
+	"github.com/shaderdb/shaderdb/reports"
 )
 
 var today = time.Date(2030, 6, 15, 12, 0, 0, 0, time.UTC)
@@ -43,7 +44,7 @@ func judge(policy string, before, after *result.Run) string {
 	if err := p.Check(); err != nil {
 		return err.Error()
 	}
-	_, d, err := p.Judge(before, after, false, today)
+	_, d, err := p.Judge(before, after, reports.Options{}, today)
 	if err != nil {
 		return err.Error()
 	}
@@ -51,7 +52,7 @@ func judge(policy string, before, after *result.Run) string {
 	for _, f := range d.Findings {
 		parts = append(parts, strings.TrimSpace(string(f.Rule)+" "+f.Subject))
 	}
-	return strings.Join(parts, "; ")
+	return strings.Join(append(parts, d.Notes...), "; ")
 }
 
 type scene struct {
@@ -80,6 +81,7 @@ func scenes() []scene {
 		{"nor need be", `ignore = ["wrong-answer"]`, plain, with(executed("inst=900"), func(r *result.Run) { r.Checks = nil }), "pass"},
 		{"a run cut short", "", plain, with(executed("inst=1000"), func(r *result.Run) { r.Complete = false }), "incomplete"},
 		{"a metric gone", "", small, executed("inst=1000 waves=8", shader+"inst=100 waves=8"), "incomplete"},
+		{"a value gone", "", small, grown("spills=0 waves=8"), "incomplete"},
 		{"other options", "", plain, with(executed("inst=2000"), func(r *result.Run) { r.Options.ForceSpill = true }), "incomparable"},
 		{"a slowdown", "", timed(1), timed(1.1), "regression; slowdown; shader-slowdown app1/a.frag"},
 		{"a slowdown under the floor", "", timed(1), timed(1.005), "pass"},
@@ -87,9 +89,11 @@ func scenes() []scene {
 
 		{"a shader's budget", "budget = [{per = 'shader', match = 'z', percent = 5}]", small, grown("inst=110 spills=0 waves=8"), "regression; over-budget z/deep/*x*.frag FS SIMD8"},
 		{"within its absolute part", "budget = [{per = 'shader', percent = 5, absolute = 10}]", small, grown("inst=110 spills=0 waves=8"), "pass"},
-		{"another target's budget", "budget = [{target = 'xe'}]", small, grown("inst=110 spills=0 waves=8"), "pass"},
+		{"a generous budget", "budget = [{target = 'g*', percent = 50}]", small, grown("inst=110 spills=0 waves=8"), "pass"},
+		{"another target's budget", "budget = [{target = 'xe', percent = 50}]", small, grown("inst=110 spills=0 waves=8"), `regression; over-budget; Budget 1 of the policy guards nothing, since the runs have no target "xe".`},
+		{"a misspelt application", "budget = [{per = 'application', match = 'y'}]", small, grown("inst=110 spills=0 waves=8"), `regression; over-budget; Budget 1 of the policy guards nothing, since the runs have no application that matches "y".`},
 		{"where higher is better", "budget = [{metric = 'waves', per = 'application'}]", small, grown("inst=100 spills=0 waves=4"), "regression; over-budget z"},
-		{"a misspelt metric", "budget = [{metric = 'wavs'}]", small, small, `the policy names the metric "wavs", but the runs have only ["inst" "spills" "waves"]`},
+		{"a misspelt metric", "budget = [{metric = 'wavs'}]", small, small, `the policy does not fit the runs: there is no metric "wavs"; the choices are inst, spills, waves`},
 
 		{"a waiver's cap", "waiver = [{rule = 'significant', up_to = 8008, reason = 'r'}]", plain, executed("inst=1002"), "regression; significant"},
 		{"a waiver's date", "waiver = [{rule = 'slowdown', up_to = 9, until = 2030-06-14, reason = 'r'}]", timed(1), timed(1.02), "regression; slowdown"},
@@ -116,7 +120,7 @@ func TestSuggestedWaiversSuffice(t *testing.T) {
 		if err := toml.Unmarshal([]byte(s.policy), &p); err != nil {
 			t.Fatal(err)
 		}
-		_, d, _ := p.Judge(s.before, s.after, false, today)
+		_, d, _ := p.Judge(s.before, s.after, reports.Options{}, today)
 		policy := []string{s.policy}
 		for _, f := range d.Findings {
 			w := f.SuggestWaiver(today)
@@ -124,7 +128,7 @@ func TestSuggestedWaiversSuffice(t *testing.T) {
 			text, _ := toml.Marshal(w)
 			policy = append(policy, "[[waiver]]", string(text))
 		}
-		if got := judge(strings.Join(policy, "\n"), s.before, s.after); got != "pass" {
+		if got := judge(strings.Join(policy, "\n"), s.before, s.after); !strings.HasPrefix(got, "pass") {
 			t.Errorf("%s: %s under\n%s", s.name, got, policy)
 		}
 	}

@@ -40,7 +40,7 @@ type Policy struct {
 	ShaderSlowdownFloor float64 `toml:"shader_slowdown_floor"`
 	// RequireTiming makes a comparison incomplete if it has no verdict on compile time.
 	RequireTiming bool `toml:"require_timing"`
-	// Budgets, if there are any, replace [DefaultBudget].
+	// Budgets replace [DefaultBudget] on the targets that they fit.
 	Budgets []Budget `toml:"budget"`
 	Waivers []Waiver `toml:"waiver"`
 }

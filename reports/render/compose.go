@@ -10,7 +10,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
-	"github.com/shaderdb/shaderdb/harness/result"
+	"github.com/shaderdb/shaderdb/internal/plain"
 	"github.com/shaderdb/shaderdb/reports"
 	"github.com/shaderdb/shaderdb/reports/gate"
 	"github.com/shaderdb/shaderdb/reports/stats"
@@ -26,7 +26,7 @@ type composer struct {
 
 func (r Report) compose(rows int, full bool) document {
 	c := &composer{Report: r, rows: rows, full: full}
-	c.document.Headline = result.Printable(r.Headline())
+	c.document.Headline = plain.Line(r.Headline())
 	_, c.Tone = r.verdict()
 	c.circumstances()
 	judged := r.Gate != nil && r.Gate.Status != gate.Incomparable
@@ -67,9 +67,9 @@ func (c *composer) list(columns ...Column) *Table { return &Table{Columns: colum
 
 // add appends a section, unless it is about a table that has no rows.
 func (c *composer) add(s section) {
-	s.Heading = result.Printable(s.Heading)
+	s.Heading = plain.Line(s.Heading)
 	for i, p := range s.Paragraphs {
-		s.Paragraphs[i] = result.Printable(p)
+		s.Paragraphs[i] = plain.Line(p)
 	}
 	if s.Table != nil {
 		if len(s.Table.Rows) == 0 {
@@ -81,9 +81,9 @@ func (c *composer) add(s section) {
 }
 
 func (c *composer) circumstances() {
-	lines := append([]string{"Before: " + c.Before.Title(), "After:  " + c.After.Title()}, c.Notes...)
+	lines := slices.Concat([]string{"Before: " + c.Before.Title(), "After:  " + c.After.Title()}, c.Notes, c.Omissions())
 	if c.Gate != nil {
-		lines = append(lines, c.Gate.Gaps...)
+		lines = slices.Concat(lines, c.Gate.Gaps, c.Gate.Notes)
 	}
 	c.add(section{Paragraphs: lines})
 	for _, o := range c.Obstacles {
@@ -127,7 +127,7 @@ func reproduction(command string) string {
 	if command == "" {
 		return ""
 	}
-	return "# to reproduce the first\n" + result.Printable(command) + "\n"
+	return "# to reproduce the first\n" + plain.Line(command) + "\n"
 }
 
 func (c *composer) waivers() {
@@ -243,7 +243,7 @@ func toneOf(v reports.Verdict) tone {
 func harmTone(m *reports.Metric, c reports.Change) tone {
 	switch harm := m.Better.Harm(c.Delta()); {
 	case harm == 0 || m.Verdict == reports.Changed:
-		return plain
+		return neutral
 	case harm > 0:
 		return bad
 	}
@@ -322,7 +322,7 @@ func (c *composer) times() {
 func (c *composer) series(heading, noun string, all []*reports.Series, folded bool) {
 	table := c.list(Names(noun), Figures("before"), Figures("after"), Figures("change"), Words("verdict"))
 	for _, s := range all {
-		if c.full || c.rows == 0 || toneOf(s.Verdict) != plain || s.Percent == nil && s.Seconds.Delta() != 0 {
+		if c.full || c.rows == 0 || toneOf(s.Verdict) != neutral || s.Percent == nil && s.Seconds.Delta() != 0 {
 			table.add(toneOf(s.Verdict), s.Name, seconds(s.Seconds.Before), seconds(s.Seconds.After), s.Describe(), timeVerdict(s))
 		}
 	}

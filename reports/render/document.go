@@ -12,7 +12,7 @@ import (
 	"github.com/olekukonko/tablewriter"
 	"github.com/olekukonko/tablewriter/tw"
 
-	"github.com/shaderdb/shaderdb/harness/result"
+	"github.com/shaderdb/shaderdb/internal/plain"
 	"github.com/shaderdb/shaderdb/reports"
 )
 
@@ -38,10 +38,10 @@ type section struct {
 type tone string
 
 const (
-	plain tone = ""
-	good  tone = "good"
-	bad   tone = "bad"
-	wary  tone = "wary"
+	neutral tone = ""
+	good    tone = "good"
+	bad     tone = "bad"
+	wary    tone = "wary"
 )
 
 // A palette gives tones their colours on a terminal.
@@ -104,7 +104,7 @@ func Figures(name string) Column { return Column{name, "figures"} }
 func NewTable(columns ...Column) *Table { return &Table{Columns: columns} }
 
 // Add appends a row.
-func (t *Table) Add(cells ...string) { t.add(plain, cells...) }
+func (t *Table) Add(cells ...string) { t.add(neutral, cells...) }
 
 func (t *Table) add(tone tone, cells ...string) {
 	if t.full() {
@@ -112,7 +112,7 @@ func (t *Table) add(tone tone, cells ...string) {
 		return
 	}
 	for i, cell := range cells {
-		cells[i] = result.Printable(cell)
+		cells[i] = plain.Line(cell)
 	}
 	t.Rows = append(t.Rows, Row{Cells: cells, Tone: tone})
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/shaderdb/shaderdb/harness/result"
+	"github.com/shaderdb/shaderdb/internal/plain"
 	"github.com/shaderdb/shaderdb/reports"
 )
 
@@ -39,7 +40,7 @@ func fossilMetrics(t *reports.Target) (changed []fossilMetric) {
 		if m.Fell == 0 && m.Rose == 0 {
 			continue
 		}
-		f := fossilMetric{m, result.Printable(m.Name), len(fossilNames)}
+		f := fossilMetric{m, plain.Line(m.Name), len(fossilNames)}
 		if i := slices.IndexFunc(fossilNames, func(names [2]string) bool { return m.Is(names[0]) }); i >= 0 {
 			f.name, f.place = fossilNames[i][1], i
 		}
@@ -51,7 +52,7 @@ func fossilMetrics(t *reports.Target) (changed []fossilMetric) {
 
 func affected(t *reports.Target) (shaders int) {
 	for _, app := range t.Applications {
-		shaders += app.Affected
+		shaders += app.Touched
 	}
 	return shaders
 }
@@ -78,11 +79,11 @@ func writeFossils(out io.Writer, t *reports.Target) error {
 	totals(func(m *reports.Metric) reports.Change { return m.Total })
 	for _, m := range t.Metrics {
 		if m.OnlyIn != "" {
-			fmt.Fprintf(out, "%s, measured %s only: %s\n", result.Printable(m.Name), m.OnlyIn, appendSum(nil, m.Total.Before+m.Total.After))
+			fmt.Fprintf(out, "%s, measured %s only: %s\n", plain.Line(m.Name), m.OnlyIn, appendSum(nil, m.Total.Before+m.Total.After))
 		}
 	}
 	fmt.Fprintf(out, "\nTotals from %d (%.2f%% of %d) affected shaders:\n", affected(t), 100*float64(affected(t))/float64(max(t.Shaders, 1)), t.Shaders)
-	totals(func(m *reports.Metric) reports.Change { return m.InAffected })
+	totals(func(m *reports.Metric) reports.Change { return m.Touched })
 	fmt.Fprintln(out)
 	if table := deltas(t); len(table.Rows) > 0 {
 		if err := table.WriteText(out); err != nil {
@@ -115,11 +116,11 @@ func deltas(t *reports.Target) *Table {
 	}
 	names := shortNames(t.Applications)
 	for i, app := range t.Applications {
-		if app.Affected > 0 {
+		if app.Touched > 0 {
 			add(names[i], app.Shaders, func(m *reports.Metric) reports.Change { return m.Applications[i].Total })
 		}
 	}
-	add("All affected", affected(t), func(m *reports.Metric) reports.Change { return m.InAffected })
+	add("All affected", affected(t), func(m *reports.Metric) reports.Change { return m.Touched })
 	add("Total", t.Shaders, func(m *reports.Metric) reports.Change { return m.Total })
 	return table
 }

@@ -50,9 +50,9 @@ func (r Report) verdict() (string, tone) {
 	}
 	switch r.Verdict {
 	case reports.Unchanged:
-		return "No change", plain
+		return "No change", neutral
 	case reports.Inconclusive:
-		return "No significant change", plain
+		return "No significant change", neutral
 	case reports.Better:
 		return "Improvement", good
 	case reports.Worse:
@@ -77,8 +77,8 @@ var eventLists = []eventList{
 	{"Wrong answers in both runs", "", wary, "", func(t *reports.Target) []reports.Event { return t.StillWrong }},
 	{"Fixed", "fixed program", good, "", func(t *reports.Target) []reports.Event { return t.Fixed }},
 	{"Gained variants", "gained variant", good, "", func(t *reports.Target) []reports.Event { return t.Gained }},
-	{"Loops changed", "", plain, "", func(t *reports.Target) []reports.Event { return t.LoopsChanged }},
-	{"Other code at equal counts", "", plain, "", func(t *reports.Target) []reports.Event { return t.Reshuffled }},
+	{"Loops changed", "", neutral, "", func(t *reports.Target) []reports.Event { return t.LoopsChanged }},
+	{"Other code at equal counts", "", neutral, "", func(t *reports.Target) []reports.Event { return t.OtherCode }},
 }
 
 func (r Report) count(list eventList) (n int) {
@@ -99,13 +99,13 @@ func (r Report) eventGrounds(tone tone) (grounds []string) {
 
 func (r Report) countGrounds() []string {
 	grounds := r.eventGrounds(bad)
-	var shaders, reshuffled int
+	var shaders, otherCode int
 	same := "the same code and counts in "
 	for _, t := range r.Targets {
 		if t.Foreign {
 			same = "the same counts in "
 		}
-		shaders, reshuffled = shaders+t.Shaders, reshuffled+len(t.Reshuffled)
+		shaders, otherCode = shaders+t.Shaders, otherCode+len(t.OtherCode)
 		m := telling(t)
 		if m == nil {
 			continue
@@ -120,8 +120,8 @@ func (r Report) countGrounds() []string {
 	switch grounds = append(grounds, r.eventGrounds(good)...); {
 	case len(grounds) > 0:
 		return grounds
-	case reshuffled > 0:
-		return []string{"other code at equal counts in " + reports.Count(reshuffled, "shader")}
+	case otherCode > 0:
+		return []string{"other code at equal counts in " + reports.Count(otherCode, "shader")}
 	}
 	return []string{same + reports.Count(shaders, "shader")}
 }

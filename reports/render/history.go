@@ -10,9 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kballard/go-shellquote"
-
 	"github.com/shaderdb/shaderdb/harness/result"
+	"github.com/shaderdb/shaderdb/internal/plain"
 	"github.com/shaderdb/shaderdb/reports"
 	"github.com/shaderdb/shaderdb/reports/trend"
 )
@@ -24,9 +23,9 @@ func HistoryHeadline(h *trend.History) string {
 		text += fmt.Sprintf(", up to %s of %s", h.Points[n-1].Short(), h.Points[n-1].Date.Format(time.DateOnly))
 	}
 	if open := len(h.OpenAlerts()); open > 0 {
-		return result.Printable(reports.Count(open, "open alert") + " for " + text + ".")
+		return plain.Line(reports.Count(open, "open alert") + " for " + text + ".")
 	}
-	return result.Printable("No open alert for " + text + ".")
+	return plain.Line("No open alert for " + text + ".")
 }
 
 // History writes a history for a terminal, with at most some rows of its latest changes, or all if 0.
@@ -95,7 +94,7 @@ func Advice(h *trend.History, a trend.Alert) string {
 	if h.Scope != (trend.Scope{}) {
 		where = append(where, "--scope", h.Scope.String())
 	}
-	place, text := result.Printable(shellquote.Join(where...)), ""
+	place, text := plain.Command(where...), ""
 	if a.Kind != trend.TimeStep {
 		text = fmt.Sprintf("shaderdb report %d %d\n", h.Points[a.From].Run, h.Points[a.To].Run)
 	}

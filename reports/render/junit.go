@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/shaderdb/shaderdb/harness/result"
+	"github.com/shaderdb/shaderdb/internal/plain"
 	"github.com/shaderdb/shaderdb/reports"
 	"github.com/shaderdb/shaderdb/reports/gate"
 )
@@ -91,7 +91,7 @@ func listFindings(findings []gate.Finding, rule gate.Rule) (n int, text string) 
 		if f.Waiver != nil {
 			parts = append(parts, "waived", f.Waiver.Reason)
 		}
-		b.WriteString(result.Printable(strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), ": ")) + "\n")
+		b.WriteString(plain.Line(strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), ": ")) + "\n")
 	}
 	return n, b.String()
 }

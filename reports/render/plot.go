@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/shaderdb/shaderdb/harness/result"
+	"github.com/shaderdb/shaderdb/internal/plain"
 	"github.com/shaderdb/shaderdb/reports"
 )
 
@@ -110,7 +110,7 @@ func applicationPlot(m *reports.Metric) plot {
 		p.Labels = append(p.Labels, mark{X: x.at(tick), Y: bottom + margin/2, Class: "middle", Text: tickText(tick)})
 	}
 	for i, app := range apps {
-		app.Name = result.Printable(app.Name)
+		app.Name = plain.Line(app.Name)
 		y, from, to := float64(row*i), x.at(min(0, percents[i])), x.at(max(0, percents[i]))
 		p.Boxes = append(p.Boxes, mark{from, y + 3, to - from, row - 6, string(harmTone(m, app.Change)), fmt.Sprintf("%s: %s (%s)", app.Name, app.Change, app.Size()), nil})
 		p.Labels = append(p.Labels, mark{X: left - 6, Y: y + row/2, Class: "end", Text: fmt.Sprintf("%.24s", app.Name)})
@@ -142,7 +142,7 @@ func shaderPlot(t *reports.Target, m *reports.Metric) plot {
 		if i%stride == 0 || i < 100 || i >= len(shaders)-100 {
 			p.Dots = append(p.Dots, mark{
 				X: x.at(magnitudes[i]), Y: y.at(percents[i]), Class: string(harmTone(m, s.Change)),
-				Text: result.Printable(fmt.Sprintf("%s: %s", s.Subject(), s.Change)), About: &Topic{t.Name, m.Name, s.Subject()},
+				Text: plain.Line(fmt.Sprintf("%s: %s", s.Subject(), s.Change)), About: &Topic{t.Name, m.Name, s.Subject()},
 			})
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"html"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -19,6 +20,7 @@ import (
 
 	"github.com/shaderdb/shaderdb/harness/result"
 	"github.com/shaderdb/shaderdb/harness/result/resulttest"
+	"github.com/shaderdb/shaderdb/reports"
 	"github.com/shaderdb/shaderdb/reports/gate"
 )
 
@@ -46,7 +48,7 @@ func regression(t *testing.T, name string, more ...string) Report {
 	}
 	before.Timing.Passes, after.Timing.Passes = map[string][]float64{"fold": before.Timing.Total}, map[string][]float64{"fold": after.Timing.Total}
 	policy, now := gate.DefaultPolicy(), time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
-	c, decision, err := policy.Judge(before, after, false, now)
+	c, decision, err := policy.Judge(before, after, reports.Options{}, now)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -64,10 +66,11 @@ func write(t *testing.T, format string, r Report) string {
 
 func TestLayouts(t *testing.T) {
 	for _, f := range Formats {
-		if f.Name == "html" || f.Name == "json" {
+		if f.Name == "html" {
 			continue
 		}
 		got, path := write(t, f.Name, regression(t, "c/large.frag")), filepath.Join("testdata", "regression."+f.Extension)
+		got = regexp.MustCompile(`(\.\d{6})\d+`).ReplaceAllString(got, "$1") // processors differ in the last digits
 		if *update {
 			_ = os.WriteFile(path, []byte(got), 0o644)
 		}

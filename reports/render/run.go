@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/shaderdb/shaderdb/harness/result"
+	"github.com/shaderdb/shaderdb/internal/plain"
 	"github.com/shaderdb/shaderdb/reports"
 )
 
@@ -25,9 +26,9 @@ func Run(w io.Writer, run *result.Run) error {
 
 func targetTotals(run *result.Run, t result.Target) *Table {
 	const programs, failed, unsupported, shaders = 0, 1, 2, 3
-	table := NewTable(Names(result.Printable(t.Name)), Figures("programs"), Figures("failed"), Figures("unsupported"), Figures("shaders"))
+	table := NewTable(Names(plain.Line(t.Name)), Figures("programs"), Figures("failed"), Figures("unsupported"), Figures("shaders"))
 	for _, m := range t.Metrics {
-		table.Columns = append(table.Columns, Figures(result.Printable(m.Name)))
+		table.Columns = append(table.Columns, Figures(plain.Line(m.Name)))
 	}
 	total, apps := make([]float64, len(table.Columns)-1), map[string][]float64{}
 	for p, o := range run.Outcomes() {

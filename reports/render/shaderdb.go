@@ -16,6 +16,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/shaderdb/shaderdb/harness/result"
+	"github.com/shaderdb/shaderdb/internal/plain"
 	"github.com/shaderdb/shaderdb/reports"
 	"github.com/shaderdb/shaderdb/reports/stats"
 )
@@ -25,18 +26,21 @@ import (
 func writeShaderDB(w io.Writer, r Report) error {
 	out := bufio.NewWriterSize(w, 64<<10)
 	for _, o := range r.Obstacles {
-		fmt.Fprintf(out, "%s: %s\n", strings.ToUpper(string(o.Kind)), result.Printable(o.Reason))
+		fmt.Fprintf(out, "%s: %s\n", strings.ToUpper(string(o.Kind)), plain.Line(o.Reason))
 		for _, line := range o.Lines {
-			fmt.Fprintln(out, result.Printable(fmt.Sprintf("line %d: %s: %s", line.Number, line.Cause, line.Text)))
+			fmt.Fprintln(out, plain.Line(fmt.Sprintf("line %d: %s: %s", line.Number, line.Cause, line.Text)))
 		}
 		fmt.Fprintln(out)
+	}
+	for _, line := range r.Omissions() {
+		fmt.Fprintf(out, "%s\n\n", plain.Line(line))
 	}
 	for i, t := range r.Targets {
 		if i > 0 {
 			fmt.Fprintln(out)
 		}
 		if len(r.Targets) > 1 {
-			fmt.Fprintf(out, "%s:\n", result.Printable(t.Name))
+			fmt.Fprintf(out, "%s:\n", plain.Line(t.Name))
 		}
 		changed := slices.ContainsFunc(t.Metrics, hasChanged)
 		if t.Pipelines {
@@ -71,7 +75,7 @@ func writeShaderDB(w io.Writer, r Report) error {
 		fmt.Fprintf(out, "\nTotal CPU time (seconds): %.2f -> %.2f, %s, %s\n", total.Seconds.Before, total.Seconds.After, total.Describe(), timeVerdict(total))
 	}
 	if r.Gate != nil {
-		fmt.Fprintf(out, "\n%s\n", result.Printable(r.Headline()))
+		fmt.Fprintf(out, "\n%s\n", plain.Line(r.Headline()))
 	}
 	return out.Flush()
 }
@@ -82,7 +86,7 @@ func mesaName(m *reports.Metric) string {
 	if m.Is("inst") {
 		return "instructions"
 	}
-	return result.Printable(m.Name)
+	return plain.Line(m.Name)
 }
 
 func mesaChange(c reports.Change) string { return string(appendChange(nil, c)) }
@@ -159,14 +163,14 @@ func appendShaders(text []byte, label string, shaders []reports.ShaderChange, wi
 		for i, s := range fetched[:len(group)] {
 			words, known := kinds[s.Kind]
 			if !known {
-				words.key = result.Printable(reports.Subject{Key: s.Key}.String()) + ": "
+				words.key = plain.Line(reports.Subject{Key: s.Key}.String()) + ": "
 				if withNotes && s.Note != "" {
-					words.note = " (" + result.Printable(s.Note) + ")"
+					words.note = " (" + plain.Line(s.Note) + ")"
 				}
 				kinds[s.Kind] = words
 			}
 			start := len(text) + len(label)
-			text = append(append(append(text, label...), result.Printable(s.Program)...), words.key...)
+			text = append(append(append(text, label...), plain.Line(s.Program)...), words.key...)
 			if i == 0 || group[i].Change != group[i-1].Change {
 				change = appendChange(change[:0], group[i].Change)
 			}
@@ -181,7 +185,7 @@ func listEvents(out io.Writer, t *reports.Target) {
 	for i, events := range [][]reports.Event{t.WrongAnswers, t.Failed, t.NewSpills, t.Lost, t.Gained} {
 		for _, e := range events {
 			line := fmt.Sprintf("%-7s %s %s", [...]string{"WRONG:", "FAILED:", "NEWLY SPILLS:", "LOST:", "GAINED:"}[i], e.Subject, e.Detail)
-			fmt.Fprintln(out, result.Printable(strings.TrimSpace(line)))
+			fmt.Fprintln(out, plain.Line(strings.TrimSpace(line)))
 		}
 		if len(events) > 0 {
 			fmt.Fprintln(out)

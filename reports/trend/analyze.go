@@ -22,10 +22,20 @@ func (h *History) Analyze(acks []Ack) {
 	h.raise(acks)
 }
 
-// Narrow keeps only some of the series, and the alerts that they raise.
-func (h *History) Narrow(keep func(Key) bool) {
-	h.Series = slices.DeleteFunc(h.Series, func(s *Series) bool { return !keep(s.Key) })
+// Narrow keeps only the series of some targets and of some metrics, and the alerts that they raise.
+// No names mean all. Compile time belongs to every target.
+func (h *History) Narrow(targets, metrics []string) error {
+	var knownTargets, knownMetrics reports.Choices
+	for _, s := range h.Series {
+		knownTargets.Add(s.Target)
+		knownMetrics.Add(s.Metric)
+	}
+	h.Series = slices.DeleteFunc(h.Series, func(s *Series) bool {
+		return len(targets) > 0 && s.Target != "" && !slices.Contains(targets, s.Target) ||
+			len(metrics) > 0 && !slices.ContainsFunc(metrics, result.Metric{Name: s.Metric}.Is)
+	})
 	h.raise(h.acks)
+	return cmp.Or(knownTargets.Check("target", targets...), knownMetrics.Check("metric", metrics...))
 }
 
 func (h *History) note() {

@@ -29,8 +29,8 @@ type Branch struct {
 type Limits struct {
 	Step      float64 `json:"step" toml:"step"`
 	Drift     float64 `json:"drift" toml:"drift"`
-	TimeStep  float64 `json:"time_step" toml:"time-step"`
-	TimeDrift float64 `json:"time_drift" toml:"time-drift"`
+	TimeStep  float64 `json:"time_step" toml:"time_step"`
+	TimeDrift float64 `json:"time_drift" toml:"time_drift"`
 }
 
 // DefaultLimits let no step for the worse pass, and keep clear of what the layout of an executable does to its speed.

@@ -20,7 +20,23 @@ var ErrNotInstalled = errors.New("PostgreSQL is not installed: install its serve
 // findPrograms returns the folder of the server programs that can open data of a major version,
 // or of the newest if version is empty.
 func findPrograms(home, version string) (string, error) {
-	var found []string
+	if dir := os.Getenv("SHADERDB_PG_BIN"); dir != "" && !hasPrograms(dir) {
+		return "", fmt.Errorf("SHADERDB_PG_BIN is %s, which has no initdb, so %w", dir, ErrNotInstalled)
+	}
+	found := installations()
+	for _, dir := range found {
+		if version == "" || strings.HasSuffix(dir, "/postgresql/"+version+"/bin") || majorVersion(dir) == version {
+			return dir, nil
+		}
+	}
+	if len(found) == 0 {
+		return "", ErrNotInstalled
+	}
+	return "", fmt.Errorf("the database in %s needs PostgreSQL %s, which is not installed; install it, or name its programs with SHADERDB_PG_BIN", home, version)
+}
+
+// installations lists the folders that have the server's programs, the preferred one first.
+func installations() (found []string) {
 	if dir := os.Getenv("SHADERDB_PG_BIN"); dir != "" {
 		found = append(found, dir)
 	}
@@ -36,19 +52,12 @@ func findPrograms(home, version string) (string, error) {
 	if initdb, err := exec.LookPath("initdb"); err == nil {
 		found = append(found, filepath.Dir(initdb))
 	}
-	found = slices.DeleteFunc(found, func(dir string) bool {
-		_, err := exec.LookPath(filepath.Join(dir, "initdb"))
-		return err != nil
-	})
-	for _, dir := range found {
-		if version == "" || strings.HasSuffix(dir, "/postgresql/"+version+"/bin") || majorVersion(dir) == version {
-			return dir, nil
-		}
-	}
-	if len(found) == 0 {
-		return "", ErrNotInstalled
-	}
-	return "", fmt.Errorf("the database in %s needs PostgreSQL %s, which is not installed; install it, or name its programs with SHADERDB_PG_BIN", home, version)
+	return slices.DeleteFunc(found, func(dir string) bool { return !hasPrograms(dir) })
+}
+
+func hasPrograms(dir string) bool {
+	_, err := exec.LookPath(filepath.Join(dir, "initdb"))
+	return err == nil
 }
 
 // unpacked is where scripts/install-postgres puts Debian's packages for a user who cannot install them.

@@ -89,8 +89,10 @@ func (s *server) command(ctx context.Context, program, data string, args ...stri
 }
 
 func run(cmd *exec.Cmd) error {
-	if output, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Errorf("%s: %w\n%s", cmd.Path, err, bytes.TrimSpace(output))
+	var complaint bytes.Buffer // its output would bury that
+	cmd.Stderr = &complaint
+	if err := cmd.Run(); err != nil {
+		return fmt.Errorf("%s: %w\n%s", cmd.Path, err, bytes.TrimSpace(complaint.Bytes()))
 	}
 	return nil
 }
@@ -106,7 +108,7 @@ func (s *server) create(ctx context.Context) error {
 	initdb := s.command(ctx, "initdb", "new", "--username="+role, "--auth=trust", "--encoding=UTF8", "--locale=C")
 	initdb.Cancel = func() error { return syscall.Kill(-initdb.Process.Pid, syscall.SIGKILL) } // with its children
 	if err := run(initdb); err != nil {
-		return err
+		return fmt.Errorf("creating the database in %s, which SHADERDB_HOME moves: %w", s.path(), err)
 	}
 	return os.Rename(s.path("new"), s.path("data"))
 }

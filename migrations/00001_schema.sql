@@ -40,10 +40,11 @@ CREATE TABLE outcomes (
     keys    text[]    NOT NULL, -- the entry point, stage and variant of each
     codes   bigint[]  NOT NULL, -- hashes
     ends    integer[] NOT NULL, -- where each one's part of metrics ends
-    metrics float8[]  NOT NULL  -- in the order of targets.metrics; NaN if not measured
+    metrics float8[]  NOT NULL, -- in the order of targets.metrics; NaN if not measured
+    notes   text[]              -- what a driver said of each that is no number; NULL if nothing of any
 );
 
-CREATE VIEW shaders AS
+CREATE VIEW outcome_shaders AS
 SELECT o.id AS outcome_id, i AS position, keys[3 * i - 2] AS entry, keys[3 * i - 1] AS stage, keys[3 * i] AS variant,
        codes[i] AS code, metrics[coalesce(ends[i - 1], 0) + 1 : ends[i]] AS metrics
 FROM outcomes o, generate_subscripts(codes, 1) AS i;
@@ -116,7 +117,7 @@ CREATE VIEW results AS
 SELECT r.run_id, r.target, r.application, r.program, s.entry, s.stage, s.variant, m.metric, m.value
 FROM program_results r
 JOIN targets t ON t.id = r.target_id
-JOIN shaders s ON s.outcome_id = r.outcome_id
+JOIN outcome_shaders s ON s.outcome_id = r.outcome_id
 CROSS JOIN LATERAL unnest(t.metrics, s.metrics) AS m (metric, value)
 WHERE m.value <> 'NaN';
 
@@ -140,8 +141,128 @@ LANGUAGE sql STABLE SET jit = off AS $$
     SELECT f.run_id, t.name, s.entry, s.stage, s.variant, m.metric, m.value
     FROM program_outcomes(program) f
     JOIN targets t ON t.id = f.target_id
-    JOIN shaders s ON s.outcome_id = f.outcome_id
+    JOIN outcome_shaders s ON s.outcome_id = f.outcome_id
     CROSS JOIN LATERAL unnest(t.metrics, s.metrics) AS m (metric, value)
     WHERE m.value <> 'NaN'
 $$;
 -- +goose StatementEnd
+
+-- A history never reads whole runs. What it needs of them is summed up in totals and steps, for
+-- each application and, under the application '', for the whole corpus. Their arrays follow the
+-- target's metrics, and then 'uncompiled' and 'variants'.
+
+CREATE TABLE totals (
+    run_id      integer  NOT NULL REFERENCES runs ON DELETE CASCADE,
+    application text     NOT NULL,
+    position    integer  NOT NULL, -- of the target in the run
+    target_id   integer  NOT NULL REFERENCES targets,
+    sums        float8[] NOT NULL,
+    PRIMARY KEY (run_id, application, position)
+);
+
+-- The difference between two runs that are neighbours on a branch, over the shaders that both have.
+-- An application in which nothing moved has no row.
+CREATE TABLE steps (
+    run_id          integer   NOT NULL REFERENCES runs ON DELETE CASCADE,
+    previous_run_id integer   NOT NULL REFERENCES runs ON DELETE CASCADE,
+    application     text      NOT NULL,
+    position        integer   NOT NULL,
+    before          float8[]  NOT NULL,
+    after           float8[]  NOT NULL,
+    helped          integer[] NOT NULL,
+    hurt            integer[] NOT NULL,
+    PRIMARY KEY (run_id, previous_run_id, application, position)
+);
+CREATE INDEX ON steps (previous_run_id);
+
+CREATE TABLE branches (
+    name      text  PRIMARY KEY,
+    reference text  NOT NULL,
+    baseline  text  NOT NULL,
+    limits    jsonb NOT NULL
+);
+
+-- A branch's first parents, as they were when it was last measured. So readers need no repository.
+CREATE TABLE commits (
+    branch   text        NOT NULL REFERENCES branches ON DELETE CASCADE,
+    position integer     NOT NULL,
+    commit   text        NOT NULL,
+    tree     text        NOT NULL,
+    identity text        NOT NULL, -- which a rebase keeps
+    subject  text        NOT NULL,
+    author   text        NOT NULL,
+    date     timestamptz NOT NULL,
+    PRIMARY KEY (branch, position),
+    UNIQUE (branch, commit)
+);
+CREATE INDEX ON commits (identity);
+
+-- The commits that were measured, or tried in vain. One that a rebase took off its branch stays
+-- here, out of sight, in case its tree comes back.
+CREATE TABLE attempts (
+    branch   text    NOT NULL REFERENCES branches ON DELETE CASCADE,
+    commit   text    NOT NULL,
+    tree     text    NOT NULL,
+    run_id   integer REFERENCES runs ON DELETE CASCADE,
+    failure  text    NOT NULL,
+    settings text    NOT NULL, -- under which it failed
+    PRIMARY KEY (branch, commit)
+);
+
+CREATE TABLE times (
+    branch            text   NOT NULL,
+    commit            text   NOT NULL,
+    application       text   NOT NULL,
+    machine           text   NOT NULL,
+    reference         text   NOT NULL,
+    seconds           float8 NOT NULL,
+    reference_seconds float8 NOT NULL,
+    ratio             float8 NOT NULL,
+    error             float8 NOT NULL, -- the standard error of the ratio's logarithm
+    PRIMARY KEY (branch, commit, application),
+    FOREIGN KEY (branch, commit) REFERENCES attempts ON DELETE CASCADE ON UPDATE CASCADE
+);
+
+CREATE TABLE acknowledgements (
+    branch        text        NOT NULL REFERENCES branches ON DELETE CASCADE,
+    kind          text        NOT NULL,
+    from_commit   text        NOT NULL,
+    from_identity text        NOT NULL,
+    to_commit     text        NOT NULL,
+    to_identity   text        NOT NULL,
+    note          text        NOT NULL,
+    author        text        NOT NULL,
+    date          timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (branch, kind, date)
+);
+
+-- The assembly of the shaders that each step changed most, which outlives the builds.
+CREATE TABLE listings (
+    target text   NOT NULL,
+    code   bigint NOT NULL,
+    text   text   NOT NULL,
+    PRIMARY KEY (code, target)
+);
+
+-- One row for each measured commit of a branch.
+CREATE VIEW branch_runs AS
+SELECT c.branch, c.position, c.commit, c.subject, c.author, c.date, p.run_id,
+       lag(p.run_id) OVER (PARTITION BY c.branch ORDER BY c.position) AS previous_run_id
+FROM commits c JOIN attempts p USING (branch, commit)
+WHERE p.run_id IS NOT NULL;
+
+-- One row for each of those, target, application and metric.
+CREATE VIEW branch_totals AS
+SELECT b.branch, b.position, b.commit, b.date, b.run_id, t.name AS target, s.application, m.metric, m.total,
+       coalesce(m.after - m.before, 0) AS step, coalesce(m.helped, 0) AS helped, coalesce(m.hurt, 0) AS hurt
+FROM branch_runs b
+JOIN totals s ON s.run_id = b.run_id
+JOIN targets t ON t.id = s.target_id
+LEFT JOIN steps d ON (d.run_id, d.previous_run_id, d.application, d.position) = (b.run_id, b.previous_run_id, s.application, s.position)
+CROSS JOIN LATERAL unnest(t.metrics || '{uncompiled,variants}', s.sums, d.before, d.after, d.helped, d.hurt)
+    AS m (metric, total, before, after, helped, hurt);
+
+-- One row for each timed commit and application.
+CREATE VIEW branch_times AS
+SELECT branch, c.position, commit, c.date, t.application, t.machine, t.reference, t.seconds, t.reference_seconds, t.ratio
+FROM commits c JOIN times t USING (branch, commit);

@@ -1,35 +1,26 @@
-package main
+package inspect
 
 import (
-	"bytes"
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/shaderdb/shaderdb/compiler"
 	"github.com/shaderdb/shaderdb/harness"
 	"github.com/shaderdb/shaderdb/harness/result"
 	"github.com/shaderdb/shaderdb/internal/whole"
+	"github.com/shaderdb/shaderdb/reports"
 	"github.com/shaderdb/shaderdb/reports/render"
 )
 
-func dumpChoices() []string {
-	known := []string{"asm", "ir", "times", "all"}
+// DumpChoices lists what can be dumped.
+func DumpChoices() reports.Choices {
+	known := reports.Choices{"asm", "ir", "times", "all"}
 	for _, pass := range compiler.Passes() {
-		known = append(known, pass.Name)
+		known.Add(pass.Name)
 	}
 	return known
-}
-
-func checkDump(wanted []string) error {
-	for _, what := range wanted {
-		if known := dumpChoices(); !slices.Contains(known, what) {
-			return fmt.Errorf("cannot dump %q; the choices are %s", what, strings.Join(known, ", "))
-		}
-	}
-	return nil
 }
 
 // A dumper prints what --dump asks for.
@@ -37,6 +28,7 @@ type dumper struct {
 	out    io.Writer
 	wanted []string
 	ir     string // the program after the latest pass that serves every target
+	shown  string // the program as it was last printed
 
 	page  string
 	steps []render.Step
@@ -55,8 +47,14 @@ func (d *dumper) observe(s compiler.Snapshot) {
 	if d.page != "" {
 		d.steps = append(d.steps, render.Step{Pass: harness.QualifiedPass(s.Target, s.Pass), Text: s.Text()})
 	}
-	if d.wants(s.Pass) {
-		fmt.Fprintf(d.out, "== after %s\n%s\n", harness.QualifiedPass(s.Target, s.Pass), s.Text())
+	if !d.wants(s.Pass) {
+		return
+	}
+	if pass, text := harness.QualifiedPass(s.Target, s.Pass), s.Text(); text == d.shown {
+		fmt.Fprintf(d.out, "== after %s: the same\n", pass)
+	} else {
+		fmt.Fprintf(d.out, "== after %s\n%s\n", pass, text)
+		d.shown = text
 	}
 }
 
@@ -100,9 +98,5 @@ func (d *dumper) writePage(title string) error {
 	if d.page == "" {
 		return nil
 	}
-	var html bytes.Buffer
-	if err := render.WritePasses(&html, title, d.steps); err != nil {
-		return err
-	}
-	return whole.WriteFile(d.page, html.Bytes())
+	return whole.Write(d.page, func(w io.Writer) error { return render.WritePasses(w, title, d.steps) })
 }
