@@ -176,7 +176,7 @@ func (g *group) systemValue(s ir.SystemValue, i int) gpu.Vec4 {
 	case ir.SysFragCoord:
 		return gpu.Floats(g.setup.FragCoord(&g.quads[i/4], i%4))
 	case ir.SysFrontFacing:
-		return gpu.Vec4{uint32(pick.Bit[uint64](g.setup.FrontFacing))}
+		return gpu.Vec4{pick.Bit[uint32](g.setup.FrontFacing)}
 	case ir.SysSampleID:
 		return scalar(g.setup.Sample)
 	case ir.SysSamplePosition:

@@ -45,8 +45,12 @@ func (g *group) step(from cell, t *ir.DataType, index cell) cell {
 		p.offset += t.Fields[n].Offset
 		p.outer += t.Fields[n].Resource
 	case !isInterface(v.Mode):
+		unwrapped := int64(p.offset) + int64(int32(n))*int64(t.Stride)
 		p.offset += n * t.Stride
 		p.outer += n * t.Elem.Resources
+		if unwrapped != int64(p.offset) && int(p.offset) < len(g.env.Resources.At(v.Resource+p.outer).Buffer) {
+			index.bound = Undefined // it wraps back into the buffer, or on other hardware stays outside
+		}
 	case v.Flags&ir.PerVertex != 0 && t == v.Type:
 		p.outer = n
 	case t.Kind == ir.Vector || v.Flags&ir.Compact != 0:

@@ -176,7 +176,7 @@ func (b *Builder) Float(t Type, x float64) Value { return b.Const(t, EncodeFloat
 func (b *Builder) Int(n int) Value { return b.floating(OpConst, I32, Imm(uint32(n))) }
 
 // Bool returns a boolean constant.
-func (b *Builder) Bool(x bool) Value { return b.floating(OpConst, Bool, Imm(pick.Bit[uint64](x))) }
+func (b *Builder) Bool(x bool) Value { return b.floating(OpConst, Bool, pick.Bit[Imm](x)) }
 
 // Undef returns an undefined value of a type, or [None] for Void.
 func (b *Builder) Undef(t Type) Value {

@@ -404,7 +404,7 @@ func (b *Builder) join(carried []Value, types []Type) {
 
 // Either builds an if whose arms give a value of a type, which may be void.
 func (b *Builder) Either(cond Value, t Type, then, otherwise func() Value) Value {
-	results := int(pick.Bit[uint64](t != Void))
+	results := pick.Bit[int](t != Void)
 	b.If(cond)
 	b.Else([]Value{then()}[:results]...)
 	return append(b.EndIf([]Value{otherwise()}[:results]...), None)[0]

@@ -82,7 +82,7 @@ func saturate(x float64) float64 {
 }
 
 func sign(x float64) float64 {
-	return float64(pick.Bit[uint64](x > 0)) - float64(pick.Bit[uint64](x < 0))
+	return pick.Bit[float64](x > 0) - pick.Bit[float64](x < 0)
 }
 
 func minNumber(x, y float64) float64 {

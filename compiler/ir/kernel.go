@@ -142,7 +142,7 @@ const (
 
 // Bits returns the sampler as OpenCL C's CLK_ constants spell it.
 func (s SamplerState) Bits() uint32 {
-	return uint32(pick.Bit[uint64](!s.Unnormalized)) | uint32(s.Addressing)<<1 | 0x10<<pick.Bit[uint64](s.Linear)
+	return pick.Bit[uint32](!s.Unnormalized) | uint32(s.Addressing)<<1 | 0x10<<pick.Bit[uint64](s.Linear)
 }
 
 // A Library holds functions that shaders import. It must be safe for concurrent use.

@@ -108,8 +108,8 @@ var ops = [NumOps]OpInfo{
 	OpFGe: {Name: "fge", Args: twoFloats, Result: Bools, Traits: alu, Eval: compareFloats(func(x, y float64) bool { return x >= y })},
 	OpIEq: {Name: "ieq", Args: twoLogic, Result: Bools, Traits: commutes, Eval: unsigned2(func(x, y uint64) uint64 { return pick.Bit[uint64](x == y) })},
 	OpINe: {Name: "ine", Args: twoLogic, Result: Bools, Traits: commutes, Eval: unsigned2(func(x, y uint64) uint64 { return pick.Bit[uint64](x != y) })},
-	OpILt: {Name: "ilt", Args: twoInts, Result: Bools, Traits: alu, Eval: signed2(func(x, y int64) int64 { return int64(pick.Bit[uint64](x < y)) })},
-	OpIGe: {Name: "ige", Args: twoInts, Result: Bools, Traits: alu, Eval: signed2(func(x, y int64) int64 { return int64(pick.Bit[uint64](x >= y)) })},
+	OpILt: {Name: "ilt", Args: twoInts, Result: Bools, Traits: alu, Eval: signed2(func(x, y int64) int64 { return pick.Bit[int64](x < y) })},
+	OpIGe: {Name: "ige", Args: twoInts, Result: Bools, Traits: alu, Eval: signed2(func(x, y int64) int64 { return pick.Bit[int64](x >= y) })},
 	OpULt: {Name: "ult", Args: twoInts, Result: Bools, Traits: alu, Eval: unsigned2(func(x, y uint64) uint64 { return pick.Bit[uint64](x < y) })},
 	OpUGe: {Name: "uge", Args: twoInts, Result: Bools, Traits: alu, Eval: unsigned2(func(x, y uint64) uint64 { return pick.Bit[uint64](x >= y) })},
 

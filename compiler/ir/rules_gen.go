@@ -2,8 +2,6 @@
 
 package ir
 
-import "github.com/shaderdb/shaderdb/compiler/internal/pick"
-
 func (b *Builder) matchRules(in *Inst) Value {
 	switch in.Op {
 	case OpSelect:
@@ -1138,7 +1136,7 @@ func (b *Builder) matchFEq(in *Inst) Value {
 	_ = op1
 	// sameNumber/feq: feq(x, x) => true  if fp.NoNaN
 	if x1 == x0 && in.Flags&Exact == 0 {
-		return b.applied(17, b.Const(in.Type, pick.Bit[uint64](true)))
+		return b.applied(17, b.Const(in.Type, 1))
 	}
 	// negZeroRight/feq: feq(x, -0.0) => feq(x, 0.0)
 	if op1 == OpConst && b.isFloat(x1, negativeZero) {
@@ -1146,10 +1144,10 @@ func (b *Builder) matchFEq(in *Inst) Value {
 	}
 	// surelyApart/feq/false: feq(x, y) => false  if most(x) < least(y)
 	if b.most(x0) < b.least(x1) {
-		return b.applied(28, b.Const(in.Type, pick.Bit[uint64](false)))
+		return b.applied(28, b.Const(in.Type, 0))
 	}
 	if b.most(x1) < b.least(x0) {
-		return b.applied(28, b.Const(in.Type, pick.Bit[uint64](false)))
+		return b.applied(28, b.Const(in.Type, 0))
 	}
 	// compareChoice/feq: feq(select(c, A, B), C) => select(c, feq(A, C), feq(B, C))
 	if op0 == OpSelect && b.Func.Op(b.arg(x0, 1)) == OpConst && b.Func.Op(b.arg(x0, 2)) == OpConst && op1 == OpConst {
@@ -1159,7 +1157,7 @@ func (b *Builder) matchFEq(in *Inst) Value {
 	// compareTruth/feq/b2f: feq(b2f(c), C) => select(c, feq(b2f(true), C), feq(b2f(false), C))
 	if op0 == OpB2F && op1 == OpConst && !b.Lacks.Has(OpSelect) {
 		b.inheritExact(x0)
-		return b.applied(60, b.Emit(OpSelect, in.Type, 0, b.arg(x0, 0), b.Emit(OpFEq, in.Type, 0, b.Emit(OpB2F, b.Type(x1), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), pick.Bit[uint64](true))), x1), b.Emit(OpFEq, in.Type, 0, b.Emit(OpB2F, b.Type(x1), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), pick.Bit[uint64](false))), x1)))
+		return b.applied(60, b.Emit(OpSelect, in.Type, 0, b.arg(x0, 0), b.Emit(OpFEq, in.Type, 0, b.Emit(OpB2F, b.Type(x1), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), 1)), x1), b.Emit(OpFEq, in.Type, 0, b.Emit(OpB2F, b.Type(x1), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), 0)), x1)))
 	}
 	// compareTruths/feq/b2f/ieq: feq(b2f(c), b2f(d)) => ieq(c, d)
 	if op0 == OpB2F && op1 == OpB2F && !b.Lacks.Has(OpIEq) {
@@ -1220,7 +1218,7 @@ func (b *Builder) matchFNe(in *Inst) Value {
 	_ = op1
 	// sameNotNumber: fne(x, x) => false  if fp.NoNaN
 	if x1 == x0 && in.Flags&Exact == 0 {
-		return b.applied(19, b.Const(in.Type, pick.Bit[uint64](false)))
+		return b.applied(19, b.Const(in.Type, 0))
 	}
 	// negZeroRight/fne: fne(x, -0.0) => fne(x, 0.0)
 	if op1 == OpConst && b.isFloat(x1, negativeZero) {
@@ -1228,10 +1226,10 @@ func (b *Builder) matchFNe(in *Inst) Value {
 	}
 	// surelyApart/fne/true: fne(x, y) => true  if most(x) < least(y)
 	if b.most(x0) < b.least(x1) {
-		return b.applied(29, b.Const(in.Type, pick.Bit[uint64](true)))
+		return b.applied(29, b.Const(in.Type, 1))
 	}
 	if b.most(x1) < b.least(x0) {
-		return b.applied(29, b.Const(in.Type, pick.Bit[uint64](true)))
+		return b.applied(29, b.Const(in.Type, 1))
 	}
 	// compareChoice/fne: fne(select(c, A, B), C) => select(c, fne(A, C), fne(B, C))
 	if op0 == OpSelect && b.Func.Op(b.arg(x0, 1)) == OpConst && b.Func.Op(b.arg(x0, 2)) == OpConst && op1 == OpConst {
@@ -1241,7 +1239,7 @@ func (b *Builder) matchFNe(in *Inst) Value {
 	// compareTruth/fne/b2f: fne(b2f(c), C) => select(c, fne(b2f(true), C), fne(b2f(false), C))
 	if op0 == OpB2F && op1 == OpConst && !b.Lacks.Has(OpSelect) {
 		b.inheritExact(x0)
-		return b.applied(61, b.Emit(OpSelect, in.Type, 0, b.arg(x0, 0), b.Emit(OpFNe, in.Type, 0, b.Emit(OpB2F, b.Type(x1), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), pick.Bit[uint64](true))), x1), b.Emit(OpFNe, in.Type, 0, b.Emit(OpB2F, b.Type(x1), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), pick.Bit[uint64](false))), x1)))
+		return b.applied(61, b.Emit(OpSelect, in.Type, 0, b.arg(x0, 0), b.Emit(OpFNe, in.Type, 0, b.Emit(OpB2F, b.Type(x1), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), 1)), x1), b.Emit(OpFNe, in.Type, 0, b.Emit(OpB2F, b.Type(x1), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), 0)), x1)))
 	}
 	// compareTruths/fne/b2f/ine: fne(b2f(c), b2f(d)) => ine(c, d)
 	if op0 == OpB2F && op1 == OpB2F && !b.Lacks.Has(OpINe) {
@@ -1302,7 +1300,7 @@ func (b *Builder) matchFLt(in *Inst) Value {
 	_ = op1
 	// sameFails/flt: flt(x, x) => false
 	if x1 == x0 {
-		return b.applied(16, b.Const(in.Type, pick.Bit[uint64](false)))
+		return b.applied(16, b.Const(in.Type, 0))
 	}
 	// negZeroRight/flt: flt(x, -0.0) => flt(x, 0.0)
 	if op1 == OpConst && b.isFloat(x1, negativeZero) {
@@ -1314,11 +1312,11 @@ func (b *Builder) matchFLt(in *Inst) Value {
 	}
 	// surelyLess: flt(x, y) => true  if most(x) < least(y) && isNumber(x) && isNumber(y)
 	if (b.most(x0) < b.least(x1)) && (b.isNumber(x0)) && (b.isNumber(x1)) {
-		return b.applied(26, b.Const(in.Type, pick.Bit[uint64](true)))
+		return b.applied(26, b.Const(in.Type, 1))
 	}
 	// surelyNotLess: flt(x, y) => false  if least(x) >= most(y)
 	if b.least(x0) >= b.most(x1) {
-		return b.applied(30, b.Const(in.Type, pick.Bit[uint64](false)))
+		return b.applied(30, b.Const(in.Type, 0))
 	}
 	// compareChoice/flt: flt(select(c, A, B), C) => select(c, flt(A, C), flt(B, C))
 	if op0 == OpSelect && b.Func.Op(b.arg(x0, 1)) == OpConst && b.Func.Op(b.arg(x0, 2)) == OpConst && op1 == OpConst {
@@ -1333,12 +1331,12 @@ func (b *Builder) matchFLt(in *Inst) Value {
 	// compareTruth/flt/b2f: flt(b2f(c), C) => select(c, flt(b2f(true), C), flt(b2f(false), C))
 	if op0 == OpB2F && op1 == OpConst && !b.Lacks.Has(OpSelect) {
 		b.inheritExact(x0)
-		return b.applied(62, b.Emit(OpSelect, in.Type, 0, b.arg(x0, 0), b.Emit(OpFLt, in.Type, 0, b.Emit(OpB2F, b.Type(x1), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), pick.Bit[uint64](true))), x1), b.Emit(OpFLt, in.Type, 0, b.Emit(OpB2F, b.Type(x1), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), pick.Bit[uint64](false))), x1)))
+		return b.applied(62, b.Emit(OpSelect, in.Type, 0, b.arg(x0, 0), b.Emit(OpFLt, in.Type, 0, b.Emit(OpB2F, b.Type(x1), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), 1)), x1), b.Emit(OpFLt, in.Type, 0, b.Emit(OpB2F, b.Type(x1), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), 0)), x1)))
 	}
 	// truthCompare/flt/b2f: flt(C, b2f(c)) => select(c, flt(C, b2f(true)), flt(C, b2f(false)))
 	if op0 == OpConst && op1 == OpB2F && !b.Lacks.Has(OpSelect) {
 		b.inheritExact(x1)
-		return b.applied(68, b.Emit(OpSelect, in.Type, 0, b.arg(x1, 0), b.Emit(OpFLt, in.Type, 0, x0, b.Emit(OpB2F, b.Type(x0), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), pick.Bit[uint64](true)))), b.Emit(OpFLt, in.Type, 0, x0, b.Emit(OpB2F, b.Type(x0), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), pick.Bit[uint64](false))))))
+		return b.applied(68, b.Emit(OpSelect, in.Type, 0, b.arg(x1, 0), b.Emit(OpFLt, in.Type, 0, x0, b.Emit(OpB2F, b.Type(x0), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), 1))), b.Emit(OpFLt, in.Type, 0, x0, b.Emit(OpB2F, b.Type(x0), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), 0)))))
 	}
 	// compareNegs/flt: flt(fneg(x), fneg(y)) => flt(y, x)
 	if op0 == OpFNeg && op1 == OpFNeg {
@@ -1396,7 +1394,7 @@ func (b *Builder) matchFGe(in *Inst) Value {
 	_ = op1
 	// sameNumber/fge: fge(x, x) => true  if fp.NoNaN
 	if x1 == x0 && in.Flags&Exact == 0 {
-		return b.applied(18, b.Const(in.Type, pick.Bit[uint64](true)))
+		return b.applied(18, b.Const(in.Type, 1))
 	}
 	// negZeroRight/fge: fge(x, -0.0) => fge(x, 0.0)
 	if op1 == OpConst && b.isFloat(x1, negativeZero) {
@@ -1408,11 +1406,11 @@ func (b *Builder) matchFGe(in *Inst) Value {
 	}
 	// surelyApart/fge/false: fge(x, y) => false  if most(x) < least(y)
 	if b.most(x0) < b.least(x1) {
-		return b.applied(27, b.Const(in.Type, pick.Bit[uint64](false)))
+		return b.applied(27, b.Const(in.Type, 0))
 	}
 	// surelyAtLeast: fge(x, y) => true  if least(x) >= most(y) && isNumber(x) && isNumber(y)
 	if (b.least(x0) >= b.most(x1)) && (b.isNumber(x0)) && (b.isNumber(x1)) {
-		return b.applied(31, b.Const(in.Type, pick.Bit[uint64](true)))
+		return b.applied(31, b.Const(in.Type, 1))
 	}
 	// compareChoice/fge: fge(select(c, A, B), C) => select(c, fge(A, C), fge(B, C))
 	if op0 == OpSelect && b.Func.Op(b.arg(x0, 1)) == OpConst && b.Func.Op(b.arg(x0, 2)) == OpConst && op1 == OpConst {
@@ -1427,12 +1425,12 @@ func (b *Builder) matchFGe(in *Inst) Value {
 	// compareTruth/fge/b2f: fge(b2f(c), C) => select(c, fge(b2f(true), C), fge(b2f(false), C))
 	if op0 == OpB2F && op1 == OpConst && !b.Lacks.Has(OpSelect) {
 		b.inheritExact(x0)
-		return b.applied(63, b.Emit(OpSelect, in.Type, 0, b.arg(x0, 0), b.Emit(OpFGe, in.Type, 0, b.Emit(OpB2F, b.Type(x1), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), pick.Bit[uint64](true))), x1), b.Emit(OpFGe, in.Type, 0, b.Emit(OpB2F, b.Type(x1), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), pick.Bit[uint64](false))), x1)))
+		return b.applied(63, b.Emit(OpSelect, in.Type, 0, b.arg(x0, 0), b.Emit(OpFGe, in.Type, 0, b.Emit(OpB2F, b.Type(x1), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), 1)), x1), b.Emit(OpFGe, in.Type, 0, b.Emit(OpB2F, b.Type(x1), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), 0)), x1)))
 	}
 	// truthCompare/fge/b2f: fge(C, b2f(c)) => select(c, fge(C, b2f(true)), fge(C, b2f(false)))
 	if op0 == OpConst && op1 == OpB2F && !b.Lacks.Has(OpSelect) {
 		b.inheritExact(x1)
-		return b.applied(69, b.Emit(OpSelect, in.Type, 0, b.arg(x1, 0), b.Emit(OpFGe, in.Type, 0, x0, b.Emit(OpB2F, b.Type(x0), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), pick.Bit[uint64](true)))), b.Emit(OpFGe, in.Type, 0, x0, b.Emit(OpB2F, b.Type(x0), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), pick.Bit[uint64](false))))))
+		return b.applied(69, b.Emit(OpSelect, in.Type, 0, b.arg(x1, 0), b.Emit(OpFGe, in.Type, 0, x0, b.Emit(OpB2F, b.Type(x0), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), 1))), b.Emit(OpFGe, in.Type, 0, x0, b.Emit(OpB2F, b.Type(x0), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), 0)))))
 	}
 	// compareNegs/fge: fge(fneg(x), fneg(y)) => fge(y, x)
 	if op0 == OpFNeg && op1 == OpFNeg {
@@ -1490,14 +1488,14 @@ func (b *Builder) matchIEq(in *Inst) Value {
 	_ = op1
 	// sameHolds/ieq: ieq(x, x) => true
 	if x1 == x0 {
-		return b.applied(10, b.Const(in.Type, pick.Bit[uint64](true)))
+		return b.applied(10, b.Const(in.Type, 1))
 	}
 	// isurelyLess/ieq/false: ieq(x, y) => false  if most(x) < least(y)
 	if b.most(x0) < b.least(x1) {
-		return b.applied(34, b.Const(in.Type, pick.Bit[uint64](false)))
+		return b.applied(34, b.Const(in.Type, 0))
 	}
 	if b.most(x1) < b.least(x0) {
-		return b.applied(34, b.Const(in.Type, pick.Bit[uint64](false)))
+		return b.applied(34, b.Const(in.Type, 0))
 	}
 	// compareChoice/ieq: ieq(select(c, A, B), C) => select(c, ieq(A, C), ieq(B, C))
 	if op0 == OpSelect && b.Func.Op(b.arg(x0, 1)) == OpConst && b.Func.Op(b.arg(x0, 2)) == OpConst && op1 == OpConst {
@@ -1507,7 +1505,7 @@ func (b *Builder) matchIEq(in *Inst) Value {
 	// compareTruth/ieq/b2i: ieq(b2i(c), C) => select(c, ieq(b2i(true), C), ieq(b2i(false), C))
 	if op0 == OpB2I && op1 == OpConst && !b.Lacks.Has(OpSelect) {
 		b.inheritExact(x0)
-		return b.applied(64, b.Emit(OpSelect, in.Type, 0, b.arg(x0, 0), b.Emit(OpIEq, in.Type, 0, b.Emit(OpB2I, b.Type(x1), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), pick.Bit[uint64](true))), x1), b.Emit(OpIEq, in.Type, 0, b.Emit(OpB2I, b.Type(x1), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), pick.Bit[uint64](false))), x1)))
+		return b.applied(64, b.Emit(OpSelect, in.Type, 0, b.arg(x0, 0), b.Emit(OpIEq, in.Type, 0, b.Emit(OpB2I, b.Type(x1), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), 1)), x1), b.Emit(OpIEq, in.Type, 0, b.Emit(OpB2I, b.Type(x1), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), 0)), x1)))
 	}
 	// compareTruths/ieq/b2i/ieq: ieq(b2i(c), b2i(d)) => ieq(c, d)
 	if op0 == OpB2I && op1 == OpB2I {
@@ -1564,14 +1562,14 @@ func (b *Builder) matchINe(in *Inst) Value {
 	_ = op1
 	// sameFails/ine: ine(x, x) => false
 	if x1 == x0 {
-		return b.applied(13, b.Const(in.Type, pick.Bit[uint64](false)))
+		return b.applied(13, b.Const(in.Type, 0))
 	}
 	// isurelyLess/ine/true: ine(x, y) => true  if most(x) < least(y)
 	if b.most(x0) < b.least(x1) {
-		return b.applied(35, b.Const(in.Type, pick.Bit[uint64](true)))
+		return b.applied(35, b.Const(in.Type, 1))
 	}
 	if b.most(x1) < b.least(x0) {
-		return b.applied(35, b.Const(in.Type, pick.Bit[uint64](true)))
+		return b.applied(35, b.Const(in.Type, 1))
 	}
 	// compareChoice/ine: ine(select(c, A, B), C) => select(c, ine(A, C), ine(B, C))
 	if op0 == OpSelect && b.Func.Op(b.arg(x0, 1)) == OpConst && b.Func.Op(b.arg(x0, 2)) == OpConst && op1 == OpConst {
@@ -1581,7 +1579,7 @@ func (b *Builder) matchINe(in *Inst) Value {
 	// compareTruth/ine/b2i: ine(b2i(c), C) => select(c, ine(b2i(true), C), ine(b2i(false), C))
 	if op0 == OpB2I && op1 == OpConst && !b.Lacks.Has(OpSelect) {
 		b.inheritExact(x0)
-		return b.applied(65, b.Emit(OpSelect, in.Type, 0, b.arg(x0, 0), b.Emit(OpINe, in.Type, 0, b.Emit(OpB2I, b.Type(x1), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), pick.Bit[uint64](true))), x1), b.Emit(OpINe, in.Type, 0, b.Emit(OpB2I, b.Type(x1), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), pick.Bit[uint64](false))), x1)))
+		return b.applied(65, b.Emit(OpSelect, in.Type, 0, b.arg(x0, 0), b.Emit(OpINe, in.Type, 0, b.Emit(OpB2I, b.Type(x1), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), 1)), x1), b.Emit(OpINe, in.Type, 0, b.Emit(OpB2I, b.Type(x1), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), 0)), x1)))
 	}
 	// compareTruths/ine/b2i/ine: ine(b2i(c), b2i(d)) => ine(c, d)
 	if op0 == OpB2I && op1 == OpB2I {
@@ -1638,15 +1636,15 @@ func (b *Builder) matchILt(in *Inst) Value {
 	_ = op1
 	// sameFails/ilt: ilt(x, x) => false
 	if x1 == x0 {
-		return b.applied(14, b.Const(in.Type, pick.Bit[uint64](false)))
+		return b.applied(14, b.Const(in.Type, 0))
 	}
 	// isurelyLess/ilt/true: ilt(x, y) => true  if most(x) < least(y)
 	if b.most(x0) < b.least(x1) {
-		return b.applied(32, b.Const(in.Type, pick.Bit[uint64](true)))
+		return b.applied(32, b.Const(in.Type, 1))
 	}
 	// isurelyNotLess/ilt/false: ilt(x, y) => false  if least(x) >= most(y)
 	if b.least(x0) >= b.most(x1) {
-		return b.applied(36, b.Const(in.Type, pick.Bit[uint64](false)))
+		return b.applied(36, b.Const(in.Type, 0))
 	}
 	// compareChoice/ilt: ilt(select(c, A, B), C) => select(c, ilt(A, C), ilt(B, C))
 	if op0 == OpSelect && b.Func.Op(b.arg(x0, 1)) == OpConst && b.Func.Op(b.arg(x0, 2)) == OpConst && op1 == OpConst {
@@ -1661,12 +1659,12 @@ func (b *Builder) matchILt(in *Inst) Value {
 	// compareTruth/ilt/b2i: ilt(b2i(c), C) => select(c, ilt(b2i(true), C), ilt(b2i(false), C))
 	if op0 == OpB2I && op1 == OpConst && !b.Lacks.Has(OpSelect) {
 		b.inheritExact(x0)
-		return b.applied(66, b.Emit(OpSelect, in.Type, 0, b.arg(x0, 0), b.Emit(OpILt, in.Type, 0, b.Emit(OpB2I, b.Type(x1), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), pick.Bit[uint64](true))), x1), b.Emit(OpILt, in.Type, 0, b.Emit(OpB2I, b.Type(x1), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), pick.Bit[uint64](false))), x1)))
+		return b.applied(66, b.Emit(OpSelect, in.Type, 0, b.arg(x0, 0), b.Emit(OpILt, in.Type, 0, b.Emit(OpB2I, b.Type(x1), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), 1)), x1), b.Emit(OpILt, in.Type, 0, b.Emit(OpB2I, b.Type(x1), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), 0)), x1)))
 	}
 	// truthCompare/ilt/b2i: ilt(C, b2i(c)) => select(c, ilt(C, b2i(true)), ilt(C, b2i(false)))
 	if op0 == OpConst && op1 == OpB2I && !b.Lacks.Has(OpSelect) {
 		b.inheritExact(x1)
-		return b.applied(70, b.Emit(OpSelect, in.Type, 0, b.arg(x1, 0), b.Emit(OpILt, in.Type, 0, x0, b.Emit(OpB2I, b.Type(x0), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), pick.Bit[uint64](true)))), b.Emit(OpILt, in.Type, 0, x0, b.Emit(OpB2I, b.Type(x0), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), pick.Bit[uint64](false))))))
+		return b.applied(70, b.Emit(OpSelect, in.Type, 0, b.arg(x1, 0), b.Emit(OpILt, in.Type, 0, x0, b.Emit(OpB2I, b.Type(x0), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), 1))), b.Emit(OpILt, in.Type, 0, x0, b.Emit(OpB2I, b.Type(x0), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), 0)))))
 	}
 	return None
 }
@@ -1680,15 +1678,15 @@ func (b *Builder) matchIGe(in *Inst) Value {
 	_ = op1
 	// sameHolds/ige: ige(x, x) => true
 	if x1 == x0 {
-		return b.applied(11, b.Const(in.Type, pick.Bit[uint64](true)))
+		return b.applied(11, b.Const(in.Type, 1))
 	}
 	// isurelyLess/ige/false: ige(x, y) => false  if most(x) < least(y)
 	if b.most(x0) < b.least(x1) {
-		return b.applied(33, b.Const(in.Type, pick.Bit[uint64](false)))
+		return b.applied(33, b.Const(in.Type, 0))
 	}
 	// isurelyNotLess/ige/true: ige(x, y) => true  if least(x) >= most(y)
 	if b.least(x0) >= b.most(x1) {
-		return b.applied(37, b.Const(in.Type, pick.Bit[uint64](true)))
+		return b.applied(37, b.Const(in.Type, 1))
 	}
 	// compareChoice/ige: ige(select(c, A, B), C) => select(c, ige(A, C), ige(B, C))
 	if op0 == OpSelect && b.Func.Op(b.arg(x0, 1)) == OpConst && b.Func.Op(b.arg(x0, 2)) == OpConst && op1 == OpConst {
@@ -1703,12 +1701,12 @@ func (b *Builder) matchIGe(in *Inst) Value {
 	// compareTruth/ige/b2i: ige(b2i(c), C) => select(c, ige(b2i(true), C), ige(b2i(false), C))
 	if op0 == OpB2I && op1 == OpConst && !b.Lacks.Has(OpSelect) {
 		b.inheritExact(x0)
-		return b.applied(67, b.Emit(OpSelect, in.Type, 0, b.arg(x0, 0), b.Emit(OpIGe, in.Type, 0, b.Emit(OpB2I, b.Type(x1), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), pick.Bit[uint64](true))), x1), b.Emit(OpIGe, in.Type, 0, b.Emit(OpB2I, b.Type(x1), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), pick.Bit[uint64](false))), x1)))
+		return b.applied(67, b.Emit(OpSelect, in.Type, 0, b.arg(x0, 0), b.Emit(OpIGe, in.Type, 0, b.Emit(OpB2I, b.Type(x1), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), 1)), x1), b.Emit(OpIGe, in.Type, 0, b.Emit(OpB2I, b.Type(x1), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), 0)), x1)))
 	}
 	// truthCompare/ige/b2i: ige(C, b2i(c)) => select(c, ige(C, b2i(true)), ige(C, b2i(false)))
 	if op0 == OpConst && op1 == OpB2I && !b.Lacks.Has(OpSelect) {
 		b.inheritExact(x1)
-		return b.applied(71, b.Emit(OpSelect, in.Type, 0, b.arg(x1, 0), b.Emit(OpIGe, in.Type, 0, x0, b.Emit(OpB2I, b.Type(x0), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), pick.Bit[uint64](true)))), b.Emit(OpIGe, in.Type, 0, x0, b.Emit(OpB2I, b.Type(x0), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), pick.Bit[uint64](false))))))
+		return b.applied(71, b.Emit(OpSelect, in.Type, 0, b.arg(x1, 0), b.Emit(OpIGe, in.Type, 0, x0, b.Emit(OpB2I, b.Type(x0), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), 1))), b.Emit(OpIGe, in.Type, 0, x0, b.Emit(OpB2I, b.Type(x0), 0, b.Const(Bool.WithLanes(in.Type.Lanes()), 0)))))
 	}
 	return None
 }
@@ -1722,15 +1720,15 @@ func (b *Builder) matchULt(in *Inst) Value {
 	_ = op1
 	// sameFails/ult: ult(x, x) => false
 	if x1 == x0 {
-		return b.applied(15, b.Const(in.Type, pick.Bit[uint64](false)))
+		return b.applied(15, b.Const(in.Type, 0))
 	}
 	// usurelyLess/ult/true: ult(x, y) => true  if least(x) >= 0 && most(x) < least(y)
 	if (b.least(x0) >= 0) && (b.most(x0) < b.least(x1)) {
-		return b.applied(38, b.Const(in.Type, pick.Bit[uint64](true)))
+		return b.applied(38, b.Const(in.Type, 1))
 	}
 	// belowZero/ult/false: ult(x, 0) => false
 	if op1 == OpConst && b.isInteger(x1, 0) {
-		return b.applied(40, b.Const(in.Type, pick.Bit[uint64](false)))
+		return b.applied(40, b.Const(in.Type, 0))
 	}
 	// aboveZero/ult/ine: ult(0, x) => ine(x, 0)
 	if op0 == OpConst && b.isInteger(x0, 0) && !b.Lacks.Has(OpINe) {
@@ -1758,15 +1756,15 @@ func (b *Builder) matchUGe(in *Inst) Value {
 	_ = op1
 	// sameHolds/uge: uge(x, x) => true
 	if x1 == x0 {
-		return b.applied(12, b.Const(in.Type, pick.Bit[uint64](true)))
+		return b.applied(12, b.Const(in.Type, 1))
 	}
 	// usurelyLess/uge/false: uge(x, y) => false  if least(x) >= 0 && most(x) < least(y)
 	if (b.least(x0) >= 0) && (b.most(x0) < b.least(x1)) {
-		return b.applied(39, b.Const(in.Type, pick.Bit[uint64](false)))
+		return b.applied(39, b.Const(in.Type, 0))
 	}
 	// belowZero/uge/true: uge(x, 0) => true
 	if op1 == OpConst && b.isInteger(x1, 0) {
-		return b.applied(41, b.Const(in.Type, pick.Bit[uint64](true)))
+		return b.applied(41, b.Const(in.Type, 1))
 	}
 	// aboveZero/uge/ieq: uge(0, x) => ieq(x, 0)
 	if op0 == OpConst && b.isInteger(x0, 0) && !b.Lacks.Has(OpIEq) {

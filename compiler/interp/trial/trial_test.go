@@ -152,3 +152,21 @@ func main() {
 		})
 	}
 }
+
+func TestAnIndexThatWrapsIntoItsBufferIsOutOfRange(t *testing.T) {
+	const head = `resource 0: storage_buffer
+shader fragment
+var @b: storage block {.0: array(0 of u32 by 4) at 0}
+func main() {
+	%array = member[0] @b
+	%element = index %array, `
+	const tail = `
+	%word: i32 = load %element
+	store_output[slot=generic0] _, _, %word
+}`
+	for index, want := range map[string]verdict{"1073741825": inconclusive, "1": different} {
+		if got := judge(t, head+index+tail, head+"2"+tail); got != want {
+			t.Errorf("with element %s the programs are %s, want %s", index, got, want)
+		}
+	}
+}

@@ -14,6 +14,7 @@ var cases = []struct{ name, vertex, fragment, pattern string }{
 	{name: "preamble", fragment: "color = v * sqrt(u[0].x + u[1].y);", pattern: `(?s)shps.*sqrt.*stc.*shpe.*bary`},
 	{name: "prefetch", fragment: "color = texture(tex, v.xy).ywwy;", pattern: `prefetch r\d\.., mask a`},
 	{name: "relative", vertex: "v = p * u[int(abs(p.x)) & 7];", pattern: `(?s)mova.*\(ul\)mul.f .*c<a0.x`},
+	{name: "binning out of range", vertex: "gl_Position = u[gl_VertexID]; v = p * 1.2345;", pattern: `(?s)c<a0.x.*BVERT.*c<a0.x`},
 	{name: "two indices", vertex: "v = u[int(abs(p.y)) & 7] * u[int(abs(p.x)) & 7];", pattern: `ldc`},
 	{name: "repeat", fragment: "color = v * v.x;", pattern: `\(rpt\d\)mul`},
 	{name: "binning", vertex: "v = sin(p);", pattern: `(?s)VERT.*sin .*BVERT[^\n]*\n(;[^\n]*\n)* +0 +end`},

@@ -87,3 +87,29 @@ func TestLines(t *testing.T) {
 		t.Errorf("the error is %v, and what is left is:\n%s", err, got)
 	}
 }
+
+func TestIRLosesWhatTheFailureOnlyUses(t *testing.T) {
+	const text = `shader fragment
+func main() {
+	%x: f32 = load_input[slot=generic0]
+	%y: f32 = load_input[slot=generic1]
+	%sum = fadd %x, %y
+	%low = flt %sum, 0.5
+	%z = if %low {
+		%root = fsqrt %sum
+		%wave = fsin %root
+		%twice = fmul %wave, %y
+		yield %twice
+	} else {
+		discard_if true
+		yield %x
+	}
+	store_output[slot=generic0] _, _, %z
+	store_output[slot=generic1] _, _, %sum
+}
+`
+	got, err := IR(text, compilesWith(t, "a.ir", `(?s)fsin.*store_output`))
+	if err != nil || strings.Count(got, "\n\t") != 3 || !strings.Contains(got, "fsin") {
+		t.Errorf("the error is %v, and what is left is:\n%s", err, got)
+	}
+}

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 )
 
@@ -204,7 +205,7 @@ func (g *generator) build(t *Term, typ string) string {
 	case Integer:
 		return fmt.Sprintf("b.integer(%s, %s)", typ, t.Text)
 	case Boolean:
-		return fmt.Sprintf("b.Const(%s, truth(%s))", typ, t.Text)
+		return fmt.Sprintf("b.Const(%s, %d)", typ, pick.Bit[int](t.Text == "true"))
 	case Variable, Constant:
 		return t.Text // unbound, which the Go compiler reports
 	}

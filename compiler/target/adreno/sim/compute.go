@@ -3,8 +3,10 @@ package sim
 import (
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/shaderdb/shaderdb/compiler/ir"
+	"github.com/shaderdb/shaderdb/compiler/target/adreno/abi"
 	"github.com/shaderdb/shaderdb/compiler/target/adreno/isa"
 	"github.com/shaderdb/shaderdb/compiler/target/internal/simt"
 )
@@ -49,9 +51,15 @@ func (w *wave) load(o isa.Operand, values *lanes, float bool) (unwritten mask) {
 			} else if uint32(at) < uint32(len(w.consts)) {
 				values[fiber] = narrowed(w.consts[at])
 			}
+			w.strayed = w.strayed || o.Kind == isa.RelConst && !w.inOneUpload(int(o.Value), int(at))
 		}
 	}
 	return unwritten
+}
+
+// inOneUpload reports whether two constants come from the same range of a buffer.
+func (s *shader) inOneUpload(x, y int) bool {
+	return slices.ContainsFunc(s.Uploads, func(u abi.Upload) bool { return u.Const <= min(x, y) && max(x, y) < u.Const+u.Bytes/4 })
 }
 
 // compute executes one issue of an instruction of categories 1 to 4.

@@ -80,7 +80,7 @@ func (m *machine) ShadeVertices(env *gpu.Env, vertices []gpu.Vertex) error {
 		return vertices[i].In[in.Slot]
 	}
 	err := m.shadeVertices(m.shaders[ir.Vertex], env, len(vertices), input, func(i int) *gpu.Slots { return &vertices[i].Out })
-	if err != nil || m.binning == nil {
+	if err != nil || m.binning == nil || m.strayed {
 		return err
 	}
 	binned := make([]gpu.Slots, len(vertices))

@@ -53,6 +53,7 @@ type batch struct {
 	env         *gpu.Env
 	consts      []uint32
 	hasPreamble bool // whether it has run
+	strayed     bool // whether an index left its array, and read whatever else this variant has among its constants
 
 	// What the driver's values come from.
 	primitiveStride, patchStride, patchVertices int
@@ -141,7 +142,7 @@ func (m *machine) SubgroupSize(ir.Stage) int { return waveSize }
 
 // begin writes a shader's constants for a batch.
 func (m *machine) begin(s *shader, env *gpu.Env) {
-	m.shader, m.env, m.hasPreamble = s, env, false
+	m.shader, m.env, m.hasPreamble, m.strayed = s, env, false, false
 	m.consts = slices.Grow(m.consts[:0], 4*s.Consts)[:4*s.Consts]
 	for i := range m.consts {
 		m.consts[i] = junk

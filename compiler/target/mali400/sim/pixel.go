@@ -254,7 +254,7 @@ func (p *pixelProcessor) branch(in *step, self *pixel) {
 	}
 	if b.Cond != pp.Always {
 		x, y := p.scalar(self, b.Src[0]), p.scalar(self, b.Src[1])
-		order = pp.Cond(pick.Bit[float32](x > y))*pp.Greater | pp.Cond(pick.Bit[float32](x == y))*pp.Equal | pp.Cond(pick.Bit[float32](x < y))*pp.Less
+		order = pick.Bit[pp.Cond](x > y)*pp.Greater | pick.Bit[pp.Cond](x == y)*pp.Equal | pick.Bit[pp.Cond](x < y)*pp.Less
 	}
 	if b.Cond&order != 0 {
 		self.next = in.target

@@ -163,7 +163,7 @@ func (c *checker) fetchClause(s *Step) error {
 			}
 		}
 		for channel, lane := range in.DstSel {
-			arriving[in.Dst] |= uint8(pick.Bit[int](lane != Masked)) << channel
+			arriving[in.Dst] |= pick.Bit[uint8](lane != Masked) << channel
 		}
 		if err := c.lasting(in.Src, in.Dst); err != nil {
 			return err

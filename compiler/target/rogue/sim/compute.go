@@ -208,7 +208,7 @@ func (t *task) integer(op isa.Op, sources []*value, x *lanes, to []uint32, fte *
 		t.need(*fte)
 	}
 	for i := range to {
-		sum := uint64(pick.Bit[uint32](op.Has(isa.CarryIn) && t.p0.Has(i)))
+		sum := pick.Bit[uint64](op.Has(isa.CarryIn) && t.p0.Has(i))
 		switch {
 		case op.Code() != isa.Add64:
 			sum += extend(x[i])*extend(y[i]) + uint64((*fte).lanes[i])<<32 + uint64(z[i])

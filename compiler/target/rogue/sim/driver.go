@@ -120,7 +120,7 @@ func describe(r gpu.Resource, p abi.Property) uint32 {
 	return uint32([...]int{
 		abi.Levels: t.NumLevels(), abi.Samples: t.NumSamples(), abi.Slices: m.Depth, abi.LastLayer: m.Depth/faces(t) - 1,
 		abi.RowBytes: sliceBytes(t) / m.Height, abi.SliceBytes: sliceBytes(t), abi.LayerBytes: faces(t) * sliceBytes(t),
-		abi.PackFormat: abi.Packing(t.Format), abi.IsNormalized: int(pick.Bit[uint32](t.Format.Encoding() == ir.EncodingUnorm)),
+		abi.PackFormat: abi.Packing(t.Format), abi.IsNormalized: pick.Bit[int](t.Format.Encoding() == ir.EncodingUnorm),
 	}[p])
 }
 
@@ -130,9 +130,9 @@ func outcome(swizzle [4]gpu.Channel, i int) uint32 {
 	if channel == gpu.Unswizzled && swizzle != [4]gpu.Channel{} {
 		channel = gpu.Red + gpu.Channel(i%4)
 	}
-	return bitsOf(float32(pick.Bit[uint32](i < 4 && channel <= gpu.Red || i >= 4 && (channel == gpu.Alpha || channel == gpu.One))))
+	return bitsOf(pick.Bit[float32](i < 4 && channel <= gpu.Red || i >= 4 && (channel == gpu.Alpha || channel == gpu.One)))
 }
 
-func faces(t *gpu.Texture) int { return 1 + 5*int(pick.Bit[uint32](t.Dim == ir.DimCube)) }
+func faces(t *gpu.Texture) int { return pick.If(t.Dim == ir.DimCube, 6, 1) }
 
 func sliceBytes(t *gpu.Texture) int { return len(t.Mips[0].Data) / t.Mips[0].Depth }

@@ -189,7 +189,7 @@ func (t *task) output(slot ir.Slot, v *value) {
 func (t *task) alphaTest(sources []*value) (holds simt.Mask) {
 	data, reference, how := t.need(t.source(0, sources, 0)), t.need(t.source(0, sources, 1)), t.need(t.source(0, sources, 2))
 	for i := range t.count {
-		holds |= simt.Mask(pick.Bit[uint32](gpu.Comparison(how[i]&7).Holds(floatOf(reference[i]), floatOf(data[i])))) << i
+		holds |= pick.Bit[simt.Mask](gpu.Comparison(how[i]&7).Holds(floatOf(reference[i]), floatOf(data[i]))) << i
 	}
 	return holds
 }

@@ -285,7 +285,7 @@ func (t *task) conditional(g *isa.Group, op isa.Op) {
 		case code == isa.CondSet && n == 0 && holds.Has(i):
 			n = given.lanes[i]
 		}
-		result.lanes[i], t.running = n, t.running&^(1<<i)|simt.Mask(pick.Bit[uint32](n == 0))<<i
+		result.lanes[i], t.running = n, t.running&^(1<<i)|pick.Bit[simt.Mask](n == 0)<<i
 	}
 	result.written = t.present
 	t.write(g.Dst[0], result)

@@ -37,7 +37,7 @@ func (t *task) sample(g *isa.Group, op isa.Op) {
 		l := lookup{op: op, viewKind: abi.Kind(view >> kindShift), filter: abi.Kind(sampler >> kindShift)}
 		l.texture, l.sampler = t.env.Resources.At(view%(1<<kindShift)).Texture, t.env.Resources.At(sampler%(1<<kindShift)).Sampler
 		if l.texture.NumLevels() == 0 {
-			results[i][3] = bitsOf(float32(pick.Bit[uint32](!op.Has(isa.InTexels) && !op.Has(isa.Yield))))
+			results[i][3] = bitsOf(pick.Bit[float32](!op.Has(isa.InTexels) && !op.Has(isa.Yield)))
 			continue
 		}
 		l.parse(data[:], i, t.Stage == ir.Fragment)

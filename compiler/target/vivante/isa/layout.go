@@ -26,7 +26,7 @@ func part[T ~uint8 | ~uint16](c *codec, value *T, from, at, width uint) {
 func field[T ~uint8 | ~uint16](c *codec, value *T, at, width uint) { part(c, value, 0, at, width) }
 
 func (c *codec) flag(value *bool, at uint) {
-	n := uint8(pick.Bit[uint32](*value))
+	n := pick.Bit[uint8](*value)
 	field(c, &n, at, 1)
 	*value = n != 0
 }

@@ -70,7 +70,7 @@ const HandleShift = 12
 // BindlessHandle returns the handle of a resource. For a kernel whose state has Bindless, the driver
 // fills the heap with two surface states for each resource: its own, and that of it as a RawImage.
 func BindlessHandle(resource int, kind SurfaceKind) int {
-	return 2*resource + int(pick.Bit[uint64](kind == RawImage))
+	return 2*resource + pick.Bit[int](kind == RawImage)
 }
 
 // A Kind is a kind of message. Outside a buffer or an image, reads give zero and writes are dropped.

@@ -115,7 +115,7 @@ func (s *State) Payload() (p Payload) {
 		p.takePixels(&s.Fragment, s.SIMD)
 		inputs = 2 * (s.In.Slots - s.Fragment.FirstSlot)
 	case ir.Compute:
-		inputs = int(pick.Bit[uint64](s.SubgroupID))
+		inputs = pick.Bit[int](s.SubgroupID)
 	}
 	for i, r := range s.Push {
 		p.Push[i] = p.take(true, r.Regs)

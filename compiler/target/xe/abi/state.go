@@ -180,8 +180,12 @@ type GeometryState struct {
 	ControlBits int
 }
 
+func (g GeometryState) String() string {
+	return fmt.Sprintf("%s, %d control bits each", pick.If(g.StaticCount, fmt.Sprint("always ", g.Vertices), "counted as it runs"), g.ControlBits)
+}
+
 // ControlSlot returns the slot of a geometry kernel's entry at which the control data starts.
-func (s *State) ControlSlot() int { return 2 * int(pick.Bit[uint64](!s.Geometry.StaticCount)) }
+func (s *State) ControlSlot() int { return pick.If(s.Geometry.StaticCount, 0, 2) }
 
 // VertexSlot returns the slot of a geometry kernel's entry at which a vertex starts.
 func (s *State) VertexSlot(vertex int) int {
@@ -213,6 +217,29 @@ type FragmentState struct {
 	Interpolates     bool // sends messages to the interpolator
 }
 
+func (f FragmentState) String() string {
+	parts := []string{fmt.Sprintf("slots from %d", f.FirstSlot)}
+	add := func(present bool, part string) {
+		if present {
+			parts = append(parts, part)
+		}
+	}
+	add(f.Flat != 0, fmt.Sprintf("flat %#x", f.Flat))
+	for i, name := range [NumBarycentrics]string{"pixel", "centroid", "sample", "linear pixel", "linear centroid", "linear sample"} {
+		add(f.Barycentrics[i], name+" barycentrics")
+	}
+	add(f.SourceDepth, "depth")
+	add(f.SourceW, "w")
+	add(f.SamplePosition, "sample position")
+	add(f.Coverage, "coverage")
+	add(f.Kills, "kills")
+	add(f.WritesDepth, "writes depth")
+	add(f.WritesStencil, "writes stencil")
+	add(f.WritesSampleMask, "writes the sample mask")
+	add(f.Interpolates, "uses the interpolator")
+	return strings.Join(parts, ", ")
+}
+
 // A Barycentric is a way to weigh a primitive's vertices.
 type Barycentric uint8
 
@@ -230,7 +257,7 @@ const (
 
 // BarycentricOf returns the barycentric for an input that is not flat, at a pixel's centre, its centroid or its own sample.
 func BarycentricOf(interp ir.Interpolation, at ir.Sampling) Barycentric {
-	return LinearPixel*Barycentric(pick.Bit[uint64](interp == ir.NoPerspective)) + Barycentric(at)
+	return pick.If(interp == ir.NoPerspective, LinearPixel, PerspectivePixel) + Barycentric(at)
 }
 
 // String lists the state that is set, a line for each part.
@@ -260,8 +287,8 @@ func (s *State) String() string {
 	line(s.ReadLength > 0, "read length: %d, from g%d", s.ReadLength, p.Inputs)
 	line(s.PrimitiveID, "primitive ID in g%d", p.PrimitiveID)
 	line(s.Stage == ir.TessControl, "patches of at most %d vertices, %d threads", s.PatchVertices, s.OutputVertices)
-	line(s.Stage == ir.Geometry, "%d invocations, at most %d vertices: %+v", s.Invocations, s.OutputVertices, s.Geometry)
-	line(s.Stage == ir.Fragment, "attributes from g%d: %+v", p.Inputs, s.Fragment)
+	line(s.Stage == ir.Geometry, "%d invocations, at most %d vertices: %v", s.Invocations, s.OutputVertices, s.Geometry)
+	line(s.Stage == ir.Fragment, "attributes from g%d: %v", p.Inputs, s.Fragment)
 	line(s.Stage == ir.Compute, "workgroup: %v", s.WorkgroupSize)
 	line(s.SubgroupID, "subgroup ID in g%d", p.Inputs)
 	line(s.LocalIDs > 0, "local IDs for %d axes from g%d", s.LocalIDs, p.LocalIDs)
