@@ -70,7 +70,7 @@ func (c *Compiler) Compile(ctx context.Context, p *Program, opts Options) (_ *Re
 			}
 		}
 		for i, index := range chosen {
-			if targets[index].Capabilities.Portable != portable {
+			if targets[index].CapabilitiesFor(&c.program).Portable != portable {
 				continue
 			}
 			r := &result.Targets[i]
@@ -175,10 +175,11 @@ func (c *Compiler) generate(index int, programNeededAgain bool) (_ []Binary, err
 	defer c.contain(&err)
 	t := targets[index]
 	c.monitor.Target, c.job.Program = t.Name, &c.program
-	if err := refuseKernel(&c.program, &t.Capabilities); err != nil {
+	capabilities := t.CapabilitiesFor(&c.program)
+	if err := refuseKernel(&c.program, capabilities); err != nil {
 		return nil, err
 	}
-	lowered, err := c.middle.lower(&c.job, &t.Capabilities, programNeededAgain)
+	lowered, err := c.middle.lower(&c.job, capabilities, programNeededAgain)
 	if err != nil {
 		return nil, err
 	}

@@ -29,11 +29,7 @@ type Kernel struct {
 
 // refuseKernel returns an error if a program is a kernel that a target cannot take as it is meant.
 func refuseKernel(p *ir.Program, target *ir.Capabilities) error {
-	switch s := p.Shader(ir.Compute); {
-	case s == nil || !s.Kernel:
-	case target.Portable:
-		return &UnsupportedError{Feature: "OpenCL kernels"}
-	case s.SubgroupSize != 0 && !target.PicksSubgroup && int(s.SubgroupSize) != target.MaxSubgroup:
+	if s := p.Shader(ir.Compute); s != nil && s.Kernel && s.SubgroupSize != 0 && !target.PicksSubgroup && int(s.SubgroupSize) != target.MaxSubgroup {
 		return &UnsupportedError{Feature: fmt.Sprintf("subgroups of %d", s.SubgroupSize)}
 	}
 	return nil

@@ -21,6 +21,8 @@ type Capabilities struct {
 	PairedDoubles OpSet
 	// Fuses says that an exact ffma rounds only once.
 	Fuses bool
+	// LooseDoubles holds what a target with HasFloat64 may not round correctly. Where that matters it is done in integers.
+	LooseDoubles OpSet
 	// HasHalves says that arithmetic in 16 bits is cheaper, so that Relaxed ops should be done in those.
 	HasHalves bool
 	// LacksHalves says that 16-bit floats can only be converted, so that their arithmetic is done in 32 bits.

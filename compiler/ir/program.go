@@ -157,6 +157,7 @@ type Execution struct {
 	// Float controls. Each is the sum of the bit sizes that it applies to. Other sizes may do either.
 	KeepDenorms, FlushDenorms uint8
 	RoundToEven, RoundToZero  uint8
+	KeepSpecials              uint8 // signed zeros, infinities and NaNs, which the passes keep wherever an instruction is Exact
 
 	// VolatileAccess says that some access to memory is volatile, whether or not a variable is.
 	VolatileAccess bool

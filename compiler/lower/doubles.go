@@ -48,7 +48,7 @@ func (p softDoubles) Visit(c *ir.Copier, v ir.Value) bool {
 		c.Map(v, soft{c.Builder, true}.fuseSmaller(c.MappedArgs(v)))
 		return true
 	}
-	if p.target.HasFloat64 || !computes || in.Type != ir.F64 && c.Src.Type(in.Arg(0)) != ir.F64 || isPaired(p.target, c.Src, in) {
+	if p.target.HasFloat64 && !isLoose(p.target, in) || !computes || in.Type != ir.F64 && c.Src.Type(in.Arg(0)) != ir.F64 || isPaired(p.target, c.Src, in) {
 		return false
 	}
 	b := soft{Builder: c.Builder}
@@ -75,6 +75,11 @@ func (p softDoubles) Visit(c *ir.Copier, v ir.Value) bool {
 	}
 	c.Map(v, b.Bitcast(in.Type.Class(), result))
 	return true
+}
+
+// isLoose reports whether an instruction on doubles must be more accurate than the target's own.
+func isLoose(target *ir.Capabilities, in *ir.Inst) bool {
+	return target.LooseDoubles.Has(in.Op) && (in.Flags&ir.Exact != 0 || in.Op == ir.OpFFused)
 }
 
 // SoftDouble builds a rounding or a square root of a double, for a target that has only its basic arithmetic.

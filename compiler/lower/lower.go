@@ -64,7 +64,7 @@ func (p *Lowerer) Visit(c *ir.Copier, v ir.Value) bool {
 		c.Map(v, weightedSum(c.Builder, x, y, t))
 		return true
 	case ir.OpFFused:
-		if in.Type.Bits() == 64 && !p.target.HasFloat64 || in.Type.Bits() < 64 && !p.target.Fuses {
+		if in.Type.Bits() == 64 && (!p.target.HasFloat64 || p.target.LooseDoubles.Has(in.Op)) || in.Type.Bits() < 64 && !p.target.Fuses {
 			return false // for the [Resizer]
 		}
 		c.Flags |= ir.Exact

@@ -60,7 +60,7 @@ func (p *Resizer) survey(f *ir.Func) (doubles, others bool) {
 		}
 		switch t.Scalar() {
 		case ir.F64:
-			doubles = doubles || !p.target.HasFloat64
+			doubles = doubles || !p.target.HasFloat64 || isLoose(p.target, in)
 		case ir.I64:
 			others = others || !p.target.HasInt64
 		case ir.I8:

@@ -10,6 +10,8 @@ type Target struct {
 	Info
 	// Capabilities steer the shared passes that run before the back end.
 	Capabilities ir.Capabilities
+	// KernelCapabilities, if they are set, take their place for an OpenCL kernel.
+	KernelCapabilities *ir.Capabilities
 	// Passes lists the back end's own passes.
 	Passes []PassInfo
 	// NewBackend returns a back end for one goroutine.
@@ -18,6 +20,14 @@ type Target struct {
 	Disassemble func(code []byte) (string, error)
 	// Simulate returns what executes a program, given one binary for each of its stages.
 	Simulate func([]Binary) (gpu.Executor, error)
+}
+
+// CapabilitiesFor returns those that a program is lowered with.
+func (t *Target) CapabilitiesFor(p *ir.Program) *ir.Capabilities {
+	if s := p.Shader(ir.Compute); s != nil && s.Kernel && t.KernelCapabilities != nil {
+		return t.KernelCapabilities
+	}
+	return &t.Capabilities
 }
 
 // A Backend turns lowered IR into binaries. It keeps its memory between programs.

@@ -2,7 +2,6 @@ package verify
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/shaderdb/shaderdb/compiler"
@@ -12,6 +11,7 @@ import (
 	"github.com/shaderdb/shaderdb/compiler/target/dxil"
 	"github.com/shaderdb/shaderdb/compiler/target/dxil/container"
 	"github.com/shaderdb/shaderdb/harness/driver/vkd3d"
+	"github.com/shaderdb/shaderdb/harness/driver/vulkan"
 )
 
 // throughVkd3d returns what executes DXIL, once vkd3d has turned it into SPIR-V. A compute shader with known
@@ -28,7 +28,7 @@ func (c *Checker) throughVkd3d(ctx context.Context, binaries []compiler.Binary) 
 			return nil, err
 		}
 		if onDriver {
-			return c.newDriven(module, state)
+			return c.newDriven(module, "main", func(w *dispatch, env *gpu.Env, group *gpu.Workgroup) error { return w.addBindings(state, env, group) })
 		}
 		states[b.Stage] = state
 		modules.Sources = append(modules.Sources, compiler.Source{Name: "vkd3d's output", Stage: b.Stage, Language: front.SPIRV, Text: string(module)})
@@ -50,49 +50,34 @@ func (c *Checker) throughVkd3d(ctx context.Context, binaries []compiler.Binary) 
 	return r, nil
 }
 
-// A resizing executes a kernel's DXIL, which has one size of workgroup. Like a runtime, it compiles again for any other.
-type resizing struct {
-	gpu.Executor
-	size    [3]uint32
-	compile func(size [3]uint32) (gpu.Executor, error)
-}
-
-func (c *Checker) resizing(ctx context.Context, p *compiler.Program) gpu.Executor {
-	return &resizing{compile: func(size [3]uint32) (gpu.Executor, error) {
-		options := c.options(nil)
-		options.Variant = append(slices.Clip(options.Variant), fmt.Sprintf("workgroup=%dx%dx%d", size[0], size[1], size[2]))
-		result, err := c.compiler.Compile(ctx, p, options)
-		if err != nil {
-			return nil, err
-		}
-		if err := result.Targets[0].Err; err != nil {
-			return nil, err
-		}
-		return c.throughVkd3d(ctx, result.Targets[0].Binaries)
-	}}
-}
-
-func (r *resizing) RunWorkgroup(env *gpu.Env, group *gpu.Workgroup) error {
-	if group.Size != r.size {
-		executor, err := r.compile(group.Size)
-		if err != nil {
-			return err
-		}
-		r.Executor, r.size = executor, group.Size
-	}
-	return r.Executor.RunWorkgroup(env, group)
-}
-
-// SubgroupSize is the interpreter's.
-func (r *resizing) SubgroupSize(stage ir.Stage) int {
-	return interpret(new(ir.Program)).SubgroupSize(stage)
-}
-
 func truth(x bool) uint32 {
 	if x {
 		return 1
 	}
 	return 0
+}
+
+// addBindings binds what vkd3d's module of some DXIL expects.
+func (w *dispatch) addBindings(state *dxil.State, env *gpu.Env, group *gpu.Workgroup) error {
+	for i := range state.Bindings {
+		b, kind := &state.Bindings[i], vulkan.SampledImage
+		switch {
+		case b.Comparison:
+			return errPlainTexturesOnly
+		case b.Class == container.Sampler:
+			kind = vulkan.Sampler
+		case b.Class == container.CBV:
+			kind = vulkan.UniformBuffer
+		case b.Shape == container.RawBuffer:
+			kind = vulkan.StorageBuffer
+		case b.Class == container.UAV:
+			kind = vulkan.StorageImage
+		}
+		if err := w.add(uint32(i), kind, contentOf(b, env, group.Count)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // restoreVaryings moves inputs and outputs from their registers back to the slots that they stand for.
@@ -141,11 +126,7 @@ func contentOf(b *dxil.Binding, env *gpu.Env, groups [3]uint32) gpu.Resource {
 		}
 		return gpu.Resource{Buffer: values}
 	}
-	r := env.Resources.At(b.Resource)
-	if r.Sampler != nil && r.Sampler.Unnormalized { // the shader sees to that
-		r.Sampler = new(*r.Sampler)
-		r.Sampler.Unnormalized = false
-	}
+	r := normalized(env.Resources.At(b.Resource))
 	if t := r.Texture; t != nil && t.Dim == ir.DimCube && b.Class == container.UAV {
 		r.Texture = new(*t)
 		r.Texture.Dim, r.Texture.Arrayed = ir.Dim2D, true

@@ -38,14 +38,14 @@ func TestKernels(t *testing.T) {
 			disable         []string
 		}
 		for _, c := range []configuration{
-			{target: Interpreter}, {target: "xe"}, {target: "adreno"}, {target: "r600"}, {target: "rogue"}, {target: "vivante"},
+			{target: Interpreter}, {target: "xe"}, {target: "adreno"}, {target: "r600"}, {target: "rogue"}, {target: "vivante"}, {target: "spirv"},
 			{"xe", "", []string{"recover", "recover_arrays"}}, {"xe", "-O2", nil},
 		} {
 			if slices.Contains(lacks[filepath.Base(path)], c.target) {
 				continue
 			}
 			checker := &Checker{Target: c.target, Options: compiler.Options{Validate: true, Disable: c.disable}}
-			if v := checkAmber(t, checker, path, "// options: "+c.options+"\n"+text); v.Status != Passed {
+			if v := checkAmber(t, checker, path, "// options: "+c.options+"\n"+text); v.Status == Failed || v.Status == Skipped && !strings.Contains(v.Reason, "Vulkan") {
 				t.Error(c, v.Line(path, c.target))
 			}
 		}

@@ -73,6 +73,7 @@ func (c *Checker) readBack(ctx context.Context, binaries []compiler.Binary, give
 	for _, b := range binaries {
 		state := b.State.(*spirv.State)
 		restoreSlots(p.Shader(b.Stage), state.Moved)
+		p.Shader(b.Stage).SubgroupSize = uint8(state.SubgroupSize)
 		r.luminance = r.luminance || state.Luminance
 	}
 	if given != nil {
@@ -114,7 +115,7 @@ func restoreSlots(s *ir.Shader, moved []spirv.Moved) {
 func (r *readBack) rebound(env *gpu.Env, run func() error) error {
 	rebound, blends := make(gpu.Resources, len(r.origins)), false
 	for i, origin := range r.origins {
-		bound := env.Resources.At(origin.resource)
+		bound := normalized(env.Resources.At(origin.resource))
 		if b := origin.binding; b != nil && b.Content == dxil.RenderTarget {
 			bound.Texture, blends = targetCopy(env, r.quads), true
 		} else if b != nil {

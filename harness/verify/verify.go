@@ -131,8 +131,12 @@ func (c *Checker) compile(ctx context.Context, p *compiler.Program, inspect func
 	if err := result.Targets[0].Err; err != nil {
 		return nil, err
 	}
-	if c.Target == dxil.Target.Name && result.Targets[0].Kernel != nil {
-		return []machine{{Executor: c.resizing(ctx, p)}}, nil
+	switch isKernel := result.Targets[0].Kernel != nil; {
+	case isKernel && c.Target == dxil.Target.Name:
+		return []machine{{Executor: c.kernelOnDirect3D(ctx, p)}}, nil
+	case isKernel && c.Target == spirv.Target.Name:
+		executor, err := c.kernelOnVulkan(ctx, &result.Targets[0])
+		return []machine{{Executor: executor}}, err
 	}
 	var byStage [ir.NumStages][]compiler.Binary
 	var auxiliary []compiler.Binary

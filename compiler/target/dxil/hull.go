@@ -3,6 +3,7 @@ package dxil
 import (
 	"github.com/shaderdb/shaderdb/compiler/internal/reuse"
 	"github.com/shaderdb/shaderdb/compiler/ir"
+	"github.com/shaderdb/shaderdb/compiler/target/internal/recompiled"
 )
 
 // A hullSplitter turns a tessellation control shader into the two functions of a hull shader.
@@ -295,7 +296,7 @@ func (h *hullSplitter) Visit(c *ir.Copier, v ir.Value) bool {
 			return false
 		}
 		args := c.MappedArgs(v)
-		args[argOffset] = scaled(c.Builder, h.invocation, ir.AlignUp(h.ownScratch, 4), args[argOffset])
+		args[recompiled.ArgOffset] = scaled(c.Builder, h.invocation, ir.AlignUp(h.ownScratch, 4), args[recompiled.ArgOffset])
 		c.Map(v, c.Emit(in.Op, in.Type, in.Imm, args...))
 	}
 	return true

@@ -5,6 +5,7 @@ import (
 
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/lower"
+	"github.com/shaderdb/shaderdb/compiler/target/internal/recompiled"
 )
 
 // A legalizer rewrites what has no instruction in DXIL. Most shaders have nothing of the kind, and are only looked over.
@@ -18,11 +19,10 @@ type legalizer struct {
 }
 
 var (
-	softOps   = ir.Ops(ir.OpFFloor, ir.OpFCeil, ir.OpFTrunc, ir.OpFRoundEven, ir.OpFSqrt)
-	singleOps = ir.Ops(ir.OpFExp2, ir.OpFLog2, ir.OpFSin, ir.OpFCos, ir.OpDdx, ir.OpDdy)
-	wordOps   = ir.OpRange(ir.OpBitCount, ir.OpUBitExtract)
+	softOps = ir.Ops(ir.OpFFloor, ir.OpFCeil, ir.OpFTrunc, ir.OpFRoundEven, ir.OpFSqrt)
+	wordOps = ir.OpRange(ir.OpBitCount, ir.OpUBitExtract)
 	// partialOps are the arithmetic that DXIL has for some operands only.
-	partialOps  = softOps.Union(singleOps).Union(wordOps).Union(ir.Ops(ir.OpFFract, ir.OpFRsq, ir.OpF2F, ir.OpFDiv))
+	partialOps  = softOps.Union(recompiled.SingleOps).Union(wordOps).Union(ir.Ops(ir.OpFFract, ir.OpFRsq, ir.OpF2F, ir.OpFDiv))
 	memoryOps   = ir.OpRange(ir.OpLoadMem, ir.OpBufferSize)
 	imageOps    = ir.OpRange(ir.OpTex, ir.OpImageAtomic)
 	visitedOps  = memoryOps.Union(imageOps).Union(ir.Ops(ir.OpReduce, ir.OpDdx, ir.OpDdy))
@@ -87,8 +87,8 @@ func isLegalArithmetic(s *ir.Shader, f *ir.Func, in *ir.Inst) bool {
 	switch {
 	case in.Op == ir.OpF2F:
 		return in.Type != ir.F16 || in.Flags&ir.Exact == 0 && s.RoundToEven&16 == 0
-	case in.Op == ir.OpFDiv: // a driver may multiply by the reciprocal, which underflows too soon for OpenCL
-		return in.Type != ir.F32 || !s.Kernel || in.Flags&ir.Exact == 0
+	case in.Op == ir.OpFDiv:
+		return !recompiled.NeedsScaling(s, in)
 	case f.Type(in.Arg(0)).Bits() == 64:
 		return false
 	case in.Op == ir.OpIBitExtract || in.Op == ir.OpUBitExtract:
@@ -107,12 +107,10 @@ func (l *legalizer) Visit(c *ir.Copier, v ir.Value) bool {
 	case ir.OpReduce:
 		c.Map(v, reduce(c.Builder, in.Imm.Reduction(), c.MappedArg(v, 0)))
 	case ir.OpDdx, ir.OpDdy:
-		c.Map(v, inSingle(c.Builder, in, c.MappedArg(v, 0)))
+		c.Map(v, recompiled.InSingle(c.Builder, in, c.MappedArg(v, 0)))
 	default:
-		a := access{Inst: *in}
-		a.n = copy(a.args[:], c.MappedArgs(v))
 		c.Flags |= in.Flags & ir.ReadOnly
-		c.Map(v, l.access(c.Builder, a))
+		c.Map(v, l.access(c.Builder, recompiled.AccessOf(c, v)))
 	}
 	return true
 }
@@ -127,8 +125,8 @@ func expand(b *ir.Builder, in ir.Inst) ir.Value {
 		return lower.Keep(b, in.Op, in.Type, args[:len(in.Op.Info().Args)]...)
 	case softOps.Has(in.Op):
 		return lower.SoftDouble(b, in.Op, x)
-	case singleOps.Has(in.Op):
-		return inSingle(b, &in, x)
+	case recompiled.SingleOps.Has(in.Op):
+		return recompiled.InSingle(b, &in, x)
 	case in.Op == ir.OpFFract:
 		return b.FSub(x, b.Unary(ir.OpFFloor, x))
 	case in.Op == ir.OpFRsq:
@@ -140,11 +138,6 @@ func expand(b *ir.Builder, in ir.Inst) ir.Value {
 	default:
 		return lower.BitOp(b, in.Op, in.Type, []ir.Value{x})
 	}
-}
-
-// inSingle does an op on a double in single precision, which is all that any language asks of it.
-func inSingle(b *ir.Builder, in *ir.Inst, x ir.Value) ir.Value {
-	return b.Convert(ir.OpF2F, ir.F64, b.Emit(in.Op, ir.F32, in.Imm, b.Convert(ir.OpF2F, ir.F32, x)))
 }
 
 // toNearestHalf rounds in the source's own type, since Direct3D's conversion may truncate. Adding a

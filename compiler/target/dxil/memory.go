@@ -8,6 +8,7 @@ import (
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/target/dxil/container"
 	"github.com/shaderdb/shaderdb/compiler/target/dxil/internal/llvm"
+	"github.com/shaderdb/shaderdb/compiler/target/internal/recompiled"
 )
 
 // An array is all of a shader's private, shared or constant memory.
@@ -35,7 +36,7 @@ func (e *emitter) surveyMemory() {
 				e.arrayOf(f, f.Args(v)[0]).atomic = true
 			case ir.OpLoadMem, ir.OpStoreMem, ir.OpAtomicMem:
 				if mode := in.Imm.Access().Mode; mode == ir.Private || mode == ir.Shared || mode == ir.Constant {
-					e.memory[mode].admit(movedType(f, in, f.Args(v)).Scalar())
+					e.memory[mode].admit(recompiled.MovedType(f, in, f.Args(v)).Scalar())
 				}
 			}
 		}
@@ -152,7 +153,7 @@ func (e *emitter) accessMemory(v ir.Value, in *ir.Inst) {
 }
 
 func (e *emitter) accessArray(v ir.Value, in *ir.Inst, a *array) {
-	at, data := e.addressOf(in), in.Arg(argData)
+	at, data := e.addressOf(in), in.Arg(recompiled.ArgData)
 	switch op := in.Imm.Access().Atomic; {
 	case in.Op == ir.OpLoadMem:
 		e.defineLanes(v, func(i int) llvm.Value {
@@ -163,7 +164,7 @@ func (e *emitter) accessArray(v ir.Value, in *ir.Inst, a *array) {
 			e.Store(a.element, e.element(a, at, i), e.laneAs(data, i, a.element))
 		}
 	case op == ir.AtomicCompareSwap:
-		e.values[v].ref = e.CompareSwap(a.element, e.element(a, at, 0), e.operand(in.Arg(argData+1)), e.operand(data))
+		e.values[v].ref = e.CompareSwap(a.element, e.element(a, at, 0), e.operand(in.Arg(recompiled.ArgData+1)), e.operand(data))
 	default:
 		e.values[v].ref = e.Atomic(atomicOps[op].shared, a.element, e.element(a, at, 0), e.operand(data))
 	}
@@ -209,10 +210,10 @@ func (e *emitter) loadUniform(v ir.Value, in *ir.Inst) {
 }
 
 func (e *emitter) accessBuffer(v ir.Value, in *ir.Inst, buffer choice) {
-	handle, offset, none := e.handle(buffer), e.operand(in.Arg(argOffset)), e.Undef(llvm.I32)
-	switch how, data := in.Imm.Access(), in.Arg(argData); {
+	handle, offset, none := e.handle(buffer), e.operand(in.Arg(recompiled.ArgOffset)), e.Undef(llvm.I32)
+	switch how, data := in.Imm.Access(), in.Arg(recompiled.ArgData); {
 	case in.Op == ir.OpAtomicMem:
-		e.values[v].ref = e.atomic(buffer, how.Atomic, [3]llvm.Value{offset, none, none}, data, in.Arg(argData+1))
+		e.values[v].ref = e.atomic(buffer, how.Atomic, [3]llvm.Value{offset, none, none}, data, in.Arg(recompiled.ArgData+1))
 	case how.Bytes != 0 && in.Op == ir.OpLoadMem: // two, in a shader that has 16-bit types anyway
 		fields := e.call(opRawBufferLoad, llvm.I16, handle, offset, none, e.byte(1), e.Int(2))
 		e.values[v].ref = e.Cast(llvm.ZExt, llvm.I32, e.Extract(llvm.I16, fields, 0))

@@ -7,6 +7,7 @@ import (
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/target/dxil/container"
 	"github.com/shaderdb/shaderdb/compiler/target/dxil/internal/llvm"
+	"github.com/shaderdb/shaderdb/compiler/target/internal/recompiled"
 )
 
 // A resourceArray is the resources of one variable.
@@ -208,10 +209,10 @@ func (e *emitter) buffer(mode ir.Mode, in *ir.Inst) choice {
 		v.Class, v.Shape = container.CBV, container.ConstantBuffer
 	}
 	if mode != ir.Global {
-		return e.resource(&v, in.Arg(argResource), in.Flags)
+		return e.resource(&v, in.Arg(recompiled.ArgResource), in.Flags)
 	}
 	v.Content, v.Name, v.Space, v.Count, v.coherent = AddressSpace, "addressed buffers", AddressedSpace, container.Unbounded, true
-	return choice{view: e.declareView(&v), index: in.Arg(argResource), nonUniform: true}
+	return choice{view: e.declareView(&v), index: in.Arg(recompiled.ArgResource), nonUniform: true}
 }
 
 func (e *emitter) systemView(content Content, name string, v view) choice {

@@ -6,6 +6,7 @@ import (
 	"github.com/shaderdb/shaderdb/compiler/internal/reuse"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/target/dxil/internal/llvm"
+	"github.com/shaderdb/shaderdb/compiler/target/internal/recompiled"
 )
 
 // A value is what is known of one of the IR's.
@@ -119,9 +120,9 @@ func (s *selector) choose(v ir.Value, in *ir.Inst, value *value) {
 			value.form, value.x = ofDouble, bits.Arg(0)
 		}
 	case ir.OpLoadMem, ir.OpStoreMem, ir.OpAtomicMem:
-		s.need(args[argResource])
+		s.need(args[recompiled.ArgResource])
 		s.need(s.addressOf(in).base)
-		args = args[argData:]
+		args = args[recompiled.ArgData:]
 	}
 	if value.form != plain && value.form != inverted {
 		s.need(value.x)
@@ -146,7 +147,7 @@ const rowBytes = 16
 // addressOf takes apart the offset into memory that is indexed by words or by rows.
 func (s *selector) addressOf(in *ir.Inst) address {
 	f, how := s.f, in.Imm.Access()
-	whole := address{base: in.Arg(argOffset), scale: 1, alignment: 1 << how.AlignLog2}
+	whole := address{base: in.Arg(recompiled.ArgOffset), scale: 1, alignment: 1 << how.AlignLog2}
 	if how.Mode == ir.Storage || how.Mode == ir.Global {
 		return whole
 	}
@@ -162,7 +163,7 @@ func (s *selector) addressOf(in *ir.Inst) address {
 	unit := uint32(4)
 	if how.Mode == ir.Uniform {
 		unit = rowBytes
-	} else if movedType(f, in, []ir.Value{argData: in.Arg(argData)}).Bits() == 64 {
+	} else if recompiled.MovedType(f, in, []ir.Value{recompiled.ArgData: in.Arg(recompiled.ArgData)}).Bits() == 64 {
 		unit = 8
 	}
 	if a.alignment < unit {

@@ -37,7 +37,7 @@ func (e *emitter) shader(s *ir.Shader) target.Binary {
 	e.module.reset(s)
 	e.control.reset()
 	e.cover(s)
-	e.state = &State{Entry: e.entryName()}
+	e.state = &State{Entry: e.entryName(), SubgroupSize: int(s.SubgroupSize)}
 	e.variables, e.members, e.bindings = reuse.Zeroed(e.variables, len(s.Vars)), reuse.Zeroed(e.members, len(s.Vars)), e.bindings[:0]
 
 	if exit := e.span(e.f.Body()); s.Graph != nil {

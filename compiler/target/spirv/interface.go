@@ -351,10 +351,25 @@ func (e *emitter) describeStage() {
 		e.extend("SPV_KHR_maximal_reconvergence")
 		e.mode(spv.ModeMaximallyReconvergesKHR)
 	}
+	if e.s.Kernel {
+		sizes := e.floatSizes()
+		e.s.KeepSpecials, e.s.KeepDenorms, e.s.RoundToEven = sizes, e.s.KeepDenorms&sizes, e.s.RoundToEven|sizes&16
+	}
+	e.floatControl(e.s.KeepSpecials, spv.CapSignedZeroInfNanPreserve, spv.ModeSignedZeroInfNanPreserve)
 	e.floatControl(e.s.KeepDenorms, spv.CapDenormPreserve, spv.ModeDenormPreserve)
 	e.floatControl(e.s.FlushDenorms, spv.CapDenormFlushToZero, spv.ModeDenormFlushToZero)
 	e.floatControl(e.s.RoundToEven, spv.CapRoundingModeRTE, spv.ModeRoundingModeRTE)
 	e.floatControl(e.s.RoundToZero, spv.CapRoundingModeRTZ, spv.ModeRoundingModeRTZ)
+}
+
+// floatSizes returns the sum of the sizes of the floats that the module has.
+func (m *module) floatSizes() (sizes uint8) {
+	for size, byLength := range m.valueTypes[0][ir.ClassFloat] {
+		if byLength[0] != 0 {
+			sizes |= 8 << size
+		}
+	}
+	return sizes
 }
 
 func (e *emitter) floatControl(sizes uint8, c spv.Capability, mode spv.Mode) {
@@ -383,9 +398,9 @@ func (e *emitter) describeTessellation() {
 	}
 }
 
-// entryName returns the name that a Vulkan program gave its entry point.
+// entryName returns the name that a Vulkan program or a kernel gave its entry point.
 func (e *emitter) entryName() string {
-	if !e.program.Vulkan {
+	if !e.program.Vulkan && !e.s.Kernel {
 		return "main"
 	}
 	return cmp.Or(e.f.Name, "main")

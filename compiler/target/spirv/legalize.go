@@ -10,18 +10,25 @@ import (
 // A legalizer rewrites what has no instruction in Vulkan's SPIR-V.
 type legalizer struct {
 	rewriter   ir.Rewriter
+	kernel     kernelLegalizer
 	views      []view
 	sourceVars int // how many variables are not views
 }
 
 var (
+	anything   ir.Capabilities
 	bitOps     = ir.OpRange(ir.OpBitCount, ir.OpBitInsert).Union(ir.Ops(ir.OpPack))
 	suspectOps = bitOps.Union(ir.OpRange(ir.OpTex, ir.OpImageAtomic)).Union(ir.OpRange(ir.OpLoadMem, ir.OpBufferSize))
 )
 
-func (l *legalizer) run(s *ir.Shader) {
-	releaseShared(s)
-	settleShared(s)
+func (l *legalizer) run(p *ir.Program, s *ir.Shader) {
+	if s.Kernel {
+		l.kernel.run(&l.rewriter, p, s)
+	} else {
+		lower.Configure(&l.rewriter.Builder, &anything)
+		releaseShared(s)
+		settleShared(s)
+	}
 	f := s.Entry()
 	l.views, l.sourceVars = l.views[:0], len(s.Vars)
 	if !f.HasAny(suspectOps) {

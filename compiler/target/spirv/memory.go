@@ -268,11 +268,15 @@ func (e *emitter) accessGlobal(v ir.Value, in *ir.Inst) {
 	pointee := e.storedType(t, unsigned)
 	address := e.op(spv.OpConvertUToPtr, e.pointerType(storage, pointee), e.operand(in.Arg(1)))
 	alignment := max(uint32(1)<<access.AlignLog2, uint32(t.Bytes()))
+	how := spv.AccessAligned
+	if e.s.VolatileAccess {
+		how |= spv.AccessVolatile
+	}
 	switch in.Op {
 	case ir.OpLoadMem:
-		e.define(v, e.op(spv.OpLoad, pointee, address, uint32(spv.AccessAligned), alignment), unsigned)
+		e.define(v, e.op(spv.OpLoad, pointee, address, uint32(how), alignment), unsigned)
 	case ir.OpStoreMem:
-		e.code.add(spv.OpStore, address, e.operandAs(in.Arg(2), unsigned), uint32(spv.AccessAligned), alignment)
+		e.code.add(spv.OpStore, address, e.operandAs(in.Arg(2), unsigned), uint32(how), alignment)
 	default:
 		e.atomic(v, access.Atomic, address, storage, unsigned, in.Arg(2), in.Arg(3))
 	}

@@ -145,7 +145,7 @@ func (e *emitter) place(variable id, first uint32, dimensions []dimension, lengt
 	e.decorate(variable, spv.DecorationBinding, d.Binding)
 }
 
-// list adds the descriptors of a binding to the state, and returns the last. OpenGL's units and binding points
+// list adds the descriptors of a binding to the state, and returns one of them. OpenGL's units and binding points
 // overlap, and may be changed by the application, so there the binding is the index of the first resource.
 func (e *emitter) list(first uint32, dimensions []dimension, length uint32) Descriptor {
 	r := &e.program.Resources[first]
@@ -158,7 +158,9 @@ func (e *emitter) list(first uint32, dimensions []dimension, length uint32) Desc
 	case r.Kind == ir.CounterBuffer:
 		d.Kind = ir.StorageBuffer
 	}
-	for d.Element = range length {
+	// A second view of a binding adds nothing.
+	known := slices.ContainsFunc(e.state.Descriptors, func(d Descriptor) bool { return d.Resource == first })
+	for d.Element = range length * truth(!known) {
 		d.Resource = first
 		rest := d.Element
 		for _, level := range slices.Backward(dimensions) {

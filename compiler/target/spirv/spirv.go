@@ -10,6 +10,8 @@
 //   - Emission goes forwards and turns regions into blocks. Types, constants, variables and access
 //     chains are made when they are first used.
 //
+// An OpenCL kernel arrives lowered instead, and the legalizer gives it pointers again: see kernel.go.
+//
 // Integers have no sign in the IR but do in SPIR-V, where few instructions care. Each value takes
 // the sign that its users prefer, and is cast only where two needs meet.
 package spirv
@@ -40,8 +42,9 @@ var Target = target.Target{
 		HasCopies: true, MinLod: ir.AnyMinLod,
 		SamplerLacks: ir.Rectangles | ir.AnyOffset,
 	},
+	KernelCapabilities: &kernelCapabilities,
 	Passes: []target.PassInfo{
-		{Name: passLegalize, Summary: "Rewrites the bit operations and the choices of textures that Vulkan lacks."},
+		{Name: passLegalize, Summary: "Rewrites the bit operations and the choices of textures that Vulkan lacks, and gives a kernel's memory types."},
 		{Name: passWrite, Summary: "Covers the code with instructions, and writes the module."},
 	},
 	NewBackend:  func() target.Backend { return new(backend) },
@@ -63,6 +66,8 @@ type State struct {
 	FramebufferSize bool
 	// Luminance says that an old function such as shadow2D gives (r, r, r, 1), whatever the depth texture mode.
 	Luminance bool
+	// SubgroupSize is the one that the pipeline must require, or 0.
+	SubgroupSize int
 }
 
 // A Descriptor is the place of one of a program's resources.
@@ -97,6 +102,9 @@ func (s *State) String() string {
 	if s.FramebufferSize {
 		text.WriteString("; push constants: the size of the framebuffer\n")
 	}
+	if s.SubgroupSize != 0 {
+		fmt.Fprintf(&text, "; requires subgroups of %d\n", s.SubgroupSize)
+	}
 	if s.Luminance {
 		text.WriteString("; depth textures read as luminance\n")
 	}
@@ -112,7 +120,7 @@ type backend struct {
 func (b *backend) Compile(job *target.Job, binaries []target.Binary) (_ []target.Binary, err error) {
 	defer ir.RecoverUnsupported(&err)
 	for s := range job.Program.Shaders() {
-		b.legalizer.run(s)
+		b.legalizer.run(job.Program, s)
 	}
 	if err := job.Finished(passLegalize, job.Program); err != nil {
 		return nil, err

@@ -1,10 +1,12 @@
 package vulkan
 
 import (
+	"fmt"
 	"slices"
 	"unsafe"
 
 	"github.com/shaderdb/shaderdb/compiler/gpu"
+	"github.com/shaderdb/shaderdb/compiler/ir"
 )
 
 // A Dispatch is a grid of workgroups, with all that they read and write.
@@ -12,8 +14,20 @@ type Dispatch struct {
 	Groups        [3]uint32
 	PushConstants []byte
 	Descriptors   []Descriptor
+	// Pointers are written once the memories have their addresses.
+	Pointers []Pointer
+	// Constants gives the specialization constants their values, by their ids from 0.
+	Constants []uint32
+	// SubgroupSize is the one that the shader needs, or 0.
+	SubgroupSize int
 	// FullSubgroups asks that no subgroup have an inactive invocation.
 	FullSubgroups bool
+}
+
+// A Pointer is a place in one memory that holds the device address of a place in another.
+type Pointer struct {
+	In, To     *Memory
+	At, Offset int
 }
 
 // A Descriptor is one element of a binding.
@@ -64,11 +78,15 @@ func (d *Device) Run(module []byte, entry string, work *Dispatch) error {
 	if err != nil {
 		return err
 	}
+	if work.SubgroupSize != 0 && work.SubgroupSize != int(d.features.subgroups.size) {
+		return &ir.UnsupportedError{Feature: fmt.Sprintf("a Vulkan driver with subgroups of %d", work.SubgroupSize)}
+	}
 	j := &job{scope: scope{lookUp: d.lookUp, device: d.device}, gpu: d, Dispatch: work}
 	defer j.release()
 	setLayouts, layout := j.layOut()
 	pipeline := j.compile(words, entry, layout)
 	sets := j.bind(setLayouts)
+	j.writePointers()
 	j.submit(func(commands handle) {
 		j.uploadImages(commands)
 		j.do("vkCmdBindPipeline", commands, bindCompute, pipeline)
@@ -131,6 +149,13 @@ func (j *job) compile(words []uint32, entry string, layout handle) (pipeline han
 	info := &computePipelineInfo{
 		sType: typeComputePipeline, layout: layout,
 		stage: shaderStageInfo{sType: typeShaderStage, stage: stageCompute, module: module, entry: cString(entry)},
+	}
+	if len(j.Constants) > 0 {
+		entries := make([]specializationEntry, len(j.Constants))
+		for i := range entries {
+			entries[i] = specializationEntry{id: uint32(i), offset: 4 * uint32(i), size: 4}
+		}
+		info.stage.constants = &specializationInfo{count: count(entries), entries: first(entries), size: 4 * uintptr(len(entries)), data: first(j.Constants)}
 	}
 	if j.FullSubgroups {
 		info.stage.flags = fullSubgroups

@@ -1,6 +1,7 @@
 package vulkan
 
 import (
+	"encoding/binary"
 	"errors"
 	"math/bits"
 	"slices"
@@ -59,6 +60,15 @@ func (j *job) upload(m *Memory) *resident {
 	return r
 }
 
+func (j *job) writePointers() {
+	for _, p := range j.Pointers {
+		if in, to := j.upload(p.In), j.upload(p.To); j.err == nil {
+			address := j.gpu.address(j.lookUp("vkGetBufferDeviceAddress"), j.device, uintptr(unsafe.Pointer(&bufferAddressInfo{sType: typeBufferAddress, buffer: to.buffer})))
+			binary.LittleEndian.PutUint64(in.mapped[p.At:], uint64(address)+uint64(p.Offset))
+		}
+	}
+}
+
 // back gives a "Buffer" or an "Image" memory of its own, which has the given properties.
 func (j *job) back(kind string, object handle, flags uint32) (memory handle) {
 	var needs memoryRequirements
@@ -72,7 +82,8 @@ func (j *job) back(kind string, object handle, flags uint32) (memory handle) {
 		j.err = errors.New("the device has no suitable type of memory")
 	}
 	j.check("vkAllocateMemory", j.device, uintptr(unsafe.Pointer(&allocationInfo{
-		sType: typeAllocation, size: needs.size, memoryType: uint32(bits.TrailingZeros32(needs.types)),
+		sType: typeAllocation, next: &allocationFlags{sType: typeAllocationFlags, flags: allocateAddress},
+		size: needs.size, memoryType: uint32(bits.TrailingZeros32(needs.types)),
 	})), 0, uintptr(unsafe.Pointer(&memory)))
 	j.own("vkFreeMemory", memory)
 	j.check("vkBind"+kind+"Memory", j.device, object, memory, 0)

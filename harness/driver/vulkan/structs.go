@@ -32,6 +32,8 @@ const (
 	typeImageBarrier       = 45
 	typeMemoryBarrier      = 46
 	typeProperties         = 1000059001
+	typeAllocationFlags    = 1000060000
+	typeBufferAddress      = 1000244001
 	typeSubgroupProperties = 1000094000
 	typeDriverProperties   = 1000196000
 	typeFloatProperties    = 1000197000
@@ -45,7 +47,8 @@ const (
 	fullSubgroups      = 0x2
 	bindCompute        = 1
 	memoryHostCoherent = 0x6
-	bufferAnyShaderUse = 0x3f // transfers, texel buffers, uniforms and storage
+	bufferAnyShaderUse = 0x2003f // transfers, texel buffers, uniforms, storage and addresses
+	allocateAddress    = 0x2
 	imageTransfer      = 0x3
 	imageSampled       = 0x4
 	imageStorage       = 0x8
@@ -92,7 +95,7 @@ type driverProperties struct {
 type subgroupProperties struct {
 	sType      uint32
 	next       *floatProperties
-	_          [2]uint32
+	size, _    uint32
 	operations uint32
 	_          uint32
 }
@@ -151,9 +154,21 @@ type memoryRequirements struct {
 	types   uint32
 }
 
+type allocationFlags struct {
+	sType    uint32
+	_        uintptr
+	flags, _ uint32
+}
+
+type bufferAddressInfo struct {
+	sType  uint32
+	_      uintptr
+	buffer handle
+}
+
 type allocationInfo struct {
 	sType      uint32
-	_          uintptr
+	next       *allocationFlags
 	size       uint64
 	memoryType uint32
 }
@@ -261,7 +276,19 @@ type shaderStageInfo struct {
 	flags, stage uint32
 	module       handle
 	entry        *byte
-	_            uintptr
+	constants    *specializationInfo
+}
+
+type specializationInfo struct {
+	count   uint32
+	entries *specializationEntry
+	size    uintptr
+	data    *uint32
+}
+
+type specializationEntry struct {
+	id, offset uint32
+	size       uintptr
 }
 
 type computePipelineInfo struct {
