@@ -13,6 +13,8 @@ type (
 	Source = front.Source
 	// A Specialization is the value of one specialization constant.
 	Specialization = front.Specialization
+	// An Includer finds the files that GLSL includes. See [front.IncludeFrom].
+	Includer = front.Includer
 	// An Error is a fault in a source, with its file, line and column.
 	Error = front.Error
 	// An UnsupportedError names a feature that a valid program needs and a target lacks.

@@ -57,4 +57,7 @@ type EntryPoint = spirv.EntryPoint
 func EntryPoints(file, module string) ([]EntryPoint, error) { return spirv.EntryPoints(file, module) }
 
 // HasExtension reports whether shaders may use an OpenGL extension, such as "GL_ARB_gpu_shader5".
-func HasExtension(name string) bool { return glsl.HasExtension(name) || arb.HasExtension(name) }
+func HasExtension(name string) bool { return glsl.HasExtension(name, false) || arb.HasExtension(name) }
+
+// HasVulkanExtension reports whether Vulkan's GLSL may use an extension, such as "GL_EXT_buffer_reference".
+func HasVulkanExtension(name string) bool { return glsl.HasExtension(name, true) }

@@ -28,6 +28,7 @@ The compiler runs in this process, so a debugger or a panic's trace shows it.`,
 	flags.StringVarP(&c.CodeFile, "output", "o", "", "write the code to this `file`, or to FILE.STAGE[.VARIANT].bin if there are several shaders")
 	flags.StringVar(&c.Entry, "entry", "", "compile the kernel or the entry point of this `name`, in place of the first")
 	flags.StringArrayVar(&c.Libraries, "link", nil, "take the functions that a kernel only declares from this `library`")
+	flags.StringArrayVarP(&c.Includes, "include", "I", nil, "look in this `folder` too for the files that GLSL includes")
 	flags.Var((*specializationFlag)(&c.Constants), "specialize", "give a specialization constant a value, such as 3=16, 4=0.5 or 5=true")
 	flags.StringSliceVar(&c.Dump, "dump", nil, "print `what`: asm, ir (once optimized), times, the program after a named pass, or all")
 	flags.StringSliceVar(&c.Passes, "passes", nil, "run just these `passes`, in this order, and print the IR")

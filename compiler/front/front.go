@@ -4,7 +4,9 @@ package front
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/shaderdb/shaderdb/compiler/ir"
 )
@@ -59,6 +61,8 @@ type Program struct {
 	Strict bool
 	// UnsizedLength is how many descriptors the pipeline's layout gives an array that a shader leaves unsized.
 	UnsizedLength int
+	// Include finds the files that GLSL names in #include. Without it, that is an error.
+	Include Includer
 	// Libraries define the functions that the sources import. The first that has a name gives it.
 	Libraries []ir.Library
 }
@@ -81,6 +85,14 @@ func (e *Error) Error() string {
 		return e.File + ": " + e.Message
 	}
 	return fmt.Sprintf("%s:%d:%d: %s", e.File, e.Line, e.Column, e.Message)
+}
+
+// Quote puts some of a source in a message. A character that may not be seen for what it is gets its code point.
+func Quote(text string) string {
+	if r, size := utf8.DecodeRuneInString(text); size > 1 && size == len(text) {
+		return fmt.Sprintf("the character %#U", r)
+	}
+	return strconv.Quote(text)
 }
 
 // Recover is deferred to turn a panic with an *Error or an *ir.UnsupportedError into a result.

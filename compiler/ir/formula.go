@@ -89,6 +89,17 @@ func foldFormula[R any](f *Formula, done map[*Formula]R, combine func(*Formula, 
 	return result
 }
 
+// Constants returns the ids of the specialization constants in a formula.
+func (f *Formula) Constants() (ids []uint32) {
+	foldFormula(f, map[*Formula]bool{}, func(f *Formula, _ []bool) bool {
+		if f.Op == OpSpecConstant {
+			ids = append(ids, f.ID)
+		}
+		return true
+	})
+	return ids
+}
+
 // NumParts builds the number of parts of a type, as an i32.
 func (b *Builder) NumParts(t *DataType) Value {
 	if t.OpenLen == nil {
@@ -107,19 +118,16 @@ func (b *Builder) NumParts(t *DataType) Value {
 
 // FreezeLengths makes the specialization constants that size a type's arrays keep their defaults.
 func (s *Shader) FreezeLengths(t *DataType) {
-	seen, done := map[*DataType]bool{}, map[*Formula]bool{}
+	seen := map[*DataType]bool{}
 	var freeze func(t *DataType)
 	freeze = func(t *DataType) {
 		if t == nil || !t.Open || seen[t] {
 			return
 		}
 		if seen[t] = true; t.OpenLen != nil {
-			foldFormula(t.OpenLen, done, func(f *Formula, _ []bool) bool {
-				if f.Op == OpSpecConstant {
-					s.SpecConstant(f.ID).Frozen = true
-				}
-				return true
-			})
+			for _, id := range t.OpenLen.Constants() {
+				s.SpecConstant(id).Frozen = true
+			}
 		}
 		freeze(t.Elem)
 		for _, field := range t.Fields {

@@ -26,10 +26,10 @@ func richDialects() (list []*richDialect) {
 		ir.Geometry: "layout(points) in; layout(points, max_vertices = 1) out;", ir.Compute: "layout(local_size_x = 4) in;",
 	}
 	add := func(stage ir.Stage, v lang.Version, directive string) {
-		d := &richDialect{lang.Dialect{Stage: stage}, "#version " + directive + "\n#extension all : warn\n" + layouts[stage] + "\n"}
+		d := &richDialect{lang.Dialect{Stage: stage, Options: lang.Options{Vulkan: directive == "460"}}, "#version " + directive + "\n#extension all : warn\n" + layouts[stage] + "\n"}
 		d.SetVersion(v)
 		for i := range lang.Extensions {
-			if lang.Extensions[i].AvailableIn(v) {
+			if lang.Extensions[i].AvailableIn(&d.Dialect) {
 				d.Enable(&lang.Extensions[i])
 			}
 		}
@@ -38,8 +38,8 @@ func richDialects() (list []*richDialect) {
 	for stage := range ir.NumStages {
 		add(stage, lang.Version{Number: 460, Compatibility: true}, "460 compatibility")
 	}
-	list = append(list, &richDialect{lang.Dialect{Options: lang.Options{Vulkan: true}}, "#version 460\n"})
-	list[len(list)-1].SetVersion(lang.Version{Number: 460})
+	add(ir.Vertex, lang.Version{Number: 460}, "460")
+	add(ir.Fragment, lang.Version{Number: 460}, "460")
 	add(ir.Fragment, lang.Version{Number: 100, ES: true}, "100")
 	add(ir.Fragment, lang.Version{Number: 320, ES: true}, "320 es")
 	add(ir.Vertex, lang.Version{Number: 320, ES: true}, "320 es")
@@ -52,7 +52,10 @@ func (d *richDialect) compile(f *glsl.Frontend, text string) error {
 		text = "precision highp float;" + text
 	}
 	if f.Vulkan = d.Vulkan; d.Vulkan {
-		text = strings.NewReplacer("uniform highp", "layout(binding = 0) uniform highp", "uniform ", "").Replace(text)
+		text = strings.NewReplacer("in float", "layout(location = 0) in float", "in vec", "layout(location = 0) in vec", "uniform highp", "layout(binding = 0) uniform highp", "uniform ", "", "buffer B", "layout(binding = 0) buffer B").Replace(text)
+	}
+	if strings.Contains(text, "subpassInput") {
+		text = "layout(input_attachment_index = 0) " + text
 	}
 	var out ir.Program
 	p := &front.Program{Sources: []front.Source{{Stage: d.Stage, Text: d.header + text}}, Separable: true}
@@ -69,14 +72,14 @@ func callOf(name string, o *builtin.Overload) string {
 	for i, t := range o.Params {
 		format, arg := "uniform %s a%d;", fmt.Sprint("a", i)
 		switch {
-		case (o.Constants|o.Selectors)>>i&1 != 0:
+		case (o.Constants|o.Selectors)>>i&1 != 0 || i >= len(o.Params)-int(o.Orders):
 			one := t.Base().Name + "(1)"
 			if format, arg = "%s a%d;", one; t.Kind == types.Array {
 				arg = t.String() + "(" + strings.Join(slices.Repeat([]string{one}, t.Len), ", ") + ")"
 			}
 		case o.Outs>>i&1 != 0:
 			format = "%s a%d;"
-		case i == 0 && o.Class == builtin.Atomic:
+		case i == 0 && (o.Class == builtin.Atomic || o.Class == builtin.AtomicRead):
 			format = "buffer B { %s a%d; };"
 		case i == 0 && o.Class == builtin.Interpolant:
 			format = "in %s a%d;"
@@ -103,7 +106,7 @@ func TestEveryBuiltinFunctionLowers(t *testing.T) {
 		typeNeeds[named.Type] = named.Need
 	}
 	for _, function := range builtin.Functions() {
-		for _, o := range function.Overloads() {
+		for _, o := range function.Overloads(true) {
 			i := slices.IndexFunc(dialects, func(d *richDialect) bool {
 				return d.Meets(o.Need) && (len(o.Params) == 0 || d.Meets(typeNeeds[o.Params[0]]))
 			})
@@ -116,7 +119,7 @@ func TestEveryBuiltinFunctionLowers(t *testing.T) {
 			}
 		}
 	}
-	if count < 3500 {
+	if count < 4500 {
 		t.Errorf("only %d overloads are in any dialect", count)
 	}
 }

@@ -38,7 +38,7 @@ func (f *Frontend) Compile(p *front.Program, out *ir.Program) (err error) {
 	if len(p.Sources) == 0 {
 		return errors.New("the program has no sources")
 	}
-	f.reset(p.Sources[0].Name)
+	f.reset(p.Sources[0].Name, p.Include)
 	out.Reset()
 	out.Separable, out.Vulkan = p.Separable || p.Pipeline || f.Vulkan, f.Vulkan
 	for i := range p.Sources {
@@ -60,16 +60,20 @@ func (f *Frontend) Compile(p *front.Program, out *ir.Program) (err error) {
 // Strict has the meaning that it has in front.Program.
 func (f *Frontend) Check(s *front.Source, strict bool) (err error) {
 	defer front.Recover(&err)
-	f.reset(s.Name)
+	f.reset(s.Name, nil)
 	link.CheckRecursion(f.parser.Parse(s, lang.Options{Strict: strict, Vulkan: f.Vulkan}), nil)
 	return nil
 }
 
-func (f *Frontend) reset(file string) {
+func (f *Frontend) reset(file string, include front.Includer) {
 	f.folder.Reset(file)
-	f.parser.Reset(&f.folder)
+	f.parser.Reset(&f.folder, include)
 	f.linker.Reset()
 }
 
 // HasExtension reports whether an extension, such as "GL_ARB_gpu_shader5", is implemented in some version.
-func HasExtension(name string) bool { return lang.FindExtension(name) >= 0 }
+// Those that only Vulkan's dialect has count only for that.
+func HasExtension(name string, vulkan bool) bool {
+	i := lang.FindExtension(name)
+	return i >= 0 && (vulkan || !lang.Extensions[i].NeedsVulkan())
+}

@@ -275,7 +275,7 @@ func TestWarmCompileDoesNotAllocate(t *testing.T) {
 }
 
 func TestClaims(t *testing.T) {
-	if !glsl.HasExtension("GL_OES_texture_3D") || glsl.HasExtension("GL_X") {
+	if !glsl.HasExtension("GL_OES_texture_3D", false) || glsl.HasExtension("GL_X", true) || glsl.HasExtension("GL_EXT_buffer_reference", false) {
 		t.Error("the extensions are misreported")
 	}
 	if err := new(glsl.Frontend).Check(new(vs("void helper() {}")), true); err != nil {

@@ -69,7 +69,7 @@ func TestSpecializationConstants(t *testing.T) {
 		}
 		var want []ir.SpecConstant
 		if open {
-			want = []ir.SpecConstant{{ID: 0, Axes: 1, Frozen: true}, {ID: 2, Frozen: true}, {ID: 3, Name: "step", Signed: true}}
+			want = []ir.SpecConstant{{ID: 0, Axes: 1}, {ID: 2, Name: "length", Signed: true}, {ID: 3, Name: "step", Signed: true}}
 		}
 		s := p.Shader(ir.Compute)
 		if !reflect.DeepEqual(s.SpecConstants, want) || s.WorkgroupSize != [3]uint16{2, 32, 1} || strings.Contains(p.String(), ", 42") == open {
@@ -78,18 +78,53 @@ func TestSpecializationConstants(t *testing.T) {
 	}
 }
 
+func TestWhatFreezesAConstant(t *testing.T) {
+	for text, frozen := range map[string]bool{
+		"int a[n], b[n + 0]; b[0] = 1; a[0] = 1; int c[n] = a;": false,
+		"const int a[2] = {1, n}; x = a[x];":                    false,
+		"const ivec2 a = ivec2(1, 2); x = a[n - 1];":            false,
+		"int a[n]; if (n > 4) a[4] = 1;":                        false,
+		"int a[n] = int[](1, 2);":                               true,
+		"int a[n], b[2]; a = b;":                                true,
+		"int a[n], b[n]; x = int(a == b);":                      true,
+		"int a[int(sqrt(n))];":                                  true,
+		"const int a[2] = {1, n}; int b[a[1]];":                 true,
+		"switch (x) { case n: x++; }":                           true,
+	} {
+		p, err := compileForVulkan(true, vs("layout(constant_id = 0) const int n = 2; int x; void main() {"+text+"}"))
+		if err != nil {
+			t.Fatal(text, err)
+		}
+		if got := p.Shader(ir.Vertex).SpecConstant(0).Frozen; got != frozen {
+			t.Errorf("%s: frozen is %v", text, got)
+		}
+	}
+}
+
 func TestVulkanRefusals(t *testing.T) {
+	const small = "#extension GL_EXT_shader_explicit_arithmetic_types : require\n"
+	const references = "#extension GL_EXT_buffer_reference : require\nlayout(buffer_reference) buffer R;"
 	const pair = "layout(binding = 0) uniform texture2D t; layout(binding = 1) uniform sampler s;"
 	for text, want := range map[string]string{
-		"uniform float loose;":                            "must be in a block",
-		"uniform sampler2D s;":                            "needs a binding",
-		"buffer B { int x; };":                            "needs a binding",
-		"in vec4 color;":                                  "needs a location",
-		"layout(binding = 0) uniform atomic_uint n;":      "not part of Vulkan's GLSL",
-		"layout(binding = 0) uniform subpassInput i;":     "input_attachment_index",
-		"layout(packed, binding = 0) uniform B {int x;};": "no shared or packed",
-		"layout(constant_id = 0) const vec2 v = vec2(0);": "scalar",
-		"layout(constant_id = 0) const int a = 1, b = 2;": "already taken",
+		"uniform float loose;":                           "must be in a block",
+		"float16_t h;":                                   "needs GL_AMD_gpu_shader_half_float",
+		small + "void f() { uint8_t x = 1; }":            "has type int where uint8_t is needed",
+		small + "void f() { int16_t x = 70000s; }":       "not a number that int16_t can hold",
+		small + "layout(location = 0) flat in int8_t x;": "cannot have type int8_t",
+		references + "void f(R r) { r.x; }":              "not defined yet",
+		references + "layout(buffer_reference) readonly buffer R { int x; }; void f(R r) { r.x = 1; }":     "read-only",
+		references + "layout(buffer_reference) buffer R { int x[]; }; int f(R r) { return r.x.length(); }": "no length",
+		references + "layout(buffer_reference) buffer R { int x; }; R f(R r) { return r + 1; }":            "GL_EXT_buffer_reference2",
+		references + "R f() { return R(1); }":                                                     "converts only",
+		"layout(constant_id = 0) const int n = 2; void f() { int a[2]; a[2] = n; }":               "index 2 is outside",
+		"uniform sampler2D s;":                                                                    "needs a binding",
+		"buffer B { int x; };":                                                                    "needs a binding",
+		"in vec4 color;":                                                                          "needs a location",
+		"layout(binding = 0) uniform atomic_uint n;":                                              "not part of Vulkan's GLSL",
+		"layout(binding = 0) uniform subpassInput i;":                                             "input_attachment_index",
+		"layout(packed, binding = 0) uniform B {int x;};":                                         "no shared or packed",
+		"layout(constant_id = 0) const vec2 v = vec2(0);":                                         "scalar",
+		"layout(constant_id = 0) const int a = 1, b = 2;":                                         "already taken",
 		"layout(push_constant) uniform A { int x; }; layout(push_constant) uniform B { int y; };": "only one",
 		"void f() { gl_FragColor = vec4(0); }":                                                    "not declared",
 		pair + "void f() { texture(t, vec2(0)); }":                                                "no overload",

@@ -184,7 +184,7 @@ func (t *translator) floatControl(mode spv.Mode, x *ir.Execution) {
 	case spv.ModeRoundingModeRTZ:
 		x.RoundToZero, t.everywhere = x.RoundToZero|size, ir.Exact
 	case spv.ModeSignedZeroInfNanPreserve:
-		t.everywhere = ir.Exact
+		x.KeepSpecials, t.everywhere = x.KeepSpecials|size, ir.Exact
 	case spv.ModeFPFastMathDefault:
 		if !allowsEverything(spv.FastMath(t.constant(1))) {
 			t.everywhere = ir.Exact

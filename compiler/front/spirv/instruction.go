@@ -38,9 +38,9 @@ func (t *translator) statement() bool {
 	case spv.OpImageWrite:
 		t.imageWrite()
 	case spv.OpControlBarrier:
-		t.controlBarrier()
+		t.ControlBarrier(spv.Scope(t.constant(0)), t.semantics(2))
 	case spv.OpMemoryBarrier:
-		t.barrier(t.fence(t.semantics(1)))
+		t.Fence(t.semantics(1))
 	case spv.OpDemoteToHelperInvocation:
 		t.requireStage(fs)
 		t.Emit(ir.OpDemote, ir.Void, 0, t.Bool(true))

@@ -176,10 +176,10 @@ func (t *translator) kernelAtomic(v value, op ir.AtomicOp, data, comparand ir.Va
 func (t *translator) flagAtomic(state int) ir.Value {
 	p, _ := t.address(0)
 	p.Align = 4
-	fence := t.fence(t.semantics(2))
-	t.barrier(fence)
+	semantics := t.semantics(2)
+	t.Fence(semantics)
 	was := t.cl.Access(ir.OpAtomicMem, ir.I32, p, ir.AtomicSwap, t.Int(state), ir.None)
-	t.barrier(fence)
+	t.Fence(semantics)
 	return was
 }
 

@@ -3,6 +3,7 @@ package spirv
 import (
 	"math/bits"
 
+	"github.com/shaderdb/shaderdb/compiler/front/internal/stdlib"
 	"github.com/shaderdb/shaderdb/compiler/internal/spv"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 )
@@ -15,16 +16,9 @@ func (t *translator) qualify(p *pointer, i int) int {
 	}
 	t.Shader.VolatileAccess = t.Shader.VolatileAccess || access&spv.AccessVolatile != 0
 	if access&(spv.AccessVolatile|spv.AccessMakePointerVisible|spv.AccessMakePointerAvailable) != 0 {
-		t.makeCoherent(*p)
+		t.MakeCoherent(p.at)
 	}
 	return i + 1 + bits.OnesCount32(uint32(access&(spv.AccessAligned|spv.AccessMakePointerAvailable|spv.AccessMakePointerVisible)))
-}
-
-// makeCoherent notes that other invocations may write the buffer that a pointer leads into.
-func (t *translator) makeCoherent(p pointer) {
-	if p.form == typedPointer && t.Type(p.at).Mode() == ir.Storage {
-		t.Shader.Vars[t.Func.Inst(t.Func.Root(p.at)).Imm].Flags |= ir.Coherent
-	}
 }
 
 func (t *translator) loadInstruction() value {
@@ -56,7 +50,7 @@ func (t *translator) appendLoaded(p pointer) {
 	case p.form == typedPointer:
 		// A combined texture is its own sampler.
 		v = t.Splat(t.Load(p.data.Value, p.at), p.t.leaf.Lanes())
-	case isOneAccess(p.data):
+	case stdlib.IsOneAccess(p.data):
 		v = t.rawAccess(ir.OpLoadMem, p.t.leaf, p, ir.AtomicNone)
 	case p.t.leaf == ir.Bool:
 		v = t.Binary(ir.OpINe, t.rawAccess(ir.OpLoadMem, ir.I32, p, ir.AtomicNone), t.Int(0))
@@ -68,14 +62,6 @@ func (t *translator) appendLoaded(p pointer) {
 		v, t.leaves = t.Vec(t.leaves[first:]...), t.leaves[:first]
 	}
 	t.leaves = append(t.leaves, v)
-}
-
-// maxRawBytes is the most that one access through a raw pointer moves.
-const maxRawBytes = 16
-
-// isOneAccess reports whether a scalar or a vector lies in memory as it is.
-func isOneAccess(d *ir.DataType) bool {
-	return !d.Value.IsBool() && int(d.Stride) == d.Value.Bytes() && d.Size <= maxRawBytes
 }
 
 // rawAccess builds a load_mem, a store_mem or an atomic_mem.
@@ -104,7 +90,7 @@ func (t *translator) store(p pointer, leaves []ir.Value) []ir.Value {
 	case p.form == typedPointer:
 		t.require(!t.Type(p.at).Mode().IsReadOnly(), "writes to memory that is read-only")
 		t.Store(p.at, leaves[0])
-	case isOneAccess(p.data):
+	case stdlib.IsOneAccess(p.data):
 		t.rawAccess(ir.OpStoreMem, ir.Void, p, ir.AtomicNone, leaves[0])
 	case p.t.leaf == ir.Bool:
 		t.rawAccess(ir.OpStoreMem, ir.Void, p, ir.AtomicNone, t.Convert(ir.OpB2I, ir.I32, leaves[0]))
@@ -182,7 +168,7 @@ func (t *translator) atomicOperands(scalar ir.Type) (op ir.AtomicOp, data, compa
 }
 
 // atomic does any atomic instruction, between the barriers that its semantics ask for.
-func (t *translator) atomic() (result ir.Value) {
+func (t *translator) atomic() ir.Value {
 	v, semantics := t.operand(0), t.semantics(2)
 	if t.op == spv.OpAtomicStore {
 		v = t.seenAs(v, t.operand(3).t)
@@ -192,32 +178,25 @@ func (t *translator) atomic() (result ir.Value) {
 	t.require(v.t.op == spv.OpTypePointer && v.t.elem != nil && v.t.elem.isNumeric() && v.t.elem.elem == nil, "needs a pointer to a scalar")
 	scalar := v.t.elem.leaf
 	op, data, comparand := t.atomicOperands(scalar)
-	const both = spv.SemanticsAcquireRelease | spv.SemanticsSequentiallyConsistent
-	if semantics&(spv.SemanticsRelease|both) != 0 {
-		t.barrier(t.fence(semantics))
-	}
-	switch {
-	case t.kernel:
-		result = t.kernelAtomic(v, op, data, comparand)
-	case v.form == texelPointer:
-		result = t.texelAtomic(v, op, data, comparand)
-	default:
-		result = t.memoryAtomic(t.pointerIn(v), op, data, comparand)
-	}
-	if semantics&(spv.SemanticsAcquire|both) != 0 {
-		t.barrier(t.fence(semantics))
-	}
-	return result
+	return t.Ordered(semantics, func() ir.Value {
+		switch {
+		case t.kernel:
+			return t.kernelAtomic(v, op, data, comparand)
+		case v.form == texelPointer:
+			return t.texelAtomic(v, op, data, comparand)
+		}
+		return t.memoryAtomic(t.pointerIn(v), op, data, comparand)
+	})
 }
 
 func (t *translator) memoryAtomic(p pointer, op ir.AtomicOp, data, comparand ir.Value) ir.Value {
 	t.require(ir.Modes(ir.Storage, ir.Shared, ir.Global).Has(t.modeOf(p)), "needs memory that invocations share")
 	switch {
 	case t.op == spv.OpAtomicLoad:
-		t.makeCoherent(p)
+		t.MakeCoherent(p.at)
 		return t.leavesOf(t.load(p))[0]
 	case t.op == spv.OpAtomicStore:
-		t.makeCoherent(p)
+		t.MakeCoherent(p.at)
 		t.store(p, []ir.Value{data})
 		return ir.None
 	case p.form == rawPointer:
@@ -232,35 +211,4 @@ func (t *translator) semantics(i int) spv.Semantics {
 		return spv.SemanticsSequentiallyConsistent | spv.SemanticsWorkgroupMemory | spv.SemanticsCrossWorkgroupMemory | spv.SemanticsImageMemory
 	}
 	return spv.Semantics(t.constant(i))
-}
-
-// fence returns the barrier that orders the memory that some semantics name.
-func (t *translator) fence(s spv.Semantics) ir.Barrier {
-	b := ir.Barrier{Images: s&spv.SemanticsImageMemory != 0}
-	if s&(spv.SemanticsUniformMemory|spv.SemanticsCrossWorkgroupMemory) != 0 {
-		b.Modes |= ir.Modes(ir.Storage, ir.Global)
-	}
-	if s&spv.SemanticsWorkgroupMemory != 0 && t.isIn(cs) {
-		b.Modes |= ir.Modes(ir.Shared)
-	}
-	if s&spv.SemanticsOutputMemory != 0 && t.isIn(tcs) {
-		b.Modes |= ir.Modes(ir.Output)
-	}
-	return b
-}
-
-func (t *translator) barrier(b ir.Barrier) {
-	if b != (ir.Barrier{}) {
-		t.Emit(ir.OpBarrier, ir.Void, ir.ImmOf(b))
-	}
-}
-
-// controlBarrier waits only for a workgroup or a patch: a subgroup runs in lockstep.
-func (t *translator) controlBarrier() {
-	b := t.fence(t.semantics(2))
-	if b.Wait = spv.Scope(t.constant(0)) == spv.ScopeWorkgroup && t.isIn(cs|tcs); b.Wait {
-		// Compilers from before the memory model left out what GLSL's barrier always orders.
-		b.Modes |= t.fence(spv.SemanticsOutputMemory | spv.SemanticsWorkgroupMemory).Modes
-	}
-	t.barrier(b)
 }

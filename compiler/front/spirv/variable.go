@@ -42,11 +42,7 @@ func (t *translator) globalVariable() {
 	case spv.StorageWorkgroup:
 		t.sharedLayout = t.sharedLayout || t.has(spv.DecorationBlock, y.elem.decorations)
 		if initialized && t.Shader.Stage == ir.Compute && (d.listed || t.words[spv.HeaderVersion] < spv.Version(1, 4)) {
-			t.If(t.Binary(ir.OpIEq, t.SystemValue(ir.SysLocalIndex), t.Int(0)))
-			t.initialize(id)
-			t.Else()
-			t.EndIf()
-			t.barrier(ir.Barrier{Wait: true, Modes: ir.Modes(ir.Shared)})
+			t.OncePerGroup(func() { t.initialize(id) })
 		}
 	}
 }

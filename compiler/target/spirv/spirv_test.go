@@ -192,18 +192,18 @@ func TestOpenGLProgramsGetTheDocumentedPlaces(t *testing.T) {
 	}
 }
 
-// A module that is read and written again keeps its constants open, but for those that sized an array in GLSL.
+// A module that is read and written again keeps its constants open, but for one that labels a case.
 func TestSpecializationConstantsStayOpen(t *testing.T) {
 	p, err := corpus.Link("", "testdata/vulkan_constants.comp")
 	if err != nil {
 		t.Fatal(err)
 	}
 	unasked, err := compiler.Compile(t.Context(), p, compiler.Options{Targets: []string{"spirv"}, Vulkan: true})
-	if err != nil || unasked.Targets[0].Err == nil || !strings.Contains(unasked.Targets[0].Err.Error(), "constant 3") {
+	if err != nil || unasked.Targets[0].Err == nil || !strings.Contains(unasked.Targets[0].Err.Error(), "constant 4") {
 		t.Errorf("a constant is frozen unasked: %v, %+v", err, unasked)
 	}
 	first := compile(t, p, true)[0]
-	if frozen := first.State.(*spirv.State).Frozen; !slices.Equal(frozen, []uint32{3}) {
+	if frozen := first.State.(*spirv.State).Frozen; !slices.Equal(frozen, []uint32{4}) {
 		t.Errorf("the frozen constants are %v", frozen)
 	}
 	again := single(ir.Compute, front.SPIRV, string(first.Code))
@@ -216,7 +216,7 @@ func TestSpecializationConstantsStayOpen(t *testing.T) {
 		for _, m := range specID.FindAllStringSubmatch(listing(t, b), -1) {
 			ids = append(ids, m[1])
 		}
-		if slices.Sort(ids); strings.Join(ids, "") != [...]string{"012", "012", ""}[i] {
+		if slices.Sort(ids); strings.Join(ids, "") != [...]string{"0123", "0123", "3"}[i] {
 			t.Errorf("module %d has the constants %v", i, ids)
 		}
 	}

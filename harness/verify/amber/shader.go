@@ -41,7 +41,7 @@ func (r *runner) program(p *pipeline) *compiler.Program {
 // needsGlslang reports whether GLSL names an extension that the compiler lacks.
 func needsGlslang(text string) bool {
 	for line := range strings.Lines(text) {
-		if words := strings.Fields(strings.ReplaceAll(line, ":", " ")); len(words) > 1 && words[0] == "#extension" && !compiler.HasExtension(words[1]) {
+		if words := strings.Fields(strings.ReplaceAll(line, ":", " ")); len(words) > 1 && words[0] == "#extension" && !compiler.HasVulkanExtension(words[1]) {
 			return true
 		}
 	}

@@ -77,8 +77,12 @@ type Var struct {
 	Unsized    bool  // it is an array of descriptors whose length is the pipeline layout's to say
 	Extent     int   // one more than the greatest constant index used on it
 
+	Special bool // it is a specialization constant, or one goes into its value
+
 	Init  *Expr
 	Value []uint64 // the components of a constant, or of a uniform's initializer
+	// Default is what Value would be if no constant were specialized. It is nil if that is the same.
+	Default []uint64
 	// OpenIDs names the specialization constants whose defaults went into Value: a constant's own, or those in its Init.
 	OpenIDs []uint32
 	Unit    *Unit
@@ -94,6 +98,10 @@ type Var struct {
 
 // IsBlock reports whether v is an instance of a block, or an array of them.
 func (v *Var) IsBlock() bool { return v.Type.Base().Kind == types.Block }
+
+// IsBuilt reports whether v is a constant array or struct that open specialization constants go into.
+// It is filled in like a variable.
+func (v *Var) IsBuilt() bool { return v.OpenIDs != nil && !v.Type.Kind.IsBasic() }
 
 // InterfaceName is the name by which other sources know v.
 func (v *Var) InterfaceName() string {
@@ -148,7 +156,10 @@ const (
 	Field                 // X, and the field's index in Bits
 	Index                 // X[Y]
 	Swizzle               // X, Lanes
-	Length                // of X, an array whose size is not known until linking or drawing
+	Length                // of X, an array whose size is not known until linking, specializing or drawing
+	Null                  // all zeros
+	Target                // the block that the reference X leads to; Var stands for all of those
+	Reinterpret           // the bits of X, from or to a reference
 	Convert               // X, to the kind of Type
 	Construct             // Args
 	Combine               // a texture and a sampler, in Args
@@ -170,6 +181,7 @@ type Expr struct {
 	Operator  pp.Kind
 	Const     bool // it is a constant expression
 	Effects   bool // evaluating it may write something
+	Special   bool // a specialization constant goes into it
 	Pos       pp.Pos
 	Lanes     [4]uint8
 	Height    uint16 // of the tree under it
@@ -191,6 +203,12 @@ func (e *Expr) Root() *Var {
 	return e.Var
 }
 
+// IsRemote reports whether e selects a part of a block that is reached by a reference.
+func (e *Expr) IsRemote() bool {
+	root := e.Root()
+	return root != nil && root.Layout.Has(types.BufferReference)
+}
+
 // Qualifiers returns the qualifiers of the variable that e selects from, and of the members on the way.
 func (e *Expr) Qualifiers() (q types.Qual) {
 	for ; e.Op == Field || e.Op == Index || e.Op == Swizzle; e = e.X {
@@ -198,7 +216,7 @@ func (e *Expr) Qualifiers() (q types.Qual) {
 			q |= e.X.Type.Fields[e.Bits].Qual
 		}
 	}
-	if e.Op == Ref {
+	if e.Var != nil {
 		q |= e.Var.Qual
 	}
 	return q

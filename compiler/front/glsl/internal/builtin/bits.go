@@ -1,8 +1,11 @@
 package builtin
 
 import (
+	"strings"
+
 	"github.com/shaderdb/shaderdb/compiler/front/glsl/internal/lang"
 	"github.com/shaderdb/shaderdb/compiler/front/glsl/internal/types"
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 )
 
@@ -21,9 +24,11 @@ func (t *table) integers() {
 		return c.Emit(ir.OpBitInsert, ValueType(c.Result), 0, c.arg(0), c.arg(1), c.wide(2), c.wide(3))
 	}, gen, gen, gen, integer, integer)
 	g.def("bitfieldReverse", op1(ir.OpBitReverse), gen, gen)
-	g.def("bitCount", op1(ir.OpBitCount), genI, gen)
-	g.def("findLSB", op1(ir.OpFindLSB), genI, gen)
-	g.def("findMSB", func(c *Call) ir.Value { return c.Unary(c.signedOr(ir.OpIFindMSB, ir.OpUFindMSB), c.arg(0)) }, genI, gen)
+	for _, g := range [...]group{g, t.over(int64s, lang.ExplicitTypes)} {
+		g.def("bitCount", op1(ir.OpBitCount), genI, gen)
+		g.def("findLSB", op1(ir.OpFindLSB), genI, gen)
+		g.def("findMSB", func(c *Call) ir.Value { return c.Unary(c.signedOr(ir.OpIFindMSB, ir.OpUFindMSB), c.arg(0)) }, genI, gen)
+	}
 
 	extended := func(c *Call) ir.Value {
 		c.Args[2][0] = c.Binary(c.signedOr(ir.OpIMulHigh, ir.OpUMulHigh), c.arg(0), c.arg(1))
@@ -54,13 +59,13 @@ func (t *table) intelIntegers() {
 	}, gen, gen, gen)
 	difference := func(c *Call) ir.Value { return c.ISub(c.max(c.arg(0), c.arg(1)), c.min(c.arg(0), c.arg(1))) }
 	g.def("absoluteDifference", difference, genU, gen, gen)
-	g.kinds = types.Integers &^ int32s
+	g.kinds = int64s
 	g.def("absoluteDifference", difference, pattern{kind: types.Uint64}, gen, gen)
 
 	halfDifference := func(c *Call) ir.Value {
 		return c.Apply(c.signedOr(ir.OpIShr, ir.OpUShr), c.Binary(ir.OpXor, c.arg(0), c.arg(1)), c.Int(1))
 	}
-	g.kinds = types.Integers
+	g.kinds = int32s | int64s
 	g.def("average", func(c *Call) ir.Value {
 		return c.Binary(ir.OpIAdd, c.Binary(ir.OpAnd, c.arg(0), c.arg(1)), halfDifference(c))
 	}, gen, gen, gen)
@@ -89,18 +94,19 @@ func (c *Call) saturating(wrapped ir.Value, isSum bool) ir.Value {
 	return c.Select(c.Binary(ir.OpINe, fell, c.Binary(ir.OpILt, y, c.Like(y, 0))), limit, wrapped)
 }
 
+func reinterpret(c *Call) ir.Value { return c.Reinterpret(c.arg(0), ValueType(c.Result)) }
+
 func (t *table) packing() {
-	bitcast := func(c *Call) ir.Value { return c.Bitcast(ValueType(c.Result).Class(), c.arg(0)) }
 	g := t.over(floats, lang.BitEncoding)
-	g.def("floatBitsToInt", bitcast, genI, genF)
-	g.def("floatBitsToUint", bitcast, genU, genF)
-	g.def("intBitsToFloat", bitcast, genF, genI)
-	g.def("uintBitsToFloat", bitcast, genF, genU)
+	g.def("floatBitsToInt", reinterpret, genI, genF)
+	g.def("floatBitsToUint", reinterpret, genU, genF)
+	g.def("intBitsToFloat", reinterpret, genF, genI)
+	g.def("uintBitsToFloat", reinterpret, genF, genU)
 	g = t.over(doubles, lang.Int64)
-	g.def("doubleBitsToInt64", bitcast, pattern{kind: types.Int64}, gen)
-	g.def("doubleBitsToUint64", bitcast, pattern{kind: types.Uint64}, gen)
-	g.def("int64BitsToDouble", bitcast, gen, pattern{kind: types.Int64})
-	g.def("uint64BitsToDouble", bitcast, gen, pattern{kind: types.Uint64})
+	g.def("doubleBitsToInt64", reinterpret, pattern{kind: types.Int64}, gen)
+	g.def("doubleBitsToUint64", reinterpret, pattern{kind: types.Uint64}, gen)
+	g.def("int64BitsToDouble", reinterpret, gen, pattern{kind: types.Int64})
+	g.def("uint64BitsToDouble", reinterpret, gen, pattern{kind: types.Uint64})
 
 	for _, f := range [...]struct {
 		name   string
@@ -123,12 +129,39 @@ func (t *table) packing() {
 		name        string
 		whole, half types.Kind
 	}{{"Double2x32", types.Double, types.Uint}, {"Int2x32", types.Int64, types.Int}, {"Uint2x32", types.Uint64, types.Uint}} {
-		g := t.plain(Foldable, kindNeeds[f.whole])
-		g.def("pack"+f.name, func(c *Call) ir.Value {
-			return c.Bitcast(ValueType(c.Result).Class(), c.PackPair(c.arg(0)))
-		}, vec(f.whole, 1), vec(f.half, 2))
-		g.def("unpack"+f.name, func(c *Call) ir.Value {
-			return c.UnpackPair(c.Bitcast(ir.ClassInt, c.arg(0)))
-		}, vec(f.half, 2), vec(f.whole, 1))
+		g := t.plain(Foldable, types.Needs[f.whole])
+		g.def("pack"+f.name, reinterpret, vec(f.whole, 1), vec(f.half, 2))
+		g.def("unpack"+f.name, reinterpret, vec(f.half, 2), vec(f.whole, 1))
+	}
+}
+
+// explicitTypes defines the functions that give the bits of small numbers another type.
+func (t *table) explicitTypes() {
+	g := t.over(halves, lang.Int16)
+	for _, half := range [...]string{"float16", "half"} {
+		other := "BitsTo" + strings.ToUpper(half[:1]) + half[1:]
+		g.def(half+"BitsToInt16", reinterpret, pattern{kind: types.Int16}, gen)
+		g.def(half+"BitsToUint16", reinterpret, pattern{kind: types.Uint16}, gen)
+		g.def("int16"+other, reinterpret, gen, pattern{kind: types.Int16})
+		g.def("uint16"+other, reinterpret, gen, pattern{kind: types.Uint16})
+	}
+	for _, f := range [...]struct {
+		pack, unpack string
+		whole, part  types.Kind
+	}{
+		{"packFloat2x16", "unpackFloat2x16", types.Uint, types.Half},
+		{"packInt2x16", "unpackInt2x16", types.Int, types.Int16}, {"packUint2x16", "unpackUint2x16", types.Uint, types.Uint16},
+		{"packInt4x16", "unpackInt4x16", types.Int64, types.Int16}, {"packUint4x16", "unpackUint4x16", types.Uint64, types.Uint16},
+		{"pack16", "unpack8", types.Int16, types.Int8}, {"pack16", "unpack8", types.Uint16, types.Uint8},
+		{"pack32", "unpack8", types.Int, types.Int8}, {"pack32", "unpack8", types.Uint, types.Uint8},
+		{"pack32", "unpack16", types.Int, types.Int16}, {"pack32", "unpack16", types.Uint, types.Uint16},
+		{"pack64", "unpack16", types.Int64, types.Int16}, {"pack64", "unpack16", types.Uint64, types.Uint16},
+		{"pack64", "unpack32", types.Int64, types.Int}, {"pack64", "unpack32", types.Uint64, types.Uint},
+	} {
+		// Any of the explicit types brings those whose names give only a size.
+		g := t.plain(Foldable, pick.If(len(f.pack) == len("pack16"), lang.ExplicitTypes, types.Needs[f.part]))
+		whole, parts := vec(f.whole, 1), vec(f.part, uint8(f.whole.Bytes()/f.part.Bytes()))
+		g.def(f.pack, reinterpret, whole, parts)
+		g.def(f.unpack, reinterpret, parts, whole)
 	}
 }

@@ -5,6 +5,7 @@
 package builtin
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/shaderdb/shaderdb/compiler/front/glsl/internal/lang"
@@ -15,23 +16,38 @@ import (
 
 // A Function is all the overloads of one name.
 type Function struct {
-	Name      string
-	families  []family
-	once      sync.Once
-	overloads []Overload
+	Name     string
+	families []family
+	// The overloads on small types are made apart, since few sources have those.
+	once, onceSmall      sync.Once
+	overloads, withSmall []Overload
 }
 
 // A family appends related overloads to a list.
 type family interface{ instantiate([]Overload) []Overload }
 
-// Overloads returns every overload that any dialect has.
-func (f *Function) Overloads() []Overload {
+// A smallFamily has more of them, on numbers of fewer than 32 bits.
+type smallFamily interface{ instantiateSmall([]Overload) []Overload }
+
+// Overloads returns every overload that any dialect has, with or without those on small types.
+func (f *Function) Overloads(small bool) []Overload {
 	f.once.Do(func() {
 		for _, family := range f.families {
 			f.overloads = family.instantiate(f.overloads)
 		}
 	})
-	return f.overloads
+	if !small {
+		return f.overloads
+	}
+	f.onceSmall.Do(func() {
+		f.withSmall = slices.Clip(f.overloads)
+		for _, family := range f.families {
+			if family, ok := family.(smallFamily); ok {
+				f.withSmall = family.instantiateSmall(f.withSmall)
+			}
+		}
+	})
+	return f.withSmall
 }
 
 // A Class says what a function does besides computing its result.
@@ -45,11 +61,14 @@ const (
 	Effect                    // it writes an image, emits a vertex or orders memory
 	Counter                   // its first argument is an atomic counter, passed as a pointer
 	Atomic                    // its first argument is in shared or buffer memory, passed as a pointer
+	AtomicRead                // the same, but it is not written
 	Synchronizes              // it must stand directly in main
 )
 
 // TakesPointer reports whether the first argument is passed as a pointer.
-func (c Class) TakesPointer() bool { return c == Interpolant || c == Counter || c == Atomic }
+func (c Class) TakesPointer() bool {
+	return c == Interpolant || c == Counter || c == Atomic || c == AtomicRead
+}
 
 // An Overload is one signature of a function.
 type Overload struct {
@@ -66,6 +85,7 @@ type traits struct {
 	Class     Class
 	Constants uint8      // a bit for each argument that must be constant
 	Selectors uint8      // a bit for each that must be a constant from 0 to 3
+	Orders    uint8      // how many of the last arguments are constant scopes and semantics, which go to Call.Orders
 	Forbidden types.Qual // what an image argument must not be
 }
 
@@ -80,6 +100,7 @@ type Call struct {
 	Vulkan bool          // whether its source is for Vulkan
 	// Args holds the arguments, with an array's elements as columns. Out arguments are left here.
 	Args   [5]stdlib.Matrix
+	Orders [5]uint32
 	Image  ir.ImageType // of the first argument
 	Matrix stdlib.Matrix
 }
@@ -92,8 +113,11 @@ func (c *Call) kind() types.Kind { return c.Params[0].Kind }
 // ValueType returns the IR type of a scalar, a vector, a column of a matrix, or an opaque value.
 func ValueType(t *types.Type) ir.Type {
 	if !t.Kind.IsBasic() {
-		if t.Kind == types.Void {
+		switch t.Kind {
+		case types.Void:
 			return ir.Void
+		case types.Reference:
+			return ir.I64
 		}
 		return ir.I32
 	}
@@ -102,7 +126,7 @@ func ValueType(t *types.Type) ir.Type {
 
 var scalarTypes = [...]ir.Type{
 	types.Bool: ir.Bool, types.Int: ir.I32, types.Uint: ir.I32, types.Int64: ir.I64, types.Uint64: ir.I64,
-	types.Float: ir.F32, types.Double: ir.F64,
+	types.Int8: ir.I8, types.Uint8: ir.I8, types.Int16: ir.I16, types.Uint16: ir.I16, types.Half: ir.F16, types.Float: ir.F32, types.Double: ir.F64,
 }
 
 // Ops holds the form of an operation for floats, for signed integers, and for the other kinds.
@@ -110,10 +134,10 @@ type Ops struct{ Float, Signed, Unsigned ir.Op }
 
 // For returns the op for components of kind k.
 func (o Ops) For(k types.Kind) ir.Op {
-	switch k {
-	case types.Float, types.Double:
+	switch {
+	case k.IsFloat():
 		return o.Float
-	case types.Int, types.Int64:
+	case k.IsSigned():
 		return o.Signed
 	}
 	return o.Unsigned
@@ -161,6 +185,8 @@ var Functions = sync.OnceValue(func() []*Function {
 	t.fragments()
 	t.synchronization()
 	t.subgroups()
+	t.explicitTypes()
+	t.scopes()
 	return t.list
 })
 
@@ -212,9 +238,10 @@ const (
 	bools    types.Kinds = 1 << types.Bool
 	floats   types.Kinds = 1 << types.Float
 	doubles  types.Kinds = 1 << types.Double
-	reals                = floats | doubles
+	halves   types.Kinds = 1 << types.Half
+	reals                = halves | floats | doubles
 	int32s   types.Kinds = 1<<types.Int | 1<<types.Uint
-	signeds  types.Kinds = 1<<types.Int | 1<<types.Int64
+	int64s   types.Kinds = 1<<types.Int64 | 1<<types.Uint64
 	numerics             = reals | types.Integers
 )
 
@@ -254,13 +281,21 @@ type generic struct {
 
 func (g *generic) instantiate(list []Overload) []Overload {
 	// Floats come first, as they are the most asked for.
-	for _, k := range [...]types.Kind{types.Float, types.Int, types.Uint, types.Bool, types.Double, types.Int64, types.Uint64} {
+	return g.each(list, types.Float, types.Int, types.Uint, types.Bool, types.Double, types.Int64, types.Uint64)
+}
+
+func (g *generic) instantiateSmall(list []Overload) []Overload {
+	return g.each(list, types.Half, types.Int8, types.Uint8, types.Int16, types.Uint16)
+}
+
+func (g *generic) each(list []Overload, kinds ...types.Kind) []Overload {
+	for _, k := range kinds {
 		for n := g.shortest; n <= g.longest && g.kinds>>k&1 != 0; n++ {
 			o := Overload{Result: g.result.with(k, n), traits: g.traits, Build: g.emit}
 			if k == types.Int {
 				o.Need = o.Need.And(g.intNeed)
 			} else {
-				o.Need = o.Need.And(kindNeeds[k])
+				o.Need = o.Need.And(types.Needs[k])
 			}
 			for i, p := range g.params {
 				if o.Params = append(o.Params, p.with(k, n)); p.out {
@@ -271,10 +306,6 @@ func (g *generic) instantiate(list []Overload) []Overload {
 		}
 	}
 	return list
-}
-
-var kindNeeds = [...]lang.Feature{
-	types.Uint: lang.Integers, types.Int64: lang.Int64, types.Uint64: lang.Int64, types.Double: lang.Doubles,
 }
 
 // These adapt ops and the library's functions to emitters.

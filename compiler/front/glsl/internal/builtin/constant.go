@@ -111,4 +111,23 @@ var Constants = [...]Constant{
 	{"gl_MaxViewports", lang.Need{lang.ViewportArrays}, [3]int32{16}},
 
 	{"gl_MaxSamples", lang.Need{lang.SampleVariables}, [3]int32{16}},
+
+	// These have the values that they have in SPIR-V.
+	{"gl_ScopeDevice", lang.Need{lang.MemoryScopes}, [3]int32{1}},
+	{"gl_ScopeWorkgroup", lang.Need{lang.MemoryScopes}, [3]int32{2}},
+	{"gl_ScopeSubgroup", lang.Need{lang.MemoryScopes}, [3]int32{3}},
+	{"gl_ScopeInvocation", lang.Need{lang.MemoryScopes}, [3]int32{4}},
+	{"gl_ScopeQueueFamily", lang.Need{lang.MemoryScopes}, [3]int32{5}},
+	{"gl_SemanticsRelaxed", lang.Need{lang.MemoryScopes}, [3]int32{0}},
+	{"gl_SemanticsAcquire", lang.Need{lang.MemoryScopes}, [3]int32{2}},
+	{"gl_SemanticsRelease", lang.Need{lang.MemoryScopes}, [3]int32{4}},
+	{"gl_SemanticsAcquireRelease", lang.Need{lang.MemoryScopes}, [3]int32{8}},
+	{"gl_SemanticsMakeAvailable", lang.Need{lang.MemoryScopes}, [3]int32{0x2000}},
+	{"gl_SemanticsMakeVisible", lang.Need{lang.MemoryScopes}, [3]int32{0x4000}},
+	{"gl_SemanticsVolatile", lang.Need{lang.MemoryScopes}, [3]int32{0x8000}},
+	{"gl_StorageSemanticsNone", lang.Need{lang.MemoryScopes}, [3]int32{0}},
+	{"gl_StorageSemanticsBuffer", lang.Need{lang.MemoryScopes}, [3]int32{0x40}},
+	{"gl_StorageSemanticsShared", lang.Need{lang.MemoryScopes}, [3]int32{0x100}},
+	{"gl_StorageSemanticsImage", lang.Need{lang.MemoryScopes}, [3]int32{0x800}},
+	{"gl_StorageSemanticsOutput", lang.Need{lang.MemoryScopes}, [3]int32{0x1000}},
 }

@@ -172,7 +172,15 @@ func (t *table) images() {
 	}
 }
 
+// isRemote reports whether an atomic is given an address, in place of a pointer.
+func (c *Call) isRemote() bool { return c.Type(c.arg(0)) == ir.I64 }
+
 func (c *Call) atomic(op ir.AtomicOp, data, comparand ir.Value) ir.Value {
+	if c.isRemote() {
+		access := ir.AlignedAccess(ir.Global, uint32(c.Type(data).Bytes()))
+		access.Atomic = op
+		return c.Emit(ir.OpAtomicMem, c.Type(data), ir.ImmOf(access), ir.None, c.arg(0), data, comparand)
+	}
 	return c.Emit(ir.OpAtomic, c.Type(data), ir.ImmOf(ir.Access{Atomic: op}), c.arg(0), data, comparand)
 }
 
@@ -184,7 +192,7 @@ func (t *table) atomics() {
 	}
 	for _, a := range atomicOps {
 		emit := func(c *Call) ir.Value { return c.atomic(a.operation(c)) }
-		for i, kinds := range [...]types.Kinds{int32s, floats, types.Integers &^ int32s} {
+		for i, kinds := range [...]types.Kinds{int32s, floats, int64s} {
 			g := t.over(kinds, lang.MemoryAtomics, [...]lang.Feature{lang.Always, a.floatNeed, lang.Int64Atomics}[i]).intsFrom(lang.Always)
 			g.lengths(1, 1).class(Atomic).def("atomic"+a.name, emit, gen, []pattern{gen, gen, gen}[:1+a.operands()]...)
 		}

@@ -12,7 +12,7 @@ import (
 type lib = stdlib.Builder
 
 func (t *table) trigonometry() {
-	g := t.over(floats)
+	g := t.over(halves | floats)
 	g.def("radians", func(c *Call) ir.Value { return c.Scale(c.arg(0), math.Pi/180) }, gen, gen)
 	g.def("degrees", func(c *Call) ir.Value { return c.Scale(c.arg(0), 180/math.Pi) }, gen, gen)
 	g.def("sin", op1(ir.OpFSin), gen, gen)
@@ -28,7 +28,7 @@ func (t *table) trigonometry() {
 	g.def("exp2", op1(ir.OpFExp2), gen, gen)
 	g.def("log2", op1(ir.OpFLog2), gen, gen)
 
-	g = t.over(floats, lang.V130)
+	g = t.over(halves|floats, lang.V130)
 	g.def("sinh", lib1(lib.Sinh), gen, gen)
 	g.def("cosh", lib1(lib.Cosh), gen, gen)
 	g.def("tanh", lib1(lib.Tanh), gen, gen)
@@ -60,8 +60,8 @@ func (t *table) common() {
 	g.def("floor", op1(ir.OpFFloor), gen, gen)
 	g.def("ceil", op1(ir.OpFCeil), gen, gen)
 	g.def("fract", op1(ir.OpFFract), gen, gen)
-	t.over(signeds).intsFrom(lang.DesktopOrES300).def("abs", op1(ir.OpIAbs), gen, gen)
-	t.over(signeds).intsFrom(lang.DesktopOrES300).def("sign", lib1(lib.ISign), gen, gen)
+	t.over(types.Signed).intsFrom(lang.DesktopOrES300).def("abs", op1(ir.OpIAbs), gen, gen)
+	t.over(types.Signed).intsFrom(lang.DesktopOrES300).def("sign", lib1(lib.ISign), gen, gen)
 
 	// These also take a scalar beside vectors.
 	for shortest, p := range [...]pattern{gen, scalar} {
@@ -85,11 +85,11 @@ func (t *table) common() {
 	g.def("isinf", lib1(lib.IsInf), genB, gen)
 	g.def("mix", choose, gen, gen, gen, genB)
 	t.over(int32s|bools, lang.IntegerMix).def("mix", choose, gen, gen, gen, genB)
-	t.over(types.Wide&^doubles).def("mix", choose, gen, gen, gen, genB)
+	t.over(types.Integers&^int32s).def("mix", choose, gen, gen, gen, genB)
 	t.over(reals, lang.Integers).def("round", op1(ir.OpFRoundEven), gen, gen)
 	t.over(floats, lang.GPUShader4).def("truncate", op1(ir.OpFTrunc), gen, gen)
 
-	for i, kinds := range [...]types.Kinds{floats, doubles} {
+	for i, kinds := range [...]types.Kinds{floats, halves | doubles} {
 		t.over(kinds, [...]lang.Feature{lang.GPUShader5, lang.Always}[i]).def("fma",
 			func(c *Call) ir.Value { return c.Ternary(ir.OpFFma, c.arg(0), c.arg(1), c.arg(2)) }, gen, gen, gen, gen)
 		g = t.over(kinds, [...]lang.Feature{lang.IntegerFunctions, lang.Always}[i])
@@ -140,14 +140,20 @@ type matrixFamily struct {
 }
 
 func (f *matrixFamily) instantiate(list []Overload) []Overload {
+	return f.each(list, types.Float, types.Double)
+}
+
+func (f *matrixFamily) instantiateSmall(list []Overload) []Overload { return f.each(list, types.Half) }
+
+func (f *matrixFamily) each(list []Overload, kinds ...types.Kind) []Overload {
 	emit := func(c *Call) ir.Value {
 		c.Matrix = f.emit(c)
 		return c.Matrix[0]
 	}
-	for _, k := range [...]types.Kind{types.Float, types.Double} {
+	for _, k := range kinds {
 		for i := range 9 {
 			if result, params := f.signature(types.Matrix(k, 2+i/3, 2+i%3)); result != nil {
-				list = append(list, Overload{Params: params, Result: result, Build: emit, traits: traits{Need: lang.Need{f.need, kindNeeds[k]}}})
+				list = append(list, Overload{Params: params, Result: result, Build: emit, traits: traits{Need: lang.Need{f.need, types.Needs[k]}}})
 			}
 		}
 	}

@@ -13,7 +13,7 @@ func (t *table) fragments() {
 		fine   ir.Imm
 		need   lang.Feature
 	}{{"", 0, lang.StandardDerivatives}, {"Coarse", 0, lang.DerivativeControl}, {"Fine", 1, lang.DerivativeControl}} {
-		g := t.over(floats, lang.InFragment, d.need)
+		g := t.over(halves|floats, lang.InFragment, d.need)
 		g.def("dFdx"+d.suffix, func(c *Call) ir.Value { return c.derivative(ir.OpDdx, d.fine) }, gen, gen)
 		g.def("dFdy"+d.suffix, func(c *Call) ir.Value { return c.derivative(ir.OpDdy, d.fine) }, gen, gen)
 		g.def("fwidth"+d.suffix, func(c *Call) ir.Value {
@@ -58,10 +58,10 @@ func barrier(b ir.Barrier) Emitter {
 }
 
 var (
-	bufferMemory = ir.Barrier{Modes: 1 << ir.Storage}
+	bufferMemory = ir.Barrier{Modes: 1<<ir.Storage | 1<<ir.Global}
 	sharedMemory = ir.Barrier{Modes: 1 << ir.Shared}
 	imageMemory  = ir.Barrier{Images: true}
-	allMemory    = ir.Barrier{Images: true, Modes: 1<<ir.Storage | 1<<ir.Shared}
+	allMemory    = ir.Barrier{Images: true, Modes: 1<<ir.Storage | 1<<ir.Global | 1<<ir.Shared}
 )
 
 func (t *table) synchronization() {
@@ -169,7 +169,7 @@ func (t *table) reductions() {
 		reduce := func(scan ir.Scan) Emitter {
 			return func(c *Call) ir.Value {
 				cluster, _ := c.Func.Const(c.arg(1))
-				how := ir.Reduction{Op: r.ops.For(c.kind()), Scan: scan, Cluster: uint8(min(cluster, 32))}
+				how := ir.Reduction{Op: r.ops.For(c.kind()), Scan: scan, Cluster: uint8(min(cluster, ir.MaxSubgroup))}
 				return c.Emit(ir.OpReduce, ValueType(c.Result), ir.ImmOf(how), c.arg(0))
 			}
 		}

@@ -12,10 +12,16 @@ type Extension struct {
 	grants      grants
 }
 
+// grants lists features. Those of an extension that only Vulkan has start with [Vulkan].
 type grants []Feature
 
-// AvailableIn reports whether a source of version v may enable e.
-func (e *Extension) AvailableIn(v Version) bool { return v.AtLeast(int(e.desktop), int(e.es)) }
+// AvailableIn reports whether a source may enable e.
+func (e *Extension) AvailableIn(d *Dialect) bool {
+	return d.AtLeast(int(e.desktop), int(e.es)) && (d.Vulkan || !e.NeedsVulkan())
+}
+
+// NeedsVulkan reports whether OpenGL lacks e.
+func (e *Extension) NeedsVulkan() bool { return len(e.grants) > 0 && e.grants[0] == Vulkan }
 
 // FindExtension returns an index into Extensions, or -1.
 func FindExtension(name string) int {
@@ -35,6 +41,8 @@ var (
 // Extensions lists the extensions that are implemented, sorted by name.
 var Extensions = [...]Extension{
 	{"GL_AMD_conservative_depth", 110, 0, grants{Layouts, ConservativeDepth}},
+	{"GL_AMD_gpu_shader_half_float", 140, 310, grants{Vulkan, Halves}},
+	{"GL_AMD_gpu_shader_int16", 140, 310, grants{Vulkan, Int16}},
 	{"GL_AMD_shader_stencil_export", 110, 0, grants{StencilExportAMD}},
 	{"GL_AMD_shader_trinary_minmax", 110, 0, grants{TrinaryMinMax}},
 	{"GL_AMD_texture_texture4", 110, 0, grants{Texture4}},
@@ -92,6 +100,9 @@ var Extensions = [...]Extension{
 	{"GL_ARB_vertex_attrib_64bit", 110, 0, grants{DoubleAttributes}},
 	{"GL_ARB_viewport_array", 110, 0, grants{ViewportArrays}},
 	{"GL_EXT_blend_func_extended", 0, 100, grants{DualSourceBlend, BlendFuncExtendedEXT}},
+	{"GL_EXT_buffer_reference", 140, 310, grants{Vulkan, BufferReferences}},
+	{"GL_EXT_buffer_reference2", 140, 310, grants{Vulkan, BufferReferences, ReferenceArithmetic}},
+	{"GL_EXT_buffer_reference_uvec2", 140, 310, grants{Vulkan, BufferReferences}},
 	{"GL_EXT_clip_cull_distance", 0, 300, grants{ClipDistance, CullDistance}},
 	{"GL_EXT_conservative_depth", 0, 300, grants{ConservativeDepth}},
 	{"GL_EXT_control_flow_attributes", 140, 310, grants{Attributes}},
@@ -109,19 +120,36 @@ var Extensions = [...]Extension{
 	{"GL_EXT_maximal_reconvergence", 140, 310, grants{Attributes}},
 	{"GL_EXT_multiview", 140, 310, grants{Multiview}},
 	{"GL_EXT_nonuniform_qualifier", 450, 320, grants{NonUniform}},
+	{"GL_EXT_null_initializer", 140, 310, grants{Vulkan, NullInitializers}},
 	{"GL_EXT_primitive_bounding_box", 0, 310, grants{BoundingBox}},
 	{"GL_EXT_samplerless_texture_functions", 140, 310, grants{SamplerlessFunctions}},
 	{"GL_EXT_scalar_block_layout", 140, 310, grants{ScalarLayout}},
 	{"GL_EXT_separate_shader_objects", 0, 100, grants{Layouts, VaryingLocations}},
+	{"GL_EXT_shader_16bit_storage", 140, 310, grants{Vulkan, Int16, Halves}},
+	{"GL_EXT_shader_8bit_storage", 140, 310, grants{Vulkan, Int8}},
 	{"GL_EXT_shader_atomic_float", 450, 0, grants{FloatAtomicAdd, FloatAtomicExchange, ImageFloatExchange}},
+	{"GL_EXT_shader_atomic_int64", 140, 310, grants{Vulkan, Int64Atomics}},
+	{"GL_EXT_shader_explicit_arithmetic_types", 140, 310, grants{Vulkan, ExplicitTypes, Int8, Int16, Int64, Halves, Doubles}},
+	{"GL_EXT_shader_explicit_arithmetic_types_float16", 140, 310, grants{Vulkan, ExplicitTypes, Halves}},
+	{"GL_EXT_shader_explicit_arithmetic_types_float32", 140, 310, grants{Vulkan, ExplicitTypes}},
+	{"GL_EXT_shader_explicit_arithmetic_types_float64", 140, 310, grants{Vulkan, ExplicitTypes, Doubles}},
+	{"GL_EXT_shader_explicit_arithmetic_types_int16", 140, 310, grants{Vulkan, ExplicitTypes, Int16}},
+	{"GL_EXT_shader_explicit_arithmetic_types_int32", 140, 310, grants{Vulkan, ExplicitTypes}},
+	{"GL_EXT_shader_explicit_arithmetic_types_int64", 140, 310, grants{Vulkan, ExplicitTypes, Int64}},
+	{"GL_EXT_shader_explicit_arithmetic_types_int8", 140, 310, grants{Vulkan, ExplicitTypes, Int8}},
 	{"GL_EXT_shader_image_load_formatted", 110, 0, grants{ImageLoadFormatted}},
 	{"GL_EXT_shader_implicit_conversions", 0, 310, grants{ImplicitConversions, IntToUint}},
 	{"GL_EXT_shader_integer_mix", 110, 300, grants{IntegerMix}},
 	{"GL_EXT_shader_io_blocks", 0, 310, grants{IOBlocks}},
 	{"GL_EXT_shader_samples_identical", 110, 310, grants{SamplesIdentical}},
+	{"GL_EXT_shader_subgroup_extended_types_float16", 140, 310, grants{Vulkan}},
+	{"GL_EXT_shader_subgroup_extended_types_int16", 140, 310, grants{Vulkan}},
+	{"GL_EXT_shader_subgroup_extended_types_int64", 140, 310, grants{Vulkan}},
+	{"GL_EXT_shader_subgroup_extended_types_int8", 140, 310, grants{Vulkan}},
 	{"GL_EXT_shader_texture_lod", 0, 100, grants{TextureLodEXT}},
 	{"GL_EXT_shadow_samplers", 0, 100, grants{ShadowSamplers, ShadowSamplersEXT}},
 	{"GL_EXT_subgroup_uniform_control_flow", 140, 310, grants{Attributes}},
+	{"GL_EXT_terminate_invocation", 140, 310, grants{Vulkan, Terminate}},
 	{"GL_EXT_tessellation_point_size", 0, 310, grants{StagePointSize}},
 	{"GL_EXT_tessellation_shader", 0, 310, grants{Tessellation, IOBlocks, Precise}},
 	{"GL_EXT_texture_array", 110, 0, grants{TextureArrays, TextureArrayEXT}},
@@ -130,10 +158,13 @@ var Extensions = [...]Extension{
 	{"GL_EXT_texture_cube_map_array", 0, 310, grants{CubeArrays, CubeArrayImages}},
 	{"GL_EXT_texture_norm16", 0, 310, nil},
 	{"GL_EXT_texture_shadow_lod", 110, 300, grants{TextureShadowLod}},
+	{"GL_GOOGLE_cpp_style_line_directive", 110, 100, nil},
+	{"GL_GOOGLE_include_directive", 110, 100, grants{Includes}},
 	{"GL_INTEL_conservative_rasterization", 110, 310, grants{PostDepthCoverage, InnerCoverage}},
 	{"GL_INTEL_shader_atomic_float_minmax", 110, 0, grants{FloatAtomicMinMax, FloatAtomicExchange}},
 	{"GL_INTEL_shader_integer_functions2", 130, 300, grants{IntegerFunctions2}},
 	{"GL_KHR_blend_equation_advanced", 110, 100, grants{AdvancedBlend}},
+	{"GL_KHR_memory_scope_semantics", 140, 310, grants{Vulkan, MemoryScopes}},
 	{"GL_KHR_shader_subgroup_arithmetic", 140, 310, grants{SubgroupBasic, SubgroupArithmetic}},
 	{"GL_KHR_shader_subgroup_ballot", 140, 310, grants{SubgroupBasic, SubgroupBallot}},
 	{"GL_KHR_shader_subgroup_basic", 140, 310, grants{SubgroupBasic}},

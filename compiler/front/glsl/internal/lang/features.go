@@ -49,6 +49,10 @@ const (
 	Doubles
 	DoubleAttributes
 	Int64
+	Int8 // these three allow arithmetic, even where only storage was asked for
+	Int16
+	Halves
+	ExplicitTypes // the names and the functions that any of GL_EXT_shader_explicit_arithmetic_types brings
 	ArraysOfArrays
 	ImplicitConversions
 	IntToUint // with the ranking of overloads by their conversions
@@ -104,6 +108,12 @@ const (
 	Attributes // [[unroll]] and its kin
 	NonUniform // nonuniformEXT, and arrays of descriptors that have no size
 	ScalarLayout
+	BufferReferences
+	ReferenceArithmetic
+	MemoryScopes
+	NullInitializers
+	Terminate // terminateInvocation
+	Includes
 
 	// Stages.
 

@@ -83,6 +83,9 @@ func (n Need) And(features ...Feature) Need {
 	return n
 }
 
+// HasSmallTypes reports whether the source may use numbers of fewer than 32 bits.
+func (d *Dialect) HasSmallTypes() bool { return d.has[Int8] || d.has[Int16] || d.has[Halves] }
+
 // SetVersion gives d the features of v and no extensions.
 func (d *Dialect) SetVersion(v Version) {
 	d.Version = v
@@ -128,10 +131,13 @@ func (d *Dialect) Requirement(f Feature) string {
 		ways = append(ways, Version{Number: n, ES: true}.String())
 	}
 	for i := range Extensions {
-		if e := &Extensions[i]; e.AvailableIn(d.Version) && slices.Contains(e.grants, f) {
+		if e := &Extensions[i]; e.AvailableIn(d) && slices.Contains(e.grants, f) {
 			ways = append(ways, e.Name)
 			break
 		}
+	}
+	if i := slices.IndexFunc(Extensions[:], func(e Extension) bool { return slices.Contains(e.grants, f) }); ways == nil && i >= 0 && Extensions[i].NeedsVulkan() {
+		return "needs " + Extensions[i].Name + ", in Vulkan's dialect of GLSL"
 	}
 	switch len(ways) {
 	case 0:

@@ -34,7 +34,7 @@ func classOf(p *port) slotClass {
 // width returns how many components of each of its slots a port takes.
 func (p *port) width() int {
 	if t := p.typ.Base(); t.Kind.IsBasic() {
-		return min(4, int(t.Rows)*t.Kind.Bytes()/4)
+		return min(4, int(t.Rows)*t.Kind.Words())
 	}
 	return 4
 }
@@ -122,7 +122,7 @@ func (s *varyingSlots) place(ports []*port) {
 func (s *varyingSlots) fit(ports []*port, starts int) (failed *port) {
 next:
 	for _, p := range ports {
-		step := p.typ.Base().Kind.Bytes() / 4
+		step := p.typ.Base().Kind.Words()
 		for location := range lang.MaxVaryings {
 			for c := 0; c < starts && c+p.width() <= 4; c += step {
 				if s.tryAt(p, location, c) {

@@ -93,8 +93,8 @@ func (l *Lowerer) callBuiltin(e *ast.Expr) value {
 		return value{l.interpolate(e, e.Args[0])}
 	}
 	var args [5]value
-	firstOut := len(l.outs)
-	for i, arg := range e.Args {
+	firstOut, firstOrder := len(l.outs), len(e.Args)-int(o.Orders)
+	for i, arg := range e.Args[:firstOrder] {
 		switch {
 		case o.Outs>>i&1 != 0:
 			out := outArgument{place: l.place(arg)}
@@ -106,9 +106,14 @@ func (l *Lowerer) callBuiltin(e *ast.Expr) value {
 			for j := range arg.Type.Len {
 				args[i][j] = l.constant(arg.Type.Elem, offsets[j*arg.Type.Elem.Size:])[0]
 			}
+		case (o.Constants|o.Selectors)>>i&1 != 0 && arg.Special: // whose constants are frozen
+			args[i] = l.constant(arg.Type, l.folder.Fold(arg))
 		default:
 			args[i] = l.value(arg)
 		}
+	}
+	for i, arg := range e.Args[firstOrder:] {
+		l.call.Orders[i] = uint32(l.folder.Fold(arg)[0])
 	}
 	result := l.build(e, &args)
 	for i, next := 0, firstOut; next < len(l.outs); i++ {

@@ -27,8 +27,11 @@ func (l *Lowerer) valueFor(v *ast.Var, e *ast.Expr) value { return l.keep(v.Qual
 
 func (l *Lowerer) value(e *ast.Expr) value {
 	l.folder.spend(1)
-	if e.Const && isStructural(e) && e.Op != ast.Ref {
+	if e.Const && isStructural(e) && e.Op != ast.Ref && !l.leavesOpen(e) {
 		return l.constant(e.Type, l.folder.Fold(e))
+	}
+	if (e.Op == ast.Field || e.Op == ast.Index) && l.isRemote(e) {
+		return l.loadRemote(l.remote(e), e.Type)
 	}
 	switch e.Op {
 	case ast.Literal:
@@ -42,7 +45,12 @@ func (l *Lowerer) value(e *ast.Expr) value {
 	case ast.Swizzle:
 		p := place{lanes: e.Lanes, count: int(e.Type.Rows)}
 		return value{l.Swizzle(l.single(e.X), p.swizzle(), p.count)}
+	case ast.Reinterpret:
+		return value{l.Reinterpret(l.single(e.X), builtin.ValueType(e.Type))}
 	case ast.Length:
+		if open := e.X.Type.Open; open != nil {
+			return value{l.NumParts(&ir.DataType{OpenLen: open})}
+		}
 		if e.X.Op == ast.Ref {
 			return value{l.Int(max(e.X.Var.Linked.Type.Len, e.X.Var.Linked.Extent, 1))}
 		}
@@ -82,7 +90,7 @@ func (l *Lowerer) reference(e *ast.Expr) value {
 	case isAggregate(e.Type):
 	case v.Mode == ast.System:
 		return value{l.system(v)}
-	case v.OpenIDs != nil:
+	case v.OpenIDs != nil || v.Default != nil && l.folder.unspecialized:
 		return l.openConstant(v)
 	case isKnown(v):
 		return l.constant(e.Type, v.Value)
@@ -127,6 +135,9 @@ func (l *Lowerer) update(e *ast.Expr) value {
 
 // isCheap reports whether e is worth computing, and safe to compute, even where its value is not wanted.
 func isCheap(e *ast.Expr) bool {
+	if e.Const && e.Special {
+		return true
+	}
 	switch e.Op {
 	case ast.Literal:
 		return true

@@ -1,7 +1,6 @@
 package lower
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -18,19 +17,20 @@ import (
 // Everything else it lowers into a scratch function, where the builder folds it, so that a constant
 // expression cannot disagree with the same expression at run time.
 type Folder struct {
-	scratch    Lowerer
-	shader     ir.Shader
-	function   ir.Func
-	busy       bool
-	file       string
-	work       int
-	frozen     []uint32 // the specialization constants whose defaults have been read
+	scratch  Lowerer
+	shader   ir.Shader
+	function ir.Func
+	busy     bool
+	file     string
+	work     int
+	openState
 	components arena.Of[uint64]
 }
 
 // Reset takes back the values of the last program, and starts one whose faults as a whole are reported in a file.
 func (f *Folder) Reset(file string) {
-	f.file, f.work, f.frozen = file, 0, f.frozen[:0]
+	f.file, f.work = file, 0
+	f.resetOpen()
 	f.scratch.Builder.Builder, f.scratch.folder, f.busy = &f.scratch.builder, f, false
 	f.components.Reset()
 }
@@ -52,7 +52,7 @@ func (f *Folder) tooLarge() {
 // isStructural reports whether a constant expression only moves components, or compares aggregates.
 func isStructural(e *ast.Expr) bool {
 	switch e.Op {
-	case ast.Ref, ast.Field, ast.Index, ast.Conditional, ast.Sequence:
+	case ast.Ref, ast.Field, ast.Index, ast.Conditional, ast.Sequence, ast.Null, ast.Length:
 		return true
 	case ast.Binary:
 		return isAggregate(e.X.Type)
@@ -78,7 +78,17 @@ func (f *Folder) Fold(e *ast.Expr) []uint64 {
 		}
 		return f.Fold(e.X)[start:][:e.Type.Size]
 	case ast.Index:
-		return f.Fold(e.X)[int(e.Y.Bits)*e.Type.Size:][:e.Type.Size]
+		parts, at := f.Fold(e.X), e.Y.Bits
+		if e.Y.Op != ast.Literal {
+			at = f.Fold(e.Y)[0]
+		}
+		return parts[min(int(uint32(at))*e.Type.Size, len(parts)-e.Type.Size):][:e.Type.Size]
+	case ast.Length:
+		f.freezeFormula(e.X.Type.Open)
+		return f.components.Clone([]uint64{uint64(e.X.Type.Len)})
+	case ast.Null:
+		f.spend(e.Type.Size)
+		return f.components.Make(e.Type.Size)
 	case ast.Conditional:
 		return f.Fold(e.Args[2-f.Fold(e.Args[0])[0]])
 	case ast.Sequence:
@@ -97,44 +107,6 @@ func (f *Folder) Fold(e *ast.Expr) []uint64 {
 		all = append(all, f.Fold(arg)...)
 	}
 	return all
-}
-
-func (f *Folder) read(v *ast.Var) []uint64 {
-	f.spend(len(v.OpenIDs))
-	f.frozen = append(f.frozen, v.OpenIDs...)
-	return v.Value
-}
-
-// Derive is like Fold, but returns the specialization constants in e, and does not freeze them.
-func (f *Folder) Derive(e *ast.Expr) (components []uint64, open []uint32) {
-	before := len(f.frozen)
-	components = f.Fold(e)
-	// Each use of the result reads them all again, so a long chain of constants must end in a number.
-	const maxReads = 256
-	if reads := len(f.frozen) - before; reads > 0 && reads <= maxReads {
-		open, f.frozen = slices.Clone(f.frozen[before:]), f.frozen[:before]
-	}
-	return components, open
-}
-
-// freeze tells a shader which specialization constants must keep their defaults.
-func (f *Folder) freeze(s *ir.Shader) {
-	for _, id := range f.frozen {
-		s.SpecConstant(id).Frozen = true
-	}
-}
-
-// openConstant lowers a specialization constant, or a constant that is computed from some.
-func (l *Lowerer) openConstant(v *ast.Var) value {
-	switch {
-	case l == &l.folder.scratch:
-		return l.constant(v.Type, l.folder.read(v))
-	case !v.Layout.Has(types.ConstantID):
-		return l.value(v.Init)
-	}
-	c := l.Shader.SpecConstant(v.OpenIDs[0])
-	c.Name, c.Signed = cmp.Or(c.Name, v.Name), v.Type.Kind == types.Int || v.Type.Kind == types.Int64
-	return value{l.Specializable(c.ID, l.constant(v.Type, v.Value)[0])}
 }
 
 func equal(t *types.Type, x, y []uint64) bool {

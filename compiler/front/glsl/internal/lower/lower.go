@@ -6,8 +6,11 @@
 package lower
 
 import (
+	"slices"
+
 	"github.com/shaderdb/shaderdb/compiler/front/glsl/internal/ast"
 	"github.com/shaderdb/shaderdb/compiler/front/glsl/internal/builtin"
+	"github.com/shaderdb/shaderdb/compiler/front/glsl/internal/lang"
 	"github.com/shaderdb/shaderdb/compiler/front/glsl/internal/link"
 	"github.com/shaderdb/shaderdb/compiler/front/glsl/internal/memory"
 	"github.com/shaderdb/shaderdb/compiler/front/glsl/internal/types"
@@ -33,6 +36,8 @@ type Lowerer struct {
 	args    []ir.Value // a stack of the arguments of calls under way
 	outs    []outArgument
 	call    builtin.Call
+
+	hasReferences bool
 }
 
 // Stage builds the code of a linked stage.
@@ -40,8 +45,9 @@ func (l *Lowerer) Stage(s *link.Stage, t *memory.Types, f *Folder) {
 	l.Builder.Builder, l.folder, l.types, l.stage = &l.builder, f, t, s
 	l.queue, l.targets, l.args, l.outs = append(l.queue[:0], s.Main), l.targets[:0], l.args[:0], l.outs[:0]
 	s.Shader.NewFunc("main")
-	f.freeze(s.Shader)
-	defer f.freeze(s.Shader)
+	l.describeConstants()
+	defer l.describeConstants()
+	l.hasReferences = slices.ContainsFunc(s.Units, func(u *ast.Unit) bool { return u.Has(lang.BufferReferences) })
 	done := 0
 	if s.Shader.BlendModes != 0 {
 		l.mainThenBlend()
@@ -122,15 +128,25 @@ func (l *Lowerer) function(f *ast.Func, out *ir.Func) {
 
 func (l *Lowerer) initializeGlobals() {
 	for _, v := range l.stage.Globals {
-		if v.Mode == ast.Global && v.Init != nil && !isKnown(v) {
-			x := l.valueFor(v, v.Init)
-			l.store(l.variable(v), v.Type, x)
+		switch {
+		case v.Init == nil:
+		case v.Mode == ast.Global && !isKnown(v), v.IsBuilt() && v.Used:
+			l.initialize(v)
+		case v.Mode == ast.Shared && v.Used:
+			l.OncePerGroup(func() { l.initialize(v) })
 		}
 	}
 }
 
+func (l *Lowerer) initialize(v *ast.Var) {
+	x := l.valueFor(v, v.Init)
+	l.store(l.variable(v), v.Type, x)
+}
+
 // isKnown reports whether a global has one value, known at compile time.
-func isKnown(v *ast.Var) bool { return v.Value != nil && !v.Written && v.Mode != ast.Uniform }
+func isKnown(v *ast.Var) bool {
+	return v.Value != nil && !v.IsBuilt() && !v.Written && v.Mode != ast.Uniform
+}
 
 func (l *Lowerer) bind(v *ast.Var, x value) {
 	v.Slot = int32(len(l.locals))
@@ -152,11 +168,10 @@ func (l *Lowerer) declareLocal(v *ast.Var) {
 	switch t := v.Type; {
 	case v.Init != nil && !isAggregate(t):
 		l.define(v, l.valueFor(v, v.Init))
-	case v.Init != nil && v.Init.Const && !v.Written:
+	case v.Init != nil && v.Init.Const && !v.Written && !v.IsBuilt() && !l.leavesOpen(v.Init):
 		v.Value = l.folder.Fold(v.Init)
 	case v.Init != nil:
-		x := l.valueFor(v, v.Init)
-		l.store(l.variable(v), t, x)
+		l.initialize(v)
 	case !v.InMemory && !isAggregate(t):
 		var x value
 		for i := range t.Cols {

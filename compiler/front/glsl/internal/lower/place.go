@@ -11,6 +11,7 @@ import (
 type place struct {
 	local   *ast.Var
 	pointer ir.Value
+	remote  remote
 	whole   *types.Type // of the local or the pointee
 	lanes   [4]uint8
 	count   int // of lanes; 0 for the whole
@@ -41,6 +42,8 @@ func (l *Lowerer) place(e *ast.Expr) (p place) {
 	case e.Op == ast.Index && e.X.Type.IsVector() && e.Y.Op == ast.Literal:
 		p = l.place(e.X)
 		p.pick([4]uint8{uint8(e.Y.Bits)}, 1)
+	case l.isRemote(e):
+		p = place{remote: l.remote(e), whole: e.Type}
 	default:
 		p = place{pointer: l.pointer(e), whole: e.Type}
 	}
@@ -48,9 +51,12 @@ func (l *Lowerer) place(e *ast.Expr) (p place) {
 }
 
 func (l *Lowerer) read(p *place) (x value) {
-	if p.local != nil {
+	switch {
+	case p.local != nil:
 		x = l.locals[p.local.Slot]
-	} else {
+	case p.remote.data != nil:
+		x = l.loadRemote(p.remote, p.whole)
+	default:
 		x = l.load(p.pointer, p.whole)
 	}
 	if p.count != 0 {
@@ -60,6 +66,10 @@ func (l *Lowerer) read(p *place) (x value) {
 }
 
 func (l *Lowerer) write(p *place, x value) {
+	if p.remote.data != nil {
+		l.writeRemote(p, x)
+		return
+	}
 	if p.count == 0 {
 		if p.local != nil {
 			l.locals[p.local.Slot] = x
@@ -142,6 +152,9 @@ func hasAddress(e *ast.Expr) bool {
 
 // pointer returns the address of an aggregate, or of anything else that is in memory.
 func (l *Lowerer) pointer(e *ast.Expr) ir.Value {
+	if l.isRemote(e) { // only an atomic asks
+		return l.remote(e).address
+	}
 	switch e.Op {
 	case ast.Ref:
 		if e.Var.Mode == ast.System {
@@ -163,8 +176,7 @@ func (l *Lowerer) pointer(e *ast.Expr) ir.Value {
 			return l.Index(base, l.single(e.Y))
 		}
 		p := l.place(e.X)
-		lanes := l.Map(p.count, func(i int) ir.Value { return l.Int(int(p.lanes[i])) })
-		return l.Index(p.pointer, l.ExtractDynamic(lanes, l.single(e.Y)))
+		return l.Index(p.pointer, l.laneAt(&p, e.Y))
 	case ast.Swizzle: // of one lane, as the target of an atomic
 		p := l.place(e)
 		if p.whole.IsScalar() {
@@ -173,6 +185,12 @@ func (l *Lowerer) pointer(e *ast.Expr) ir.Value {
 		return l.Index(p.pointer, l.Int(int(p.lanes[0])))
 	}
 	return l.single(e)
+}
+
+// laneAt returns which lane of the whole vector a subscript of a swizzle means.
+func (l *Lowerer) laneAt(p *place, index *ast.Expr) ir.Value {
+	lanes := l.Map(p.count, func(i int) ir.Value { return l.Int(int(p.lanes[i])) })
+	return l.ExtractDynamic(lanes, l.single(index))
 }
 
 // subscripts applies those of an array of in or out blocks to the variable that one member has become.

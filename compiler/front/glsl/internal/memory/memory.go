@@ -46,7 +46,7 @@ func (c *Types) of(k key, l *types.Layout) *ir.DataType {
 	case t.IsMatrix():
 		cache = c.matrices
 	case t.Kind < types.Struct:
-		return ir.VectorOf(builtin.ValueType(t), t.Kind == types.Uint || t.Kind == types.Uint64 || t.Kind == types.AtomicUint)
+		return ir.VectorOf(builtin.ValueType(t), t.Kind.IsInteger() && !t.Kind.IsSigned() || t.Kind == types.AtomicUint || t.Kind == types.Reference)
 	}
 	d := cache[k]
 	if d == nil {
@@ -58,7 +58,7 @@ func (c *Types) of(k key, l *types.Layout) *ir.DataType {
 
 func (c *Types) opaque(t *types.Type, l *types.Layout) *ir.DataType {
 	if t.Kind == types.Array {
-		return ir.ArrayOf(c.opaque(t.Elem, l), uint32(t.Len), 0)
+		return ir.OpenArrayOf(c.opaque(t.Elem, l), uint32(t.Len), t.Open, 0)
 	}
 	image := builtin.ImageType(t, l)
 	if c.opaques[image] == nil {
@@ -80,7 +80,7 @@ func (c *Types) build(k key) *ir.DataType {
 		return ir.MatrixOf(builtin.ValueType(t), int(t.Cols), stride, k.rules.RowMajor)
 	}
 	k.t = t.Elem
-	return ir.ArrayOf(c.of(k, nil), uint32(t.Len), stride)
+	return ir.OpenArrayOf(c.of(k, nil), uint32(t.Len), t.Open, stride)
 }
 
 func (c *Types) record(k key) *ir.DataType {
@@ -115,10 +115,9 @@ func Encode(to []byte, t *ir.DataType, components []uint64) []uint64 {
 			components = Encode(to[i*t.Stride:], t.Elem, components)
 		}
 		return components
-	case t.Size == 8:
-		binary.LittleEndian.PutUint64(to, components[0])
-	default:
-		binary.LittleEndian.PutUint32(to, uint32(components[0]))
 	}
+	var word [8]byte
+	binary.LittleEndian.PutUint64(word[:], components[0])
+	copy(to, word[:t.Size])
 	return components[1:]
 }

@@ -15,6 +15,9 @@ import (
 // selection checks x.name: a member, a swizzle or the length method.
 func (p *Parser) selection(x *ast.Expr, name pp.Token) *ast.Expr {
 	text := p.text(name)
+	if x.Type.Kind == types.Reference {
+		x = p.target(x, name.Pos)
+	}
 	switch {
 	case text == "length" && p.tok.Kind == pp.LParen:
 		if len(p.arguments()) > 0 {
@@ -75,6 +78,8 @@ func (p *Parser) length(x *ast.Expr, pos pp.Pos) *ast.Expr {
 	p.require(lang.Subset120, pos, "the length method")
 	n, result := x.Type.NumParts(), types.Scalar(types.Int)
 	switch {
+	case isRuntimeArray(x) && x.IsRemote():
+		p.Failf(pos, "an array with no size has no length behind a reference")
 	case isRuntimeArray(x), x.Type.IsUnsized() && p.Has(lang.StorageBlocks) && !p.ES && x.Op == ast.Ref && !x.Var.PerVertex:
 		e := p.node(ast.Length, result, pos, x, nil)
 		e.Const = false
@@ -90,6 +95,9 @@ func (p *Parser) length(x *ast.Expr, pos pp.Pos) *ast.Expr {
 		p.Failf(pos, "%s has no length", x.Type)
 	}
 	e := p.literal(result, uint64(n), pos)
+	if e.Special = x.Type.Special; x.Type.Open != nil {
+		e.Op, e.X = ast.Length, x
+	}
 	if x.Effects {
 		return p.node(ast.Sequence, result, pos, x, e)
 	}
@@ -98,30 +106,52 @@ func (p *Parser) length(x *ast.Expr, pos pp.Pos) *ast.Expr {
 
 func (p *Parser) index(x, i *ast.Expr, pos pp.Pos) *ast.Expr {
 	t := x.Type
+	if t.Kind == types.Reference {
+		return p.referenceArithmetic(pp.Plus, x, i, pos)
+	}
 	n := t.NumParts()
 	if t.IsVector() {
 		n = int(t.Rows)
 	} else if t.Kind != types.Array && !t.IsMatrix() {
 		p.Failf(pos, "%s cannot be indexed", t)
 	}
-	if !isIndex(i.Type) {
+	if i = p.asIndex(i); !isIndex(i.Type) {
 		p.Failf(i.Pos, "an index must be an int or a uint, not %s", i.Type)
 	}
 	if i.Const {
-		at := p.constantInt(i, "an index")
-		if at < 0 || at >= n && n != 0 {
-			p.Failf(i.Pos, "index %d is outside %s", at, t)
-		}
-		p.noteExtent(x, at+1, i.Pos)
-		if i.Op != ast.Literal {
-			i = p.literal(i.Type, uint64(at), i.Pos)
-		}
+		i = p.constantIndex(x, i, n)
 	} else if t.Kind == types.Array {
 		p.checkDynamicIndex(x, i.Pos)
 	}
 	e := p.node(ast.Index, t.Part(0), pos, x, i)
 	e.Precision = x.Precision
 	return e
+}
+
+// constantIndex checks a subscript of x, which has n parts, and folds it unless it must stay open.
+func (p *Parser) constantIndex(x, i *ast.Expr, n int) *ast.Expr {
+	at, open := p.defaultInt(i, "an index")
+	if open && x.Type.IsUnsized() && !isRuntimeArray(x) { // the index gives the array its size
+		p.folder.Fold(i)
+		open = false
+	}
+	switch {
+	case at >= 0 && (at < n || n == 0):
+		p.noteExtent(x, at+1, i.Pos)
+	case !i.Special && (!x.Type.Special || at < 0):
+		p.Failf(i.Pos, "index %d is outside %s", at, x.Type)
+	case x.Type.Open == nil:
+		at = 0 // with these values of the specialization constants, the code does not run
+	}
+	if open {
+		return i
+	}
+	folded := i
+	if i.Op != ast.Literal {
+		folded = p.leaf(ast.Literal, i.Type, i.Pos)
+	}
+	folded.Bits, folded.Special = uint64(uint32(at)), i.Special
+	return folded
 }
 
 // noteExtent records that an array must have at least n elements.
@@ -194,7 +224,7 @@ func (p *Parser) write(x *ast.Expr) {
 		x.Qualifiers()&(types.Const|types.ReadOnly) != 0 {
 		p.Failf(x.Pos, "the %s %s is read-only", v.Mode, v.InterfaceName())
 	}
-	for e := x; e.Op != ast.Ref; e = e.X {
+	for e := x; e.Var == nil; e = e.X {
 		if e.Op == ast.Swizzle && repeatsLane(e) {
 			p.Failf(e.Pos, "a swizzle that repeats a component cannot be assigned")
 		}

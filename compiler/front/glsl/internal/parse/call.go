@@ -8,6 +8,7 @@ import (
 	"github.com/shaderdb/shaderdb/compiler/front/glsl/internal/lang"
 	"github.com/shaderdb/shaderdb/compiler/front/glsl/internal/pp"
 	"github.com/shaderdb/shaderdb/compiler/front/glsl/internal/types"
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 )
 
 // A candidate is one overload, of either the source or the language.
@@ -71,7 +72,9 @@ func (c candidate) cost(i int, arg *ast.Expr) int {
 	switch {
 	case from == to:
 		return 1
-	case from == types.Float:
+	case from == types.Half && to == pick.If(c.user != nil, types.Double, types.Float): // so that max(half, 1.0) is not ambiguous
+		return 2
+	case from == types.Float, from < types.Int && to == types.Int:
 		return 2
 	case to == types.Float:
 		return 3
@@ -111,7 +114,7 @@ func (p *Parser) resolve(name pp.Token, args []*ast.Expr) candidate {
 	// Before 1.30, a function hides the built-ins of its name.
 	var overloads []builtin.Overload
 	if f := p.builtinWord(name.Sym).function; f != nil && (user == nil || p.Has(lang.V130OrES) || !p.Strict && len(viable) == 0) {
-		overloads = f.Overloads()
+		overloads = f.Overloads(p.HasSmallTypes())
 	}
 	for i := range overloads {
 		o := &overloads[i]
@@ -184,6 +187,7 @@ func (p *Parser) pass(c candidate, args []*ast.Expr) {
 		} else if t.Kind.IsBasic() {
 			args[i] = p.convert(arg, t.Kind)
 		}
+		p.matchLengths(arg.Type, t)
 		if arg.Op == ast.Combine && c.user != nil {
 			p.Failf(arg.Pos, "a %s that is constructed can go only to a built-in function", t)
 		}
@@ -259,10 +263,11 @@ func (p *Parser) dispatch(x *ast.Expr, args []*ast.Expr) *ast.Expr {
 func (p *Parser) checkBuiltinCall(e *ast.Expr, name string) {
 	o := e.Builtin
 	for i, arg := range e.Args {
-		if o.Constants>>i&1 != 0 && !arg.Const {
+		isConstant := o.Constants>>i&1 != 0 || i >= len(e.Args)-int(o.Orders)
+		if isConstant && !arg.Const {
 			p.Failf(arg.Pos, "argument %d of %s must be constant", i+1, name)
 		}
-		if o.Constants>>i&1 != 0 && p.Open {
+		if isConstant && p.Open {
 			p.folder.Fold(arg)
 		}
 		if o.Selectors>>i&1 == 0 {
@@ -275,8 +280,8 @@ func (p *Parser) checkBuiltinCall(e *ast.Expr, name string) {
 		p.UsesStreams = p.UsesStreams || n != 0 && o.Class == builtin.Effect
 	}
 	switch o.Class {
-	case builtin.Atomic:
-		if root := e.Args[0].Root(); root.Mode != ast.Buffer && root.Mode != ast.Shared {
+	case builtin.Atomic, builtin.AtomicRead:
+		if root := e.Args[0].Root(); root == nil || root.Mode != ast.Buffer && root.Mode != ast.Shared {
 			p.Failf(e.Pos, "%s works only on buffer and shared variables", name)
 		}
 	case builtin.Interpolant:

@@ -22,6 +22,9 @@ func (p *Parser) declaration() *ast.Stmt {
 		p.declareDefaults(&q)
 		p.advance()
 		return nil
+	case p.level == 0 && q.Layout.Has(types.BufferReference):
+		p.referenceBlock(&q)
+		return nil
 	case p.level == 0 && p.atName() && p.peek() == pp.LBrace:
 		p.block(&q)
 		return nil
@@ -131,16 +134,14 @@ func (p *Parser) declarator(q *qualifiers, t *types.Type) *ast.Stmt {
 		p.requireComplete(v.Type, name.Pos, v.Name)
 	}
 	p.bind(name, binding{variable: v})
-	switch v.Mode {
-	case ast.Local:
+	switch {
+	case v.Mode == ast.Local || p.level > 0 && v.IsBuilt():
 		v.InMemory = p.level == p.caseLevel
 		s := p.newStmt(ast.Declare)
 		s.Var = v
 		return s
-	case ast.Constant:
-		if p.level > 0 {
-			return nil
-		}
+	case p.level > 0:
+		return nil
 	}
 	p.Globals = append(p.Globals, v)
 	return nil
@@ -187,8 +188,9 @@ func (p *Parser) modeOf(q *qualifiers) ast.Mode {
 
 // initialize reads the initializer of v.
 func (p *Parser) initialize(v *ast.Var) {
+	isNull := p.tok.Kind == pp.LBrace && p.peek() == pp.RBrace
 	if v.Mode == ast.Uniform && !p.Has(lang.Desktop120) && (p.ES || p.Strict) ||
-		v.Mode > ast.Global && v.Mode != ast.Uniform || v.Type.Contains(types.Opaque) {
+		v.Mode > ast.Global && v.Mode != ast.Uniform && (v.Mode != ast.Shared || !isNull) || v.Type.Contains(types.Opaque) {
 		v.Failf("the %s %s cannot have an initializer", v.Mode, v.Name)
 	}
 	if v.Type.Kind == types.Array {
@@ -202,12 +204,13 @@ func (p *Parser) initialize(v *ast.Var) {
 			v.Is(types.Const) && (p.level == 0 || !p.Has(lang.Pack420)) {
 			p.Failf(init.Pos, "the initializer of %s is not constant", v.Name)
 		}
-	case v.Is(types.Const) && v.Type.Kind.IsBasic():
-		v.Mode = ast.Constant
-		v.Value, v.OpenIDs = p.folder.Derive(init)
 	case v.Is(types.Const):
-		v.Mode, v.Value = ast.Constant, p.folder.Fold(init)
-	case v.Mode != ast.Local:
+		v.Mode, v.Special = ast.Constant, init.Special
+		v.Value, v.OpenIDs = p.folder.Derive(init)
+		if v.Special && len(p.specializations) > 0 {
+			v.Default = p.folder.Default(init)
+		}
+	case v.Mode != ast.Local && v.Mode != ast.Shared && !(init.Special && p.Open):
 		v.Value = p.folder.Fold(init)
 	}
 }
@@ -217,6 +220,11 @@ func (p *Parser) initializer(t *types.Type) *ast.Expr {
 	pos := p.tok.Pos
 	if !p.accept(pp.LBrace) {
 		return p.coerce(p.assignment(), t, "an initializer")
+	}
+	if p.accept(pp.RBrace) {
+		p.require(lang.NullInitializers, pos, "an empty initializer")
+		p.requireComplete(t, pos, "what has an empty initializer")
+		return p.leaf(ast.Null, t, pos)
 	}
 	p.require(lang.Pack420, pos, "an initializer list")
 	p.nest()

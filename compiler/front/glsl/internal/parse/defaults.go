@@ -11,7 +11,8 @@ import (
 // defaults is what declarations such as "layout(std140) uniform;" have set for those that follow.
 type defaults struct {
 	uniformLayout, bufferLayout, outputLayout types.Layout
-	constantIDs                               map[int]bool // those that are taken
+	constantIDs                               map[int]bool             // those that are taken
+	targets                                   map[*types.Type]*ast.Var // what each type of reference leads to
 	counterOffsets                            [lang.MaxCounterBindings]int
 	vertices                                  int // the size of the per-vertex arrays that a layout will have to match
 }

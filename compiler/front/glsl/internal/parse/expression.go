@@ -10,6 +10,7 @@ import (
 	"github.com/shaderdb/shaderdb/compiler/front/glsl/internal/lang"
 	"github.com/shaderdb/shaderdb/compiler/front/glsl/internal/pp"
 	"github.com/shaderdb/shaderdb/compiler/front/glsl/internal/types"
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 )
 
@@ -22,6 +23,7 @@ func (p *Parser) leaf(op ast.Op, t *types.Type, pos pp.Pos) *ast.Expr {
 // adopt makes what is true of an operand true of e.
 func (p *Parser) adopt(e, operand *ast.Expr) {
 	e.Const, e.Effects = e.Const && operand.Const, e.Effects || operand.Effects
+	e.Special = e.Special || operand.Special
 	e.Precision, e.Height = max(e.Precision, operand.Precision), max(e.Height, operand.Height+1)
 	if e.Height > MaxHeight {
 		p.Failf(e.Pos, "an expression has more than the limit of %d levels", MaxHeight)
@@ -211,13 +213,13 @@ func (p *Parser) reference(name pp.Token) *ast.Expr {
 		v.Active = v.Active || p.fn == nil
 		p.uses = append(p.uses, v)
 	}
-	if v.Mode == ast.Constant && v.Type.IsScalar() && v.OpenIDs == nil {
+	if v.Mode == ast.Constant && v.Type.IsScalar() && !v.Special {
 		e := p.literal(v.Type, v.Value[0], name.Pos)
 		e.Precision = v.Precision
 		return e
 	}
 	e := p.leaf(ast.Ref, v.Type, name.Pos)
-	e.Var, e.Const, e.Precision = v, v.Mode == ast.Constant, v.Precision
+	e.Var, e.Const, e.Special, e.Precision = v, v.Mode == ast.Constant, v.Special, v.Precision
 	if v.Name == "" {
 		return p.field(e, int(b.field), name.Pos)
 	}
@@ -227,7 +229,7 @@ func (p *Parser) reference(name pp.Token) *ast.Expr {
 func (p *Parser) number(text string, pos pp.Pos) *ast.Expr {
 	hex := len(text) > 1 && text[1]|0x20 == 'x'
 	end, isFloat := len(text), false
-	for c := text[end-1] | 0x20; c == 'u' || c == 'l' || c == 'f' && !hex; c = text[end-1] | 0x20 {
+	for c := text[end-1] | 0x20; c == 'u' || c == 'l' || c == 's' || (c == 'f' || c == 'h') && !hex; c = text[end-1] | 0x20 {
 		end--
 	}
 	for i := 0; i < end && !hex; i++ {
@@ -242,6 +244,10 @@ func (p *Parser) number(text string, pos pp.Pos) *ast.Expr {
 	case "u", "U":
 		kind = types.Uint
 		p.require(lang.Integers, pos, "an unsigned literal")
+	case "s", "S":
+		kind = types.Int16
+	case "us", "US":
+		kind = types.Uint16
 	case "l", "L":
 		kind = types.Int64
 	case "ul", "UL":
@@ -252,6 +258,9 @@ func (p *Parser) number(text string, pos pp.Pos) *ast.Expr {
 	n, ok := pp.ParseInteger(text[:end])
 	if kind.Is64Bit() {
 		p.require(lang.Int64, pos, "a 64-bit literal")
+	} else if kind < types.Int {
+		p.require(lang.Int16, pos, "a 16-bit literal")
+		ok = ok && n <= math.MaxUint16
 	} else {
 		ok, n = ok && (n <= math.MaxUint32 || !p.Has(lang.V130)), n&math.MaxUint32
 	}
@@ -267,6 +276,9 @@ func (p *Parser) floatLiteral(digits, suffix string, pos pp.Pos) *ast.Expr {
 	case "":
 	case "f", "F":
 		p.require(lang.DesktopOrES300, pos, "the suffix f")
+	case "hf", "HF":
+		kind = types.Half
+		p.require(lang.Halves, pos, "a 16-bit literal")
 	case "lf", "LF":
 		kind = types.Double
 		p.require(lang.Doubles, pos, "a double literal")
@@ -274,7 +286,7 @@ func (p *Parser) floatLiteral(digits, suffix string, pos pp.Pos) *ast.Expr {
 		p.Failf(pos, "%s%s is not a number", digits, suffix)
 	}
 	size := 8 * kind.Bytes()
-	x, err := strconv.ParseFloat(digits, size)
+	x, err := strconv.ParseFloat(digits, pick.If(kind == types.Float, 32, 64))
 	if err != nil && !errors.Is(err, strconv.ErrRange) || strings.IndexByte(digits, '_') >= 0 {
 		p.Failf(pos, "%s is not a number", digits)
 	}

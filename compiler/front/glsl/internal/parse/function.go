@@ -88,6 +88,8 @@ func (p *Parser) parameter() *ast.Var {
 	quals := types.Const | types.In | types.Out | types.Precise
 	if t.Base().Kind == types.Image {
 		quals |= types.Memory
+	} else if t.Base().Kind == types.Reference {
+		v.Qual &^= types.Restrict
 	}
 	p.allow(&v.Qualifiers, quals, 0, q.pos, "a parameter")
 	p.requireComplete(t, v.Pos, "a parameter")
@@ -120,7 +122,7 @@ func (p *Parser) checkImplementation(f *ast.Func, defines bool) {
 // declareFunction enters f among the overloads of its name, or returns the earlier declaration that it repeats.
 func (p *Parser) declareFunction(name pp.Token, f *ast.Func, defines bool) *ast.Func {
 	if overloads := p.builtinWord(name.Sym).function; overloads != nil && p.ES {
-		for _, o := range overloads.Overloads() {
+		for _, o := range overloads.Overloads(false) {
 			sameParams := slices.EqualFunc(o.Params, f.Params, func(t *types.Type, v *ast.Var) bool { return t == v.Type })
 			if p.Meets(o.Need) && (sameParams || p.Has(lang.ES300)) {
 				p.Failf(name.Pos, "the built-in function %s cannot be redeclared", f.Name)

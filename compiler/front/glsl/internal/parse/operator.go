@@ -16,7 +16,9 @@ func (p *Parser) promotes(from, to types.Kind) bool {
 	case types.Uint:
 		return p.Has(lang.IntToUint)
 	case types.Int64:
-		return from == types.Int
+		return from != types.Uint || p.Has(lang.ExplicitTypes)
+	case types.Half:
+		return from < types.Int
 	case types.Float:
 		return !from.Is64Bit()
 	}
@@ -55,6 +57,7 @@ func (p *Parser) coerce(e *ast.Expr, want *types.Type, what string) *ast.Expr {
 		p.Failf(e.Pos, "%s has type %s where %s is needed", what, e.Type, want)
 	}
 	p.requireWhole(e)
+	p.matchLengths(e.Type, want)
 	return e
 }
 
@@ -88,6 +91,12 @@ func (p *Parser) unaryOperator(op pp.Kind, x *ast.Expr, pos pp.Pos) *ast.Expr {
 
 func (p *Parser) binary(op pp.Kind, x, y *ast.Expr, pos pp.Pos) *ast.Expr {
 	left, right := x.Type, y.Type
+	switch {
+	case left.Kind == types.Reference && (op == pp.Plus || op == pp.Minus):
+		return p.referenceArithmetic(op, x, y, pos)
+	case right.Kind == types.Reference && op == pp.Plus:
+		return p.referenceArithmetic(op, y, x, pos)
+	}
 	if left.Kind != right.Kind && op != pp.Shl && op != pp.Shr {
 		x, y = p.balance(x, y)
 	}
@@ -100,6 +109,8 @@ func (p *Parser) binary(op pp.Kind, x, y *ast.Expr, pos pp.Pos) *ast.Expr {
 	}
 	if !left.Kind.IsBasic() {
 		p.requireWhole(x)
+		p.folder.FreezeLengths(left) // they are compared part by part
+		p.folder.FreezeLengths(right)
 	}
 	e := p.node(ast.Binary, t, pos, x, y)
 	e.Operator = op
@@ -158,6 +169,7 @@ func (p *Parser) choose(c, x, y *ast.Expr, pos pp.Pos) *ast.Expr {
 	if x.Type.Kind != types.Void || p.ES {
 		p.requireWhole(x)
 	}
+	p.matchLengths(x.Type, y.Type)
 	return p.nodeOf(ast.Conditional, x.Type, pos, p.exprLists.Clone([]*ast.Expr{c, x, y}))
 }
 
@@ -197,6 +209,9 @@ func (p *Parser) construct(t *types.Type, args []*ast.Expr, pos pp.Pos) *ast.Exp
 	if len(args) == 0 || t.Kind == types.Void || t.Contains(types.Opaque) {
 		p.Failf(pos, "%s cannot be constructed from %d arguments", t, len(args))
 	}
+	if t.Kind == types.Reference || t.Kind.IsBasic() && args[0].Type.Kind == types.Reference {
+		return p.reinterpret(t, args, pos)
+	}
 	if t.Kind.IsBasic() {
 		return p.constructBasic(t, args, pos)
 	}
@@ -213,6 +228,9 @@ func (p *Parser) construct(t *types.Type, args []*ast.Expr, pos pp.Pos) *ast.Exp
 	}
 	if len(args) != t.NumParts() {
 		p.Failf(pos, "%s needs %d arguments, not %d", t, t.NumParts(), len(args))
+	}
+	if t.Open != nil {
+		p.folder.FreezeLengths(t)
 	}
 	for i, arg := range args {
 		args[i] = p.coerce(arg, t.Part(i), "this argument")

@@ -31,6 +31,12 @@ type Folder interface {
 	Fold(e *ast.Expr) []uint64
 	// Derive is like Fold, but returns the ids of those constants instead.
 	Derive(e *ast.Expr) (components []uint64, open []uint32)
+	// Default is like Derive, with no constant specialized.
+	Default(e *ast.Expr) []uint64
+	// Formula returns how such constants give an integer. It is nil if there are none, or if they had to be frozen.
+	Formula(e *ast.Expr) *ir.Formula
+	// FreezeLengths freezes those that give a type's arrays their lengths.
+	FreezeLengths(t *types.Type)
 }
 
 // A Parser reads the sources of one program after another. The trees last until the next Reset.
@@ -70,7 +76,8 @@ type Parser struct {
 }
 
 // Reset takes back the trees of the last program. It must come before the first Parse.
-func (p *Parser) Reset(folder Folder) {
+func (p *Parser) Reset(folder Folder, include front.Includer) {
+	p.pp.Include = include
 	if p.folder = folder; p.words == nil {
 		p.pp.Init()
 		p.defineWords()

@@ -182,6 +182,8 @@ var layoutWords = []layoutWord{
 	{"constant_id", types.ConstantID, takesValue, lang.Need{lang.Vulkan}},
 	{"input_attachment_index", types.Attachment, takesValue, inFragment(lang.Vulkan)},
 	{"scalar", types.Packing, types.ScalarPacking, lang.Need{lang.ScalarLayout}},
+	{"buffer_reference", types.BufferReference, 1, lang.Need{lang.BufferReferences}},
+	{"buffer_reference_align", types.ReferenceAlign, takesValue, lang.Need{lang.BufferReferences}},
 	{"local_size_x_id", types.LocalSizeXID, takesValue, lang.Need{lang.InCompute, lang.Vulkan}},
 	{"local_size_y_id", types.LocalSizeYID, takesValue, lang.Need{lang.InCompute, lang.Vulkan}},
 	{"local_size_z_id", types.LocalSizeZID, takesValue, lang.Need{lang.InCompute, lang.Vulkan}},

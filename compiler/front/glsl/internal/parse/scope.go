@@ -193,6 +193,7 @@ func (p *Parser) builtinConstant(name pp.Token) *ast.Expr {
 	args := p.exprLists.Make(len(values))
 	for i, n := range values {
 		args[i] = p.literal(types.Scalar(kind), uint64(n), name.Pos)
+		args[i].Special = kind == types.Uint && p.Layout.Has(types.LocalSizeXID+types.LayoutID(i))
 		if kind == types.Uint && p.OpenAxes>>i&1 != 0 {
 			args[i] = p.openAxis(i, args[i])
 		}

@@ -251,7 +251,7 @@ func (p *Parser) jump() *ast.Stmt {
 func (p *Parser) switchStatement() *ast.Stmt {
 	p.advance()
 	s := p.newStmt(ast.Switch)
-	if s.Expr = p.parenthesized(); !isIndex(s.Expr.Type) {
+	if s.Expr = p.asIndex(p.parenthesized()); !isIndex(s.Expr.Type) {
 		p.Failf(s.Expr.Pos, "a switch needs an int or a uint, not %s", s.Expr.Type)
 	}
 	p.expect(pp.LBrace)

@@ -47,13 +47,10 @@ func (p *Parser) dimensions(t *types.Type) *types.Type {
 	if !p.accept(pp.LBracket) {
 		return t
 	}
-	n := 0
+	var size *ast.Expr
 	if p.tok.Kind != pp.RBracket {
-		size := p.assignment()
+		size = p.asIndex(p.assignment())
 		size.Const = size.Const && (size.Op != ast.Sequence || p.ES)
-		if n = p.constantInt(size, "an array's size"); n <= 0 {
-			p.Failf(pos, "an array's size must be positive, not %d", n)
-		}
 	}
 	p.expect(pp.RBracket)
 	p.nest()
@@ -65,7 +62,21 @@ func (p *Parser) dimensions(t *types.Type) *types.Type {
 	if elem.Kind == types.Void {
 		p.Failf(pos, "an array cannot hold void")
 	}
-	return p.arrayOf(elem, n, pos)
+	if size == nil {
+		return p.arrayOf(elem, 0, pos)
+	}
+	n, _ := p.defaultInt(size, "an array's size")
+	if n <= 0 {
+		p.Failf(pos, "an array's size must be positive, not %d", n)
+	}
+	t = p.arrayOf(elem, n, pos)
+	if t.Special = size.Special; t.Special && p.Open {
+		t.Open = p.folder.Formula(size)
+	}
+	if t.Special && len(p.specializations) > 0 {
+		t.DefaultLen = int(min(uint32(p.folder.Default(size)[0]), uint32(MaxComponents/elem.Size)))
+	}
+	return t
 }
 
 func (p *Parser) arrayOf(elem *types.Type, n int, pos pp.Pos) *types.Type {
@@ -89,19 +100,37 @@ func (p *Parser) newType(t types.Type, pos pp.Pos) *types.Type {
 	return made
 }
 
-// constantInt evaluates an expression that must be a constant int or uint.
+// constantInt evaluates an expression that must be a constant integer, and freezes the specialization constants in it.
 func (p *Parser) constantInt(e *ast.Expr, what string) int {
-	if !isIndex(e.Type) || !e.Const {
+	n, open := p.defaultInt(e, what)
+	if open {
+		p.folder.Fold(e)
+	}
+	return n
+}
+
+// defaultInt is like constantInt, but leaves those open, and reports whether there are any.
+func (p *Parser) defaultInt(e *ast.Expr, what string) (n int, open bool) {
+	if e = p.asIndex(e); !isIndex(e.Type) || !e.Const {
 		p.Failf(e.Pos, "%s must be a constant integer", what)
 	}
 	bits := e.Bits
 	if e.Op != ast.Literal {
-		bits = p.folder.Fold(e)[0]
+		components, ids := p.folder.Derive(e)
+		bits, open = components[0], ids != nil
 	}
 	if e.Type.Kind == types.Int {
-		return int(ir.SignExtend(bits, 32))
+		return int(ir.SignExtend(bits, 32)), open
 	}
-	return int(bits)
+	return int(bits), open
+}
+
+// asIndex converts an integer of fewer than 32 bits, which may stand for an int.
+func (p *Parser) asIndex(e *ast.Expr) *ast.Expr {
+	if k := e.Type.Kind; k.IsInteger() && k < types.Int {
+		return p.convert(e, types.Int)
+	}
+	return e
 }
 
 func isIndex(t *types.Type) bool {

@@ -17,6 +17,9 @@ func (p *Parser) checkVariable(v *ast.Var) {
 	}
 	switch v.Mode {
 	case ast.Local, ast.Global, ast.Constant:
+		if v.Type.Base().Kind == types.Reference {
+			v.Qual &^= types.Restrict
+		}
 		if p.allow(&v.Qualifiers, types.Const|types.Precise, 1<<types.ConstantID, v.Pos, v.Name); v.Layout != nil {
 			p.specialize(v)
 		}
@@ -128,6 +131,9 @@ func (p *Parser) checkVarying(v *ast.Var, t *types.Type, q *types.Qualifiers, po
 			ids |= xfb | 1<<types.Stream
 		}
 	}
+	if t.Contains(1<<types.Int8|1<<types.Uint8) || t.Contains(types.Small) && q.Layout.Has(types.XfbOffset) {
+		p.Failf(pos, "this %s cannot have type %s", v.Mode, t)
+	}
 	p.allow(q, quals, ids, pos, "this input or output")
 	if q.Is(types.Invariant) {
 		p.checkInvariant(v, pos)
@@ -153,7 +159,7 @@ func (p *Parser) checkVarying(v *ast.Var, t *types.Type, q *types.Qualifiers, po
 }
 
 func (p *Parser) checkComponent(t *types.Type, l *types.Layout, located bool, pos pp.Pos) {
-	first, width := l.Get(types.Component, 0), t.Kind.Bytes()/4
+	first, width := l.Get(types.Component, 0), t.Kind.Words()
 	switch {
 	case !located:
 		p.Failf(pos, "a component needs a location")
@@ -189,7 +195,7 @@ func (p *Parser) checkColor(v *ast.Var) {
 
 func (p *Parser) checkInterstage(v *ast.Var, t *types.Type, q *types.Qualifiers, pos pp.Pos) {
 	base := t.Base()
-	if t.Contains(1<<types.Bool) || t.Contains(types.Integers) && !p.Has(lang.Integers) ||
+	if t.Contains(1<<types.Bool|1<<types.Reference) || t.Contains(types.Integers) && !p.Has(lang.Integers) ||
 		base.Kind == types.Struct && !p.Has(lang.V150) {
 		p.Failf(pos, "an %s cannot have type %s in %s", v.Mode, t, p.Version)
 	}

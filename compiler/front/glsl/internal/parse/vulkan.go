@@ -58,7 +58,7 @@ func (p *Parser) specialization(l *types.Layout, id types.LayoutID) (bits uint64
 
 // specialize checks a specialization constant, and gives it its value.
 func (p *Parser) specialize(v *ast.Var) {
-	if v.Mode != ast.Constant || p.level > 0 || !v.Type.IsScalar() {
+	if v.Mode != ast.Constant || p.level > 0 || !v.Type.IsScalar() || !v.Type.Kind.IsBasic() {
 		v.Failf("constant_id is only for global constants of a scalar type")
 	}
 	id := v.Layout.Get(types.ConstantID, 0)
@@ -71,11 +71,12 @@ func (p *Parser) specialize(v *ast.Var) {
 	if p.constantIDs[id] = true; v.OpenIDs != nil {
 		v.Failf("the default of %s cannot depend on another specialization constant", v.Name)
 	}
+	v.Special = true
 	if bits, ok := p.specialization(v.Layout, types.ConstantID); ok {
 		if v.Type.Kind == types.Bool {
 			bits = min(bits, 1)
 		}
-		v.Value = []uint64{bits & builtin.ValueType(v.Type).Mask()}
+		v.Default, v.Value = v.Value, []uint64{bits & builtin.ValueType(v.Type).Mask()}
 	} else if p.Open {
 		v.OpenIDs = []uint32{uint32(id)}
 	}
@@ -104,6 +105,16 @@ func (p *Parser) openAxis(axis int, fallback *ast.Expr) *ast.Expr {
 	v.Value, v.OpenIDs = []uint64{fallback.Bits}, []uint32{uint32(id)}
 	fallback.Op, fallback.Var, fallback.Bits = ast.Ref, v, 0
 	return fallback
+}
+
+// matchLengths is told of two types that count as one. Where specialization could make them differ, it must not.
+func (p *Parser) matchLengths(a, b *types.Type) {
+	for ; a.Kind == types.Array && b.Kind == types.Array; a, b = a.Elem, b.Elem {
+		if a.Open != b.Open {
+			p.folder.FreezeLengths(a)
+			p.folder.FreezeLengths(b)
+		}
+	}
 }
 
 // checkDescriptor checks a uniform that is not a block.
@@ -138,6 +149,9 @@ func (p *Parser) openVulkanBlock(v *ast.Var) {
 	switch {
 	case v.Mode == ast.Buffer:
 		quals, defaults, packing = types.Buffer|types.Memory, &p.bufferLayout, types.Std430
+		if v.Layout.Has(types.BufferReference) {
+			ids |= 1<<types.BufferReference | 1<<types.ReferenceAlign
+		}
 	case v.Layout.Has(types.PushConstant):
 		ids, defaults, packing = ids&^descriptorPlace|1<<types.PushConstant, nil, types.Std430
 		if slices.ContainsFunc(p.Globals, func(g *ast.Var) bool { return g.Layout.Has(types.PushConstant) }) {

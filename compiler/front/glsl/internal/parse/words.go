@@ -69,7 +69,7 @@ func (p *Parser) define(name string) *word {
 }
 
 func (p *Parser) defineWords() {
-	p.words = make([]word, 0, 1024)
+	p.words = make([]word, 0, 1280)
 	for _, k := range [...]struct {
 		name     string
 		keyword  keyword
@@ -81,6 +81,7 @@ func (p *Parser) defineWords() {
 		{"return", kwReturn, 0, always}, {"discard", kwDiscard, 0, always}, {"struct", kwStruct, 0, always},
 		{"true", kwTrue, 0, always}, {"false", kwFalse, 0, always},
 		{"switch", kwSwitch, lang.V130, always}, {"default", kwDefault, lang.V130, always}, {"case", kwCase, lang.V130, since130},
+		{"terminateInvocation", kwDiscard, lang.Terminate, types.Since{}},
 		{"demote", kwDemote, lang.Demote, types.Since{}}, {"unsigned", kwUnsigned, lang.GPUShader4, always},
 		{"layout", kwLayout, lang.Layouts, types.Since{}}, {"precision", kwPrecision, lang.V130OrES, types.Since{Desktop: 120}},
 	} {
@@ -133,6 +134,10 @@ func (p *Parser) defineQualifiers() {
 		{types.ReadOnly, lang.MemoryQualifiers, since420}, {types.WriteOnly, lang.MemoryQualifiers, since420},
 	} {
 		*p.define(q.qual.String()) = word{keyword: kwQualifier, qual: q.qual, need: lang.Need{q.need}, reserved: q.reserved}
+	}
+	// Coherence within any scope is taken for the widest.
+	for name := range strings.FieldsSeq("devicecoherent queuefamilycoherent workgroupcoherent subgroupcoherent nonprivate") {
+		*p.define(name) = word{keyword: kwQualifier, qual: types.Coherent, need: lang.Need{lang.MemoryScopes}}
 	}
 	*p.define("inout") = word{keyword: kwQualifier, qual: types.In | types.Out}
 	for i, name := range [...]string{"lowp", "mediump", "highp"} {

@@ -40,6 +40,8 @@ func (p *Preprocessor) directive(pos Pos) {
 		if !p.nextGroup(name, pos) {
 			p.skipGroups()
 		}
+	case "include":
+		p.include(pos)
 	case "error":
 		p.Failf(pos, "#error %s", strings.TrimSpace(p.src[p.pos:indexFrom(p.src, p.pos, '\n')]))
 	case "extension":
@@ -96,7 +98,7 @@ func (p *Preprocessor) skipLine() {
 // nextGroup obeys an #elif, #else or #endif, and reports whether the text after it is to be read.
 func (p *Preprocessor) nextGroup(directive string, pos Pos) bool {
 	last := len(p.conditions) - 1
-	if last < 0 {
+	if last < p.outerConditions() {
 		p.Failf(pos, "#%s has no #if", directive)
 	}
 	if directive == "endif" {
@@ -190,7 +192,7 @@ func (p *Preprocessor) setVersion(v lang.Version) {
 	p.Dialect.SetVersion(v)
 	predefine := func(s Sym) { *p.entry(s) = macro{defined: true, predefined: true} }
 	for i := len(lang.Extensions) - 1; i >= 0; i-- {
-		if lang.Extensions[i].AvailableIn(v) {
+		if lang.Extensions[i].AvailableIn(&p.Dialect) {
 			predefine(firstExtension + Sym(i))
 		}
 	}
@@ -235,12 +237,15 @@ func (p *Preprocessor) extension(pos Pos) {
 	}
 	found := false
 	for i := range lang.Extensions {
-		if (all || name.Sym == firstExtension+Sym(i)) && lang.Extensions[i].AvailableIn(p.Dialect.Version) {
+		if (all || name.Sym == firstExtension+Sym(i)) && lang.Extensions[i].AvailableIn(&p.Dialect) {
 			// The dialect holds for the whole source, so code before a late disable keeps the extension.
 			p.enabled[i], found = behavior != "disable" || midShader && p.enabled[i], true
 		}
 	}
 	if !found && behavior == "require" {
+		if lang.FindExtension(p.Spelling(name)) >= 0 && p.Dialect.AtLeast(140, 310) && lang.Extensions[name.Sym-firstExtension].NeedsVulkan() {
+			p.Failf(name.Pos, "extension %s %s", p.Spelling(name), p.Dialect.Requirement(lang.Vulkan))
+		}
 		p.Failf(name.Pos, "extension %s is not supported in %s", p.Spelling(name), p.Dialect.Version)
 	}
 }
@@ -249,6 +254,9 @@ func (p *Preprocessor) pragma(pos Pos) {
 	first := p.Spelling(p.lex())
 	if (first == "debug" || first == "optimize") && p.Dialect.Strict && p.insideBraces() {
 		p.Failf(pos, "#pragma %s must be outside any function", first)
+	}
+	if first == "once" {
+		p.once = append(p.once, p.fileAt(pos).name)
 	}
 	matched := first == "STDGL"
 	for _, word := range [...]string{"invariant", "(", "all", ")"} {
@@ -277,7 +285,11 @@ func (p *Preprocessor) lineDirective() {
 	e := evaluator{p: p}
 	e.next()
 	line := int(e.binary(1, true))
-	if e.tok.Kind != newline {
+	if p.Spelling(e.tok) == `"` && (p.mayInclude() || p.enabled[lang.FindExtension("GL_GOOGLE_cpp_style_line_directive")]) {
+		p.pos = int(e.tok.Pos)
+		p.fileName()
+		e.next()
+	} else if e.tok.Kind != newline {
 		p.lines.file = int(e.binary(1, true))
 	}
 	e.expect(newline)

@@ -1,6 +1,9 @@
 package pp
 
-import "strings"
+import (
+	"strings"
+	"unicode/utf8"
+)
 
 // Classes of byte. A punctuation mark's class is its Kind.
 const (
@@ -83,6 +86,8 @@ func (p *Preprocessor) lex() Token {
 			i = numberEnd(src, start)
 			kind, sym = Number, p.Symbols.Intern(src[start:i])
 		case classOther:
+			_, size := utf8.DecodeRuneInString(src[start:])
+			i = start + size
 			kind, sym = Other, p.Symbols.Intern(src[start:i])
 		default:
 			next := byteAt(src, i)
@@ -93,7 +98,7 @@ func (p *Preprocessor) lex() Token {
 			if kind == Hash && !p.midLine {
 				p.pos = i
 				p.directive(Pos(start))
-				i = p.pos
+				src, i = p.src, p.pos
 				continue
 			}
 			if next == c && doubled[kind] != 0 {
@@ -111,6 +116,10 @@ func (p *Preprocessor) lex() Token {
 	p.pos = i
 	if p.inDirective {
 		return Token{Kind: newline, Pos: Pos(i)}
+	}
+	if len(p.suspended) > 0 {
+		p.resume()
+		return p.lex()
 	}
 	return Token{Kind: EOF, Pos: Pos(i)}
 }

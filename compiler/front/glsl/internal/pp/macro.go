@@ -273,8 +273,8 @@ func (p *Preprocessor) expandArgument(argument []Token, pos Pos) {
 func (p *Preprocessor) paste(left, right Token, pos Pos) Token {
 	text := p.Spelling(left) + p.Spelling(right)
 	p.spend(len(text), pos)
-	src, at, midLine := p.src, p.pos, p.midLine
-	p.src, p.pos, p.midLine = text, 0, true
+	src, at, midLine, inDirective := p.src, p.pos, p.midLine, p.inDirective
+	p.src, p.pos, p.midLine, p.inDirective = text, 0, true, true // so that its end is not that of a file
 	var t Token
 	if left.Kind != Slash || right.Kind == Assign { // not a comment
 		t = p.lex()
@@ -282,6 +282,6 @@ func (p *Preprocessor) paste(left, right Token, pos Pos) Token {
 	if p.pos != len(text) {
 		p.Failf(pos, "## makes %q, which is not one token", text)
 	}
-	p.src, p.pos, p.midLine, t.Pos = src, at, midLine, pos
+	p.src, p.pos, p.midLine, p.inDirective, t.Pos = src, at, midLine, inDirective, pos
 	return t
 }

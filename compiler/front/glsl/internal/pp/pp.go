@@ -33,9 +33,10 @@ const (
 
 // A File is a source after its line ends are normalized, which is the text that positions refer to.
 type File struct {
-	Name string
-	line int
-	text string
+	Name     string
+	line     int
+	text     string
+	included []inclusion
 }
 
 // Failf reports a fault at pos, or in the file as a whole if pos is negative. It panics
@@ -45,7 +46,12 @@ func (f *File) Failf(pos Pos, format string, args ...any) {
 	if pos < 0 {
 		panic(&front.Error{File: f.Name, Message: message})
 	}
-	panic(front.ErrorAt(f.Name, f.line, f.text[:min(int(pos), len(f.text))], message))
+	fault, directive := f.locate(pos, message)
+	if directive >= 0 {
+		from, _ := f.locate(directive, "")
+		fault.Message += fmt.Sprintf(" (included from %s:%d)", from.File, from.Line)
+	}
+	panic(fault)
 }
 
 // A Preprocessor reads one source after another. Call Init first.
@@ -55,7 +61,7 @@ type Preprocessor struct {
 	Dialect      lang.Dialect
 	InvariantAll Pos // where "#pragma STDGL invariant(all)" stands, or -1
 
-	src         string // File.text, or two tokens being pasted
+	src         string // File.text up to the end of the file being read, or two tokens being pasted
 	pos         int
 	midLine     bool // a token precedes pos on its line
 	inDirective bool
@@ -67,6 +73,7 @@ type Preprocessor struct {
 	depth       int
 	out         []Token
 	macroTable
+	includeState
 }
 
 // Init interns the symbols that the preprocessor relies on.
@@ -93,6 +100,7 @@ func (p *Preprocessor) Run(s *front.Source, o lang.Options) []Token {
 	p.braces.counted, p.braces.open = 0, 0
 	clear(p.enabled[:])
 	p.resetMacros()
+	p.resetIncludes()
 
 	t := p.lex()
 	p.defaultVersion()
@@ -109,9 +117,7 @@ func (p *Preprocessor) Run(s *front.Source, o lang.Options) []Token {
 			t = p.raw()
 		}
 	}
-	if len(p.conditions) > 0 {
-		p.Failf(p.conditions[len(p.conditions)-1].pos, "this #if has no #endif")
-	}
+	p.requireEndif(0)
 	for i, on := range p.enabled {
 		if on {
 			p.Dialect.Enable(&lang.Extensions[i])
@@ -119,6 +125,13 @@ func (p *Preprocessor) Run(s *front.Source, o lang.Options) []Token {
 	}
 	p.out = append(p.out, t)
 	return p.out
+}
+
+// requireEndif checks, at the end of a file, that no more conditions are open than were at its start.
+func (p *Preprocessor) requireEndif(open int) {
+	if len(p.conditions) > open {
+		p.Failf(p.conditions[len(p.conditions)-1].pos, "this #if has no #endif")
+	}
 }
 
 // Spelling returns the text of t.
@@ -134,7 +147,7 @@ func (p *Preprocessor) Describe(t Token) string {
 	if t.Kind == EOF || t.Kind == newline {
 		return t.Kind.String()
 	}
-	return fmt.Sprintf("%q", p.Spelling(t))
+	return front.Quote(p.Spelling(t))
 }
 
 func (p *Preprocessor) nest(pos Pos) {

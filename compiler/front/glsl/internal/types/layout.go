@@ -1,5 +1,7 @@
 package types
 
+import "cmp"
+
 // Rules say how a type lies in a buffer.
 type Rules struct {
 	Std430   bool // otherwise std140, which also serves shared and packed blocks
@@ -26,17 +28,25 @@ func AlignUp(n, alignment int) int { return (n + alignment - 1) &^ (alignment - 
 
 // Bytes returns the size in a buffer of one component of kind k.
 func (k Kind) Bytes() int {
-	if k.Is64Bit() {
+	switch k {
+	case Int8, Uint8:
+		return 1
+	case Int16, Uint16, Half:
+		return 2
+	case Int64, Uint64, Double, Reference:
 		return 8
 	}
 	return 4
 }
 
+// Words returns how many 32-bit components one of kind k takes between stages.
+func (k Kind) Words() int { return (k.Bytes() + 3) / 4 }
+
 // Measure returns the size and alignment of t in bytes. An array of open size counts as one element.
 func (r Rules) Measure(t *Type) (size, alignment int) {
 	switch {
 	case t.IsRecord():
-		alignment = r.padded(4)
+		alignment = r.padded(1)
 		for i := range t.Fields {
 			offset, bytes, a := r.Place(&t.Fields[i], size)
 			size, alignment = offset+bytes, max(alignment, a)
@@ -66,7 +76,7 @@ func (r Rules) padded(alignment int) int {
 func (r Rules) elements(t *Type) (elem *Type, n int) {
 	switch {
 	case t.Kind == Array:
-		return t.Elem, max(t.Len, 1)
+		return t.Elem, cmp.Or(t.DefaultLen, t.Len, 1)
 	case r.RowMajor:
 		return Vector(t.Kind, int(t.Cols)), int(t.Rows)
 	}
@@ -124,7 +134,7 @@ func (t *Type) CaptureAlignment() int {
 func (t *Type) CaptureBytes() int {
 	base := t.Base()
 	if !base.IsRecord() {
-		return t.Size * base.Kind.Bytes()
+		return t.Size * 4 * base.Kind.Words()
 	}
 	size := 0
 	for i := range base.Fields {

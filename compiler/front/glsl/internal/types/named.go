@@ -1,7 +1,7 @@
 package types
 
 import (
-	"fmt"
+	"strings"
 	"sync"
 
 	"github.com/shaderdb/shaderdb/compiler/front/glsl/internal/lang"
@@ -27,33 +27,45 @@ var Keywords = sync.OnceValue(func() []Named {
 // Since holds the first version of each family in which something holds, or 0.
 type Since struct{ Desktop, ES int }
 
+// Needs holds the feature that each kind of number needs.
+var Needs = [Double + 1]lang.Feature{
+	Int8: lang.Int8, Uint8: lang.Int8, Int16: lang.Int16, Uint16: lang.Int16, Uint: lang.Integers,
+	Int64: lang.Int64, Uint64: lang.Int64, Half: lang.Halves, Double: lang.Doubles,
+}
+
+// sizedNames holds the other names of the kinds whose usual ones do not give their size: a scalar's, and the prefix of the rest.
+var sizedNames = [Double + 1][2]string{Int: {"int32_t", "i32"}, Uint: {"uint32_t", "u32"}, Float: {"float32_t", "f32"}, Double: {"float64_t", "f64"}}
+
 func appendBasic(named []Named) []Named {
+	add := func(n Named) {
+		if t := n.Type; t.IsMatrix() {
+			if t.Rows == t.Cols {
+				named = append(named, n)
+				n.Name += "x" + n.Name[len(n.Name)-1:]
+			}
+			n.Need = n.Need.And(lang.V120)
+		}
+		named = append(named, n)
+	}
 	for k := Bool; k <= Double; k++ {
 		for i := range 16 {
 			t := Matrix(k, 1+i/4, 1+i%4)
 			if t.Name == "" {
 				continue
 			}
-			n := Named{Name: t.Name, Type: t}
-			switch k {
-			case Uint:
-				n.Need = lang.Need{lang.Integers}
-			case Int64, Uint64:
-				n.Need = lang.Need{lang.Int64}
-			case Double:
-				n.Need = lang.Need{lang.Doubles}
-				if !t.IsMatrix() {
-					n.Reserved = Since{110, 100}
-				}
+			n := Named{Name: t.Name, Type: t, Need: lang.Need{Needs[k]}}
+			if k == Double && !t.IsMatrix() {
+				n.Reserved = Since{110, 100}
 			}
-			if t.IsMatrix() && t.Rows == t.Cols {
-				named = append(named, n)
-				n.Name += fmt.Sprint("x", t.Rows)
+			add(n)
+			sized := sizedNames[k][0]
+			if sized == "" {
+				continue
 			}
-			if t.IsMatrix() {
-				n.Need = n.Need.And(lang.V120)
+			if !t.IsScalar() {
+				sized = sizedNames[k][1] + strings.TrimLeft(t.Name, "iud")
 			}
-			named = append(named, n)
+			add(Named{Name: sized, Type: t, Need: n.Need.And(lang.ExplicitTypes)})
 		}
 	}
 	return named

@@ -94,6 +94,8 @@ const (
 	PushConstant
 	ConstantID
 	Attachment
+	BufferReference
+	ReferenceAlign
 
 	EarlyFragmentTests
 	PostDepthCoverage
@@ -122,7 +124,7 @@ func (id LayoutID) String() string {
 	return [NumLayoutIDs]string{
 		"location", "component", "index", "binding", "offset", "align", "xfb_buffer", "xfb_offset", "xfb_stride", "stream",
 		"packing", "matrix order", "image format", "depth layout", "origin_upper_left", "pixel_center_integer",
-		"set", "push_constant", "constant_id", "input_attachment_index",
+		"set", "push_constant", "constant_id", "input_attachment_index", "buffer_reference", "buffer_reference_align",
 		"early_fragment_tests", "post_depth_coverage", "inner_coverage", "blend_support",
 		"input primitive", "output primitive", "spacing", "vertex order", "point_mode", "vertices", "max_vertices",
 		"invocations", "local_size_x", "local_size_y", "local_size_z", "local_size_variable",

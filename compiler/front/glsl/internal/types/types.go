@@ -8,19 +8,26 @@ import (
 	"cmp"
 	"fmt"
 	"strconv"
+
+	"github.com/shaderdb/shaderdb/compiler/ir"
 )
 
 // A Kind is the class of a type. A vector or matrix has the kind of its components.
 type Kind uint8
 
-// The kinds.
+// The kinds. A number converts implicitly only to a later one.
 const (
 	Void Kind = iota
 	Bool
+	Int8
+	Uint8
+	Int16
+	Uint16
 	Int
 	Uint
 	Int64
 	Uint64
+	Half
 	Float
 	Double
 
@@ -28,20 +35,24 @@ const (
 	Image
 	AtomicUint
 	Subroutine
+	Reference // the address of a block
 
 	Struct
 	Block
 	Array
 )
 
-// IsInteger reports whether k is one of the four integer kinds.
-func (k Kind) IsInteger() bool { return Int <= k && k <= Uint64 }
+// IsInteger reports whether k is a kind of integer.
+func (k Kind) IsInteger() bool { return Int8 <= k && k <= Uint64 }
 
-// IsFloat reports whether k is float or double.
-func (k Kind) IsFloat() bool { return k == Float || k == Double }
+// IsSigned reports whether k is a kind of integer that has a sign.
+func (k Kind) IsSigned() bool { return Signed>>k&1 != 0 }
+
+// IsFloat reports whether k is a kind of float.
+func (k Kind) IsFloat() bool { return Half <= k && k <= Double }
 
 // IsNumeric reports whether arithmetic applies to k.
-func (k Kind) IsNumeric() bool { return Int <= k && k <= Double }
+func (k Kind) IsNumeric() bool { return Int8 <= k && k <= Double }
 
 // IsBasic reports whether k is the kind of a scalar, vector or matrix.
 func (k Kind) IsBasic() bool { return Bool <= k && k <= Double }
@@ -50,11 +61,13 @@ func (k Kind) IsBasic() bool { return Bool <= k && k <= Double }
 func (k Kind) Is64Bit() bool { return k == Int64 || k == Uint64 || k == Double }
 
 // Kinds is a set of kinds.
-type Kinds uint16
+type Kinds uint32
 
 // Sets of kinds that rules speak of.
 const (
-	Integers Kinds = 1<<Int | 1<<Uint | 1<<Int64 | 1<<Uint64
+	Signed   Kinds = 1<<Int8 | 1<<Int16 | 1<<Int | 1<<Int64
+	Integers Kinds = Signed | Signed<<1
+	Small    Kinds = 1<<Int8 | 1<<Uint8 | 1<<Int16 | 1<<Uint16 | 1<<Half
 	Wide     Kinds = 1<<Int64 | 1<<Uint64 | 1<<Double
 	Opaque   Kinds = 1<<Sampler | 1<<Image | 1<<AtomicUint | 1<<Subroutine
 )
@@ -102,12 +115,17 @@ type Type struct {
 	Rows, Cols uint8 // of a basic type; a vector has one column
 	Texture
 	inside Kinds
-	Depth  uint8   // how deeply arrays and structs nest in it
-	Len    int     // of an array; 0 while its size is not known
-	Size   int     // components in all; an opaque value counts as one
-	Elem   *Type   // of an array
-	Fields []Field // of a struct or block
-	Name   string  // of all but an array
+	Depth  uint8 // how deeply arrays and structs nest in it
+	// Special says that a specialization constant goes into the length of an array, and Open how, if that has no value yet.
+	Special bool
+	Open    *ir.Formula
+	Len     int // of an array; 0 while its size is not known
+	// DefaultLen, if it is not 0, is what Len would be if no constant were specialized. Blocks are laid out by that.
+	DefaultLen int
+	Size       int     // components in all; an opaque value counts as one
+	Elem       *Type   // of an array; the block of a reference, once it is defined
+	Fields     []Field // of a struct or block
+	Name       string  // of all but an array
 }
 
 // A Field is a member of a struct or block.
@@ -124,8 +142,8 @@ type Field struct {
 type Builtin uint8
 
 var basic = func() (t [Double + 1][5][5]Type) {
-	scalars := [...]string{"void", "bool", "int", "uint", "int64_t", "uint64_t", "float", "double"}
-	prefixes := [...]string{"", "b", "i", "u", "i64", "u64", "", "d"}
+	scalars := [...]string{"void", "bool", "int8_t", "uint8_t", "int16_t", "uint16_t", "int", "uint", "int64_t", "uint64_t", "float16_t", "float", "double"}
+	prefixes := [...]string{"", "b", "i8", "u8", "i16", "u16", "i", "u", "i64", "u64", "f16", "", "d"}
 	t[Void][1][1].Name = scalars[Void]
 	for k := Bool; k <= Double; k++ {
 		for cols := 1; cols <= 4 && (cols == 1 || k.IsFloat()); cols++ {
@@ -166,6 +184,11 @@ func ArrayOf(elem *Type, n int) Type {
 	return Type{Kind: Array, Elem: elem, Len: n, Size: elem.Size * max(n, 1), inside: elem.kinds(), Depth: elem.Depth + 1}
 }
 
+// ReferenceTo returns the type of references to the block of a name. It counts as a scalar.
+func ReferenceTo(name string) Type {
+	return Type{Kind: Reference, Rows: 1, Cols: 1, Size: 1, Name: name}
+}
+
 // Record returns a Struct or Block type.
 func Record(k Kind, name string, fields []Field) Type {
 	t := Type{Kind: k, Name: name, Fields: fields}
@@ -181,7 +204,7 @@ func (t *Type) kinds() Kinds { return t.inside | 1<<t.Kind }
 // Contains reports whether t or any part of it has one of the kinds.
 func (t *Type) Contains(kinds Kinds) bool { return t.kinds()&kinds != 0 }
 
-// IsScalar reports whether t is one bool or number.
+// IsScalar reports whether t is one bool, number or reference.
 func (t *Type) IsScalar() bool { return t.Rows == 1 }
 
 // IsVector reports whether t is a vector.
