@@ -129,13 +129,14 @@ func (e Explanation) WriteTo(w io.Writer) (int64, error) {
 		if d := Diverge(e.Before, e.After, target.Name); d != nil && (shown == nil || *d != *shown) {
 			shown = d
 			fmt.Fprintf(&out, "\nThe first difference is after the pass %s:\n%s",
-				strings.TrimSuffix(d.Pass+", "+d.Note, ", "), e.diff(d.Before, d.After))
+				strings.TrimSuffix(d.Pass+", "+d.Note, ", "), e.diff(listing.New(d.Before), listing.New(d.After)))
 		} else if d == nil && !a.SameCode(b) && a.Status == b.Status {
 			fmt.Fprintln(&out, "\nEvery pass leaves the same program, so the difference is in the encoding.")
 		}
 		e.compareAssembly(&out, b)
 	}
-	return out.WriteTo(w)
+	n, err := io.WriteString(w, plain.Lines(out.String())) // IR quotes the names in a module
+	return int64(n), err
 }
 
 func (e Explanation) summarize(out io.Writer, before, after *result.Outcome) {
@@ -177,7 +178,7 @@ func describeOutcome(o *result.Outcome) string {
 	return fmt.Sprintf("%s (%s)", o.Status, plain.Line(o.Reason))
 }
 
-func (e Explanation) diff(before, after string) string {
+func (e Explanation) diff(before, after listing.Listing) string {
 	if diff := listing.Diff(before, after, e.Context); diff != "" {
 		return diff
 	}
@@ -192,23 +193,17 @@ func (e Explanation) compareAssembly(out io.Writer, before *result.Outcome) {
 			continue
 		}
 		shownStage = s.Stage
-		title, diff := before.Target+" "+s.String(), listing.Diff(b, a, e.Context)
-		if diff == "" {
+		first, second := listing.New(b), listing.New(a)
+		title, diff := before.Target+" "+s.String(), listing.Diff(first, second, e.Context)
+		switch moved, changed := listing.Moves(first, second, diff); {
+		case diff == "":
 			fmt.Fprintf(out, "\nThe assembly of %s differs only in its registers and waits.\n", title)
-			continue
+		case moved <= 0 || e.Full:
+			fmt.Fprintf(out, "\nThe assembly of %s:\n%s", title, diff)
+		case changed == "":
+			fmt.Fprintf(out, "\nIn the assembly of %s, %s moved (--full shows where), and none changed.\n", title, reports.Count(moved, "line"))
+		default:
+			fmt.Fprintf(out, "\nIn the assembly of %s, %s moved (--full shows where), and these changed:\n%s", title, reports.Count(moved, "line"), changed)
 		}
-		// A small change can make the scheduler move much. Then what came and went says more than the diff.
-		removed, added := listing.Unmatched(b, a)
-		moved := (strings.Count(diff, "\n-") + strings.Count(diff, "\n+") - len(removed) - len(added)) / 2
-		if moved > 0 && !e.Full {
-			fmt.Fprintf(out, "\nIn the assembly of %s, %s moved (--full shows where)", title, reports.Count(moved, "line"))
-			if len(removed)+len(added) == 0 {
-				fmt.Fprintln(out, ", and none changed.")
-			} else {
-				fmt.Fprintf(out, ", and these changed:\n%s%s", listing.Signed("-", removed), listing.Signed("+", added))
-			}
-			continue
-		}
-		fmt.Fprintf(out, "\nThe assembly of %s:\n%s", title, diff)
 	}
 }

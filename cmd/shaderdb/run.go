@@ -72,8 +72,11 @@ A shader that fails, panics or hangs is recorded with its reason, and the run go
 			work.drivers = c.Drivers
 		}
 		w, err := work.workload(cmd, paths)
+		kept := !noDB || output != "" || format.String() == "json" // and so worth identifying
 		if err == nil && shard != "" {
-			w.Corpus.Whole = w.Digest()
+			if kept {
+				w.Corpus.Whole = w.Digest()
+			}
 			err = w.Shard(shard)
 		}
 		build, buildErr := harness.ThisBuild()
@@ -95,7 +98,7 @@ A shader that fails, panics or hangs is recorded with its reason, and the run go
 		if queued != 0 {
 			run, err = queue.Run(ctx, archive, build, w, queued)
 		} else {
-			run, err = harness.Run(ctx, build, w, harness.RunOptions{Emit: emit, Identify: !noDB || output != "" || format.String() == "json"})
+			run, err = harness.Run(ctx, build, w, harness.RunOptions{Emit: emit, Identify: kept})
 		}
 		if err != nil {
 			return err

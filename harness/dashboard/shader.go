@@ -186,21 +186,20 @@ func (c *codeView) compareMetrics() {
 
 func (c *codeView) compareListings() {
 	const context = 4
-	before, after := c.Before.Listing, c.After.Listing
+	before, after := listing.New(c.Before.Listing), listing.New(c.After.Listing)
 	diff := listing.Diff(before, after, context)
 	switch {
 	case c.Before.sameCode(c.After):
 		c.Remark = "The code is the same in both."
 		return
-	case before == "" || after == "":
+	case c.Before.Listing == "" || c.After.Listing == "":
 		c.Remark = "The assembly was not kept, and the build or the source is not on this machine. In the repository, this shows it:"
 		return
 	case diff == "":
 		c.Remark, diff = "Only registers and waits differ.", listing.ExactDiff(before, after, context)
 	}
-	// A small change can make the scheduler move much. Then what came and went says more than the diff.
-	if removed, added := listing.Unmatched(before, after); len(removed)+len(added) > 0 && len(removed)+len(added) < strings.Count(diff, "\n-")+strings.Count(diff, "\n+") {
-		diff = "@@ what came and went, in any order @@\n" + listing.Signed("-", removed) + listing.Signed("+", added) + diff
+	if moved, changed := listing.Moves(before, after, diff); moved > 0 && changed != "" {
+		diff = "@@ what came and went, in any order @@\n" + changed + diff
 	}
 	for line := range strings.Lines(diff) {
 		c.Diff = append(c.Diff, diffLine{strings.TrimSuffix(line, "\n"), map[byte]string{'+': "added", '-': "removed", '@': "hunk"}[line[0]]})

@@ -7,53 +7,89 @@ package listing
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/aymanbagabas/go-udiff/lcs"
 )
 
-// incidental matches what a compiler numbers as it goes, with the prefix to keep in a group.
-var incidental = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(strings.Join([]string{
-		`(%)\w+`,                           // values
-		`\b(hr|[rgvufL]|acc)\d+(?:\.\d+)?`, // registers and labels
-		` ?[@$]\d+(?:\.dst|\.src)?`,        // scoreboard distances and tokens
-	}, "|"))
-})
-
-func mask(line string) string {
-	return strings.Join(strings.Fields(incidental().ReplaceAllString(line, "$1$2")), " ")
+// A Listing is lines of IR or assembly.
+type Listing struct {
+	Lines []string
+	masks []string
 }
 
-func lines(text string) []string { return strings.Split(strings.TrimSuffix(text, "\n"), "\n") }
-
-func masked(lines []string) []string {
-	masks := make([]string, len(lines))
-	for i, line := range lines {
-		masks[i] = mask(line)
+// New cuts text into lines.
+func New(text string) Listing {
+	l := Listing{Lines: strings.Split(strings.TrimSuffix(text, "\n"), "\n")}
+	var buffer []byte
+	for _, line := range l.Lines {
+		buffer = appendMask(buffer[:0], line)
+		l.masks = append(l.masks, string(buffer))
 	}
-	return masks
+	return l
 }
+
+// numbered are the prefixes of the targets' registers and labels, and types the words that only look like one.
+var (
+	numbered = []string{"r", "hr", "R", "T", "g", "v", "u", "f", "t", "acc", "L"}
+	types    = []string{"f16", "f32", "f64", "u8", "u16", "u32", "u64"}
+)
+
+// appendMask appends a line without its blanks, and without what a compiler numbers as it goes:
+// values (%7), registers and labels (g12.4), and scoreboard distances and tokens (@2, $3.dst).
+// A regular expression would take ten times as long as compiling and printing every pass.
+func appendMask(mask []byte, line string) []byte {
+	for line != "" {
+		first, rest := line[:1], line[1:]
+		name := strings.TrimLeftFunc(line, isLetter)
+		switch afterNumber := strings.TrimLeftFunc(name, isDigit); {
+		case first == " " || first == "\t":
+		case first == "%":
+			mask, rest = append(mask, '%'), strings.TrimLeftFunc(rest, isInWord)
+		case first == "@" || first == "$":
+			if number := strings.TrimLeftFunc(rest, isDigit); number == rest {
+				mask = append(mask, first...)
+			} else {
+				rest = strings.TrimPrefix(strings.TrimPrefix(number, ".dst"), ".src")
+			}
+		case afterNumber != name && slices.Contains(numbered, upTo(line, name)) && !slices.Contains(types, upTo(line, afterNumber)):
+			mask, rest = append(mask, upTo(line, name)...), afterNumber
+			if len(rest) > 1 && rest[0] == '.' && isDigit(rune(rest[1])) {
+				rest = strings.TrimLeftFunc(rest[1:], isDigit)
+			}
+		default:
+			if isInWord(rune(line[0])) {
+				rest = strings.TrimLeftFunc(rest, isInWord)
+			}
+			mask = append(mask, upTo(line, rest)...)
+		}
+		line = rest
+	}
+	return mask
+}
+
+// upTo returns what comes before the rest of a line.
+func upTo(line, rest string) string { return line[:len(line)-len(rest)] }
+
+func isDigit(r rune) bool  { return '0' <= r && r <= '9' }
+func isLetter(r rune) bool { return 'a' <= r|0x20 && r|0x20 <= 'z' || r == '_' }
+func isInWord(r rune) bool { return isLetter(r) || isDigit(r) }
 
 // Diff returns the lines that differ in more than their numbering, in unified format with some
 // lines of context. It is empty if there are none.
-func Diff(before, after string, context int) string {
-	a, b := lines(before), lines(after)
-	return unified(a, b, lcs.DiffLines(masked(a), masked(b)), context)
+func Diff(before, after Listing, context int) string {
+	return unified(before.Lines, after.Lines, lcs.DiffLines(before.masks, after.masks), context)
 }
 
 // ExactDiff is like [Diff], but numbering counts.
-func ExactDiff(before, after string, context int) string {
-	a, b := lines(before), lines(after)
-	return unified(a, b, lcs.DiffLines(a, b), context)
+func ExactDiff(before, after Listing, context int) string {
+	return unified(before.Lines, after.Lines, lcs.DiffLines(before.Lines, after.Lines), context)
 }
 
 func unified(a, b []string, edits []lcs.Diff, context int) string {
 	var out strings.Builder
-	show := func(sign string, lines []string) { out.WriteString(Signed(sign, lines)) }
+	show := func(sign string, lines []string) { out.WriteString(signed(sign, lines)) }
 	for i, e := range edits {
 		if i == 0 || e.ReplStart-edits[i-1].ReplEnd > 2*context {
 			lead := min(context, e.ReplStart)
@@ -71,25 +107,42 @@ func unified(a, b []string, edits []lcs.Diff, context int) string {
 	return out.String()
 }
 
-// Unmatched returns the lines that each side has more of, wherever they stand. It shows what
-// changed in code that was also scheduled in another order.
-func Unmatched(before, after string) (removed, added []string) {
-	surplus := func(lines, others []string) []string {
-		spare := map[string]int{}
-		for _, line := range others {
-			spare[mask(line)]++
-		}
-		return slices.DeleteFunc(slices.Clone(lines), func(line string) bool {
-			spare[mask(line)]--
-			return spare[mask(line)] >= 0
-		})
+// Surplus says of each line whether the listing has more like it than another has, wherever they stand.
+func (l Listing) Surplus(other Listing) []bool {
+	spare := make(map[string]int, len(other.masks))
+	for _, mask := range other.masks {
+		spare[mask]++
 	}
-	a, b := lines(before), lines(after)
-	return surplus(a, b), surplus(b, a)
+	surplus := make([]bool, len(l.masks))
+	for i, mask := range l.masks {
+		spare[mask]--
+		surplus[i] = spare[mask] < 0
+	}
+	return surplus
 }
 
-// Signed joins lines, with a sign before each.
-func Signed(sign string, lines []string) string {
+// Unmatched returns the [Listing.Surplus] of each side. It shows what changed in code that was also
+// scheduled in another order.
+func Unmatched(before, after Listing) (removed, added []string) {
+	lines := func(l, other Listing) (lines []string) {
+		for i, isSurplus := range l.Surplus(other) {
+			if isSurplus {
+				lines = append(lines, l.Lines[i])
+			}
+		}
+		return lines
+	}
+	return lines(before, after), lines(after, before)
+}
+
+// Moves sets a [Diff] against what is [Unmatched]: a small change can make the scheduler move much, and then
+// what came and went says more. It returns how many lines only moved, and the others with their signs.
+func Moves(before, after Listing, diff string) (moved int, changed string) {
+	removed, added := Unmatched(before, after)
+	return (strings.Count(diff, "\n-") + strings.Count(diff, "\n+") - len(removed) - len(added)) / 2, signed("-", removed) + signed("+", added)
+}
+
+func signed(sign string, lines []string) string {
 	if len(lines) == 0 {
 		return ""
 	}

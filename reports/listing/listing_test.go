@@ -28,27 +28,30 @@ func TestDiffIgnoresNumbering(t *testing.T) {
 +    mul(8)  g13<1>F  g12<8,8,1>F  g4<8,8,1>F {1Q}
      send(8) g15UD    g13UD {1Q $3}
 `
-	if got := Diff(before, after, 1); got != want {
+	if got := Diff(New(before), New(after), 1); got != want {
 		t.Errorf("got\n%swant\n%s", got, want)
 	}
 	a, b := "%2 = fsub %0, %1\n", "%2 = fsub %1, %0\n"
-	if Diff(a, b, 0) != "" || ExactDiff(a, b, 0) != "@@ -1 +1 @@\n-"+a+"+"+b {
-		t.Errorf("swapped operands give %q and %q", Diff(a, b, 0), ExactDiff(a, b, 0))
+	if Diff(New(a), New(b), 0) != "" || ExactDiff(New(a), New(b), 0) != "@@ -1 +1 @@\n-"+a+"+"+b {
+		t.Errorf("swapped operands give %q and %q", Diff(New(a), New(b), 0), ExactDiff(New(a), New(b), 0))
 	}
-	if Diff("%1 = fmul %0, 2.0", "%1 = fmul %0, 3.0", 0) == "" {
+	if Diff(New("%1 = fmul %0, 2.0"), New("%1 = fmul %0, 3.0"), 0) == "" {
 		t.Error("a constant is taken for numbering")
+	}
+	if Diff(New("%1: f32 = load @2x"), New("%1: f16 = load @2x"), 0) == "" {
+		t.Error("a type is taken for a register")
 	}
 }
 
 func TestHunks(t *testing.T) {
-	got := Diff("a\nb\nc\nd\ne\nf\ng\nh\n", "A\nb\nc\ne\nf\ng\nh\ni\n", 1)
+	got := Diff(New("a\nb\nc\nd\ne\nf\ng\nh\n"), New("A\nb\nc\ne\nf\ng\nh\ni\n"), 1)
 	if want := "@@ -1 +1 @@\n-a\n+A\n b\n c\n-d\n e\n@@ -8 +7 @@\n h\n+i\n"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
 
 func TestUnmatchedIgnoresOrder(t *testing.T) {
-	removed, added := Unmatched("add g1\nmul g2\nadd g3\nmad g4\n", "mul g7\nadd g8\nadd g9\nadd g5\n")
+	removed, added := Unmatched(New("add g1\nmul g2\nadd g3\nmad g4\n"), New("mul g7\nadd g8\nadd g9\nadd g5\n"))
 	if !slices.Equal(removed, []string{"mad g4"}) || !slices.Equal(added, []string{"add g5"}) {
 		t.Errorf("got %q and %q", removed, added)
 	}

@@ -20,33 +20,31 @@ var passesPage string
 // WritePasses writes a page that sets a program's steps side by side. The lines that a pass brought
 // in are marked, and a pass that changed nothing is folded.
 func WritePasses(w io.Writer, title string, steps []Step) error {
-	type line struct {
+	type stretch struct { // of lines
 		Text string
 		New  bool
 	}
 	type column struct {
 		Pass           string
-		Lines          []line
+		Stretches      []stretch
 		Added, Removed int
 	}
 	page := struct {
 		Title   string
 		Columns []column
 	}{Title: title}
-	before := ""
-	for _, step := range steps {
-		c := column{Pass: step.Pass}
-		removed, added := listing.Unmatched(before, step.Text)
-		c.Removed, c.Added = len(removed), len(added)
-		unseen := map[string]int{}
-		for _, text := range added {
-			unseen[text]++
+	var before listing.Listing
+	for n, step := range steps {
+		after := listing.New(step.Text)
+		removed, added := listing.Unmatched(before, after)
+		c, isNew := column{Pass: step.Pass, Added: len(added), Removed: len(removed)}, after.Surplus(before)
+		start := 0
+		for end := 1; end <= len(isNew); end++ {
+			if end == len(isNew) || isNew[end] != isNew[start] {
+				c.Stretches, start = append(c.Stretches, stretch{strings.Join(after.Lines[start:end], "\n"), isNew[start] && n > 0}), end
+			}
 		}
-		for text := range strings.SplitSeq(strings.TrimSuffix(step.Text, "\n"), "\n") {
-			unseen[text]--
-			c.Lines = append(c.Lines, line{text, unseen[text] >= 0 && before != ""})
-		}
-		page.Columns, before = append(page.Columns, c), step.Text
+		page.Columns, before = append(page.Columns, c), after
 	}
 	t, err := template.New("passes").Parse(passesPage)
 	if err != nil {

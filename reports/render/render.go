@@ -6,9 +6,12 @@
 package render
 
 import (
-	"encoding/json"
 	"io"
 	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 
 	"github.com/shaderdb/shaderdb/reports"
 	"github.com/shaderdb/shaderdb/reports/gate"
@@ -55,10 +58,8 @@ func writeJSON(w io.Writer, r Report) error {
 	}{"shaderdb-report", 1, r.Headline(), r.Gate, r.Comparison})
 }
 
-// JSON writes a value, indented.
+// JSON writes a value, indented. A report can take a hundred megabytes, so it is written as it is made.
 func JSON(w io.Writer, value any) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
+	encoder := jsontext.NewEncoder(w, jsonv1.DefaultOptionsV1(), jsontext.EscapeForHTML(false), jsontext.WithIndent("  "))
+	return json.MarshalEncode(encoder, value)
 }
