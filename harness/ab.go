@@ -25,18 +25,25 @@ func (e *Experiment) Run(ctx context.Context) (base, head *result.Run, err error
 	if err != nil {
 		return nil, nil, err
 	}
-	if base, err = cache.get(ctx, e.Base); err != nil {
-		return nil, nil, err
-	}
-	head, err = cache.refresh(ctx, e.Head, afterThree(base))
+	base, cached, err := cache.lookUp(ctx, e.Base)
 	if err != nil {
 		return nil, nil, err
 	}
-	if e.Counted != nil {
-		e.Counted(base, head)
-	}
-	if err := e.repeat(ctx, base, head); err != nil {
+	if head, err = cache.refresh(ctx, e.Head, afterThree(base)); err != nil {
 		return nil, nil, err
+	}
+	if err := e.confirm(ctx, base, head); err != nil {
+		return nil, nil, err
+	}
+	if cached && len(base.Unstable) > 0 {
+		// The cache cannot see all that code depends on, such as a kernel's headers or the version of clang.
+		e.Console.Printf("the base's cached counts are out of date")
+		if base, err = cache.refresh(ctx, e.Base, RunOptions{}); err != nil {
+			return nil, nil, err
+		}
+		if err := e.confirm(ctx, base, head); err != nil {
+			return nil, nil, err
+		}
 	}
 	if !head.Complete || len(base.Unstable)+len(head.Unstable) > 0 {
 		return base, head, nil
@@ -77,9 +84,12 @@ func differ(a, b *result.Program) bool {
 	})
 }
 
-// repeat compiles the programs that changed again, on both sides, to tell a change from a
-// compiler that does not always give the same code. The fewer they are, the more tries each gets.
-func (e *Experiment) repeat(ctx context.Context, base, head *result.Run) error {
+// confirm shows the counts, and compiles the programs that changed again, on both sides, to tell a change
+// from a compiler that does not always give the same code. The fewer they are, the more tries each gets.
+func (e *Experiment) confirm(ctx context.Context, base, head *result.Run) error {
+	if e.Counted != nil {
+		e.Counted(base, head)
+	}
 	w := e.only(func(name string) bool {
 		b, h := base.Program(name), head.Program(name)
 		return differ(b, h) && !fatal(b) && !fatal(h)

@@ -125,20 +125,6 @@ func (b Builder) Knows(ctx context.Context, name string) bool {
 	return name == "" || isExecutable(name) || b.IsDriver(name) || isRevision(ctx, name)
 }
 
-func isRevision(ctx context.Context, name string) bool {
-	_, known := revision(ctx, name)
-	return known
-}
-
-// revision returns the commit that a name stands for in the repository that holds the current folder, if there is one.
-func revision(ctx context.Context, name string) (commit string, known bool) {
-	r, err := repo.Open(ctx, ".")
-	if err == nil {
-		commit, err = r.Commit(ctx, name)
-	}
-	return commit, err == nil
-}
-
 // BuildOf returns the build that made a run, with its options, if that is this program or in the cache.
 func BuildOf(run *result.Run) (Build, bool) {
 	this, _ := os.Executable() // if unknown, it matches no run

@@ -49,16 +49,23 @@ func (c *countCache) path(b Build) (string, error) {
 
 // get returns the build's run, and compiles it only if there is none.
 func (c *countCache) get(ctx context.Context, b Build) (*result.Run, error) {
+	run, _, err := c.lookUp(ctx, b)
+	return run, err
+}
+
+// lookUp is like get, and also says whether the run was there.
+func (c *countCache) lookUp(ctx context.Context, b Build) (run *result.Run, cached bool, err error) {
 	path, err := c.path(b)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	if run, err := result.ReadFile(path); err == nil && home.Touch(path) {
 		run.Label, run.Corpus.Paths, run.Corpus.Root = b.Label, c.Corpus.Paths, c.Corpus.Root
 		b.sign(run)
-		return run, nil
+		return run, true, nil
 	}
-	return c.refresh(ctx, b, RunOptions{})
+	run, err = c.refresh(ctx, b, RunOptions{})
+	return run, false, err
 }
 
 // refresh compiles the workload, and keeps the run if the same would happen next time.

@@ -7,12 +7,10 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/shaderdb/shaderdb/corpus"
 	"github.com/shaderdb/shaderdb/harness/result"
-	"github.com/shaderdb/shaderdb/internal/whole"
 )
 
 // emit writes a program's code to DIR/TARGET/PATH.STAGE[.VARIANT].EXTENSION.
@@ -79,22 +77,4 @@ func CodeFile(stem, target string, key result.Key) string {
 // CodeExtension returns the extension of the files that hold a target's code.
 func CodeExtension(target string) string {
 	return cmp.Or(map[string]string{"spirv": ".spv", "dxil": ".dxil"}[target], ".bin")
-}
-
-// CheckOutput returns an error if results cannot be written to a file, or would destroy a shader's source or
-// one of some inputs, as when a flag has lost its value and taken an argument. An empty path is no file.
-func CheckOutput(path string, inputs ...string) error {
-	if path == "" {
-		return nil
-	}
-	if info, err := os.Stat(path); err == nil {
-		isInput := slices.ContainsFunc(inputs, func(input string) bool {
-			other, err := os.Stat(input)
-			return err == nil && os.SameFile(info, other)
-		})
-		if !info.IsDir() && (isInput || corpus.IsShader(path) && !strings.EqualFold(filepath.Ext(path), CodeExtension("spirv"))) {
-			return fmt.Errorf("%s is a shader, which the output would replace; name another file", path)
-		}
-	}
-	return whole.Check(path)
 }

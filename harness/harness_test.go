@@ -109,6 +109,18 @@ func TestTheBaseIsCachedUntilTheCorpusChanges(t *testing.T) {
 }
 
 // The slow program spends 5 ms of CPU time where the others spend microseconds, whatever the machine.
+func TestAStaleBaseIsNotNondeterministic(t *testing.T) {
+	e := Experiment{Base: fake(""), Head: fake(""), Workload: fakeWorkload(t)}
+	cache := must(newCountCache(e.Workload))
+	stale := must(cache.get(t.Context(), e.Base))
+	stale.Programs[0].Outcomes[0].Shaders[0].Code++
+	must(0, stale.WriteFile(must(cache.path(e.Base))))
+	base, head, err := e.Run(t.Context())
+	if err != nil || len(base.Unstable) > 0 || differ(&base.Programs[0], &head.Programs[0]) {
+		t.Errorf("the base is %+v, %v", base, err)
+	}
+}
+
 func TestTimingNamesASlowProgram(t *testing.T) {
 	e := Experiment{Base: fake(""), Head: fake("slow"), Workload: fakeWorkload(t), Timing: &TimingPlan{Rounds: 9}}
 	base, head, err := e.Run(t.Context())
