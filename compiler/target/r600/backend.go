@@ -54,9 +54,7 @@ func (b *backend) Compile(job *target.Job, binaries []target.Binary) ([]target.B
 func (b *backend) addState(shader *ir.Shader) error {
 	lower.Configure(&b.rewriter.Builder, &ir.Capabilities{Scalar: true})
 	b.rewriter.Builder.Simplify = false
-	if choosesByLane(shader.Entry()) { // an index register holds one value for the whole wave
-		lower.BranchOnResources(&b.rewriter, shader, b.job.Program.Resources, abi.MaxResources)
-	}
+	lower.CountThroughResources(&b.rewriter, shader, b.job.Program.Resources) // an index register holds one value for the whole wave
 	changed := lower.LeaveLoopsOnDiscard(&b.rewriter, shader)
 	switch {
 	case shader.Stage == ir.Geometry:
@@ -67,15 +65,6 @@ func (b *backend) addState(shader *ir.Shader) error {
 		return nil
 	}
 	return b.promoter.Run(&b.rewriter, shader)
-}
-
-func choosesByLane(f *ir.Func) bool {
-	for v := range f.End() {
-		if f.Inst(v).Flags&ir.NonUniform != 0 {
-			return true
-		}
-	}
-	return false
 }
 
 // An effort is one try at fitting a shader into the registers.

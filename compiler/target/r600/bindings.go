@@ -25,14 +25,11 @@ func driverResource(view abi.View, stride uint16) resource {
 	return resource{view: view, stride: stride, which: number(0), ofDriver: true}
 }
 
-// resource returns the one that an argument of an instruction names.
-func (s *selector) resource(in *ir.Inst, v ir.Value, view abi.View, kind ir.ResourceKind) resource {
+// resource returns the one that a value names.
+func (s *selector) resource(v ir.Value, view abi.View, kind ir.ResourceKind) resource {
 	r := resource{view: view, which: s.value(v), kind: kind}
-	switch {
-	case r.which.kind == literal && int(r.which.value) < len(s.program.Resources):
+	if r.which.kind == literal && int(r.which.value) < len(s.program.Resources) {
 		r.kind = s.program.Resources[r.which.value].Kind
-	case r.which.kind != literal && in.Flags&ir.NonUniform != 0:
-		s.Lacks("a choice among more resources than a stage can have")
 	}
 	return r
 }

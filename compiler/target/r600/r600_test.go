@@ -10,6 +10,7 @@ import (
 	"github.com/shaderdb/shaderdb/compiler"
 	"github.com/shaderdb/shaderdb/compiler/interp/trial"
 	"github.com/shaderdb/shaderdb/compiler/ir"
+	"github.com/shaderdb/shaderdb/compiler/target/internal/backtest"
 	"github.com/shaderdb/shaderdb/corpus"
 )
 
@@ -153,4 +154,19 @@ IMM[0] UINT32 {0, 1, 0, 0}
 	if text := listing(t, binaries); !regexp.MustCompile(`GDS 0 = buffer 0, [1-9]`).MatchString(text) {
 		t.Errorf("the counter has no room:\n%s", text)
 	}
+}
+
+func TestAChoiceThatIsNotUniformTakesALoop(t *testing.T) {
+	shaders := backtest.Shaders{ir.Fragment: `#version 450
+		#extension GL_EXT_nonuniform_qualifier : require
+		layout(binding = 0) uniform texture2D textures[8];
+		layout(binding = 1) uniform sampler samplers[2];
+		layout(location = 0) in vec4 v;
+		layout(location = 0) out vec4 color;
+		void main() {
+			int x = int(gl_FragCoord.x), y = int(gl_FragCoord.y);
+			color = textureLod(nonuniformEXT(sampler2D(textures[x & 7], samplers[y & 1])), v.xy, 0.0);
+		}`}
+	options := compiler.Options{Targets: []string{"r600"}, Vulkan: true}
+	backtest.Feature(t, shaders, options, trial.Leeway{}, `(?s)LOOP_START.*LOOP_START.*SET_CF_IDX1.*SAMPLE_LZ.*LOOP_END.*LOOP_END`)
 }

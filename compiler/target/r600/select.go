@@ -104,7 +104,7 @@ func (s *selector) access(v ir.Value, in *ir.Inst) (lanes [4]operand) {
 	case ir.OpAtomicMem:
 		lanes[0] = s.atomicMemory(in, in.Imm.Access().Atomic, s.value(in.Arg(1)), s.value(in.Arg(2)), s.value(in.Arg(3)), s.uses.Count(v) > 0)
 	case ir.OpBufferSize:
-		return s.bufferSize(s.resource(in, in.Arg(0), abi.Buffer, ir.StorageBuffer))
+		return s.bufferSize(s.resource(in.Arg(0), abi.Buffer, ir.StorageBuffer))
 	case ir.OpImageLoad, ir.OpImageStore, ir.OpImageAtomic:
 		return s.image(v, in)
 	case ir.OpTexSize, ir.OpTexLevels, ir.OpTexSamples:

@@ -57,7 +57,7 @@ func (s *selector) bufferOf(in *ir.Inst) resource {
 	case ir.Global:
 		return driverResource(abi.Pool, 0)
 	default:
-		return s.resource(in, in.Arg(0), abi.Buffer, pick.If(mode == ir.Uniform, ir.UniformBuffer, ir.StorageBuffer))
+		return s.resource(in.Arg(0), abi.Buffer, pick.If(mode == ir.Uniform, ir.UniformBuffer, ir.StorageBuffer))
 	}
 }
 

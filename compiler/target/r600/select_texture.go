@@ -24,11 +24,11 @@ type lookup struct {
 
 func (s *selector) lookupFor(v ir.Value, in *ir.Inst, op isa.FetchOp) lookup {
 	args, image := s.f.Args(v), in.Imm.Image().Image
-	l := lookup{Fetch: isa.Fetch{Op: op}, image: image, texture: s.resource(in, args[0], abi.Texture, ir.SampledTexture)}
+	l := lookup{Fetch: isa.Fetch{Op: op}, image: image, texture: s.resource(args[0], abi.Texture, ir.SampledTexture)}
 	if in.Op >= ir.OpImageLoad || in.Op >= ir.OpTexSize && s.program.IsImage(s.f, args[0]) {
 		l.texture.view, l.texture.kind = abi.Image, ir.Image
 	} else if args[ir.TexSampler] != ir.None && args[ir.TexSampler] != args[0] {
-		l.sampler = s.resource(in, args[ir.TexSampler], abi.Sampler, ir.Sampler)
+		l.sampler = s.resource(args[ir.TexSampler], abi.Sampler, ir.Sampler)
 	}
 	l.Normalized = pick.If[uint8](image.Dim == ir.DimRect, 0b1100, 0b1111) &^ pick.If[uint8](image.Arrayed || image.Dim == ir.DimCube, 1<<isa.Z, 0)
 	return l

@@ -29,7 +29,7 @@ func (s Shaders) program() *compiler.Program {
 func Feature(t *testing.T, shaders Shaders, options compiler.Options, leeway trial.Leeway, pattern string) {
 	t.Helper()
 	program := shaders.program()
-	optimized, err := new(compiler.Compiler).Optimize(t.Context(), program, compiler.Options{Variant: options.Variant})
+	optimized, err := new(compiler.Compiler).Optimize(t.Context(), program, compiler.Options{Variant: options.Variant, Vulkan: options.Vulkan})
 	must(t, err)
 	reference := trial.NewReference(optimized)
 	reference.Leeway, options.Validate = leeway, true
