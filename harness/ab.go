@@ -29,7 +29,7 @@ func (e *Experiment) Run(ctx context.Context) (base, head *result.Run, err error
 	if err != nil {
 		return nil, nil, err
 	}
-	if head, err = cache.refresh(ctx, e.Head, afterThree(base)); err != nil {
+	if head, err = cache.refresh(ctx, e.Head, e.afterThree(base)); err != nil {
 		return nil, nil, err
 	}
 	if err := e.confirm(ctx, base, head); err != nil {
@@ -65,11 +65,12 @@ func fatal(p *result.Program) bool {
 }
 
 // afterThree ends a run at the third fatal program that was not so in base. Each may cost a
-// whole time limit, and the verdict is already sure.
-func afterThree(base *result.Run) RunOptions {
+// whole time limit, and the verdict is already sure. One that took long in base is no such
+// proof: it may pass the limit only with all its targets together, and has yet to be tried with each.
+func (w Workload) afterThree(base *result.Run) RunOptions {
 	left := 3
 	return RunOptions{GiveUp: func(p *result.Program) bool {
-		if fatal(p) && !fatal(base.Program(p.Name)) {
+		if old := base.Program(p.Name); fatal(p) && !fatal(old) && (old == nil || old.CPU < w.timeLimit()/2) {
 			left--
 		}
 		return left <= 0

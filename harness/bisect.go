@@ -149,7 +149,7 @@ func (b *Bisection) try(ctx context.Context, commit string, first *result.Run, w
 	for id := range whole.shaders {
 		moved[id.Program] = true
 	}
-	run, err := Run(ctx, build, b.only(func(name string) bool { return moved[name] }), afterThree(first))
+	run, err := Run(ctx, build, b.only(func(name string) bool { return moved[name] }), b.afterThree(first))
 	if err != nil {
 		return nil, 0, err
 	}

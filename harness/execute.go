@@ -7,7 +7,6 @@ import (
 
 	"github.com/shaderdb/shaderdb/harness/result"
 	"github.com/shaderdb/shaderdb/harness/verify"
-	"github.com/shaderdb/shaderdb/harness/worker"
 	"github.com/shaderdb/shaderdb/internal/plain"
 )
 
@@ -64,7 +63,7 @@ func ExecuteChanges(ctx context.Context, w Workload, builds [2]Build, before, af
 
 func execute(ctx context.Context, b Build, w Workload, run *result.Run, wanted func(program string, o *result.Outcome) bool) error {
 	statuses := map[verify.Status]result.Status{verify.Passed: result.OK, verify.Failed: result.Failed, verify.Skipped: result.Unsupported}
-	w.Limits.CPU = 6 * cmp.Or(w.Limits.CPU, worker.DefaultLimits.CPU) // simulating takes longer than compiling
+	w.Limits.CPU = 6 * w.timeLimit() // simulating takes longer than compiling
 	for _, t := range run.Targets {
 		outcome := func(name string) *result.Outcome {
 			if p := run.Program(name); p != nil {

@@ -6,6 +6,7 @@
 package harness
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -14,6 +15,7 @@ import (
 	"runtime/debug"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -168,6 +170,8 @@ func (w Workload) only(keep func(name string) bool) Workload {
 func (w Workload) covers(target string) bool {
 	return len(w.Targets) == 0 || slices.Contains(w.Targets, AllTargets) || slices.Contains(w.Targets, target)
 }
+
+func (w Workload) timeLimit() time.Duration { return cmp.Or(w.Limits.CPU, worker.DefaultLimits.CPU) }
 
 func (w Workload) size(i int) int64 { return w.Files[i].Size }
 

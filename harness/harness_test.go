@@ -121,6 +121,16 @@ func TestAStaleBaseIsNotNondeterministic(t *testing.T) {
 	}
 }
 
+func TestALongProgramIsNoReasonToGiveUp(t *testing.T) {
+	timedOut := &result.Program{Name: "a", Outcomes: []result.Outcome{{Status: result.TimedOut}}}
+	for cpu, want := range map[time.Duration]bool{time.Millisecond: true, 9 * time.Second: false} {
+		giveUp := Workload{}.afterThree(&result.Run{Programs: []result.Program{{Name: "a", CPU: cpu}}}).GiveUp
+		if got := []bool{giveUp(timedOut), giveUp(timedOut), giveUp(timedOut)}; !slices.Equal(got, []bool{false, false, want}) {
+			t.Errorf("after %v in the base, giving up is %v", cpu, got)
+		}
+	}
+}
+
 func TestTimingNamesASlowProgram(t *testing.T) {
 	e := Experiment{Base: fake(""), Head: fake("slow"), Workload: fakeWorkload(t), Timing: &TimingPlan{Rounds: 9}}
 	base, head, err := e.Run(t.Context())

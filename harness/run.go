@@ -137,7 +137,8 @@ func (c crew) run(ctx context.Context, b Build, w Workload, opts RunOptions) (*r
 }
 
 // blame gives outcomes to the programs that took their worker down. Targets share a job, so
-// where there are several, each is tried alone, and one's crash does not count against the others.
+// where there are several, each is tried alone: one's crash does not count against the others, and
+// each has the whole of the limits.
 func blame(ctx context.Context, b Build, w Workload, opts RunOptions, run *result.Run, faults map[string]*worker.Fault) error {
 	for name, fault := range faults {
 		p := run.Program(name)

@@ -42,7 +42,10 @@ type timer struct {
 // time measures the programs that both sides compile, and records the rounds in their runs.
 func (e *Experiment) time(ctx context.Context, base, head *result.Run) error {
 	shared := *e
-	shared.Workload = e.only(func(name string) bool { return timeable(base.Program(name), head.Program(name)) })
+	shared.Workload = e.only(func(name string) bool {
+		b, h := base.Program(name), head.Program(name)
+		return timeable(b, h) && max(b.CPU, h.CPU) < e.timeLimit() // a round compiles all its targets in one job
+	})
 	shared.Targets = nil
 	for _, target := range base.Targets {
 		if head.Target(target.Name) != nil {

@@ -53,7 +53,7 @@ func (f *workloadFlags) define(flags *pflag.FlagSet) {
 	flags.StringSliceVarP(&f.targets, "target", "t", nil, "compile for these `targets`, or for all")
 	flags.StringVar(&f.root, "root", "", "name programs from this `folder` (default: the one that holds all the paths)")
 	flags.IntVarP(&f.workers, "jobs", "j", 0, "use `N` worker processes (default: one for each core)")
-	flags.DurationVar(&f.timeLimit, "time-limit", worker.DefaultLimits.CPU, "CPU time allowed for one program")
+	flags.DurationVar(&f.timeLimit, "time-limit", worker.DefaultLimits.CPU, "CPU time allowed for one program on one target")
 	flags.Int64Var(&f.memoryMiB, "memory-limit", worker.DefaultLimits.Memory>>20, "memory allowed for one worker, in `MiB`")
 }
 

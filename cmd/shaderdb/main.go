@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"path/filepath"
 	"runtime"
 	"runtime/debug"
 	"strings"
@@ -143,6 +144,9 @@ func advice(err error) string {
 	case errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.EROFS):
 		return "Check the permissions of that path, or choose another.\n"
 	case errors.Is(err, fs.ErrNotExist):
+		if cause, ok := errors.AsType[*fs.PathError](err); ok && filepath.IsAbs(cause.Path) {
+			return "Check the path.\n"
+		}
 		if dir, err := os.Getwd(); err == nil {
 			return "Check the path; a relative one starts from " + dir + ".\n"
 		}
