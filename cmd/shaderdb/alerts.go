@@ -112,8 +112,8 @@ func bisectAlertCommand() *cobra.Command {
 		Use:   "bisect ALERT",
 		Short: "Measure commits in an alert's range until one is to blame",
 		Long: `Measure commits in an alert's range until one is to blame for its first change. They join the history,
-so give the same corpus and targets as to shaderdb nightly. The exit status is 3 if commits that
-cannot be measured leave several candidates.`,
+so they get the targets, options and corpus of the range's ends; give --corpus only if that has moved.
+The exit status is 3 if commits that cannot be measured leave several candidates.`,
 		Example: "  shaderdb alerts bisect step-6f5c --rounds 0",
 		Args:    arguments(1, 1),
 	}

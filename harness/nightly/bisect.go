@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/shaderdb/shaderdb/harness"
+	"github.com/shaderdb/shaderdb/harness/result"
 	"github.com/shaderdb/shaderdb/reports/trend"
 )
 
@@ -32,7 +33,9 @@ func (t *Tracker) Bisect(ctx context.Context, h *trend.History, a trend.Alert) (
 	if change.Metric == trend.CompileTime && t.Timing == nil {
 		return nil, fmt.Errorf("%s is about compile time, which takes rounds; leave out --rounds 0", a.ID)
 	}
-	t.Options = h.Points[change.To].Options
+	if err := t.measureAs(ctx, h.Points[change.From].Run, h.Points[change.To].Run); err != nil {
+		return nil, err
+	}
 	t.Console.Printf("following %s through %s", change, a.Range)
 
 	line = line[good : bad+1]
@@ -52,4 +55,35 @@ func (t *Tracker) Bisect(ctx context.Context, h *trend.History, a trend.Alert) (
 		return h.Share(change, from.Hash, hashes[i]), nil
 	})
 	return line[good+1 : bad+1], err
+}
+
+// measureAs takes the options, targets and corpus from the runs at the ends of a range. A commit between
+// them that was measured on other shaders would not split their step, but erase it.
+func (t *Tracker) measureAs(ctx context.Context, first, last int) error {
+	before, after, err := t.store.LoadBoth(ctx, first, last)
+	if err != nil {
+		return err
+	}
+	t.Options = after.Options
+	var targets []string
+	for _, target := range after.Targets {
+		if _, defined := t.Drivers[target.Name]; before.Target(target.Name) != nil && (target.Driver == "" || defined) {
+			targets = append(targets, target.Name)
+		}
+	}
+	if targets != nil { // an imported log's is none that can be compiled for
+		t.Targets = targets
+	}
+	if w := t.Workload; after.Corpus.Import == nil && w.Digest() != after.Corpus.Digest && w.FindAgain(after, nil) == nil {
+		t.Workload = w
+	}
+	atHand := result.Run{Programs: t.Programs()}
+	for p, o := range after.Outcomes() {
+		old, ours := before.Program(p.Name), atHand.Program(p.Name)
+		moved := old != nil && old.Hash == p.Hash && old.Outcome(o.Target) != nil && !o.SameCode(old.Outcome(o.Target))
+		if moved && (ours == nil || ours.Hash != p.Hash && p.Hash != 0) {
+			return fmt.Errorf("%s changed in this range, but the corpus no longer has it as it was; name one that does with --corpus", p.Name)
+		}
+	}
+	return nil
 }
