@@ -142,6 +142,14 @@ func (c *Compiler) readVariant(p *Program, open bool) error {
 			return err
 		}
 	}
+	if err := validate(&c.job, frontEndPass.Name, &c.program); err != nil {
+		return err
+	}
+	if c.job.Validate {
+		if err := c.program.CheckMeaning(open); err != nil {
+			return fmt.Errorf("meaningless IR after %s: %w", frontEndPass.Name, err)
+		}
+	}
 	if c.key != (variant.Key{}) {
 		var unobserved target.Monitor
 		unobserved.Start(context.Background(), nil, false, nil)
@@ -149,6 +157,9 @@ func (c *Compiler) readVariant(p *Program, open bool) error {
 			return err
 		}
 		variant.Apply(&c.middle.rewriter, &c.program, c.key)
+		if err := validate(&c.job, "the variant", &c.program); err != nil {
+			return err
+		}
 	}
 	return c.monitor.Finished(frontEndPass.Name, &c.program)
 }

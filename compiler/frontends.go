@@ -27,13 +27,25 @@ func (f *frontEnds) read(p *Program, out *ir.Program) error {
 			if len(p.Sources) > 1 {
 				return &Error{File: source.Name, Message: "TGSI and IR are whole programs, and cannot be linked with others"}
 			}
-			if source.Language == front.TGSI {
-				return f.tgsi.Compile(source, out)
-			}
-			return readIR(source, out)
+			return f.readWhole(source, out)
 		}
 	}
 	return f.glsl.Compile(p, out)
+}
+
+// readWhole reads a program in a language that lets any stage say anything, and so has to be checked afterwards.
+func (f *frontEnds) readWhole(source *Source, out *ir.Program) error {
+	read := readIR
+	if source.Language == front.TGSI {
+		read = f.tgsi.Compile
+	}
+	if err := read(source, out); err != nil {
+		return err
+	}
+	if err := out.CheckMeaning(false); err != nil {
+		return &Error{File: source.Name, Message: err.Error()}
+	}
+	return nil
 }
 
 func readIR(source *Source, out *ir.Program) (err error) {

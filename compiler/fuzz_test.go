@@ -1,8 +1,13 @@
 package compiler_test
 
 import (
+	"context"
 	"errors"
+	"fmt"
+	"math/rand/v2"
 	"os"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -27,21 +32,28 @@ func fuzz(f *testing.F, language front.Language, seeds ...compiler.Source) {
 		}
 	}
 	var c compiler.Compiler
-	targets := compiler.Targets()
 	f.Fuzz(func(t *testing.T, target, stage uint8, text []byte) {
 		source := compiler.Source{Name: "input", Stage: ir.Stage(stage) % ir.NumStages, Language: language, Text: string(text)}
-		options := compiler.Options{Targets: []string{targets[int(target)%len(targets)].Name}, Validate: true}
-		result, err := c.Compile(t.Context(), &compiler.Program{Sources: []compiler.Source{source}, Separable: true}, options)
-		if err == nil {
-			err = result.Targets[0].Err
-		} else if _, inSource := errors.AsType[*compiler.Error](err); inSource {
-			return
-		}
-		// IR can be well formed and yet mean nothing, such as a vertex shader that discards. Any error will do for that.
-		if _, lacking := errors.AsType[*compiler.UnsupportedError](err); err != nil && !lacking && language < front.IR {
-			t.Fatalf("%s: %v", options.Targets[0], err)
+		if err := finding(t.Context(), &c, target, source); err != nil {
+			t.Fatal(err)
 		}
 	})
+}
+
+// finding returns the error of compiling a source for one of the targets, unless it is a proper refusal.
+func finding(ctx context.Context, c *compiler.Compiler, target uint8, source compiler.Source) error {
+	targets := compiler.Targets()
+	options := compiler.Options{Targets: []string{targets[int(target)%len(targets)].Name}, Validate: true}
+	result, err := c.Compile(ctx, &compiler.Program{Sources: []compiler.Source{source}, Separable: true}, options)
+	if err == nil {
+		err = result.Targets[0].Err
+	} else if _, inSource := errors.AsType[*compiler.Error](err); inSource {
+		return nil
+	}
+	if _, lacking := errors.AsType[*compiler.UnsupportedError](err); err == nil || lacking {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", options.Targets[0], err)
 }
 
 func sourcesIn(tb testing.TB, language front.Language, folders ...string) (sources []compiler.Source) {
@@ -146,6 +158,65 @@ func optimized(f *testing.F, write func(*ir.Program) ([]byte, error)) []compiler
 
 func FuzzIRText(f *testing.F) {
 	fuzz(f, front.IR, optimized(f, func(p *ir.Program) ([]byte, error) { return []byte(p.String()), nil })...)
+}
+
+var irWord = regexp.MustCompile(`[\w.+%@-]+`)
+
+// reworded changes some words of IR text for others of the vocabulary that follow the same word somewhere, or drops them.
+func reworded(text string, followers map[string][]string, rng *rand.Rand) string {
+	for range 1 + rng.IntN(3) {
+		words := irWord.FindAllStringIndex(text, -1)
+		if len(words) < 2 {
+			break
+		}
+		i := 1 + rng.IntN(len(words)-1)
+		choices, start, end := followers[contextOf(text, words, i)], words[i][0], words[i][1]
+		switch {
+		case rng.IntN(8) == 0:
+			text = text[:words[i-1][0]] + text[end:]
+		case len(choices) > 0:
+			text = text[:start] + choices[rng.IntN(len(choices))] + text[end:]
+		}
+	}
+	return text
+}
+
+// contextOf returns what comes before a word. All values count as the same.
+func contextOf(text string, words [][]int, i int) string {
+	if text[words[i-1][0]] == '%' {
+		return text[words[i-1][1]:words[i][0]]
+	}
+	return text[words[i-1][0]:words[i][0]]
+}
+
+func vocabulary(sources []compiler.Source) map[string][]string {
+	followers := map[string][]string{}
+	for _, s := range sources {
+		words := irWord.FindAllStringIndex(s.Text, -1)
+		for i := 1; i < len(words); i++ {
+			if key, word := contextOf(s.Text, words, i), s.Text[words[i][0]:words[i][1]]; !slices.Contains(followers[key], word) {
+				followers[key] = append(followers[key], word)
+			}
+		}
+	}
+	return followers
+}
+
+// FuzzIRWords reaches further than changes to bytes do, which seldom leave the text well formed.
+func FuzzIRWords(f *testing.F) {
+	sources := optimized(f, func(p *ir.Program) ([]byte, error) { return []byte(p.String()), nil })
+	followers := vocabulary(sources)
+	for seed := range uint64(100) {
+		f.Add(seed)
+	}
+	var c compiler.Compiler
+	f.Fuzz(func(t *testing.T, seed uint64) {
+		rng := rand.New(rand.NewPCG(seed, 0))
+		text := reworded(sources[rng.IntN(len(sources))].Text, followers, rng)
+		if err := finding(t.Context(), &c, uint8(rng.Uint32()), compiler.Source{Name: "input", Language: front.IR, Text: text}); err != nil {
+			t.Fatalf("%v\n%s", err, text)
+		}
+	})
 }
 
 func FuzzSerializedIR(f *testing.F) {

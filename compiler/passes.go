@@ -279,9 +279,6 @@ type middleEnd struct {
 
 // optimize runs the passes that serve every target.
 func (m *middleEnd) optimize(job *target.Job) error {
-	if err := validate(job, frontEndPass.Name, job.Program); err != nil {
-		return err
-	}
 	m.configure(&noTarget, false)
 	return m.run(job, sharedPasses, job.Program)
 }

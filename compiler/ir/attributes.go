@@ -62,6 +62,9 @@ func formatField(field reflect.Value) string {
 	case reflect.String:
 		return strconv.Quote(field.String())
 	case reflect.Slice:
+		if names, ok := field.Interface().([]string); ok {
+			return strconv.Quote(strings.Join(names, ","))
+		}
 		return hex.EncodeToString(field.Bytes())
 	case reflect.Array:
 		for _, element := range field.Seq2() {
@@ -93,6 +96,11 @@ func parseField(field reflect.Value, text string) error {
 		field.SetString(s)
 		return err
 	case reflect.Slice:
+		if field.Type().Elem().Kind() == reflect.String {
+			names, err := strconv.Unquote(text)
+			field.Set(reflect.ValueOf(strings.Split(names, ",")))
+			return err
+		}
 		data, err := hex.DecodeString(text)
 		field.SetBytes(data)
 		return err

@@ -1,5 +1,7 @@
 package ir
 
+import "cmp"
+
 // An Op is an operation. The op table says what each one means.
 type Op uint16
 
@@ -181,6 +183,7 @@ type OpInfo struct {
 	Result Operand
 	Imm    ImmKind
 	Traits Traits
+	Only   StageSet  // the stages that have the op, if not all do
 	Eval   Evaluator // for PerLane ops
 }
 
@@ -236,6 +239,9 @@ const (
 
 // Info returns the op's entry in the table.
 func (op Op) Info() *OpInfo { return &ops[op] }
+
+// Stages returns those in which the op means something.
+func (op Op) Stages() StageSet { return cmp.Or(ops[op].Only, AllStages) }
 
 // Is reports whether the op has any of the traits.
 func (op Op) Is(t Traits) bool { return traitsOf[uint8(op)]&t != 0 }

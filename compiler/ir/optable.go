@@ -203,7 +203,7 @@ var ops = [NumOps]OpInfo{
 	},
 	OpArrayLength: {Name: "array_length", Args: []Operand{Ptr}, Result: Index, Traits: Pure, Doc: "The length of the unsized array that ends a buffer."},
 	OpInterpolate: {
-		Name: "interpolate", Args: []Operand{Ptr, Chosen | Optional}, Result: Chosen, Imm: ImmIO, Traits: Pure | Convergent,
+		Name: "interpolate", Only: InFragment, Args: []Operand{Ptr, Chosen | Optional}, Result: Chosen, Imm: ImmIO, Traits: Pure | Convergent,
 		Doc: "Evaluates a fragment input at the immediate's Sampling, which may take a sample index or an offset.",
 	},
 
@@ -216,19 +216,19 @@ var ops = [NumOps]OpInfo{
 	OpAtomicMem:  {Name: "atomic_mem", Args: []Operand{Index | Optional, Chosen, Any, Any | Optional}, Result: Any, Imm: ImmAccess, Traits: Effect},
 	OpBufferSize: {Name: "buffer_size", Args: []Operand{Index}, Result: Index, Traits: Pure, Doc: "The bytes bound to a resource."},
 	OpAddress: {
-		Name: "address", Args: []Operand{Ptr}, Result: Chosen, Traits: Pure,
+		Name: "address", Only: InCompute, Args: []Operand{Ptr}, Result: Chosen, Traits: Pure,
 		Doc: "The i64 at which a kernel's variable starts. Accesses to any memory may take such an address in place of an offset.",
 	},
 	OpCopyMem: {
-		Name: "copy_mem", Args: []Operand{Chosen, Chosen, Index}, Imm: ImmAccess, Traits: Effect,
+		Name: "copy_mem", Only: InCompute, Args: []Operand{Chosen, Chosen, Index}, Imm: ImmAccess, Traits: Effect,
 		Doc: "Copies bytes to the first address from the second. The two runs are the same, or do not overlap.",
 	},
 	OpLoadInput: {
-		Name: "load_input", Args: []Operand{Index | Optional, Index | Optional, Chosen | Optional}, Result: Chosen, Imm: ImmIO, Traits: Pure,
+		Name: "load_input", Only: Drawing, Args: []Operand{Index | Optional, Index | Optional, Chosen | Optional}, Result: Chosen, Imm: ImmIO, Traits: Pure,
 		Doc: "Reads consecutive 32-bit components of a slot. Takes an offset in slots, a vertex, and the argument of the Sampling.",
 	},
-	OpLoadOutput:  {Name: "load_output", Args: []Operand{Index | Optional, Index | Optional}, Result: Chosen, Imm: ImmIO},
-	OpStoreOutput: {Name: "store_output", Args: []Operand{Index | Optional, Index | Optional, Any}, Imm: ImmIO, Traits: Effect},
+	OpLoadOutput:  {Name: "load_output", Only: Drawing, Args: []Operand{Index | Optional, Index | Optional}, Result: Chosen, Imm: ImmIO},
+	OpStoreOutput: {Name: "store_output", Only: Drawing, Args: []Operand{Index | Optional, Index | Optional, Any}, Imm: ImmIO, Traits: Effect},
 
 	OpTex: {
 		Name: "tex", Args: texArgs, Result: Chosen, Imm: ImmImage, Traits: Pure | Convergent,
@@ -238,7 +238,7 @@ var ops = [NumOps]OpInfo{
 	OpTexGrad:     {Name: "tex_grad", Args: texArgs, Result: Chosen, Imm: ImmImage, Traits: Pure},
 	OpTexFetch:    {Name: "tex_fetch", Args: texArgs, Result: Chosen, Imm: ImmImage, Traits: Pure, Doc: "Reads one texel at integer coordinates."},
 	OpTexGather:   {Name: "tex_gather", Args: texArgs, Result: Chosen, Imm: ImmImage, Traits: Pure, Doc: "One component of the four texels of a bilinear footprint."},
-	OpTexQueryLod: {Name: "tex_query_lod", Args: texArgs, Result: Chosen, Imm: ImmImage, Traits: Pure | Convergent, Doc: "The level that would be read, and the unclamped one."},
+	OpTexQueryLod: {Name: "tex_query_lod", Only: InFragment, Args: texArgs, Result: Chosen, Imm: ImmImage, Traits: Pure | Convergent, Doc: "The level that would be read, and the unclamped one."},
 	OpTexSize:     {Name: "tex_size", Args: texArgs, Result: Chosen, Imm: ImmImage, Traits: Pure, Doc: "The size of a level of a texture or an image, then its layers (whole cubes, for cube arrays)."},
 	OpTexLevels:   {Name: "tex_levels", Args: texArgs, Result: Index, Imm: ImmImage, Traits: Pure},
 	OpTexSamples:  {Name: "tex_samples", Args: texArgs, Result: Index, Imm: ImmImage, Traits: Pure},
@@ -264,17 +264,17 @@ var ops = [NumOps]OpInfo{
 	},
 	OpForeignEffect: {Name: "foreign_effect", Imm: ImmNumber, Traits: Variadic | Effect},
 	OpForeignPart:   {Name: "foreign_part", Args: []Operand{Index}, Result: Chosen, Imm: ImmNumber, Doc: "A scalar or a vector of a foreign aggregate, counted in order."},
-	OpIsHelper:      {Name: "is_helper", Result: Cond, Doc: "Whether the invocation runs only to give its neighbours derivatives."},
-	OpLoadTarget:    {Name: "load_target", Result: Chosen, Doc: "The colour that the first render target holds behind the fragment."},
-	OpDdx:           {Name: "ddx", Args: oneFloat, Result: Float, Imm: ImmNumber, Traits: Pure | Convergent, Doc: "The immediate is 1 for a fine derivative, 0 for a coarse one."},
-	OpDdy:           {Name: "ddy", Args: oneFloat, Result: Float, Imm: ImmNumber, Traits: Pure | Convergent},
+	OpIsHelper:      {Name: "is_helper", Only: InFragment, Result: Cond, Doc: "Whether the invocation runs only to give its neighbours derivatives."},
+	OpLoadTarget:    {Name: "load_target", Only: InFragment, Result: Chosen, Doc: "The colour that the first render target holds behind the fragment."},
+	OpDdx:           {Name: "ddx", Only: InFragment, Args: oneFloat, Result: Float, Imm: ImmNumber, Traits: Pure | Convergent, Doc: "The immediate is 1 for a fine derivative, 0 for a coarse one."},
+	OpDdy:           {Name: "ddy", Only: InFragment, Args: oneFloat, Result: Float, Imm: ImmNumber, Traits: Pure | Convergent},
 	OpDiscard: {
-		Name: "discard_if", Args: []Operand{Cond}, Traits: Effect,
+		Name: "discard_if", Only: InFragment, Args: []Operand{Cond}, Traits: Effect,
 		Doc: "Drops the fragment and ends its invocation. The derivatives of its neighbours are undefined from here on.",
 	},
-	OpDemote:       {Name: "demote_if", Args: []Operand{Cond}, Traits: Effect, Doc: "Drops the fragment and makes its invocation a helper."},
-	OpEmitVertex:   {Name: "emit_vertex", Imm: ImmNumber, Traits: Effect, Doc: "Sends the outputs to a stream, and leaves them undefined."},
-	OpEndPrimitive: {Name: "end_primitive", Imm: ImmNumber, Traits: Effect},
+	OpDemote:       {Name: "demote_if", Only: InFragment, Args: []Operand{Cond}, Traits: Effect, Doc: "Drops the fragment and makes its invocation a helper."},
+	OpEmitVertex:   {Name: "emit_vertex", Only: InGeometry, Imm: ImmNumber, Traits: Effect, Doc: "Sends the outputs to a stream, and leaves them undefined."},
+	OpEndPrimitive: {Name: "end_primitive", Only: InGeometry, Imm: ImmNumber, Traits: Effect},
 	OpBarrier:      {Name: "barrier", Imm: ImmBarrier, Traits: Effect | Convergent},
 
 	OpBallot: {

@@ -137,7 +137,14 @@ func logarithm(logOf2 float64) func(Builder, args) ir.Value {
 // The native functions are the hardware's, with whatever accuracy that has.
 
 func nativeExp(log2OfBase float64) func(Builder, args) ir.Value {
-	return func(b Builder, a args) ir.Value { return b.Unary(ir.OpFExp2, b.Scale(a[0], log2OfBase)) }
+	return func(b Builder, a args) ir.Value { return nativeExp2(b, args{b.Scale(a[0], log2OfBase)}) }
+}
+
+// nativeExp2 is not exact, so that no target takes pains over it.
+func nativeExp2(b Builder, a args) ir.Value {
+	defer func(flags ir.Flags) { b.Flags = flags }(b.Flags)
+	b.Flags &^= ir.Exact
+	return b.Unary(ir.OpFExp2, a[0])
 }
 
 func nativeLog(logOf2 float64) func(Builder, args) ir.Value {
@@ -147,7 +154,7 @@ func nativeLog(logOf2 float64) func(Builder, args) ir.Value {
 func nativeDivide(b Builder, a args) ir.Value { return b.Mul(a[0], b.Unary(ir.OpFRcp, a[1])) }
 
 func nativePowr(b Builder, a args) ir.Value {
-	return b.Unary(ir.OpFExp2, b.Mul(b.Unary(ir.OpFLog2, a[0]), a[1]))
+	return nativeExp2(b, args{b.Mul(b.Unary(ir.OpFLog2, a[0]), a[1])})
 }
 
 func nativeTan(b Builder, a args) ir.Value {

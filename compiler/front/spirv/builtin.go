@@ -6,46 +6,26 @@ import (
 	"github.com/shaderdb/shaderdb/compiler/ir"
 )
 
-type stageSet uint8
-
-const (
-	vs stageSet = 1 << iota
-	tcs
-	tes
-	gs
-	fs
-	cs
-
-	shapers  = vs | tcs | tes | gs
-	anyStage = shapers | fs | cs
-)
-
-func (t *translator) isIn(stages stageSet) bool { return stages>>t.Shader.Stage&1 != 0 }
-
 // A slotBuiltIn is a built-in that passes between stages like any other variable.
 type slotBuiltIn struct {
-	builtIn         spv.BuiltIn
-	slot            ir.Slot
-	class           ir.Class
-	lanes           int
-	elements        uint32 // the most that its array has, or 0 if it is none
-	inputs, outputs stageSet
+	builtIn spv.BuiltIn
+	slot    ir.Slot
 }
 
 var slotBuiltIns = [...]slotBuiltIn{
-	{spv.BuiltInPosition, ir.SlotPosition, ir.ClassFloat, 4, 0, tcs | tes | gs, shapers},
-	{spv.BuiltInPointSize, ir.SlotPointSize, ir.ClassFloat, 1, 0, tcs | tes | gs, shapers},
-	{spv.BuiltInClipDistance, ir.SlotClipDistance, ir.ClassFloat, 1, 8, tcs | tes | gs | fs, shapers},
-	{spv.BuiltInCullDistance, ir.SlotCullDistance, ir.ClassFloat, 1, 8, tcs | tes | gs | fs, shapers},
-	{spv.BuiltInPrimitiveID, ir.SlotPrimitiveID, ir.ClassInt, 1, 0, fs, gs},
-	{spv.BuiltInLayer, ir.SlotLayer, ir.ClassInt, 1, 0, fs, vs | tes | gs},
-	{spv.BuiltInViewportIndex, ir.SlotViewport, ir.ClassInt, 1, 0, fs, vs | tes | gs},
-	{spv.BuiltInTessLevelOuter, ir.SlotTessOuter, ir.ClassFloat, 1, 4, tes, tcs},
-	{spv.BuiltInTessLevelInner, ir.SlotTessInner, ir.ClassFloat, 1, 2, tes, tcs},
-	{spv.BuiltInPointCoord, ir.SlotPointCoord, ir.ClassFloat, 2, 0, fs, 0},
-	{spv.BuiltInFragDepth, ir.SlotDepth, ir.ClassFloat, 1, 0, 0, fs},
-	{spv.BuiltInFragStencilRefEXT, ir.SlotStencil, ir.ClassInt, 1, 0, 0, fs},
-	{spv.BuiltInSampleMask, ir.SlotSampleMask, ir.ClassInt, 1, 1, 0, fs},
+	{spv.BuiltInPosition, ir.SlotPosition},
+	{spv.BuiltInPointSize, ir.SlotPointSize},
+	{spv.BuiltInClipDistance, ir.SlotClipDistance},
+	{spv.BuiltInCullDistance, ir.SlotCullDistance},
+	{spv.BuiltInPrimitiveID, ir.SlotPrimitiveID},
+	{spv.BuiltInLayer, ir.SlotLayer},
+	{spv.BuiltInViewportIndex, ir.SlotViewport},
+	{spv.BuiltInTessLevelOuter, ir.SlotTessOuter},
+	{spv.BuiltInTessLevelInner, ir.SlotTessInner},
+	{spv.BuiltInPointCoord, ir.SlotPointCoord},
+	{spv.BuiltInFragDepth, ir.SlotDepth},
+	{spv.BuiltInFragStencilRefEXT, ir.SlotStencil},
+	{spv.BuiltInSampleMask, ir.SlotSampleMask},
 }
 
 func findSlot(builtIn spv.BuiltIn) *slotBuiltIn {
@@ -61,7 +41,7 @@ func findSlot(builtIn spv.BuiltIn) *slotBuiltIn {
 func (t *translator) isSystemValue(variable *def, own decorationList) bool {
 	builtIn, ok := t.find(spv.DecorationBuiltIn, own)
 	b := findSlot(spv.BuiltIn(builtIn))
-	return ok && variable.t.storage == spv.StorageInput && (b == nil || !t.isIn(b.inputs))
+	return ok && variable.t.storage == spv.StorageInput && (b == nil || !b.slot.Info().Inputs.Has(t.Shader.Stage))
 }
 
 func (t *translator) placeBuiltIn(v *ir.Variable, builtIn spv.BuiltIn) {
@@ -69,19 +49,16 @@ func (t *translator) placeBuiltIn(v *ir.Variable, builtIn spv.BuiltIn) {
 	if b == nil {
 		t.refuse("built-in", uint32(builtIn))
 	}
-	element, stages := v.Type, b.outputs
-	if v.Mode == ir.Input {
-		stages = b.inputs
-	}
-	t.require(t.isIn(stages), "is a built-in that this stage lacks")
-	if b.elements > 0 {
-		t.require(v.Type.Kind == ir.Array && v.Type.Len > 0 && v.Type.Len <= b.elements, "has the wrong length for its built-in")
+	element, info := v.Type, b.slot.Info()
+	t.require(info.Stages(v.Mode).Has(t.Shader.Stage), "is a built-in that this stage lacks")
+	if info.Elements > 0 {
+		t.require(v.Type.Kind == ir.Array && v.Type.Len > 0 && v.Type.Len <= info.Elements, "has the wrong length for its built-in")
 		element, v.Flags = v.Type.Elem, ir.Compact
 	}
-	t.require(element.Value == ir.ScalarType(b.class, 32).WithLanes(b.lanes), "has the wrong type for its built-in")
+	t.require(element.Value == info.Type, "has the wrong type for its built-in")
 	v.Slot = b.slot
 	inFragment := t.Shader.Stage == ir.Fragment
-	if v.Mode == ir.Input && inFragment && b.class == ir.ClassInt {
+	if v.Mode == ir.Input && inFragment && info.Type.IsInt() {
 		v.Interp = ir.Flat
 	}
 	switch counts := v.Mode == ir.Output || inFragment; {
@@ -95,47 +72,48 @@ func (t *translator) placeBuiltIn(v *ir.Variable, builtIn spv.BuiltIn) {
 var plainSystemValues = [...]struct {
 	builtIn spv.BuiltIn
 	value   ir.SystemValue
-	stages  stageSet
 }{
-	{spv.BuiltInVertexIndex, ir.SysVertexID, vs},
-	{spv.BuiltInBaseVertex, ir.SysFirstVertex, vs},
-	{spv.BuiltInBaseInstance, ir.SysBaseInstance, vs},
-	{spv.BuiltInDrawIndex, ir.SysDrawID, vs},
-	{spv.BuiltInViewIndex, ir.SysViewIndex, shapers | fs},
-	{spv.BuiltInPrimitiveID, ir.SysPrimitiveID, tcs | tes | gs},
-	{spv.BuiltInInvocationID, ir.SysInvocationID, tcs | gs},
-	{spv.BuiltInPatchVertices, ir.SysPatchVertices, tcs | tes},
-	{spv.BuiltInTessCoord, ir.SysTessCoord, tes},
-	{spv.BuiltInFragCoord, ir.SysFragCoord, fs},
-	{spv.BuiltInFrontFacing, ir.SysFrontFacing, fs},
-	{spv.BuiltInSampleID, ir.SysSampleID, fs},
-	{spv.BuiltInSamplePosition, ir.SysSamplePosition, fs},
-	{spv.BuiltInSampleMask, ir.SysSampleMaskIn, fs},
-	{spv.BuiltInLocalInvocationID, ir.SysLocalID, cs},
-	{spv.BuiltInLocalInvocationIndex, ir.SysLocalIndex, cs},
-	{spv.BuiltInWorkgroupID, ir.SysWorkgroupID, cs},
-	{spv.BuiltInNumWorkgroups, ir.SysNumWorkgroups, cs},
-	{spv.BuiltInSubgroupID, ir.SysSubgroupID, cs},
-	{spv.BuiltInNumSubgroups, ir.SysNumSubgroups, cs},
-	{spv.BuiltInSubgroupSize, ir.SysSubgroupSize, anyStage},
-	{spv.BuiltInSubgroupLocalInvocationID, ir.SysSubgroupInvocation, anyStage},
+	{spv.BuiltInVertexIndex, ir.SysVertexID},
+	{spv.BuiltInBaseVertex, ir.SysFirstVertex},
+	{spv.BuiltInBaseInstance, ir.SysBaseInstance},
+	{spv.BuiltInDrawIndex, ir.SysDrawID},
+	{spv.BuiltInViewIndex, ir.SysViewIndex},
+	{spv.BuiltInPrimitiveID, ir.SysPrimitiveID},
+	{spv.BuiltInInvocationID, ir.SysInvocationID},
+	{spv.BuiltInPatchVertices, ir.SysPatchVertices},
+	{spv.BuiltInTessCoord, ir.SysTessCoord},
+	{spv.BuiltInFragCoord, ir.SysFragCoord},
+	{spv.BuiltInFrontFacing, ir.SysFrontFacing},
+	{spv.BuiltInSampleID, ir.SysSampleID},
+	{spv.BuiltInSamplePosition, ir.SysSamplePosition},
+	{spv.BuiltInSampleMask, ir.SysSampleMaskIn},
+	{spv.BuiltInLocalInvocationID, ir.SysLocalID},
+	{spv.BuiltInLocalInvocationIndex, ir.SysLocalIndex},
+	{spv.BuiltInWorkgroupID, ir.SysWorkgroupID},
+	{spv.BuiltInNumWorkgroups, ir.SysNumWorkgroups},
+	{spv.BuiltInSubgroupID, ir.SysSubgroupID},
+	{spv.BuiltInNumSubgroups, ir.SysNumSubgroups},
+	{spv.BuiltInSubgroupSize, ir.SysSubgroupSize},
+	{spv.BuiltInSubgroupLocalInvocationID, ir.SysSubgroupInvocation},
 }
 
-func (t *translator) requireStage(stages stageSet) { t.require(t.isIn(stages), "needs another stage") }
+func (t *translator) requireStage(stages ir.StageSet) {
+	t.require(stages.Has(t.Shader.Stage), "needs another stage")
+}
 
 func (t *translator) systemValue(builtIn spv.BuiltIn) ir.Value {
 	switch builtIn {
 	case spv.BuiltInInstanceIndex:
-		t.requireStage(vs)
+		t.requireStage(ir.SysInstanceID.Stages())
 		return t.Binary(ir.OpIAdd, t.SystemValue(ir.SysInstanceID), t.SystemValue(ir.SysBaseInstance))
 	case spv.BuiltInGlobalInvocationID:
-		t.requireStage(cs)
+		t.requireStage(ir.SysLocalID.Stages())
 		return t.GlobalID()
 	case spv.BuiltInWorkgroupSize:
-		t.requireStage(cs)
+		t.requireStage(ir.SysWorkgroupSize.Stages())
 		return t.WorkgroupSize()
 	case spv.BuiltInHelperInvocation:
-		t.requireStage(fs)
+		t.requireStage(ir.OpIsHelper.Stages())
 		return t.Emit(ir.OpIsHelper, ir.Bool, 0)
 	case spv.BuiltInDeviceIndex:
 		return t.Int(0) // code is compiled for one device
@@ -146,7 +124,7 @@ func (t *translator) systemValue(builtIn spv.BuiltIn) ir.Value {
 	}
 	for _, s := range plainSystemValues {
 		if s.builtIn == builtIn {
-			t.requireStage(s.stages)
+			t.requireStage(s.value.Stages())
 			return t.SystemValue(s.value)
 		}
 	}

@@ -217,7 +217,7 @@ func (t *translator) terminator(r run) place {
 	case spv.OpReturn, spv.OpReturnValue:
 		return t.leave(r)
 	case spv.OpKill, spv.OpTerminateInvocation:
-		t.requireStage(fs)
+		t.requireStage(ir.OpDiscard.Stages())
 		t.Emit(ir.OpDiscard, ir.Void, 0, t.Bool(true))
 	}
 	// No invocation gets any further, so it does not matter where the code leads.

@@ -171,7 +171,7 @@ func (t *translator) glslFunction(inst spv.GLSL) ir.Value {
 }
 
 func (t *translator) interpolate(at ir.Sampling, argument ir.Value) ir.Value {
-	t.requireStage(fs)
+	t.requireStage(ir.OpInterpolate.Stages())
 	p := t.pointer(0)
 	t.require(p.form == typedPointer && t.modeOf(p) == ir.Input && p.t.leaf.IsFloat(), "needs a pointer to an input of floats")
 	return t.Emit(ir.OpInterpolate, p.t.leaf, ir.ImmOf(ir.IO{Sampling: at}), p.at, argument)

@@ -168,7 +168,7 @@ func (t *translator) sample() ir.Value {
 	op, allowed, mask := ir.OpTex, spv.ImageBias|spv.ImageMinLod, t.readOperands(&l, operands, ir.F32)
 	switch {
 	case how&explicit == 0:
-		t.requireStage(fs)
+		t.requireStage(ir.InFragment)
 	case mask&spv.ImageGrad != 0:
 		op, allowed = ir.OpTexGrad, spv.ImageGrad|spv.ImageMinLod
 	default:
@@ -212,7 +212,7 @@ func (t *translator) gather() ir.Value {
 
 func (t *translator) query() ir.Value {
 	if t.op == spv.OpImageQueryLod {
-		t.requireStage(fs)
+		t.requireStage(ir.InFragment)
 		l := t.beginLookup(spv.OpTypeSampledImage)
 		l.args[ir.TexCoord] = t.argAs(1, ir.F32.WithLanes(l.Image.Dim.Coords()))
 		return t.Tex(ir.OpTexQueryLod, ir.F32.WithLanes(2), l.ImageAccess, l.args)
@@ -249,7 +249,7 @@ func (t *translator) imageRead() ir.Value {
 	if !l.subpass {
 		return t.Emit(ir.OpImageLoad, t.texelType(4), ir.ImmOf(l.ImageAccess), l.args[ir.TexTexture], t.texelCoord(&l), l.args[ir.TexLod])
 	}
-	t.requireStage(fs)
+	t.requireStage(ir.InFragment)
 	l.args[ir.TexCoord] = t.OwnTexel()
 	if !l.Image.Multisampled {
 		l.args[ir.TexLod] = t.Int(0)

@@ -42,7 +42,7 @@ func (t *translator) statement() bool {
 	case spv.OpMemoryBarrier:
 		t.Fence(t.semantics(1))
 	case spv.OpDemoteToHelperInvocation:
-		t.requireStage(fs)
+		t.requireStage(ir.OpDemote.Stages())
 		t.Emit(ir.OpDemote, ir.Void, 0, t.Bool(true))
 	case spv.OpEmitVertex, spv.OpEmitStreamVertex:
 		t.toStream(ir.OpEmitVertex)
@@ -57,7 +57,7 @@ func (t *translator) statement() bool {
 }
 
 func (t *translator) toStream(op ir.Op) {
-	t.requireStage(gs)
+	t.requireStage(op.Stages())
 	var stream uint32
 	if len(t.args) > 0 {
 		stream = t.constant(0)
@@ -166,7 +166,7 @@ func (t *translator) unknown() {
 }
 
 func (t *translator) derivative() ir.Value {
-	t.requireStage(fs)
+	t.requireStage(ir.OpDdx.Stages())
 	x, n := t.argIn(0, ir.ClassFloat), t.op-spv.OpDPdx
 	fine := ir.Imm(n / 3 & 1)
 	along := func(op ir.Op) ir.Value { return t.Emit(op, t.Type(x), fine, x) }

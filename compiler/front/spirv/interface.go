@@ -59,7 +59,7 @@ func (t *translator) interfaceVariable(id spv.ID, d *def) {
 	}
 	if t.has(spv.DecorationPerVertexKHR, d.decorations) {
 		t.handOn(barycentrics)
-		t.require(t.isIn(fs) && d.t.storage == spv.StorageInput, "is per-vertex, but no input of a fragment shader")
+		t.require(t.Shader.Stage == ir.Fragment && d.t.storage == spv.StorageInput, "is per-vertex, but no input of a fragment shader")
 	}
 	p := t.portOf(d)
 	if (p.t.op != spv.OpTypeStruct || !t.has(spv.DecorationBlock, p.t.decorations)) && !t.hasOwnSettings(p.t) {

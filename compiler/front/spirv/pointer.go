@@ -219,7 +219,7 @@ func (t *translator) modeOf(p pointer) ir.Mode {
 	case p.storage == spv.StoragePhysicalStorageBuffer:
 		return ir.Global
 	case p.storage == spv.StorageWorkgroup:
-		t.requireStage(cs)
+		t.requireStage(ir.InCompute)
 		return ir.Shared
 	}
 	t.require(p.form == rawPointer && (p.storage == spv.StorageStorageBuffer || p.storage == spv.StorageUniform), "needs a pointer to a variable")

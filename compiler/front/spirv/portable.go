@@ -34,7 +34,7 @@ func (t *translator) portableValue(builtIn spv.BuiltIn) ir.Value {
 		return ir.None
 	}
 	t.handOn(feature)
-	t.requireStage(fs)
+	t.requireStage(value.Stages())
 	return t.SystemValue(value)
 }
 

@@ -34,19 +34,17 @@ const LocalBytesID = 3
 const promisedSharedBytes = 16 << 10
 
 var (
-	shifts = ir.Ops(ir.OpShl, ir.OpIShr, ir.OpUShr)
-	// partialOps are the arithmetic that Vulkan has for some of a kernel's operands only.
-	partialOps = shifts.Union(recompiled.SingleOps).Union(ir.Ops(ir.OpFDiv, ir.OpIRem))
-	memoryOps  = ir.OpRange(ir.OpLoadMem, ir.OpAtomicMem)
-	accessOps  = memoryOps.Union(ir.OpRange(ir.OpTex, ir.OpImageAtomic))
+	memoryOps = ir.OpRange(ir.OpLoadMem, ir.OpAtomicMem)
+	accessOps = memoryOps.Union(ir.OpRange(ir.OpTex, ir.OpImageAtomic))
 )
 
 // A kernelLegalizer turns a lowered kernel into a compute shader with typed memory.
 type kernelLegalizer struct {
 	program *ir.Program
 	views   []kernelView
-	// wideShared says that local memory has 64-bit atomics, and so needs views that overlap.
-	wideShared bool
+	// wideShared says that local memory has 64-bit atomics, and so is an array of 64-bit integers. If it
+	// has narrowShared accesses as well, it needs two views that overlap.
+	wideShared, narrowShared bool
 	// flags go to every buffer and image.
 	flags ir.VarFlags
 }
@@ -80,8 +78,11 @@ func (k *kernelLegalizer) survey(s *ir.Shader) {
 	f := s.Entry()
 	for v := range f.End() {
 		switch in := f.Inst(v); in.Op {
-		case ir.OpAtomicMem:
-			k.wideShared = k.wideShared || in.Type.Bits() == 64 && in.Imm.Access().Mode == ir.Shared
+		case ir.OpLoadMem, ir.OpStoreMem, ir.OpAtomicMem:
+			if in.Imm.Access().Mode == ir.Shared {
+				wide := isWide(in, recompiled.MovedType(f, in, f.Args(v)))
+				k.wideShared, k.narrowShared = k.wideShared || wide && in.Op == ir.OpAtomicMem, k.narrowShared || !wide
+			}
 		case ir.OpBarrier:
 			// Without Vulkan's own memory model, a barrier orders only what is coherent.
 			if b := in.Imm.Barrier(); b.Images || b.Modes&ir.Modes(ir.Storage, ir.Global) != 0 {
@@ -98,21 +99,9 @@ func (k *kernelLegalizer) survey(s *ir.Shader) {
 	}
 }
 
-func expandForKernel(b *ir.Builder, in ir.Inst) ir.Value {
-	switch x, y := in.Arg(0), in.Arg(1); {
-	case !partialOps.Has(in.Op) || recompiled.NeedsScaling(b.Shader, &in):
-		return lower.Expand(b, in)
-	case shifts.Has(in.Op): // the count does not wrap
-		return lower.Keep(b, in.Op, in.Type, x, b.Binary(ir.OpAnd, y, b.Int(in.Type.Bits()-1)))
-	case in.Op == ir.OpIRem: // that of a negative number is undefined
-		return b.ISub(x, b.Binary(ir.OpIMul, b.Binary(ir.OpIDiv, x, y), y))
-	case in.Op == ir.OpFDiv:
-		return lower.Keep(b, in.Op, in.Type, x, y)
-	case in.Type == ir.F64:
-		return recompiled.InSingle(b, &in, x)
-	default:
-		return lower.Keep(b, in.Op, in.Type, x)
-	}
+// isWide reports whether an access can be made through a view of 64-bit values.
+func isWide(in *ir.Inst, moved ir.Type) bool {
+	return moved.Bits() == 64 && (in.Op == ir.OpAtomicMem || in.Imm.Access().AlignLog2 >= 3)
 }
 
 // wordsOnly leaves the accesses that views can make.
@@ -133,7 +122,7 @@ func (k wordsOnly) Visit(c *ir.Copier, v ir.Value) bool {
 			return false
 		}
 		c.Map(v, a.FloatAtomic(c.Builder))
-	case moved.Bits() == 64 && (!inBuffer || how.AlignLog2 < 3):
+	case moved.Bits() == 64 && !(isWide(&a.Inst, moved) && (inBuffer || how.Mode == ir.Shared && k.wideShared)):
 		c.Map(v, a.InWords(c.Builder, moved))
 	case how.Bytes != 0 && !inBuffer:
 		c.Map(v, a.WithinWord(c.Builder))
@@ -274,7 +263,7 @@ func (k *kernelLegalizer) describe(s *ir.Shader, key viewKey) ir.Variable {
 			length := localLength(s.SharedSize, elem.Size)
 			v.Type = ir.OpenArrayOf(elem, uint32(length.Default), length, 0)
 		}
-		if k.wideShared {
+		if k.wideShared && k.narrowShared {
 			v.Flags = ir.Placed
 		}
 	}

@@ -33,22 +33,14 @@ type Variable struct {
 	InPerVertex bool
 	Read        Emitter
 
-	stages stageSet
+	stages ir.StageSet
 	need   lang.Need
 }
 
-type stageSet uint8
-
+// Short names, for the table.
 const (
-	vs stageSet = 1 << iota
-	tcs
-	tes
-	gs
-	fs
-	cs
-
-	shapers = vs | tcs | tes | gs
-	all     = shapers | fs | cs
+	vs, tcs, tes, gs, fs, cs = ir.InVertex, ir.InTessControl, ir.InTessEval, ir.InGeometry, ir.InFragment, ir.InCompute
+	shapers, all             = ir.Shapers, ir.AllStages
 )
 
 // AvailableIn reports whether a dialect has v.
@@ -56,7 +48,7 @@ func (v *Variable) AvailableIn(d *lang.Dialect) bool {
 	if v.Slot == ir.SlotPointSize && d.Stage != ir.Vertex && d.ES && !d.Has(lang.StagePointSize) {
 		return false
 	}
-	return v.stages>>d.Stage&1 != 0 && d.Meets(v.need)
+	return v.stages.Has(d.Stage) && d.Meets(v.need)
 }
 
 // FindVariable returns the entry that a dialect has for the name of the entry first, or 0.
