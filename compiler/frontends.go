@@ -1,6 +1,8 @@
 package compiler
 
 import (
+	"slices"
+
 	"github.com/shaderdb/shaderdb/compiler/front"
 	"github.com/shaderdb/shaderdb/compiler/front/arb"
 	"github.com/shaderdb/shaderdb/compiler/front/glsl"
@@ -18,31 +20,27 @@ type frontEnds struct {
 }
 
 // read builds the IR of a program.
-func (f *frontEnds) read(p *Program, out *ir.Program) error {
-	for i := range p.Sources {
-		switch source := &p.Sources[i]; source.Language {
-		case front.SPIRV:
-			return f.spirv.Compile(p, out)
-		case front.TGSI, front.IR, front.SerializedIR:
-			if len(p.Sources) > 1 {
-				return &Error{File: source.Name, Message: "TGSI and IR are whole programs, and cannot be linked with others"}
-			}
-			return f.readWhole(source, out)
-		}
+func (f *frontEnds) read(p *Program, out *ir.Program) (err error) {
+	i := slices.IndexFunc(p.Sources, func(s Source) bool { return s.Language >= front.SPIRV })
+	if i < 0 {
+		return f.glsl.Compile(p, out)
 	}
-	return f.glsl.Compile(p, out)
-}
-
-// readWhole reads a program in a language that lets any stage say anything, and so has to be checked afterwards.
-func (f *frontEnds) readWhole(source *Source, out *ir.Program) error {
-	read := readIR
-	if source.Language == front.TGSI {
-		read = f.tgsi.Compile
+	source := &p.Sources[i]
+	switch {
+	case source.Language == front.SPIRV:
+		err = f.spirv.Compile(p, out)
+	case len(p.Sources) > 1:
+		err = &Error{File: source.Name, Message: "TGSI and IR are whole programs, and cannot be linked with others"}
+	case source.Language == front.TGSI:
+		err = f.tgsi.Compile(source, out)
+	default:
+		err = readIR(source, out)
 	}
-	if err := read(source, out); err != nil {
+	if err != nil {
 		return err
 	}
-	if err := out.CheckMeaning(false); err != nil {
+	// Unlike GLSL, these languages can say what no pipeline could run.
+	if err := out.CheckMeaning(f.spirv.Open && source.Language == front.SPIRV); err != nil {
 		return &Error{File: source.Name, Message: err.Error()}
 	}
 	return nil
@@ -58,6 +56,11 @@ func readIR(source *Source, out *ir.Program) (err error) {
 	}
 	if err != nil {
 		return &Error{File: source.Name, Message: err.Error()}
+	}
+	for s := range out.Shaders() {
+		for i := range s.Vars {
+			s.Vars[i].Flags &^= ir.Deferred // a promise that the passes make again, and that the text may not keep
+		}
 	}
 	return nil
 }

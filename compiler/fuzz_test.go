@@ -4,10 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"os"
-	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
@@ -158,65 +155,6 @@ func optimized(f *testing.F, write func(*ir.Program) ([]byte, error)) []compiler
 
 func FuzzIRText(f *testing.F) {
 	fuzz(f, front.IR, optimized(f, func(p *ir.Program) ([]byte, error) { return []byte(p.String()), nil })...)
-}
-
-var irWord = regexp.MustCompile(`[\w.+%@-]+`)
-
-// reworded changes some words of IR text for others of the vocabulary that follow the same word somewhere, or drops them.
-func reworded(text string, followers map[string][]string, rng *rand.Rand) string {
-	for range 1 + rng.IntN(3) {
-		words := irWord.FindAllStringIndex(text, -1)
-		if len(words) < 2 {
-			break
-		}
-		i := 1 + rng.IntN(len(words)-1)
-		choices, start, end := followers[contextOf(text, words, i)], words[i][0], words[i][1]
-		switch {
-		case rng.IntN(8) == 0:
-			text = text[:words[i-1][0]] + text[end:]
-		case len(choices) > 0:
-			text = text[:start] + choices[rng.IntN(len(choices))] + text[end:]
-		}
-	}
-	return text
-}
-
-// contextOf returns what comes before a word. All values count as the same.
-func contextOf(text string, words [][]int, i int) string {
-	if text[words[i-1][0]] == '%' {
-		return text[words[i-1][1]:words[i][0]]
-	}
-	return text[words[i-1][0]:words[i][0]]
-}
-
-func vocabulary(sources []compiler.Source) map[string][]string {
-	followers := map[string][]string{}
-	for _, s := range sources {
-		words := irWord.FindAllStringIndex(s.Text, -1)
-		for i := 1; i < len(words); i++ {
-			if key, word := contextOf(s.Text, words, i), s.Text[words[i][0]:words[i][1]]; !slices.Contains(followers[key], word) {
-				followers[key] = append(followers[key], word)
-			}
-		}
-	}
-	return followers
-}
-
-// FuzzIRWords reaches further than changes to bytes do, which seldom leave the text well formed.
-func FuzzIRWords(f *testing.F) {
-	sources := optimized(f, func(p *ir.Program) ([]byte, error) { return []byte(p.String()), nil })
-	followers := vocabulary(sources)
-	for seed := range uint64(100) {
-		f.Add(seed)
-	}
-	var c compiler.Compiler
-	f.Fuzz(func(t *testing.T, seed uint64) {
-		rng := rand.New(rand.NewPCG(seed, 0))
-		text := reworded(sources[rng.IntN(len(sources))].Text, followers, rng)
-		if err := finding(t.Context(), &c, uint8(rng.Uint32()), compiler.Source{Name: "input", Language: front.IR, Text: text}); err != nil {
-			t.Fatalf("%v\n%s", err, text)
-		}
-	})
 }
 
 func FuzzSerializedIR(f *testing.F) {

@@ -80,6 +80,15 @@ func ErrorAt(file string, line int, before, message string) *Error {
 	return &Error{file, line + 1 + strings.Count(before, "\n"), len(before) - strings.LastIndexByte(before, '\n'), message}
 }
 
+// FailAt panics with an [*Error] at an offset into the source's text. It names a character there that an editor may not show.
+func (s *Source) FailAt(at int, format string, args ...any) {
+	message := fmt.Sprintf(format, args...)
+	if r, size := utf8.DecodeRuneInString(s.Text[at:]); size > 1 {
+		message += ", at " + Quote(string(r))
+	}
+	panic(ErrorAt(s.Name, s.Line, s.Text[:at], message))
+}
+
 func (e *Error) Error() string {
 	if e.Line == 0 {
 		return e.File + ": " + e.Message

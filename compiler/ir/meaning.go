@@ -3,6 +3,8 @@ package ir
 import (
 	"fmt"
 	"slices"
+
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 )
 
 // The limits on what a program that is read as IR may declare.
@@ -26,10 +28,14 @@ func (p *Program) CheckMeaning(portable bool) (err error) {
 		for i := range c.s.Vars {
 			c.variable(&c.s.Vars[i])
 		}
-		c.calls(0, make([]visit, len(c.s.Funcs)))
+		if c.s.Entry().Has(OpCall) {
+			c.calls(0, make([]visit, len(c.s.Funcs)))
+		}
 		for _, c.f = range c.s.Funcs {
 			for c.at = range c.f.End() {
-				c.instruction(c.f.Inst(c.at))
+				if in := c.f.Inst(c.at); !plainOps.Has(in.Op) || in.Type.Lanes() > 4 || in.Type.IsPointer() {
+					c.instruction(in)
+				}
 			}
 		}
 	}
@@ -41,19 +47,19 @@ type meaning struct {
 	validator
 	p        *Program
 	portable bool
+	kinds    [Tensor + 1]bool // of the resources that there are
+	inputs   Interpolations
 }
 
 // expect fails unless a condition on a declaration holds.
-func expect(ok bool, subject fmt.Stringer, problem string) {
+func expect(ok bool, name subject, problem string) {
 	if !ok {
-		panic(fault{fmt.Errorf("%v %s", subject, problem)})
+		panic(fault{fmt.Errorf("%s %s", name(), problem)})
 	}
 }
 
 // A subject names a declaration, if that comes to be needed.
 type subject func() string
-
-func (s subject) String() string { return s() }
 
 func numbered(what string, i int) subject { return func() string { return fmt.Sprint(what, " ", i) } }
 
@@ -66,6 +72,7 @@ func (c *meaning) program() {
 	expect(!kernel || len(p.Resources) > 0 && p.Resources[ArgumentBlock].Kind == DefaultBlock && !p.Vulkan, whole, "is a kernel without a block of arguments")
 	for i := range p.Resources {
 		r := &p.Resources[i]
+		c.kinds[r.Kind] = true
 		expect(r.Kind != Tensor || c.portable, numbered("resource", i), "is of a foreign type")
 		expect(r.Kind != SampledTexture && r.Kind != Image || r.Image.isPossible() && (r.Kind == Image) == (r.Image.Format != 0),
 			numbered("resource", i), "has a shape or a format that no such image has")
@@ -230,6 +237,8 @@ func (c *meaning) port(v *Variable, name subject) {
 	expect(c.hasVertices(v.Mode, v.Slot) == (v.Flags&PerVertex != 0) || c.portable && stage == Fragment, name, "must be per_vertex just if the stage has several of it")
 	expect(v.Stream < maxStreams && (v.Stream == 0 || stage == Geometry), name, "is in a stream that there is not")
 	expect(v.Sampling < AtSample, name, "has a sampling that takes an argument")
+	expect(stage != Fragment || v.Mode != Input || v.FarLocation != 0 || c.inputs.Claim(v.Slot, t.Slots*pick.Bit[uint32](v.Slot >= SlotGeneric), v.Interp),
+		name, "shares a slot with an input that is flat where it is not, or the other way round")
 	if info.Elements > 0 {
 		expect(v.Flags&Compact != 0 && t.Kind == Array && t.Len <= info.Elements && t.Elem.Value == info.Type && v.Component == 0 && v.Slot.Info() == slotInfos[v.Slot],
 			name, "must be a compact array that suits its slot")

@@ -1,12 +1,15 @@
 package ir
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 )
 
 var (
+	// plainOps mean the same wherever they stand.
+	plainOps        = OpRange(OpConst, OpBitInsert).Union(OpRange(OpF2F, OpHighHalf))
 	portableOnlyOps = OpRange(OpSpecConstant, OpForeignPart)
 	// reducingOps are those that a reduce may combine values with.
 	reducingOps = Ops(OpFAdd, OpFMul, OpFMin, OpFMax, OpIAdd, OpIMul, OpIMin, OpIMax, OpUMin, OpUMax, OpAnd, OpOr, OpXor)
@@ -95,7 +98,7 @@ func (c *meaning) atomic(op AtomicOp, t Type, comparand Value) {
 
 // resource checks an argument that names one, if that is a constant.
 func (c *meaning) resource(v Value, kinds ...ResourceKind) {
-	c.require(v != None && slices.ContainsFunc(c.p.Resources, func(r Resource) bool { return slices.Contains(kinds, r.Kind) }), "needs a resource of its kind")
+	c.require(v != None && slices.ContainsFunc(kinds, func(k ResourceKind) bool { return c.kinds[k] }), "needs a resource of its kind")
 	if index, known := c.f.Const(v); known {
 		c.require(c.has(uint32(index), 1, kinds...), "names a resource that is not there, or is of another kind")
 	}
@@ -138,6 +141,9 @@ func (c *meaning) memory(in *Inst) {
 		c.require(sizes[how.Mode] > 0 || how.Mode == Shared && c.s.Kernel, "reaches memory of which the shader has none")
 	}
 	c.require(offset == I32, "needs an i32 for an offset")
+	if at, known := c.f.Const(in.Arg(1)); known && c.f.Type(in.Arg(1)) == I32 {
+		c.require(at%uint64(min(cmp.Or(int(how.Bytes), moved.Bytes()), 4)) == 0, "is not aligned")
+	}
 	if in.Op == OpAtomicMem {
 		c.require(how.Mode != Private || c.s.Kernel, "needs memory that invocations share")
 		c.atomic(how.Atomic, moved, in.Arg(3))
@@ -152,6 +158,7 @@ func (c *meaning) slot(in *Inst) {
 		mode = Input
 		c.sampling(at.Sampling, in.Arg(2))
 		c.require(c.s.Stage == Fragment || at.Sampling == AtCenter, "interpolates outside a fragment shader")
+		c.require(c.s.Stage != Fragment || c.inputs.Claim(at.Slot, uint32(max(at.Slots, 1)), at.Interp), "is flat, in a slot that is interpolated too, or the other way round")
 	case OpStoreOutput:
 		moved = c.f.Type(in.Arg(2))
 	}

@@ -227,7 +227,7 @@ var ops = [NumOps]OpInfo{
 		Name: "load_input", Only: Drawing, Args: []Operand{Index | Optional, Index | Optional, Chosen | Optional}, Result: Chosen, Imm: ImmIO, Traits: Pure,
 		Doc: "Reads consecutive 32-bit components of a slot. Takes an offset in slots, a vertex, and the argument of the Sampling.",
 	},
-	OpLoadOutput:  {Name: "load_output", Only: Drawing, Args: []Operand{Index | Optional, Index | Optional}, Result: Chosen, Imm: ImmIO},
+	OpLoadOutput:  {Name: "load_output", Only: InTessControl, Args: []Operand{Index | Optional, Index | Optional}, Result: Chosen, Imm: ImmIO},
 	OpStoreOutput: {Name: "store_output", Only: Drawing, Args: []Operand{Index | Optional, Index | Optional, Any}, Imm: ImmIO, Traits: Effect},
 
 	OpTex: {

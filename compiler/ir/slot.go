@@ -120,3 +120,17 @@ const (
 	AtSample    // takes the sample's index
 	AtOffset    // takes an f32x2 offset from the centre
 )
+
+// Interpolations says which of a fragment shader's input slots are flat, and which are not.
+type Interpolations [NumSlots]struct{ flat, varying bool }
+
+// Claim notes how some slots are read, and reports whether none is now read in both ways, which no rasterizer can do.
+func (all *Interpolations) Claim(first Slot, n uint32, how Interpolation) bool {
+	for i := uint32(first); i < uint32(NumSlots) && i-uint32(first) < n; i++ {
+		s := &all[i]
+		if s.flat, s.varying = s.flat || how == Flat, s.varying || how != Flat; s.flat && s.varying {
+			return false
+		}
+	}
+	return true
+}

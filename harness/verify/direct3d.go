@@ -23,7 +23,11 @@ func (c *Checker) throughVkd3d(ctx context.Context, binaries []compiler.Binary) 
 	for _, b := range binaries {
 		state := b.State.(*dxil.State)
 		onDriver := b.Stage == ir.Compute && len(binaries) == 1 && c.knownAnswers
-		module, err := vkd3d.Translate(ctx, b.Code, state, uint32(b.Stage)*truth(!onDriver))
+		set := uint32(b.Stage)
+		if onDriver {
+			set = 0
+		}
+		module, err := vkd3d.Translate(ctx, b.Code, state, set)
 		if err != nil {
 			return nil, err
 		}
@@ -48,13 +52,6 @@ func (c *Checker) throughVkd3d(ctx context.Context, binaries []compiler.Binary) 
 	}
 	r.Executor = interpret(p)
 	return r, nil
-}
-
-func truth(x bool) uint32 {
-	if x {
-		return 1
-	}
-	return 0
 }
 
 // addBindings binds what vkd3d's module of some DXIL expects.

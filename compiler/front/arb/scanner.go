@@ -1,7 +1,6 @@
 package arb
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -41,9 +40,7 @@ func (s *scanner) next() {
 	}
 }
 
-func (s *scanner) failf(format string, args ...any) {
-	panic(front.ErrorAt(s.source.Name, s.source.Line, s.source.Text[:s.at], fmt.Sprintf(format, args...)))
-}
+func (s *scanner) failf(format string, args ...any) { s.source.FailAt(s.at, format, args...) }
 
 func (s *scanner) accept(token string) bool {
 	if s.token != token {

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/shaderdb/shaderdb/compiler/front/internal/stdlib"
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 )
 
@@ -25,19 +26,12 @@ func (n Number) most() uint64 { return ^uint64(0) >> (64 - n.bits()) }
 
 func (n Number) least() uint64 { return n.Mask() &^ n.most() }
 
-func choose[T any](cond bool, yes, no T) T {
-	if cond {
-		return yes
-	}
-	return no
-}
-
 // FloatToInt rounds to an integer. With saturation a NaN gives 0, and what is out of range the nearest limit.
 func (b Builder) FloatToInt(x ir.Value, to Number, mode stdlib.Rounding, saturate bool) ir.Value {
 	if mode != stdlib.ToZero {
 		x = b.Unary([...]ir.Op{stdlib.ToEven: ir.OpFRoundEven, stdlib.Up: ir.OpFCeil, stdlib.Down: ir.OpFFloor}[mode], x)
 	}
-	convert := choose(to.Signed, ir.OpF2I, ir.OpF2U)
+	convert := pick.If(to.Signed, ir.OpF2I, ir.OpF2U)
 	if !saturate {
 		return b.Convert(convert, to.Type, x)
 	}
@@ -47,7 +41,7 @@ func (b Builder) FloatToInt(x ir.Value, to Number, mode stdlib.Rounding, saturat
 	}
 	limit := math.Ldexp(1, to.bits())
 	tooLarge := b.Binary(ir.OpFGe, x, b.Like(x, limit))
-	inRange := b.Select(b.Binary(ir.OpOr, tooLarge, b.IsNaN(x)), b.Like(x, 0), b.Binary(ir.OpFMax, x, b.Like(x, choose(to.Signed, -limit, 0))))
+	inRange := b.Select(b.Binary(ir.OpOr, tooLarge, b.IsNaN(x)), b.Like(x, 0), b.Binary(ir.OpFMax, x, b.Like(x, pick.If(to.Signed, -limit, 0))))
 	return b.Select(tooLarge, b.Const(to.Type, to.most()), b.Convert(convert, to.Type, inRange))
 }
 
@@ -57,11 +51,11 @@ func (b Builder) IntToFloat(x ir.Value, signed bool, to ir.Type, mode stdlib.Rou
 	if mode != stdlib.ToEven && to.Bits() == 16 {
 		return b.Narrow(b.IntToFloat(x, signed, to.WithBits(32), mode), to, mode) // two roundings the same way are one
 	}
-	nearest := b.Convert(choose(signed, ir.OpI2F, ir.OpU2F), to, x)
+	nearest := b.Convert(pick.If(signed, ir.OpI2F, ir.OpU2F), to, x)
 	if mode == stdlib.ToEven || from.Bits() < to.Bits() {
 		return nearest
 	}
-	back, less := b.FloatToInt(nearest, from, stdlib.ToZero, true), choose(signed, ir.OpILt, ir.OpULt)
+	back, less := b.FloatToInt(nearest, from, stdlib.ToZero, true), pick.If(signed, ir.OpILt, ir.OpULt)
 	above := b.Binary(ir.OpOr, b.Binary(less, x, back), b.Binary(ir.OpFGe, nearest, b.Like(nearest, math.Ldexp(1, from.bits()))))
 	return b.Redirect(nearest, b.Binary(less, back, x), above, mode)
 }
@@ -73,7 +67,7 @@ func (b Builder) IntToInt(x ir.Value, signed bool, to Number) ir.Value {
 		x = b.Binary(ir.OpIMax, x, b.Const(from.Type, uint64(ir.SignExtend(to.least(), to.Bits()))))
 	}
 	if to.bits() < from.bits() {
-		x = b.Binary(choose(signed, ir.OpIMin, ir.OpUMin), x, b.Const(from.Type, to.most()))
+		x = b.Binary(pick.If(signed, ir.OpIMin, ir.OpUMin), x, b.Const(from.Type, to.most()))
 	}
-	return b.Convert(choose(signed, ir.OpI2I, ir.OpU2U), to.Type, x)
+	return b.Convert(pick.If(signed, ir.OpI2I, ir.OpU2U), to.Type, x)
 }

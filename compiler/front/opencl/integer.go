@@ -1,6 +1,9 @@
 package opencl
 
-import "github.com/shaderdb/shaderdb/compiler/ir"
+import (
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
+	"github.com/shaderdb/shaderdb/compiler/ir"
+)
 
 // A signedness is the ops that differ between signed and unsigned integers.
 type signedness struct {
@@ -99,20 +102,20 @@ func bitselect(b Builder, a args) ir.Value {
 
 // selectLanes goes by the sign of each lane of a vector, but by all of a scalar.
 func selectLanes(b Builder, a args) ir.Value {
-	return b.Select(b.Binary(choose(b.Type(a[2]).Lanes() == 1, ir.OpINe, ir.OpILt), a[2], b.Like(a[2], 0)), a[1], a[0])
+	return b.Select(b.Binary(pick.If(b.Type(a[2]).Lanes() == 1, ir.OpINe, ir.OpILt), a[2], b.Like(a[2], 0)), a[1], a[0])
 }
 
 // Shuffle picks lanes from one vector or two, by the low bits of a mask's.
 func (b Builder) Shuffle(mask ir.Value, from ...ir.Value) ir.Value {
 	lanes := b.Type(from[0]).Lanes()
 	return b.Map(b.Type(mask).Lanes(), func(i int) ir.Value {
-		pick := b.Convert(ir.OpU2U, ir.I32, b.Extract(mask, i))
+		chosen := b.Convert(ir.OpU2U, ir.I32, b.Extract(mask, i))
 		var among func(first, n int) ir.Value
 		among = func(first, n int) ir.Value {
 			if n == 1 {
 				return b.Extract(from[first/lanes], first%lanes)
 			}
-			return b.Select(b.Binary(ir.OpINe, b.Binary(ir.OpAnd, pick, b.Int(n/2)), b.Int(0)), among(first+n/2, n/2), among(first, n/2))
+			return b.Select(b.Binary(ir.OpINe, b.Binary(ir.OpAnd, chosen, b.Int(n/2)), b.Int(0)), among(first+n/2, n/2), among(first, n/2))
 		}
 		return among(0, lanes*len(from))
 	})

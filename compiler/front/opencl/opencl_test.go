@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/shaderdb/shaderdb/compiler/front/internal/stdlib"
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 )
 
@@ -110,7 +111,7 @@ func TestSaturatingArithmetic(t *testing.T) {
 			"add_sat": sum, "sub_sat": new(big.Int).Sub(x, y), "mad_sat": z.Add(z, new(big.Int).Mul(x, y)),
 			"hadd": new(big.Int).Rsh(sum, 1), "rhadd": new(big.Int).Rsh(new(big.Int).Add(sum, big.NewInt(1)), 1),
 		} {
-			if got := apply(t, choose(n.Signed, "s_", "u_")+name, n.Type, operands...); got != saturated(n, want) {
+			if got := apply(t, pick.If(n.Signed, "s_", "u_")+name, n.Type, operands...); got != saturated(n, want) {
 				t.Fatalf("%s of %#x as %v is %#x, want %#x", name, operands, n, got, saturated(n, want))
 			}
 		}

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 )
 
@@ -151,12 +152,12 @@ func (r *record) convert(spec string) string {
 // formatFloat makes up for where Go's verbs differ from C's.
 func formatFloat(flags, precision, letter string, x float64) string {
 	if math.IsInf(x, 0) || math.IsNaN(x) {
-		word := strings.ToLower(strings.TrimPrefix(fmt.Sprint(x), choose(strings.Contains(flags, "+"), "", "+")))
-		return fmt.Sprintf("%"+strings.TrimLeft(flags, "+ #0")+"s", choose(letter < "a", strings.ToUpper(word), word))
+		word := strings.ToLower(strings.TrimPrefix(fmt.Sprint(x), pick.If(strings.Contains(flags, "+"), "", "+")))
+		return fmt.Sprintf("%"+strings.TrimLeft(flags, "+ #0")+"s", pick.If(letter < "a", strings.ToUpper(word), word))
 	}
 	if letter == "a" || letter == "A" {
 		// Go writes two digits of exponent at least.
-		text := fmt.Sprintf("%"+flags+precision+choose(letter == "a", "x", "X"), x)
+		text := fmt.Sprintf("%"+flags+precision+pick.If(letter == "a", "x", "X"), x)
 		return strings.NewReplacer("p+0", "p+", "p-0", "p-", "P+0", "P+", "P-0", "P-").Replace(text)
 	}
 	return fmt.Sprintf("%"+flags+cmp.Or(precision, ".6")+letter, x)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 )
 
@@ -186,7 +187,7 @@ func appendMangled(name []byte, t ir.Type) []byte {
 	if t.Lanes() > 1 {
 		name = fmt.Appendf(name, "Dv%d_", t.Lanes())
 	}
-	return append(name, choose(t.IsInt(), byte('i'), choose(t.Bits() == 64, byte('d'), 'f')))
+	return append(name, pick.If(t.IsInt(), byte('i'), pick.If(t.Bits() == 64, byte('d'), 'f')))
 }
 
 // Import returns the shader's declaration of a library's function, which it adds if need be.

@@ -1,6 +1,7 @@
 package opencl
 
 import (
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/internal/spv"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 )
@@ -126,7 +127,7 @@ func (b Builder) BroadcastInGroup(x, id ir.Value) ir.Value {
 func (b Builder) ReduceInGroup(how ir.Reduction, x ir.Value) ir.Value {
 	end := b.groupItems()
 	if how.Scan != ir.ScanAll {
-		end = b.Binary(ir.OpIAdd, b.SystemValue(ir.SysLocalIndex), b.Int(choose(how.Scan == ir.ScanInclusive, 1, 0)))
+		end = b.Binary(ir.OpIAdd, b.SystemValue(ir.SysLocalIndex), b.Int(pick.If(how.Scan == ir.ScanInclusive, 1, 0)))
 	}
 	t := b.Type(x).Scalar()
 	return b.Map(b.Type(x).Lanes(), func(lane int) ir.Value {

@@ -3,6 +3,7 @@ package spirv
 import (
 	"slices"
 
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/internal/spv"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 )
@@ -49,14 +50,7 @@ func (t *translator) isCopiable(p pointer) bool {
 		holdsOnlyData(p.data) && p.storage != spv.StorageUniformConstant && t.Reachable()
 }
 
-func holdsOnlyData(t *ir.DataType) bool { return t.Resources <= truth(t.Block) }
-
-func truth(b bool) uint32 {
-	if b {
-		return 1
-	}
-	return 0
-}
+func holdsOnlyData(t *ir.DataType) bool { return t.Resources <= pick.Bit[uint32](t.Block) }
 
 // loadWhole reads what a pointer leads to.
 func (t *translator) loadWhole(p pointer) (v value) {

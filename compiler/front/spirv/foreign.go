@@ -1,6 +1,7 @@
 package spirv
 
 import (
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/internal/spv"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 )
@@ -87,7 +88,7 @@ func (t *translator) foreignData(data *ir.DataType, leaves *[]ir.Value, lane int
 		if part == nil {
 			part = data.Fields[i].Type
 		}
-		if operand, known = t.foreignData(part, leaves, i*int(truth(data.Kind == ir.Vector))); !known {
+		if operand, known = t.foreignData(part, leaves, i*pick.Bit[int](data.Kind == ir.Vector)); !known {
 			return operand, false
 		}
 		composite.Operands = append(composite.Operands, operand)

@@ -1,6 +1,9 @@
 package tgsi
 
-import "github.com/shaderdb/shaderdb/compiler/ir"
+import (
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
+	"github.com/shaderdb/shaderdb/compiler/ir"
+)
 
 // textureOps gives each opcode's op, and how many sources come before its sampler.
 var textureOps = map[string]struct {
@@ -11,13 +14,6 @@ var textureOps = map[string]struct {
 	"TXL": {ir.OpTexLod, 1}, "TXL2": {ir.OpTexLod, 2}, "TEX_LZ": {ir.OpTexLod, 1}, "TXD": {ir.OpTexGrad, 3},
 	"TXF": {ir.OpTexFetch, 1}, "TXF_LZ": {ir.OpTexFetch, 1}, "TG4": {ir.OpTexGather, 2}, "LODQ": {ir.OpTexQueryLod, 1},
 	"TXQ": {ir.OpTexSize, 1}, "TXQS": {ir.OpTexSamples, 0},
-}
-
-func truth(x bool) int {
-	if x {
-		return 1
-	}
-	return 0
 }
 
 // handle returns the resource index of a sampler or an image, and its type.
@@ -60,7 +56,7 @@ func (t *translator) texture(in *instruction) bool {
 		})
 		return true
 	case ir.OpTexFetch:
-		args[ir.TexCoord] = t.vector(&o[1], 0, image.Dim.Coords()+truth(image.Arrayed), ir.I32)
+		args[ir.TexCoord] = t.vector(&o[1], 0, image.Dim.Coords()+pick.Bit[int](image.Arrayed), ir.I32)
 		if args[ir.TexLod] = b.Int(0); in.name == "TXF" && image.Dim != ir.DimRect && image.Dim != ir.DimBuffer {
 			args[ir.TexLod] = t.source(&o[1], 3, ir.I32)
 		}
@@ -84,7 +80,7 @@ func (t *translator) texture(in *instruction) bool {
 // samplingArgs takes the coordinates, and then the reference and the level from the lanes that those leave.
 func (t *translator) samplingArgs(in *instruction, args *[ir.NumTexArgs]ir.Value, image ir.ImageType) {
 	b, o := t.b, in.operands
-	coords := image.Dim.Coords() + truth(image.Arrayed)
+	coords := image.Dim.Coords() + pick.Bit[int](image.Arrayed)
 	lane := func(i int) ir.Value {
 		x := t.source(&o[1+i/4], i%4, ir.F32)
 		if in.name == "TXP" {
@@ -113,7 +109,7 @@ func (t *translator) size(handle ir.Value, image ir.ImageType, level ir.Value) i
 	if image.Format == 0 && image.Dim != ir.DimRect && image.Dim != ir.DimBuffer && !image.Multisampled {
 		args[ir.TexLod] = level
 	}
-	lanes := image.Dim.Coords() - truth(image.Dim == ir.DimCube) + truth(image.Arrayed)
+	lanes := image.Dim.Coords() - pick.Bit[int](image.Dim == ir.DimCube) + pick.Bit[int](image.Arrayed)
 	return t.b.Tex(ir.OpTexSize, ir.I32.WithLanes(lanes), ir.ImageAccess{Image: image}, args)
 }
 
@@ -188,7 +184,7 @@ func (t *translator) texelAt(resource, address *operand) (access ir.ImageAccess,
 	if image.Multisampled {
 		sample = t.source(address, 3, ir.I32)
 	}
-	return access, handle, t.vector(address, 0, min(image.Dim.Coords()+truth(image.Arrayed), 3), ir.I32), sample
+	return access, handle, t.vector(address, 0, min(image.Dim.Coords()+pick.Bit[int](image.Arrayed), 3), ir.I32), sample
 }
 
 func (t *translator) store(o []operand) {
@@ -205,7 +201,7 @@ func (t *translator) store(o []operand) {
 }
 
 func (t *translator) atomic(in *instruction, op ir.AtomicOp) {
-	o, comparand := t.takes(in, 4+truth(op == ir.AtomicCompareSwap)), ir.None
+	o, comparand := t.takes(in, 4+pick.Bit[int](op == ir.AtomicCompareSwap)), ir.None
 	data := t.source(&o[len(o)-1], 0, ir.I32)
 	if op == ir.AtomicCompareSwap {
 		comparand = t.source(&o[3], 0, ir.I32)

@@ -1,7 +1,6 @@
 package tgsi
 
 import (
-	"fmt"
 	"strconv"
 	"strings"
 
@@ -14,9 +13,7 @@ type scanner struct {
 	at     int
 }
 
-func (s *scanner) failAt(at int, format string, args ...any) {
-	panic(front.ErrorAt(s.source.Name, s.source.Line, s.source.Text[:at], fmt.Sprintf(format, args...)))
-}
+func (s *scanner) failAt(at int, format string, args ...any) { s.source.FailAt(at, format, args...) }
 
 func (s *scanner) failf(format string, args ...any) { s.failAt(s.at, format, args...) }
 

@@ -3,6 +3,7 @@ package dxil
 import (
 	"math"
 
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/target/dxil/container"
 	"github.com/shaderdb/shaderdb/compiler/target/dxil/internal/llvm"
@@ -45,7 +46,7 @@ func (e *emitter) arithmetic(in *ir.Inst, value *value) llvm.Value {
 		if *words == 0 {
 			*words = e.call(opSplitDouble, llvm.Double, e.operand(value.x))
 		}
-		return e.Extract(llvm.I32, *words, int(truth(in.Op == ir.OpHighHalf)))
+		return e.Extract(llvm.I32, *words, pick.Bit[int](in.Op == ir.OpHighHalf))
 	}
 	x := e.operand(in.Arg(0))
 	if op := intrinsics[in.Op]; op != 0 {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/target/dxil/internal/llvm"
+	"github.com/shaderdb/shaderdb/compiler/target/internal/recompiled"
 )
 
 // A join is a block where paths meet: the end of an if or a loop, or the end of a loop's trip.
@@ -15,33 +16,21 @@ type join struct {
 	brought []llvm.Value // by path, then by value
 }
 
-// An openLoop is a loop whose body is being written.
-type openLoop struct {
-	ir.Loop
-	exit, next *join
-}
-
 // control is the emitter's place among the blocks.
 type control struct {
-	block    llvm.Label
-	loop     openLoop
-	lastWave ir.Value
-	joins    []*join
-	open     int // how many of the joins are in use
-	phis     []llvm.Phi
-
-	// Scopes are arms and bodies. Their numbers go on from one function to the next, so that
-	// nothing that an earlier one remembered has to be cleared.
-	scope, firstScope int
-	closed            []bool // from firstScope on
-	remembered        [512]memo
+	block               llvm.Label
+	joins               recompiled.Joins[join]
+	scopes              recompiled.Scopes
+	loopStart, lastWave ir.Value
+	phis                []llvm.Phi
+	remembered          [512]memo
 }
 
 // A memo is a value that was made on the way to an instruction, such as a handle, and may serve again while its scope is open.
 type memo struct {
 	key   memoKey
 	value llvm.Value
-	scope int
+	scope recompiled.Scope
 }
 
 // A memoKey is an opcode and whatever decides its result.
@@ -55,15 +44,16 @@ type memoKey struct {
 func (c *control) recall(key memoKey) *llvm.Value {
 	hash := (key.a*0x9e3779b1 + key.b*0x85ebca6b + uint32(key.op)*0xc2b2ae35) >> 16
 	m := &c.remembered[(hash+key.c+uint32(key.t)<<6)%uint32(len(c.remembered))]
-	if m.key != key || m.scope < c.firstScope || c.closed[m.scope-c.firstScope] {
-		*m = memo{key: key, scope: c.scope}
+	if m.key != key || !c.scopes.IsOpen(m.scope) {
+		*m = memo{key: key, scope: c.scopes.Current}
 	}
 	return &m.value
 }
 
 func (e *emitter) startFunction() {
-	e.firstScope += len(e.closed) + 1
-	e.scope, e.closed, e.loop, e.open, e.phis, e.lastWave = e.firstScope, append(e.closed[:0], false), openLoop{}, 0, e.phis[:0], ir.None
+	e.scopes.Reset()
+	e.joins.Reset()
+	e.phis, e.loopStart, e.lastWave = e.phis[:0], ir.None, ir.None
 	e.startBlock(e.NewLabel())
 }
 
@@ -77,11 +67,8 @@ func (e *emitter) inner(code ir.Span, yield *join) { e.leave(e.scoped(code), yie
 
 // scoped is span in a scope of its own.
 func (e *emitter) scoped(code ir.Span) ir.Value {
-	outer := e.scope
-	e.scope, e.closed = e.firstScope+len(e.closed), append(e.closed, false)
-	exit := e.span(code)
-	e.closed[e.scope-e.firstScope], e.scope = true, outer
-	return exit
+	defer e.scopes.Leave(e.scopes.Enter())
+	return e.span(code)
 }
 
 // span writes code up to its exit, which it returns.
@@ -102,11 +89,7 @@ func (e *emitter) span(s ir.Span) ir.Value {
 }
 
 func (e *emitter) newJoin(values ir.Span) *join {
-	if e.open == len(e.joins) {
-		e.joins = append(e.joins, new(join))
-	}
-	j := e.joins[e.open]
-	e.open++
+	j := e.joins.Push()
 	j.label, j.values, j.from, j.brought = e.NewLabel(), values, j.from[:0], j.brought[:0]
 	return j
 }
@@ -131,7 +114,7 @@ func (e *emitter) arriveBy(j *join, exit ir.Value) llvm.Label {
 
 // land releases the last join, whose block has begun, and calls define with each live value that it gives.
 func (e *emitter) land(j *join, define func(v ir.Value, x llvm.Value)) {
-	e.open--
+	e.joins.Pop()
 	for i := range j.values.Len() {
 		switch v := j.values.At(i); {
 		case !e.uses.Live(v):
@@ -152,28 +135,15 @@ func (e *emitter) merge(j *join) {
 	e.land(j, func(v ir.Value, x llvm.Value) { e.values[v].ref = x })
 }
 
-// destination returns the join of an exit, given that of a yield. A return has none.
-func (e *emitter) destination(exit ir.Value, yield *join) *join {
-	switch e.f.Op(exit) {
-	case ir.OpYield:
-		return yield
-	case ir.OpBreak:
-		return e.loop.exit
-	case ir.OpContinue:
-		return e.loop.next
-	}
-	return nil
-}
-
 // leave writes the exit that a span reached.
 func (e *emitter) leave(exit ir.Value, yield *join) {
-	switch j := e.destination(exit, yield); {
+	switch j := e.joins.Destination(e.f.Op(exit), yield); {
 	case j == nil:
 		e.Return()
-	case j == e.loop.exit && e.loop.next != nil && e.lastWave > e.loop.Start:
+	case j == e.joins.Loop.Exit && e.joins.Loop.Next != nil && e.lastWave > e.loopStart:
 		// A block that can only leave is no part of the loop to LLVM, so a driver may run it afterwards, with the
 		// invocations of other trips. A wave op there would see those, unless the block seems able to go on.
-		e.Branch(e.unknownTruth(), e.arriveBy(j, exit), e.arrive(e.loop.next, e.loop.Params().At))
+		e.Branch(e.unknownTruth(), e.arriveBy(j, exit), e.arrive(e.joins.Loop.Next, e.f.Loop(e.loopStart).Params().At))
 	default:
 		e.Jump(e.arriveBy(j, exit))
 	}
@@ -188,15 +158,8 @@ func (e *emitter) unknownTruth() llvm.Value {
 	return e.Compare(llvm.Eq, e.Load(llvm.I32, e.Element(e.Pointer(llvm.I32, llvm.Private), t, e.opaqueTruth, e.Int(0))), e.Int(0))
 }
 
-// bareExit returns the exit of an arm that has nothing else to write, or else [ir.None].
-func (e *emitter) bareExit(arm ir.Span) ir.Value {
-	v := arm.First
-	for ; !e.f.Op(v).Is(ir.Exit); v++ {
-		if e.values[v].needed != 0 && !e.f.Op(v).Is(ir.Floating) {
-			return ir.None
-		}
-	}
-	return v
+func (e *emitter) isWritten(v ir.Value) bool {
+	return e.values[v].needed != 0 && !e.f.Op(v).Is(ir.Floating)
 }
 
 func (e *emitter) branch(n ir.If) {
@@ -204,8 +167,8 @@ func (e *emitter) branch(n ir.If) {
 	var targets [2]llvm.Label
 	var direct [2]*join
 	for i, arm := range arms {
-		exit := e.bareExit(arm)
-		if to := e.destination(exit, j); to != nil && to != direct[0] {
+		exit := recompiled.BareExit(e.f, arm, e.isWritten)
+		if to := e.joins.Destination(e.f.Op(exit), j); to != nil && to != direct[0] {
 			direct[i], targets[i] = to, e.arriveBy(to, exit)
 		} else {
 			targets[i] = e.NewLabel()
@@ -223,8 +186,8 @@ func (e *emitter) branch(n ir.If) {
 
 // repeat writes a loop. All its trips end in one block, as drivers need in order to reconverge there.
 func (e *emitter) repeat(n ir.Loop) {
-	outer, params := e.loop, n.Params()
-	e.loop = openLoop{Loop: n, exit: e.newJoin(n.Results())}
+	outer, outerStart, params := e.joins.Loop, e.loopStart, n.Params()
+	e.joins.Loop, e.loopStart = recompiled.LoopJoins[join]{Exit: e.newJoin(n.Results())}, n.Start
 	if n.Repeats() {
 		e.iterate(n)
 	} else {
@@ -235,8 +198,8 @@ func (e *emitter) repeat(n ir.Loop) {
 		}
 		e.inner(n.Body(), nil)
 	}
-	exit := e.loop.exit
-	e.loop = outer
+	exit := e.joins.Loop.Exit
+	e.joins.Loop, e.loopStart = outer, outerStart
 	e.merge(exit)
 }
 
@@ -256,7 +219,7 @@ func (e *emitter) iterate(n ir.Loop) {
 		e.phis = append(e.phis, phi)
 	}
 	next := e.newJoin(params)
-	e.loop.next = next
+	e.joins.Loop.Next = next
 	if exit := e.scoped(n.Body()); e.f.Op(exit) == ir.OpContinue && len(next.from) == 0 {
 		e.arriveBy(next, exit) // the only path, whose block will do
 	} else {
@@ -269,10 +232,10 @@ func (e *emitter) iterate(n ir.Loop) {
 		}
 		e.SetEdge(e.phis[first+int(v-params.First)], 1, x, e.block)
 	})
-	if e.phis = e.phis[:first]; len(e.loop.exit.from) > 0 {
+	if e.phis = e.phis[:first]; len(e.joins.Loop.Exit.from) > 0 {
 		e.Jump(header)
 	} else { // the validator refuses a loop with no way out
-		e.Branch(e.bool(true), header, e.arrive(e.loop.exit, nil))
+		e.Branch(e.bool(true), header, e.arrive(e.joins.Loop.Exit, nil))
 	}
 }
 

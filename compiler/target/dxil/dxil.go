@@ -150,10 +150,3 @@ func (l *listing) String() string {
 	}
 	return text
 }
-
-func truth(x bool) uint32 {
-	if x {
-		return 1
-	}
-	return 0
-}

@@ -1,6 +1,7 @@
 package dxil
 
 import (
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/internal/reuse"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/target"
@@ -58,7 +59,7 @@ func (e *emitter) shader(p *ir.Program, stages []stage, i int) target.Binary {
 	state := &State{Minor: e.minor, Flags: e.flags, Threads: d.Threads, PatchVertices: d.InputPoints, Luminance: e.luminance}
 	varyings := make([]Varying, 0, len(d.inputs)+len(d.perPatch)+len(d.outputs))
 	varyings = append(append(append(varyings, d.inputs...), d.perPatch...), d.outputs...)
-	inputs := len(d.inputs) + len(d.perPatch)*int(truth(d.Stage == container.Domain))
+	inputs := len(d.inputs) + len(d.perPatch)*pick.Bit[int](d.Stage == container.Domain)
 	state.Inputs, state.Outputs, state.Bindings = varyings[:inputs:inputs], varyings[inputs:], e.bindings()
 	return target.Binary{
 		Stage: e.s.Stage, Code: reuse.Cloned(e.written), State: state,
@@ -195,7 +196,7 @@ func (e *emitter) laneAs(v ir.Value, i int, t llvm.Type) llvm.Value {
 
 func (e *emitter) float(x float64) llvm.Value { return e.Const(llvm.Float, ir.EncodeFloat(x, 32)) }
 func (e *emitter) byte(n uint32) llvm.Value   { return e.Const(llvm.I8, uint64(n)) }
-func (e *emitter) bool(x bool) llvm.Value     { return e.Const(llvm.I1, uint64(truth(x))) }
+func (e *emitter) bool(x bool) llvm.Value     { return e.Const(llvm.I1, uint64(pick.Bit[uint32](x))) }
 
 // words computes with two i32s.
 func (e *emitter) words(op llvm.BinaryOp, x, y llvm.Value) llvm.Value {

@@ -1,6 +1,7 @@
 package dxil
 
 import (
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/internal/reuse"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/target/internal/recompiled"
@@ -183,7 +184,7 @@ func (h *hullSplitter) findSaved(f *ir.Func) {
 	for v, outer := ir.Value(1), ir.Value(1); v < f.End(); v++ {
 		switch barrier := h.partsInvocations(f, v); {
 		case v == outer:
-			outer, segment = f.Next(v), segment+truth(barrier)
+			outer, segment = f.Next(v), segment+pick.Bit[uint32](barrier)
 		case barrier:
 			lacks("barriers within the control flow of a hull shader")
 		}

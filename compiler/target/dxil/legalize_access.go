@@ -1,6 +1,7 @@
 package dxil
 
 import (
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/target/internal/recompiled"
 )
@@ -13,7 +14,7 @@ func numResources(in *ir.Inst) int {
 	case in.Op >= ir.OpTex:
 		return 2
 	}
-	return int(truth(ir.Modes(ir.Uniform, ir.Storage).Has(in.Imm.Access().Mode)))
+	return pick.Bit[int](ir.Modes(ir.Uniform, ir.Storage).Has(in.Imm.Access().Mode))
 }
 
 // isBound reports whether a value that names a resource says which binding that is in.

@@ -5,6 +5,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/target/dxil/container"
 	"github.com/shaderdb/shaderdb/compiler/target/dxil/internal/llvm"
@@ -19,7 +20,7 @@ type array struct {
 	base       llvm.Value
 }
 
-func (a *array) stride() uint32 { return 4 << truth(a.element == llvm.I64) }
+func (a *array) stride() uint32 { return 4 << pick.Bit[uint32](a.element == llvm.I64) }
 
 // surveyMemory chooses the types of the arrays, and finds the resources that need a special view.
 func (e *emitter) surveyMemory() {

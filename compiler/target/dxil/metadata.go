@@ -1,6 +1,7 @@
 package dxil
 
 import (
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/target/dxil/container"
 	"github.com/shaderdb/shaderdb/compiler/target/dxil/internal/llvm"
@@ -17,7 +18,7 @@ func (e *emitter) collectFlags() {
 	var uavs uint32
 	for i := range e.views {
 		v := &e.views[i]
-		uavs += truth(v.Class == container.UAV) * min(v.Count, fewUAVs+1)
+		uavs += pick.Bit[uint32](v.Class == container.UAV) * min(v.Count, fewUAVs+1)
 		set(container.RawBuffers, v.Shape == container.RawBuffer)
 	}
 	set(container.ManyUAVs, uavs > fewUAVs)
@@ -89,7 +90,7 @@ func (e *emitter) describeView(v *view, class container.Class) llvm.Metadata {
 	e.pipeline.Ranges = append(e.pipeline.Ranges, v.Range)
 	t := e.viewType(v)
 	if v.Count != 1 {
-		t = e.Array(t, v.Count*truth(v.Count != container.Unbounded))
+		t = e.Array(t, v.Count*pick.Bit[uint32](v.Count != container.Unbounded))
 	}
 	fields := append(make([]llvm.Metadata, 0, 11), e.number(v.id), e.Wrap(e.Undef(e.Pointer(t, llvm.Private))), e.String(""),
 		e.number(v.Space), e.number(v.Register), e.number(v.Count))
@@ -97,7 +98,7 @@ func (e *emitter) describeView(v *view, class container.Class) llvm.Metadata {
 	case container.CBV:
 		fields = append(fields, e.number(v.size))
 	case container.Sampler:
-		fields = append(fields, e.number(truth(v.Comparison)))
+		fields = append(fields, e.number(pick.Bit[uint32](v.Comparison)))
 	case container.SRV:
 		fields = append(fields, e.number(uint32(v.Shape)), e.number(0))
 	case container.UAV:
@@ -119,9 +120,9 @@ func (e *emitter) viewType(v *view) llvm.Type {
 	case v.Texel == 0:
 		return e.Struct("Untyped", llvm.I32)
 	case v.channels == 1:
-		return e.Struct([...]string{"Int", "Float"}[truth(t == llvm.Float)], t)
+		return e.Struct([...]string{"Int", "Float"}[pick.Bit[uint32](t == llvm.Float)], t)
 	default:
-		return e.Struct([...]string{"Int4", "Float4"}[truth(t == llvm.Float)], e.Vector(t, 4))
+		return e.Struct([...]string{"Int4", "Float4"}[pick.Bit[uint32](t == llvm.Float)], e.Vector(t, 4))
 	}
 }
 

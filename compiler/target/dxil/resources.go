@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/target/dxil/container"
 	"github.com/shaderdb/shaderdb/compiler/target/dxil/internal/llvm"
@@ -43,7 +44,7 @@ func (a *arrays) list(p *ir.Program, s *ir.Shader) {
 		}
 	}
 	slices.SortFunc(a.all, func(x, y resourceArray) int {
-		return cmp.Or(cmp.Compare(x.first, y.first), cmp.Compare(truth(y.coherent), truth(x.coherent)))
+		return cmp.Or(cmp.Compare(x.first, y.first), cmp.Compare(pick.Bit[uint32](y.coherent), pick.Bit[uint32](x.coherent)))
 	})
 	a.all = slices.CompactFunc(a.all, func(x, y resourceArray) bool { return x.first == y.first })
 }
@@ -59,7 +60,7 @@ func firstOf(f *ir.Func, resource ir.Value) uint32 {
 func (a *arrays) arrayOf(f *ir.Func, resource ir.Value) *resourceArray {
 	index := firstOf(f, resource)
 	i, found := slices.BinarySearchFunc(a.all, index, func(r resourceArray, index uint32) int {
-		return int(truth(r.first > index)) - int(truth(r.first+r.count <= index))
+		return pick.Bit[int](r.first > index) - pick.Bit[int](r.first+r.count <= index)
 	})
 	if !found {
 		a.loose = resourceArray{first: index, count: 1}
@@ -79,7 +80,7 @@ func (r resourceArray) mayServe(p *ir.Program, in *ir.Inst, arg int) bool {
 		case arg == ir.TexSampler:
 			return r.Kind == ir.Sampler || r.Kind == ir.SampledTexture && !r.Separate
 		default:
-			return r.Kind == [...]ir.ResourceKind{ir.SampledTexture, ir.Image}[truth(wanted.Format != 0)] &&
+			return r.Kind == [...]ir.ResourceKind{ir.SampledTexture, ir.Image}[pick.Bit[uint32](wanted.Format != 0)] &&
 				shapeOf(r.Image) == shapeOf(wanted) && r.Image.Texel == wanted.Texel
 		}
 	})
@@ -228,7 +229,7 @@ func (e *emitter) systemValues() choice {
 
 // handle returns one for an element, unless the code before has made it.
 func (e *emitter) handle(c choice) llvm.Value {
-	handle := e.recall(memoKey{op: opCreateHandle, t: llvm.Type(truth(c.nonUniform)), a: uint32(c.view), b: uint32(c.index), c: c.register})
+	handle := e.recall(memoKey{op: opCreateHandle, t: llvm.Type(pick.Bit[uint32](c.nonUniform)), a: uint32(c.view), b: uint32(c.index), c: c.register})
 	if *handle != 0 {
 		return *handle
 	}
@@ -241,7 +242,7 @@ func (e *emitter) handle(c choice) llvm.Value {
 		return *handle
 	}
 	binding := e.Aggregate(e.typeOfLetter('B', 0), e.Int(v.Register), e.Int(v.Last()), e.Int(v.Space), e.byte(uint32(v.Class)))
-	kind := uint32(v.Shape) | truth(v.Class == container.UAV)<<12 | truth(v.coherent)<<14 | truth(v.Comparison)<<15
+	kind := uint32(v.Shape) | pick.Bit[uint32](v.Class == container.UAV)<<12 | pick.Bit[uint32](v.coherent)<<14 | pick.Bit[uint32](v.Comparison)<<15
 	properties := e.Aggregate(e.typeOfLetter('A', 0), e.Int(kind), e.Int(v.size|uint32(v.Texel)|v.channels<<8))
 	*handle = e.call(opAnnotateHandle, llvm.Void, e.call(opHandleFromBinding, llvm.Void, binding, register, e.bool(c.nonUniform)), properties)
 	return *handle

@@ -3,6 +3,7 @@ package dxil
 import (
 	"math/bits"
 
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/internal/reuse"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/target/dxil/internal/llvm"
@@ -72,7 +73,7 @@ func (s *selector) coverStructural(v ir.Value, in *ir.Inst) {
 		return
 	case ir.OpLoop:
 		s.afterLoops = max(s.afterLoops, s.f.Next(v))
-		s.values[v].needed = uint16(truth(s.uses.Live(v)))
+		s.values[v].needed = uint16(pick.Bit[uint32](s.uses.Live(v)))
 		fallthrough
 	case ir.OpContinue:
 		to = ir.Loop{Region: s.f.RegionOf(v)}.Params()

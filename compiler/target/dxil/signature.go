@@ -4,6 +4,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/target/dxil/container"
 )
@@ -145,7 +146,7 @@ func (b *boundary) columns(slot ir.Slot) uint8 {
 
 // take finds registers: the first that are free, or else those nearest below an element's home.
 func (b *boundary) take(slot ir.Slot, home int, rows uint8) int8 {
-	taken, wanted := &b.taken[truth(slot.IsPerPatch())], uint64(1)<<rows-1
+	taken, wanted := &b.taken[pick.Bit[uint32](slot.IsPerPatch())], uint64(1)<<rows-1
 	for i := range numRegisters {
 		row := i
 		if b.producer == nil || b.consumer == nil {
@@ -163,7 +164,7 @@ func (b *boundary) take(slot ir.Slot, home int, rows uint8) int8 {
 // add puts an element in the signature, unless that is of a stage which may leave it out.
 func (b *boundary) add(v Varying, row int8) {
 	if v.Row = row; b.asConsumer && b.consumer.Stage != ir.TessEval && v.Slot != noSlot {
-		span := b.read[v.Slot:][:max(v.Rows, uint8(truth(v.Component+v.Columns > 4))+1)]
+		span := b.read[v.Slot:][:max(v.Rows, uint8(pick.Bit[uint32](v.Component+v.Columns > 4))+1)]
 		if !slices.ContainsFunc(span, func(use slotUse) bool { return use.columns != 0 }) {
 			return
 		}
@@ -202,7 +203,7 @@ func (b *boundary) interpolation(slot ir.Slot) container.Interpolation {
 	if use.interp == ir.NoPerspective {
 		modes = [...]container.Interpolation{container.NoPerspective, container.NoPerspectiveCentroid, container.NoPerspectiveSample}
 	}
-	return modes[bits.TrailingZeros8(use.samplings|uint8(truth(use.samplings == 0)))]
+	return modes[bits.TrailingZeros8(use.samplings|uint8(pick.Bit[uint32](use.samplings == 0)))]
 }
 
 // layOutPlain gives an element to each slot in a range, or to each run of them that is indexed.
@@ -300,7 +301,7 @@ func (b *boundary) layOutFlags() {
 func (s *stage) numbered(mode ir.Mode, slot ir.Slot, use *slotUse) Varying {
 	v, _ := plainElement(slot, use.columns)
 	if use.integers {
-		v.Type = container.Int + container.Component(truth(isUnsigned(s.Shader, mode, slot)))
+		v.Type = container.Int + container.Component(pick.Bit[uint32](isUnsigned(s.Shader, mode, slot)))
 	}
 	return v
 }
@@ -341,7 +342,7 @@ func (s *stage) targets(outputs signature) signature {
 		default:
 			v := s.numbered(ir.Output, slot, use)
 			if slot < ir.SlotGeneric {
-				v.Index = uint8(truth(slot == ir.SlotSecondColor))
+				v.Index = uint8(pick.Bit[uint32](slot == ir.SlotSecondColor))
 			}
 			if v.Index >= maxTargets || slices.ContainsFunc(outputs, func(o Varying) bool { return o.Row == int8(v.Index) }) {
 				lacks("more than 8 render targets, or more than one with a second source of blending")

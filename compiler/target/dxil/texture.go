@@ -1,6 +1,7 @@
 package dxil
 
 import (
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/target/dxil/container"
 	"github.com/shaderdb/shaderdb/compiler/target/dxil/internal/llvm"
@@ -23,7 +24,7 @@ func shapeOf(image ir.ImageType) container.Shape {
 	case image.Multisampled:
 		shapes = [2]container.Shape{container.Texture2DMS, container.Texture2DMSArray}
 	}
-	return shapes[truth(image.Arrayed)]
+	return shapes[pick.Bit[uint32](image.Arrayed)]
 }
 
 // A lookup is an op on a texture or an image that is being written.
@@ -141,7 +142,7 @@ func (e *emitter) sample(v ir.Value, l *lookup) {
 	if l.Op == ir.OpTex || l.Op == ir.OpTexGrad {
 		e.flags &^= container.CompareGradOrBias // the validator takes this flag from the last such lookup alone
 	}
-	fields := e.call(ops[truth(compares)], l.texel, args...)
+	fields := e.call(ops[pick.Bit[uint32](compares)], l.texel, args...)
 	if !compares || l.Op == ir.OpTexGather {
 		e.defineTexel(v, l.texel, fields)
 		return

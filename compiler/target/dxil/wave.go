@@ -1,6 +1,7 @@
 package dxil
 
 import (
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/target/dxil/internal/llvm"
 )
@@ -60,7 +61,7 @@ func (e *emitter) barrier(b ir.Barrier) {
 	}
 	if e.s.Stage == ir.Compute {
 		// Waiting alone is not allowed.
-		mode |= wait*truth(b.Wait) | shared*truth(b.Modes&ir.Modes(ir.Shared, ir.Generic) != 0 || b.Wait && mode == 0)
+		mode |= wait*pick.Bit[uint32](b.Wait) | shared*pick.Bit[uint32](b.Modes&ir.Modes(ir.Shared, ir.Generic) != 0 || b.Wait && mode == 0)
 	}
 	if mode != 0 {
 		e.call(opBarrier, llvm.Void, e.Int(mode))

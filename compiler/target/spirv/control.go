@@ -1,8 +1,10 @@
 package spirv
 
 import (
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/internal/spv"
 	"github.com/shaderdb/shaderdb/compiler/ir"
+	"github.com/shaderdb/shaderdb/compiler/target/internal/recompiled"
 )
 
 // A join is a block where paths meet: the merge of an if or a loop, or a loop's continue target.
@@ -15,47 +17,37 @@ type join struct {
 
 func (j *join) paths() int { return len(j.edges) / (1 + j.values.Len()) }
 
-// An openLoop is a loop whose body is being written.
-type openLoop struct {
-	exit, next *join
-	// merge is the place in the code of its OpLoopMerge. It is 0 while the header is still open:
-	// the header takes the body's first instructions, up to its first branch.
-	merge int
-}
-
 // control is the emitter's place among the blocks.
 type control struct {
-	block        id
-	plain        bool // the block is neither a header nor a merge
-	unreachable  bool
-	loop         openLoop
+	block       id
+	plain       bool // the block is neither a header nor a merge
+	unreachable bool
+	// loopMerge is the place in the code of the innermost loop's OpLoopMerge. It is 0 while the header is
+	// still open: the header takes the body's first instructions, up to its first branch.
+	loopMerge    int
 	loops, depth int
 
-	scope  uint32
-	closed []bool // by scope
-	joins  []*join
-	open   int // how many of the joins are in use
+	joins  recompiled.Joins[join]
+	scopes recompiled.Scopes
 }
 
 // A scopedID is an id that may be used until the arm or the body that made it ends.
 type scopedID struct {
 	id    id
-	scope uint32
+	scope recompiled.Scope
 }
 
-func (c *control) scoped(result id) scopedID { return scopedID{result, c.scope} }
-func (c *control) inScope(s scopedID) bool   { return s.id != 0 && !c.closed[s.scope] }
+func (c *control) scoped(result id) scopedID { return scopedID{result, c.scopes.Current} }
+func (c *control) inScope(s scopedID) bool   { return c.scopes.IsOpen(s.scope) }
 
 func (c *control) reset() {
-	*c = control{block: entryBlock, closed: append(c.closed[:0], false), joins: c.joins}
+	*c = control{block: entryBlock, joins: c.joins, scopes: c.scopes}
+	c.joins.Reset()
+	c.scopes.Reset()
 }
 
 func (e *emitter) newJoin(values ir.Span) *join {
-	if e.open == len(e.joins) {
-		e.joins = append(e.joins, new(join))
-	}
-	j := e.joins[e.open]
-	e.open++
+	j := e.joins.Push()
 	j.label, j.values, j.edges = e.newID(), values, j.edges[:0]
 	return j
 }
@@ -67,11 +59,11 @@ func (e *emitter) startBlock(label id) {
 
 // mergeLoop writes the OpLoopMerge that must come just before the branch that ends an open header.
 func (e *emitter) mergeLoop() (wasOpen bool) {
-	if e.loop.next == nil || e.loop.merge != 0 {
+	if e.joins.Loop.Next == nil || e.loopMerge != 0 {
 		return false
 	}
-	e.loop.merge = len(e.code)
-	e.code.add(spv.OpLoopMerge, e.loop.exit.label, e.loop.next.label, uint32(spv.LoopNone))
+	e.loopMerge = len(e.code)
+	e.code.add(spv.OpLoopMerge, e.joins.Loop.Exit.label, e.joins.Loop.Next.label, uint32(spv.LoopNone))
 	return true
 }
 
@@ -135,7 +127,7 @@ func (e *emitter) land(j *join, define func(v ir.Value, result id)) {
 // merge lands at the end of a region, and releases its join.
 func (e *emitter) merge(j *join) {
 	e.land(j, func(v ir.Value, result id) { e.values[v].id = result })
-	if e.open--; j.paths() == 0 {
+	if e.joins.Pop(); j.paths() == 0 {
 		e.end(spv.OpUnreachable)
 	}
 }
@@ -164,23 +156,10 @@ func (e *emitter) inner(write func()) {
 	if e.depth++; e.depth > maxNesting {
 		unsupported("control flow that is nested more than 1,022 deep")
 	}
-	outer := e.scope
-	e.scope, e.closed = uint32(len(e.closed)), append(e.closed, false)
+	outer := e.scopes.Enter()
 	write()
-	e.closed[e.scope], e.scope, e.depth = true, outer, e.depth-1
-}
-
-// destination returns the join of an exit, given that of a yield. A return has none.
-func (e *emitter) destination(exit ir.Value, yield *join) *join {
-	switch e.f.Op(exit) {
-	case ir.OpYield:
-		return yield
-	case ir.OpBreak:
-		return e.loop.exit
-	case ir.OpContinue:
-		return e.loop.next
-	}
-	return nil
+	e.scopes.Leave(outer)
+	e.depth--
 }
 
 // leave writes the exit that a span reached.
@@ -189,7 +168,7 @@ func (e *emitter) leave(exit ir.Value, yield *join) {
 		return
 	}
 	e.closeHeader()
-	if j := e.destination(exit, yield); j == nil {
+	if j := e.joins.Destination(e.f.Op(exit), yield); j == nil {
 		e.end(spv.OpReturn)
 	} else {
 		e.arrive(j, e.f.Args(exit))
@@ -197,15 +176,8 @@ func (e *emitter) leave(exit ir.Value, yield *join) {
 	}
 }
 
-// bareExit returns the exit of an arm that has nothing else to write, or else [ir.None].
-func (e *emitter) bareExit(arm ir.Span) ir.Value {
-	v := arm.First
-	for ; !e.f.Op(v).Is(ir.Exit); v++ {
-		if e.values[v].needed && e.values[v].tile.op != opDeferred {
-			return ir.None
-		}
-	}
-	return v
+func (e *emitter) isWritten(v ir.Value) bool {
+	return e.values[v].needed && e.values[v].tile.op != opDeferred
 }
 
 // condition returns the operand of a conditional branch, and whether the targets must change places.
@@ -215,18 +187,18 @@ func (e *emitter) condition(v ir.Value) (id, bool) {
 }
 
 func (e *emitter) branchOn(cond id, inverted bool, targets [2]id) {
-	e.code.add(spv.OpBranchConditional, cond, targets[truth(inverted)], targets[truth(!inverted)])
+	e.code.add(spv.OpBranchConditional, cond, targets[pick.Bit[uint32](inverted)], targets[pick.Bit[uint32](!inverted)])
 }
 
 func (e *emitter) branch(n ir.If) {
 	arms := [2]ir.Span{n.Then(), n.Else()}
-	exits := [2]ir.Value{e.bareExit(arms[0]), e.bareExit(arms[1])}
+	exits := [2]ir.Value{recompiled.BareExit(e.f, arms[0], e.isWritten), recompiled.BareExit(e.f, arms[1], e.isWritten)}
 	cond, inverted := e.condition(n.Start)
 	var targets [2]id
 
 	// An if that only jumps needs no merge.
 	for i, exit := range exits {
-		if j := e.destination(exit, nil); j != nil && e.f.Op(exits[1-i]) == ir.OpYield && n.Results().Len() == 0 {
+		if j := e.joins.Destination(e.f.Op(exit), nil); j != nil && e.f.Op(exits[1-i]) == ir.OpYield && n.Results().Len() == 0 {
 			e.arrive(j, e.f.Args(exit))
 			targets[i], targets[1-i] = j.label, e.newID()
 			e.mergeLoop()
@@ -260,8 +232,8 @@ func (e *emitter) branch(n ir.If) {
 
 func (e *emitter) repeat(n ir.Loop) {
 	e.closeHeader()
-	outer := e.loop
-	e.loop = openLoop{exit: e.newJoin(n.Results())}
+	outer, outerMerge := e.joins.Loop, e.loopMerge
+	e.joins.Loop, e.loopMerge = recompiled.LoopJoins[join]{Exit: e.newJoin(n.Results())}, 0
 	entry := e.newJoin(n.Params())
 	e.arrive(entry, n.Inits())
 	if n.Repeats() {
@@ -272,14 +244,14 @@ func (e *emitter) repeat(n ir.Loop) {
 			e.values[n.Params().At(i)].id = init
 		}
 		selector := e.uint(0)
-		e.code.add(spv.OpSelectionMerge, e.loop.exit.label, 0)
+		e.code.add(spv.OpSelectionMerge, e.joins.Loop.Exit.label, 0)
 		e.code.add(spv.OpSwitch, selector, entry.label)
 		e.startBlock(entry.label)
 		e.inner(func() { e.leave(e.span(n.Body()), nil) })
 	}
-	e.open--
-	exit := e.loop.exit
-	e.loop = outer
+	e.joins.Pop()
+	exit := e.joins.Loop.Exit
+	e.joins.Loop, e.loopMerge = outer, outerMerge
 	e.merge(exit)
 }
 
@@ -301,7 +273,7 @@ func (e *emitter) iterate(n ir.Loop, entry *join) {
 	}
 
 	next := e.newJoin(n.Params())
-	e.loop.next = next
+	e.joins.Loop.Next = next
 	exit := e.span(n.Body())
 	if exit != ir.None {
 		e.closeHeader()
@@ -309,7 +281,7 @@ func (e *emitter) iterate(n ir.Loop, entry *join) {
 	if e.f.Op(exit) == ir.OpContinue && next.paths() == 0 && e.plain {
 		// The only path that repeats ends in a block that can be the continue target itself.
 		e.arrive(next, e.f.Args(exit))
-		e.code[e.loop.merge+2] = e.block
+		e.code[e.loopMerge+2] = e.block
 		for i, value := range next.edges[1:] {
 			if value != 0 {
 				closeCircle(n.Params().At(i), value)
@@ -320,7 +292,7 @@ func (e *emitter) iterate(n ir.Loop, entry *join) {
 		e.land(next, closeCircle)
 	}
 	e.end(spv.OpBranch, entry.label)
-	e.open--
+	e.joins.Pop()
 }
 
 // drop writes a discard_if or a demote_if.

@@ -1,6 +1,7 @@
 package spirv
 
 import (
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/internal/reuse"
 	"github.com/shaderdb/shaderdb/compiler/internal/spv"
 	"github.com/shaderdb/shaderdb/compiler/ir"
@@ -148,7 +149,7 @@ func (e *emitter) tiled(v ir.Value, in *ir.Inst, t *tile) {
 	operands := buffer[:0]
 	for _, arg := range t.operands() {
 		if arg >= one {
-			operands = append(operands, e.number(in.Type, s, truth(arg == one)))
+			operands = append(operands, e.number(in.Type, s, pick.Bit[uint32](arg == one)))
 			continue
 		}
 		if !converts {
@@ -236,7 +237,7 @@ func (e *emitter) arithmetic(v ir.Value, in *ir.Inst) {
 	case ir.OpFrexpFraction, ir.OpFrexpExponent:
 		s = signed
 		both := e.extended(spv.GLSLFrexpStruct, e.unique(spv.OpTypeStruct, e.valueType(from, s), e.valueType(ir.I32.WithLanes(from.Lanes()), s)), x)
-		result = e.op(spv.OpCompositeExtract, e.valueType(in.Type, s), both, truth(in.Op == ir.OpFrexpExponent))
+		result = e.op(spv.OpCompositeExtract, e.valueType(in.Type, s), both, pick.Bit[uint32](in.Op == ir.OpFrexpExponent))
 	case ir.OpIMulHigh, ir.OpUMulHigh:
 		op := spv.OpSMulExtended
 		if s = unsigned; in.Op == ir.OpUMulHigh {

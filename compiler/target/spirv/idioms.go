@@ -3,6 +3,7 @@ package spirv
 import (
 	"math"
 
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/internal/spv"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 )
@@ -307,7 +308,7 @@ func (c *selector) logic(v ir.Value, in *ir.Inst) tile {
 	default:
 		var vector ir.Value
 		if lanes := c.lanesIn(v, in.Op, &vector, 2); in.Type == ir.Bool && lanes == 1<<c.f.Type(vector).Lanes()-1 {
-			return instruction(spv.OpAny+spv.Op(truth(in.Op == ir.OpAnd)), vector)
+			return instruction(spv.OpAny+spv.Op(pick.Bit[uint32](in.Op == ir.OpAnd)), vector)
 		}
 	}
 	return tile{}

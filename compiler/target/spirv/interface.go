@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/internal/spv"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 )
@@ -391,7 +392,7 @@ func (e *emitter) describeTessellation() {
 	if s.InputPrimitive != ir.NoPrimitive {
 		e.mode(inputModes[s.InputPrimitive])
 		e.mode(spv.ModeSpacingEqual + spv.Mode(s.Spacing))
-		e.mode(spv.ModeVertexOrderCcw - spv.Mode(truth(s.Clockwise)))
+		e.mode(spv.ModeVertexOrderCcw - spv.Mode(pick.Bit[uint32](s.Clockwise)))
 	}
 	if s.PointMode {
 		e.mode(spv.ModePointMode)

@@ -3,6 +3,7 @@ package spirv
 import (
 	"slices"
 
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/internal/spv"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 )
@@ -50,7 +51,7 @@ func (e *emitter) resolve(value ir.Value, flags ir.Flags) pointer {
 		if in := f.Inst(step); in.Op == ir.OpMember {
 			p.operands, at = append(p.operands, e.uint(memberIndex(at, int(in.Imm)))), at.Fields[in.Imm].Type
 		} else {
-			p.operands, at = append(p.operands, e.index(in.Arg(1), at.Len*truth(at.OpenLen == nil))), at.Elem
+			p.operands, at = append(p.operands, e.index(in.Arg(1), at.Len*pick.Bit[uint32](at.OpenLen == nil))), at.Elem
 		}
 	}
 	if p.pointee == 0 {

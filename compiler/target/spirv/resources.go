@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/internal/spv"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 )
@@ -160,7 +161,7 @@ func (e *emitter) list(first uint32, dimensions []dimension, length uint32) Desc
 	}
 	// A second view of a binding adds nothing.
 	known := slices.ContainsFunc(e.state.Descriptors, func(d Descriptor) bool { return d.Resource == first })
-	for d.Element = range length * truth(!known) {
+	for d.Element = range length * pick.Bit[uint32](!known) {
 		d.Resource = first
 		rest := d.Element
 		for _, level := range slices.Backward(dimensions) {

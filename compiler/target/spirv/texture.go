@@ -1,6 +1,7 @@
 package spirv
 
 import (
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/internal/spv"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 )
@@ -47,7 +48,7 @@ func (m *module) opaqueType(r *ir.Resource, t *ir.DataType) id {
 func (m *module) imageType(r *ir.Resource, image ir.ImageType) id {
 	dim, storage, format := spv.Dim(image.Dim), r.Kind == ir.Image, formatOf(image.Format)
 	either := func(sampled, stored spv.Capability) {
-		m.require([...]spv.Capability{sampled, stored}[truth(storage)])
+		m.require([...]spv.Capability{sampled, stored}[pick.Bit[uint32](storage)])
 	}
 	switch {
 	case r.Subpass:
@@ -69,8 +70,8 @@ func (m *module) imageType(r *ir.Resource, image ir.ImageType) id {
 	if format >= spv.FormatRg32f && format <= spv.FormatR8Snorm || format >= spv.FormatRg32i && format <= spv.FormatR8i || format >= spv.FormatRgb10a2ui {
 		m.require(spv.CapStorageImageExtendedFormats)
 	}
-	return m.unique(spv.OpTypeImage, m.valueType(texelOf(image)), uint32(dim), truth(image.Shadow), truth(image.Arrayed && !r.Subpass),
-		truth(image.Multisampled), 1+truth(storage || r.Subpass), uint32(format))
+	return m.unique(spv.OpTypeImage, m.valueType(texelOf(image)), uint32(dim), pick.Bit[uint32](image.Shadow), pick.Bit[uint32](image.Arrayed && !r.Subpass),
+		pick.Bit[uint32](image.Multisampled), 1+pick.Bit[uint32](storage || r.Subpass), uint32(format))
 }
 
 // An object is a texture, a sampler or an image that has been loaded.

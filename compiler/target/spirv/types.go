@@ -5,6 +5,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/internal/spv"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 )
@@ -25,19 +26,12 @@ func signOf(t *ir.DataType) sign {
 	return signed
 }
 
-func truth(b bool) uint32 {
-	if b {
-		return 1
-	}
-	return 0
-}
-
 // storedType returns the type of a scalar or a vector that is only loaded, stored or converted.
 func (m *module) storedType(t ir.Type, s sign) id {
 	if t.Lanes() > 4 {
 		unsupported("vectors of more than four lanes")
 	}
-	isSigned := truth(s == signed && t.IsInt())
+	isSigned := pick.Bit[uint32](s == signed && t.IsInt())
 	cached := &m.valueTypes[isSigned][t.Class()][bits.Len(uint(t.Bits()/16))][t.Lanes()-1]
 	switch {
 	case *cached != 0:
@@ -169,7 +163,7 @@ func (m *module) dataType(t *ir.DataType, in layout) id {
 	case ir.Matrix:
 		result = m.unique(spv.OpTypeMatrix, m.dataType(t.Elem, in), t.Len)
 	case ir.Array:
-		result = m.arrayType(m.dataType(t.Elem, in), m.length(t.Len, t.OpenLen), t.Stride*truth(in.explicit))
+		result = m.arrayType(m.dataType(t.Elem, in), m.length(t.Len, t.OpenLen), t.Stride*pick.Bit[uint32](in.explicit))
 	case ir.Struct:
 		result = m.structType(t, in)
 	default:
@@ -214,11 +208,11 @@ func onlyOpaque(t *ir.DataType) bool {
 
 // memberIndex returns the place of a field among those that have data.
 func memberIndex(t *ir.DataType, field int) (index uint32) {
-	if t.Resources == truth(t.Block) {
+	if t.Resources == pick.Bit[uint32](t.Block) {
 		return uint32(field)
 	}
 	for _, f := range t.Fields[:field] {
-		index += truth(!onlyOpaque(f.Type))
+		index += pick.Bit[uint32](!onlyOpaque(f.Type))
 	}
 	return index
 }
@@ -277,7 +271,7 @@ func (m *module) literal(t ir.Type, s sign, lane uint64) (op spv.Op, operands [3
 	}
 	operands = [...]uint32{m.valueType(t, s), uint32(lane), uint32(lane >> 32)}
 	if t.IsBool() {
-		return spv.OpConstantFalse - spv.Op(truth(lane != 0)), operands, 1
+		return spv.OpConstantFalse - spv.Op(pick.Bit[uint32](lane != 0)), operands, 1
 	}
 	return spv.OpConstant, operands, 2 + t.Bits()/64
 }

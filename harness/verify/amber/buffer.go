@@ -11,6 +11,7 @@ import (
 	"github.com/shaderdb/shaderdb/compiler/gpu"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/harness/driver/vulkan"
+	"github.com/shaderdb/shaderdb/harness/verify/internal/words"
 )
 
 // An element is the type of what a buffer holds. Scripts list its scalars without the padding.
@@ -133,19 +134,10 @@ func texel(name string) element {
 // value reads a scalar, and returns its bits. Hexadecimal gives those directly.
 func (r *reader) value(e *element) uint64 {
 	word := r.word()
-	digits, negative := strings.CutPrefix(strings.ToLower(word), "-")
-	base := 10
-	if hex, ok := strings.CutPrefix(digits, "0x"); ok {
-		digits, base = hex, 16
+	if bits, ok := words.Integer(word, e.scalar, false); ok && (!e.scalar.IsFloat() || words.IsHex(word)) {
+		return bits
 	}
-	n, err := strconv.ParseUint(digits, base, 64)
-	if err != nil || base == 10 && e.scalar.IsFloat() {
-		return e.encode(r.parseFloat(word))
-	}
-	if negative {
-		n = -n
-	}
-	return n & e.scalar.Mask()
+	return e.encode(r.parseFloat(word))
 }
 
 // values reads the rest of a line.

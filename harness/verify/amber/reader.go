@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/shaderdb/shaderdb/compiler"
+	"github.com/shaderdb/shaderdb/harness/verify/internal/words"
 )
 
 // A reader gives a script a line at a time, and a line a word at a time. It panics with a
@@ -14,7 +15,7 @@ type reader struct {
 	path  string
 	lines []string
 	line  int // how many have been read
-	words []string
+	words words.Line
 }
 
 func (r *reader) failf(format string, args ...any) {
@@ -56,22 +57,14 @@ func (r *reader) more() bool { return len(r.words) > 0 }
 func (r *reader) skipLine() { r.words = nil }
 
 func (r *reader) word() string {
-	if !r.more() {
+	word, ok := r.words.Take()
+	if !ok {
 		r.failf("too few arguments")
 	}
-	word := r.words[0]
-	r.words = r.words[1:]
 	return word
 }
 
-// accept skips a word if it comes next.
-func (r *reader) accept(word string) bool {
-	found := r.more() && r.words[0] == word
-	if found {
-		r.words = r.words[1:]
-	}
-	return found
-}
+func (r *reader) accept(word string) bool { return r.words.Accept(word) }
 
 func (r *reader) expect(word string) {
 	if !r.accept(word) {
@@ -81,7 +74,7 @@ func (r *reader) expect(word string) {
 
 // atNumber reports whether a number comes next.
 func (r *reader) atNumber() bool {
-	return r.more() && strings.IndexAny(r.words[0], "0123456789+-.") == 0
+	return strings.IndexAny(r.words.Peek(), "0123456789+-.") == 0
 }
 
 // below reads an integer from 0 up to a limit.

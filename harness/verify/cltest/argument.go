@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"math/big"
 	"math/rand/v2"
 	"slices"
 	"strconv"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/shaderdb/shaderdb/compiler/gpu"
 	"github.com/shaderdb/shaderdb/compiler/ir"
+	"github.com/shaderdb/shaderdb/harness/verify/internal/words"
 )
 
 // An argument is what a kernel is given, or what it must leave.
@@ -132,24 +132,12 @@ func (a *argument) parseValues(words []string) error {
 }
 
 func (a *argument) parseScalar(word string) (uint64, error) {
-	if a.t.IsInt() {
-		n, ok := new(big.Int).SetString(word, 0)
-		if !ok {
-			return 0, fmt.Errorf("%q is no integer", word)
-		}
-		return n.And(n, new(big.Int).SetUint64(a.t.Mask())).Uint64(), nil
+	bits, ok := words.Integer(word, a.t, true)
+	if a.t.IsFloat() {
+		bits, ok = words.Float(word, a.t)
 	}
-	magnitude, negative := strings.CutPrefix(strings.ToLower(word), "-")
-	if strings.HasPrefix(magnitude, "0x") && !strings.Contains(magnitude, "p") {
-		magnitude += "p0"
-	}
-	x, err := strconv.ParseFloat(magnitude, 64)
-	if err != nil {
-		return 0, fmt.Errorf("%q is no float", word)
-	}
-	bits := ir.EncodeFloat(x, a.t.Bits())
-	if negative {
-		bits |= 1 << (a.t.Bits() - 1)
+	if !ok {
+		return 0, fmt.Errorf("%q is no number of the type %v", word, a.t.Scalar())
 	}
 	return bits, nil
 }

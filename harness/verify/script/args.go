@@ -1,54 +1,38 @@
 package script
 
 import (
-	"errors"
 	"math"
-	"strconv"
 	"strings"
 
 	"github.com/shaderdb/shaderdb/compiler/ir"
+	"github.com/shaderdb/shaderdb/harness/verify/internal/words"
 )
 
 // args reads the words of a command. After the first fault, which it keeps, it gives zeros.
 type args struct {
-	words []string
+	words words.Line
 	err   error
 }
 
 func (a *args) failf(format string, values ...any) {
 	if a.err == nil {
-		a.err = mistakef(format, values...)
+		a.err, a.words = mistakef(format, values...), nil
 	}
 }
 
 func (a *args) more() bool { return a.err == nil && len(a.words) > 0 }
 
 func (a *args) word() string {
-	if !a.more() {
+	word, ok := a.words.Take()
+	if !ok {
 		a.failf("too few arguments")
-		return ""
 	}
-	word := a.words[0]
-	a.words = a.words[1:]
 	return word
 }
 
-// peek returns the next word, or nothing, and leaves it there.
-func (a *args) peek() string {
-	if !a.more() {
-		return ""
-	}
-	return a.words[0]
-}
+func (a *args) peek() string { return a.words.Peek() }
 
-// accept skips a word if it comes next.
-func (a *args) accept(word string) bool {
-	found := a.peek() == word
-	if found {
-		a.words = a.words[1:]
-	}
-	return found
-}
+func (a *args) accept(word string) bool { return a.words.Accept(word) }
 
 // choose reads one of a table's keys, and returns its value.
 func choose[T any](a *args, table map[string]T) T {
@@ -61,28 +45,22 @@ func choose[T any](a *args, table map[string]T) T {
 }
 
 // number reads a scalar, and returns its bits. A float in hexadecimal gives those directly.
-func (a *args) number(t ir.Type) uint64 {
-	word := a.word()
+func (a *args) number(t ir.Type) (bits uint64) {
+	word, ok := a.word(), false
 	if t.IsFloat() && !strings.HasPrefix(word, "0x") {
-		x, err := strconv.ParseFloat(word, 64)
-		if errors.Is(err, strconv.ErrSyntax) {
-			x, err = strconv.ParseFloat(strings.TrimRight(word, "lfLF"), 64)
+		if bits, ok = words.Float(word, t); !ok {
+			bits, ok = words.Float(strings.TrimRight(word, "lfLF"), t)
 		}
-		if errors.Is(err, strconv.ErrSyntax) {
+		if !ok {
 			a.failf("%q is not a number", word)
 		}
-		return ir.EncodeFloat(x, t.Bits())
+		return bits
 	}
-	digits, negative := strings.CutPrefix(strings.TrimPrefix(word, "+"), "-")
-	digits, _, _ = strings.Cut(strings.TrimRight(digits, "ulUL"), ".")
-	n, err := strconv.ParseUint(digits, 0, 64)
-	if err != nil {
+	digits, _, _ := strings.Cut(strings.TrimRight(word, "ulUL"), ".")
+	if bits, ok = words.Integer(digits, t, true); !ok {
 		a.failf("%q is not an integer", word)
 	}
-	if negative {
-		n = -n
-	}
-	return n & t.Mask()
+	return bits
 }
 
 func (a *args) int() int { return int(int32(a.number(ir.I32))) }

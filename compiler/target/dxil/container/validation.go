@@ -3,6 +3,8 @@ package container
 import (
 	"cmp"
 	"slices"
+
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 )
 
 // A Class is a kind of register for resources.
@@ -58,15 +60,8 @@ func (r *Range) Last() uint32 {
 	return r.Register + r.Count - 1
 }
 
-func bit(x bool) uint32 {
-	if x {
-		return 1
-	}
-	return 0
-}
-
 func has(elements []Element, semantics ...Semantic) uint32 {
-	return bit(slices.ContainsFunc(elements, func(e Element) bool { return slices.Contains(semantics, e.Semantic) }))
+	return pick.Bit[uint32](slices.ContainsFunc(elements, func(e Element) bool { return slices.Contains(semantics, e.Semantic) }))
 }
 
 // registers returns how many a stream's elements reach over.
@@ -91,7 +86,7 @@ func (s *Shader) stageInfo() [4]uint32 {
 		return [4]uint32{s.InputPrimitive, s.Topology, s.Streams, position}
 	case Pixel:
 		perSample := slices.ContainsFunc(s.Inputs, func(e Element) bool { return e.Semantic == SampleIndex || e.Interpolation >= LinearSample })
-		return [4]uint32{has(s.Outputs, Depth, DepthLessEqual, DepthGreaterEqual) | bit(perSample)<<8}
+		return [4]uint32{has(s.Outputs, Depth, DepthLessEqual, DepthGreaterEqual) | pick.Bit[uint32](perSample)<<8}
 	}
 	return [4]uint32{}
 }
@@ -114,8 +109,8 @@ func appendValidation(out []byte, s *Shader) []byte {
 	}
 	for i := range s.Ranges {
 		r := &s.Ranges[i]
-		kind := [...]uint32{Sampler: 1, CBV: 2, SRV: 3, UAV: 6}[r.Class] + bit(r.Shape == RawBuffer)
-		out = appendWords(out, kind, r.Space, r.Register, r.Last(), uint32(r.Shape), bit(r.Atomics64))
+		kind := [...]uint32{Sampler: 1, CBV: 2, SRV: 3, UAV: 6}[r.Class] + pick.Bit[uint32](r.Shape == RawBuffer)
+		out = appendWords(out, kind, r.Space, r.Register, r.Last(), uint32(r.Shape), pick.Bit[uint32](r.Atomics64))
 	}
 	out = appendElements(out, s)
 

@@ -1,4 +1,5 @@
-// Package recompiled rewrites lowered code for the targets that hand it to a driver. Direct3D and
+// Package recompiled serves the targets that hand their code to a driver. Both turn regions into
+// blocks, and both rewrite lowered code, since Direct3D and
 // Vulkan lack much the same of what hardware has: narrow accesses to any memory, atomics on floats,
 // transcendental functions of doubles, and samplers that take any coordinates in texels.
 package recompiled

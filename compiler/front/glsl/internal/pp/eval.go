@@ -3,6 +3,8 @@ package pp
 import (
 	"strconv"
 	"strings"
+
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 )
 
 // An evaluator computes the integer expression of an #if or #line. Where live is false,
@@ -18,13 +20,6 @@ func (e *evaluator) expect(k Kind) {
 	if e.tok.Kind != k {
 		e.p.Failf(e.tok.Pos, "expected %s, found %s", e.p.Describe(Token{Kind: k}), e.p.Describe(e.tok))
 	}
-}
-
-func truth(b bool) int64 {
-	if b {
-		return 1
-	}
-	return 0
 }
 
 func (e *evaluator) binary(least uint8, live bool) int64 {
@@ -65,21 +60,21 @@ func apply(op Kind, x, y int64) int64 {
 	case Caret:
 		return x ^ y
 	case Less:
-		return truth(x < y)
+		return pick.Bit[int64](x < y)
 	case Greater:
-		return truth(x > y)
+		return pick.Bit[int64](x > y)
 	case LessEq:
-		return truth(x <= y)
+		return pick.Bit[int64](x <= y)
 	case GreaterEq:
-		return truth(x >= y)
+		return pick.Bit[int64](x >= y)
 	case Eq:
-		return truth(x == y)
+		return pick.Bit[int64](x == y)
 	case NotEq:
-		return truth(x != y)
+		return pick.Bit[int64](x != y)
 	case AndAnd:
-		return truth(x != 0 && y != 0)
+		return pick.Bit[int64](x != 0 && y != 0)
 	}
-	return truth(x != 0 || y != 0)
+	return pick.Bit[int64](x != 0 || y != 0)
 }
 
 func (e *evaluator) unary(live bool) (x int64) {
@@ -99,7 +94,7 @@ func (e *evaluator) unary(live bool) (x int64) {
 	case Tilde:
 		x = ^e.unary(live)
 	case Bang:
-		x = truth(e.unary(live) == 0)
+		x = pick.Bit[int64](e.unary(live) == 0)
 	case LParen:
 		x = e.binary(1, live)
 		e.expect(RParen)
@@ -128,7 +123,7 @@ func (e *evaluator) defined() int64 {
 		e.tok = e.p.raw()
 	}
 	e.expect(Ident)
-	x := truth(e.p.isMacro(e.tok.Sym))
+	x := pick.Bit[int64](e.p.isMacro(e.tok.Sym))
 	if parenthesized {
 		e.tok = e.p.raw()
 		e.expect(RParen)
