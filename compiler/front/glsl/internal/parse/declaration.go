@@ -210,7 +210,7 @@ func (p *Parser) initialize(v *ast.Var) {
 		if v.Special && len(p.specializations) > 0 {
 			v.Default = p.folder.Default(init)
 		}
-	case v.Mode != ast.Local && v.Mode != ast.Shared && !(init.Special && p.Open):
+	case v.Mode != ast.Local && v.Mode != ast.Shared && (!init.Special || !p.Open):
 		v.Value = p.folder.Fold(init)
 	}
 }

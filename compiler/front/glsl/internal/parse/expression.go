@@ -256,12 +256,13 @@ func (p *Parser) number(text string, pos pp.Pos) *ast.Expr {
 		p.Failf(pos, "%s is not a number", text)
 	}
 	n, ok := pp.ParseInteger(text[:end])
-	if kind.Is64Bit() {
+	switch {
+	case kind.Is64Bit():
 		p.require(lang.Int64, pos, "a 64-bit literal")
-	} else if kind < types.Int {
+	case kind < types.Int:
 		p.require(lang.Int16, pos, "a 16-bit literal")
 		ok = ok && n <= math.MaxUint16
-	} else {
+	default:
 		ok, n = ok && (n <= math.MaxUint32 || !p.Has(lang.V130)), n&math.MaxUint32
 	}
 	if !ok {
