@@ -101,9 +101,7 @@ func (s *selector) arithmetic(in *ir.Inst) operand {
 	case ir.OpFFma:
 		return s.mad(x, y, s.Value(in.Arg(2)))
 	case ir.OpFMin, ir.OpFMax:
-		if y.IsConstant() { // A NaN loses only as the second.
-			x, y = y, x
-		}
+		return s.extreme(in, x, y)
 	case ir.OpFTrunc:
 		return s.emit(operation{op: isa.Select, cond: isa.LTZero}, x, s.like(ir.OpFCeil, x), s.like(ir.OpFFloor, x))
 	case ir.OpFRoundEven:
@@ -149,6 +147,19 @@ func (s *selector) arithmetic(in *ir.Inst) operand {
 		return s.like(in.Op, x)
 	}
 	return s.like(in.Op, x, y)
+}
+
+// extreme selects a minimum or a maximum. A failed test gives the first operand, so that drops a NaN only in the second.
+func (s *selector) extreme(in *ir.Inst, x, y operand) operand {
+	if y.IsConstant() {
+		x, y = y, x
+	}
+	result := s.like(in.Op, x, y)
+	if bits, known := s.bits(x.Operand); in.Flags&ir.Exact == 0 || known && bits&^signBit <= 0xff<<23 {
+		return result
+	}
+	isNaN := s.masked(test{isa.NE, isa.F32, x, x}, s.literal(allOnes))
+	return s.emit(operation{op: isa.Select, cond: isa.NonZero, typ: isa.U32}, isNaN, s.Plain(y), result)
 }
 
 // narrow selects what packing halves needs. A 16-bit value has zeros above it.

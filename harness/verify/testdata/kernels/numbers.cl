@@ -29,6 +29,11 @@ arg_in: 1 buffer float3[4] 0x1.000002p0 0x1.000002p0 -0x1.000004p0  0x1.001p0 0x
 arg_out: 0 buffer float[4] 0x1p-46 0x1.002002p0 3e38 nan
 
 [test]
+kernel_name: extremes
+arg_in: 1 buffer float2[4] nan 1  -2 nan  3 4  nan nan
+arg_out: 0 buffer float2[4] 1 1  -2 -2  3 4  nan nan
+
+[test]
 kernel_name: reversed
 arg_out: 0 buffer uint[4] 0x00030201 0x01030201 0x02030201 0x03030201
 
@@ -60,6 +65,8 @@ EACH(to_halves, half, float) {
 EACH(divided, float, float2) { Y = X.x / X.y; }
 
 EACH(fused, float, float3) { Y = fma(X.x, X.y, X.z); }
+
+EACH(extremes, float2, float2) { Y = (float2)(fmin(X.x, X.y), fmax(X.x, X.y)); }
 
 kernel void reversed(global uint *out) { Y = as_uint(as_uchar4(0x01020300 + (uint)get_global_id(0)).wzyx); }
 
