@@ -125,10 +125,10 @@ func (c *meaning) memory(in *Inst) {
 	c.require(in.Op == OpLoadMem || !how.Mode.IsReadOnly(), "writes to read-only memory")
 	c.require((moved.IsInt() || moved.IsFloat()) && (how.Bytes == 0 || how.Bytes <= 2 && moved == I32), "cannot move that type")
 	c.require(how.AlignLog2 <= 8, "is aligned to more than 256 bytes")
-	switch isAddress := offset == I64; {
-	case how.Mode == Uniform:
+	switch isAddress := offset == I64; how.Mode {
+	case Uniform:
 		c.resource(in.Arg(0), DefaultBlock, UniformBuffer)
-	case how.Mode == Storage:
+	case Storage:
 		c.resource(in.Arg(0), StorageBuffer, CounterBuffer)
 	default:
 		c.require(in.Arg(0) == None, "names a resource, but reaches no buffer")

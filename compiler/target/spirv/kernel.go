@@ -111,7 +111,9 @@ type wordsOnly struct{ *kernelLegalizer }
 func (k wordsOnly) Visit(c *ir.Copier, v ir.Value) bool {
 	a := recompiled.AccessOf(c, v)
 	how, moved := a.Imm.Access(), recompiled.MovedType(c.Func, &a.Inst, a.Args[:])
-	switch inBuffer := how.Mode == ir.Storage || how.Mode == ir.Global; {
+	inBuffer := how.Mode == ir.Storage || how.Mode == ir.Global
+	hasWideView := inBuffer || how.Mode == ir.Shared && k.wideShared
+	switch {
 	case a.Op == ir.OpTexLod || a.Op == ir.OpTexGrad:
 		a.Args[ir.TexCoord] = a.Normalized(c.Builder, k.program)
 		c.Map(v, a.Build(c.Builder))
@@ -122,7 +124,7 @@ func (k wordsOnly) Visit(c *ir.Copier, v ir.Value) bool {
 			return false
 		}
 		c.Map(v, a.FloatAtomic(c.Builder))
-	case moved.Bits() == 64 && !(isWide(&a.Inst, moved) && (inBuffer || how.Mode == ir.Shared && k.wideShared)):
+	case moved.Bits() == 64 && (!hasWideView || !isWide(&a.Inst, moved)):
 		c.Map(v, a.InWords(c.Builder, moved))
 	case how.Bytes != 0 && !inBuffer:
 		c.Map(v, a.WithinWord(c.Builder))

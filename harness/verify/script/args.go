@@ -45,10 +45,11 @@ func choose[T any](a *args, table map[string]T) T {
 }
 
 // number reads a scalar, and returns its bits. A float in hexadecimal gives those directly.
-func (a *args) number(t ir.Type) (bits uint64) {
-	word, ok := a.word(), false
+func (a *args) number(t ir.Type) uint64 {
+	word := a.word()
 	if t.IsFloat() && !strings.HasPrefix(word, "0x") {
-		if bits, ok = words.Float(word, t); !ok {
+		bits, ok := words.Float(word, t)
+		if !ok {
 			bits, ok = words.Float(strings.TrimRight(word, "lfLF"), t)
 		}
 		if !ok {
@@ -57,7 +58,8 @@ func (a *args) number(t ir.Type) (bits uint64) {
 		return bits
 	}
 	digits, _, _ := strings.Cut(strings.TrimRight(word, "ulUL"), ".")
-	if bits, ok = words.Integer(digits, t, true); !ok {
+	bits, ok := words.Integer(digits, t, true)
+	if !ok {
 		a.failf("%q is not an integer", word)
 	}
 	return bits
