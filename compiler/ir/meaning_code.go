@@ -25,7 +25,7 @@ func (c *meaning) instruction(in *Inst) {
 	c.require(c.portable || !portableOnlyOps.Has(in.Op), "is for portable targets alone")
 	c.require(in.Type.Lanes() <= 4 || c.s.Kernel || c.isShortLived(in), "has more than four lanes")
 	c.require(in.Flags&ReadOnly == 0 || in.Op.Is(Pure) || in.Op == OpLoad || in.Op == OpLoadMem, "is read_only, but no load")
-	c.require(!in.Type.IsPointer() || in.Op >= OpVar && in.Op <= OpIndex || in.Op == OpParam && c.at <= Value(len(c.f.Params)), "makes a pointer that starts at no variable")
+	c.pointers(in)
 	c.require(in.Op.Info().Result != Nothing || in.Op == OpCall || in.Type == Void, "has no result")
 	switch op := in.Op; {
 	case op == OpSystemValue:
@@ -56,6 +56,15 @@ func (c *meaning) instruction(in *Inst) {
 		how := in.Imm.Reduction()
 		c.require(reducingOps.Has(how.Op) && how.Op.Info().Args[0].admits(in.Type, in.Type), "cannot combine its values with that op")
 		c.require(how.Cluster&(how.Cluster-1) == 0 && (how.Cluster == 0 || how.Scan == ScanAll), "has clusters that are no power of two, or that it scans")
+	}
+}
+
+// pointers checks that each starts at a variable. The builder leaves undefs in place of those that cannot be reached, but nothing uses them.
+func (c *meaning) pointers(in *Inst) {
+	c.require(!in.Type.IsPointer() || in.Op >= OpVar && in.Op <= OpIndex || in.Op == OpUndef || in.Op == OpParam && c.at <= Value(len(c.f.Params)),
+		"makes a pointer that starts at no variable")
+	for _, arg := range c.f.Args(c.at) {
+		c.require(!c.f.Type(arg).IsPointer() || c.f.Op(arg) != OpUndef, "takes a pointer that starts at no variable")
 	}
 }
 
