@@ -187,7 +187,7 @@ func (c *Compiler) generate(index int, programNeededAgain bool) (_ []Binary, err
 	t := targets[index]
 	c.monitor.Target, c.job.Program = t.Name, &c.program
 	capabilities := t.CapabilitiesFor(&c.program)
-	if err := refuseKernel(&c.program, capabilities); err != nil {
+	if err := refuse(&c.program, capabilities); err != nil {
 		return nil, err
 	}
 	lowered, err := c.middle.lower(&c.job, capabilities, programNeededAgain)
@@ -206,6 +206,19 @@ func (c *Compiler) generate(index int, programNeededAgain bool) (_ []Binary, err
 		return nil, err
 	}
 	return binaries, nil
+}
+
+// refuse returns an error if a program needs what a target lacks, and no pass can make up for.
+func refuse(p *ir.Program, target *ir.Capabilities) error {
+	for s := range p.Shaders() {
+		if missing := s.Needs() &^ target.Features; missing != 0 {
+			return &UnsupportedError{Feature: missing.String()}
+		}
+		if s.Kernel && s.SubgroupSize != 0 && !target.PicksSubgroup && int(s.SubgroupSize) != target.MaxSubgroup {
+			return ir.Unsupportedf("subgroups of %d", s.SubgroupSize)
+		}
+	}
+	return nil
 }
 
 // refuseFrozen keeps out code that would ignore a value which the application gives it.

@@ -27,14 +27,6 @@ type Kernel struct {
 	constants []byte
 }
 
-// refuseKernel returns an error if a program is a kernel that a target cannot take as it is meant.
-func refuseKernel(p *ir.Program, target *ir.Capabilities) error {
-	if s := p.Shader(ir.Compute); s != nil && s.Kernel && s.SubgroupSize != 0 && !target.PicksSubgroup && int(s.SubgroupSize) != target.MaxSubgroup {
-		return &UnsupportedError{Feature: fmt.Sprintf("subgroups of %d", s.SubgroupSize)}
-	}
-	return nil
-}
-
 // describeKernel returns nil for a program that is none.
 func describeKernel(p *ir.Program) *Kernel {
 	s := p.Shader(ir.Compute)

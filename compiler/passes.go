@@ -103,6 +103,10 @@ var targetPasses = []pass{
 		shader:   func(m *middleEnd, s *ir.Shader) { m.lowerer.Run(&m.rewriter, s, m.target) },
 	},
 	{
+		PassInfo: required("atomics", "Turns the atomics on floats that the target lacks into loops."),
+		shader:   func(m *middleEnd, s *ir.Shader) { lower.ExpandAtomics(&m.rewriter, s, m.target) },
+	},
+	{
 		PassInfo: required("resize", "Computes 8, 16 and 64-bit integers, and doubles, in 32-bit integers."),
 		shader: func(m *middleEnd, s *ir.Shader) {
 			if !m.target.FloatIntegers {
@@ -185,10 +189,10 @@ var latePasses = []pass{
 		},
 	},
 	{
-		PassInfo: required("sweep", "Drops dead code, and refuses types that the target lacks."),
+		PassInfo: required("sweep", "Drops dead code, and refuses types and texel offsets that the target lacks."),
 		shader: func(m *middleEnd, s *ir.Shader) {
 			m.rewriter.Compact(s, s.Entry())
-			m.fail(lower.CheckWidths(s, m.target))
+			m.fail(lower.CheckLeftovers(s, m.target))
 		},
 	},
 	{
@@ -238,6 +242,8 @@ var passOrder = []struct{ first, then, because string }{
 	{"sweep", "pack", "a dead load would keep its word"},
 	{"narrow", "lower", "the algebraic rules mix precise operands with relaxed ones"},
 	{"lower", "sweep", "64-bit code that folds or dies is no reason to refuse a program"},
+	{"lower", "atomics", "a half is found in its word by its offset"},
+	{"atomics", "resize", "its loops may compute with doubles"},
 	{"lower", "resize", "pairs are made of scalars, and small accesses of offsets"},
 }
 

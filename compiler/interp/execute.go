@@ -3,6 +3,7 @@ package interp
 import (
 	"math"
 
+	"github.com/shaderdb/shaderdb/compiler/gpu"
 	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 )
@@ -116,6 +117,16 @@ func (g *group) compute(v ir.Value, in *ir.Inst, active []int) {
 	case ir.OpLoadTarget:
 		for _, i := range active {
 			g.setVec4(v, i, g.quads[i/4].Behind[i%4], [4]Bound{})
+		}
+	case ir.OpIsResident: // no texture here is sparse
+		for _, i := range active {
+			g.write(v, 0)[i] = cell{bits: 1}
+		}
+	case ir.OpBufferAddress:
+		for _, i := range active {
+			resource := g.read(in.Arg(0), 0).at(i)
+			address := gpu.Address(uint32(resource.bits))
+			g.write(v, 0)[i], g.write(v, 1)[i] = cell{bits: uint64(uint32(address))}, cell{address >> 32, doubtOf(resource)}
 		}
 	case ir.OpSpecConstant:
 		for _, i := range active {

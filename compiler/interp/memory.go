@@ -225,11 +225,29 @@ func (g *group) storeBytes(i int, at *place, scalar ir.Type, c cell) {
 }
 
 func (g *group) atomic(v ir.Value, i int, at *place, data, comparand ir.Value) {
-	b, inside := g.buffer(i, at, g.f.Type(v))
+	b, inside := g.buffer(i, at, g.numberType(v))
 	if !inside {
 		b = nil
 	}
 	g.update(v, i, at.mode, b, at.offset, at.bound, data, comparand)
+	if g.f.Type(v).Lanes() == 2 {
+		low, high := &g.write(v, 0)[i], &g.write(v, 1)[i]
+		*high, low.bits = cell{low.bits >> 32, low.bound}, uint64(uint32(low.bits))
+	}
+}
+
+// numberType returns the type of the one number that an atomic's operand is, though it may be a pair of words.
+func (g *group) numberType(v ir.Value) ir.Type {
+	return pick.If(g.f.Type(v).Lanes() == 2, ir.I64, g.f.Type(v))
+}
+
+func (g *group) number(v ir.Value, i int) cell {
+	x := g.read(v, 0).at(i)
+	if g.f.Type(v).Lanes() == 2 {
+		high := g.read(v, 1).at(i)
+		return cell{x.bits | high.bits<<32, max(x.bound, high.bound)}
+	}
+	return x
 }
 
 // update does the atomic op v on a buffer or a texel, which is nil if the access is out of range.
@@ -246,13 +264,13 @@ func (g *group) update(v ir.Value, i int, mode ir.Mode, b gpu.Buffer, offset uin
 	if in.Op == ir.OpImageAtomic {
 		op = in.Imm.Image().Atomic
 	}
-	x, y := g.read(data, 0).at(i), g.read(comparand, 0).at(i)
-	*out = cell{bits: b.Atomic(op, offset, in.Type.Bytes(), x.bits, y.bits)}
+	t, x, y := g.numberType(v), g.number(data, i), g.number(comparand, i)
+	*out = cell{bits: b.Atomic(op, offset, t.Bytes(), x.bits, y.bits)}
 	if g.tracker == nil {
 		return
 	}
-	for k := range wordsOf(in.Type) {
-		w, part := g.communalWord(mode, b, offset+4*k), partOf(in.Type, k)
+	for k := range wordsOf(t) {
+		w, part := g.communalWord(mode, b, offset+4*k), partOf(t, k)
 		w.join()
 		if g.f.registers[v].used {
 			out.bound = max(out.bound, g.tracker.read(w, i).as(part))

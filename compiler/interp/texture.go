@@ -100,7 +100,7 @@ func (g *group) describe(l *lookup, args []ir.Value, active []int, k int) (doubt
 		l.HasGradients = true
 		g.floats(args[ir.TexDdx], i, l.Ddx[:], l.ddxBounds[:])
 		g.floats(args[ir.TexDdy], i, l.Ddy[:], l.ddyBounds[:])
-	case l.in.Op.Is(ir.Convergent) && g.shader.Stage == ir.Fragment:
+	case l.in.Op.Is(ir.Convergent) && g.shader.HasQuads():
 		l.HasGradients = true
 		t := g.f.Type(args[ir.TexCoord])
 		subtract := g.subtraction(t)

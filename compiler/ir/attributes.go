@@ -170,6 +170,10 @@ func spellings(t reflect.Type) (names []string, isSet bool) {
 		names = strings.Fields("any edge border repeat mirror")
 	case DepthBound:
 		names = strings.Fields("any greater less unchanged")
+	case Interlock:
+		names = strings.Fields("none ordered_pixels unordered_pixels ordered_samples unordered_samples ordered_fragments unordered_fragments")
+	case QuadLayout:
+		names = strings.Fields("none square linear")
 	case Reconvergence:
 		names = strings.Fields("unstated where_uniform everywhere")
 	case Spacing:

@@ -14,6 +14,12 @@ type Capabilities struct {
 	Vec4 bool
 	// Lacks holds the ops that lowering must express through others.
 	Lacks OpSet
+	// Features holds those that the hardware has.
+	Features Features
+	// FloatAtomics says which atomics on 32-bit floats it has. Lowering makes loops of the others.
+	FloatAtomics FloatAtomics
+	// WideAtomics says that a target without HasInt64 has 64-bit atomics on global memory.
+	WideAtomics bool
 	// HasInt64 and HasFloat64 say whether 64-bit arithmetic may reach the target.
 	HasInt64, HasFloat64 bool
 	// PairedDoubles holds what a target without HasFloat64 does to doubles that are held in pairs of
@@ -81,9 +87,11 @@ const (
 	CubeProjection SamplerFeatures = 1 << iota
 	// CubeGradients finds the level of a cube map from the gradients of a direction.
 	CubeGradients
-	// AnyOffset applies a texel offset to a fetch, to a rectangle, or without knowing it in advance
-	// to anything but a gather.
+	// AnyOffset applies a texel offset to a fetch, or to a rectangle.
 	AnyOffset
+	// VariableOffsets applies one that is not known in advance to a lookup that chooses a level. Lowering
+	// cannot, as the size of a texel depends on the sampler's state, so it refuses.
+	VariableOffsets
 	// SizeOfLevel gives the size of a level other than the first.
 	SizeOfLevel
 	// Rectangles samples a texture whose coordinates are in texels.
@@ -98,4 +106,14 @@ const (
 	NoMinLod   MinLodSupport = iota
 	SomeMinLod               // a tex that has not both a bias and a comparison
 	AnyMinLod
+)
+
+// FloatAtomics is a set of atomics on floats.
+type FloatAtomics uint8
+
+// The sets.
+const (
+	NoFloatAtomics   FloatAtomics = iota
+	ComparingAtomics              // all but sums, and none on images
+	AllFloatAtomics
 )

@@ -10,6 +10,14 @@ type ImageType struct {
 	Format       ImageFormat // 0 for a texture, and never for an image
 }
 
+// TexelBits returns the size of the lanes that reading the image gives.
+func (t ImageType) TexelBits() int {
+	if t.Format == FormatR64Uint || t.Format == FormatR64Sint {
+		return 64
+	}
+	return 32
+}
+
 // A Dim is the dimensionality of an image.
 type Dim uint8
 
@@ -59,6 +67,12 @@ const (
 	FormatRGB10A2     = ImageFormat(3<<5 | EncodingUnorm)
 	FormatRGB10A2Uint = ImageFormat(3<<5 | EncodingUint)
 	FormatR11G11B10   = ImageFormat(2<<5 | EncodingFloat)
+)
+
+// The formats of one 64-bit channel, whose size reads as 0 too. For portable targets alone.
+const (
+	FormatR64Uint = ImageFormat(EncodingUint)
+	FormatR64Sint = ImageFormat(EncodingSint)
 )
 
 // FormatUndeclared is the format of an image that declares none. Its encoding reads as 0.

@@ -103,6 +103,8 @@ type Barrier struct {
 	Wait   bool    // every invocation of the workgroup or patch must arrive before any goes on
 	Images bool    // accesses to images are ordered
 	Modes  ModeSet // accesses to these kinds of memory are ordered
+
+	Enters, Leaves bool // the critical section of the shader's [Interlock]
 }
 
 // A Reduction describes how a reduce combines values across a subgroup.

@@ -99,7 +99,7 @@ func (c *meaning) has(first, count uint32, kinds ...ResourceKind) bool {
 func (t ImageType) isPossible() bool {
 	f := t.Format
 	sized := f.ChannelBits() != 0 && f.Channels() <= 4 && f.Encoding() >= EncodingUnorm && f.Encoding() <= EncodingFloat
-	return (f == 0 || sized || f == FormatUndeclared || f == FormatRGB10A2 || f == FormatRGB10A2Uint || f == FormatR11G11B10) &&
+	return (f == 0 || sized || f == FormatUndeclared || f == FormatRGB10A2 || f == FormatRGB10A2Uint || f == FormatR11G11B10 || t.TexelBits() == 64) &&
 		(!t.Arrayed || t.Dim == Dim1D || t.Dim == Dim2D || t.Dim == DimCube) && (!t.Multisampled || t.Dim == Dim2D)
 }
 
@@ -110,6 +110,8 @@ func (c *meaning) execution() {
 	expect(s.ClipDistances <= 8 && s.CullDistances <= 8-s.ClipDistances, shader, "has more than 8 clip and cull distances")
 	expect(max(s.ScratchSize, s.SharedSize) <= 64*MaxVariableBytes, shader, "has more than 1 GiB of memory")
 	expect(s.Stage == Compute || !s.Kernel && s.SharedSize == 0 && s.WorkgroupSize == [3]uint16{} && s.SubgroupSize == 0, shader, "has the settings of a compute shader")
+	expect(s.Stage == Compute || s.Quads == NoQuads, shader, "lays out quads, but has no workgroup")
+	expect(s.Stage == Fragment || s.Interlock == NoInterlock, shader, "has an interlock, but no fragments")
 	expect(s.InputVertices <= maxPatchVertices, shader, "takes patches of more than 32 vertices")
 	isDomain := s.InputPrimitive == Triangles || s.InputPrimitive == Quads || s.InputPrimitive == Isolines
 	switch size := s.WorkgroupSize; s.Stage {
@@ -161,10 +163,12 @@ func (c *meaning) variable(v *Variable) {
 	expect(!inside.unsized || isBuffer || v.Flags&Passed != 0 || c.s.Kernel, name, "has an array without a length")
 	expect(!inside.opaque || v.Mode == Uniform, name, "holds a texture, a sampler or an image")
 	expect(v.Flags&Passed == 0 || c.s.Kernel && (v.Mode == Storage || v.Mode == Shared), name, "is passed, but to no kernel")
-	expect(v.FarLocation == 0 || c.portable, name, "has a location past the slots")
+	expect(v.FarLocation == 0 && v.BuiltIn == 0 || c.portable, name, "is in none of the slots")
 	switch v.Mode {
 	case Input, Output:
-		c.port(v, name)
+		if v.BuiltIn == 0 {
+			c.port(v, name)
+		}
 	case Shared:
 		expect(c.s.Stage == Compute, name, "needs a compute shader")
 		expect(v.Flags&Placed == 0 || uint64(v.Offset)+uint64(v.Type.Size) <= uint64(c.s.SharedSize), name, "is placed outside shared_size")

@@ -11,6 +11,7 @@ var (
 	// plainOps mean the same wherever they stand.
 	plainOps        = OpRange(OpConst, OpBitInsert).Union(OpRange(OpF2F, OpHighHalf))
 	portableOnlyOps = OpRange(OpSpecConstant, OpForeignPart)
+	quadOps         = Ops(OpDdx, OpDdy, OpTexQueryLod)
 	// reducingOps are those that a reduce may combine values with.
 	reducingOps = Ops(OpFAdd, OpFMul, OpFMin, OpFMax, OpIAdd, OpIMul, OpIMin, OpIMax, OpUMin, OpUMax, OpAnd, OpOr, OpXor)
 	// wordOps take only 32-bit integers.
@@ -19,7 +20,7 @@ var (
 
 func (c *meaning) instruction(in *Inst) {
 	stage := c.s.Stage
-	if !in.Op.Stages().Has(stage) {
+	if !in.Op.Stages().Has(stage) && (!quadOps.Has(in.Op) || !c.s.HasQuads()) {
 		c.require(false, "means nothing in a "+stage.String()+" shader")
 	}
 	c.require(c.portable || !portableOnlyOps.Has(in.Op), "is for portable targets alone")
@@ -29,9 +30,10 @@ func (c *meaning) instruction(in *Inst) {
 	c.require(in.Op.Info().Result != Nothing || in.Op == OpCall || in.Type == Void, "has no result")
 	switch op := in.Op; {
 	case op == OpSystemValue:
-		value := SystemValue(in.Imm)
-		c.require(value.Stages().Has(stage), "is not told to this stage")
-		c.require(c.portable || value < SysBarycentric || value > SysFragmentInvocations, "is for portable targets alone")
+		c.require(SystemValue(in.Imm).Stages().Has(stage), "is not told to this stage")
+	case op == OpIsResident:
+		lookup := c.f.Op(in.Arg(0))
+		c.require(lookup >= OpTex && lookup <= OpTexGather || lookup == OpImageLoad || lookup == OpUndef, "needs the result of a lookup")
 	case wordOps.Has(op):
 		c.require(in.Type.Scalar() == I32, "needs 32-bit integers")
 	case op >= OpLoad && op <= OpInterpolate:
@@ -42,6 +44,8 @@ func (c *meaning) instruction(in *Inst) {
 		c.slot(in)
 	case op >= OpTex && op <= OpImageAtomic:
 		c.lookup(in, c.f.Args(c.at))
+	case op == OpBufferAddress:
+		c.require(false, "is for lowering alone to make")
 	case op == OpLoadTarget:
 		c.require(in.Type == F32.WithLanes(4), "gives four floats")
 	case op == OpDdx || op == OpDdy:
@@ -49,7 +53,9 @@ func (c *meaning) instruction(in *Inst) {
 	case op == OpEmitVertex || op == OpEndPrimitive:
 		c.require(in.Imm < maxStreams, "names a stream that there is not")
 	case op == OpBarrier:
-		c.require(!in.Imm.Barrier().Wait || stage == Compute || stage == TessControl, "has no workgroup or patch to wait for")
+		b := in.Imm.Barrier()
+		c.require(!b.Wait || stage == Compute || stage == TessControl, "has no workgroup or patch to wait for")
+		c.require(!b.Enters && !b.Leaves || c.s.Interlock != NoInterlock && b.Enters != b.Leaves, "needs an interlock, to enter or to leave")
 	case op == OpBallot:
 		c.require(in.Type == I32.WithLanes(4), "gives four words")
 	case op == OpReduce:
@@ -181,6 +187,7 @@ func (c *meaning) slot(in *Inst) {
 func (c *meaning) lookup(in *Inst, args []Value) {
 	access := in.Imm.Image()
 	image := access.Image
+	c.require(c.portable || image.TexelBits() == 32, "is for portable targets alone")
 	c.require(image.isPossible() && access.Component < 4, "has a shape, a format or a component that no image has")
 	axes, layers := image.Dim.Coords(), pick.Bit[int](image.Arrayed)
 	if in.Op >= OpImageLoad {
@@ -196,7 +203,7 @@ func (c *meaning) lookup(in *Inst, args []Value) {
 		case OpImageStore:
 			c.texel(c.f.Type(args[3]), image)
 		default:
-			c.require(in.Type.Bits() == 32, "needs 32-bit texels")
+			c.require(in.Type.Bits() == image.TexelBits(), "needs a number of its texels' size")
 			c.atomic(access.Atomic, in.Type, args[4])
 		}
 		return
@@ -244,5 +251,6 @@ func (c *meaning) lookup(in *Inst, args []Value) {
 }
 
 func (c *meaning) texel(t Type, image ImageType) {
-	c.require(t.Lanes() == 4 && t.IsFloat() == (image.Texel == TexelFloat) && (t.Bits() == 32 || t.Scalar() == F16 && c.s.Kernel), "moves four lanes, of the kind that its image has")
+	c.require(t.Lanes() == 4 && t.IsFloat() == (image.Texel == TexelFloat) && (t.Bits() == image.TexelBits() || t.Scalar() == F16 && c.s.Kernel),
+		"moves four lanes, of the kind that its image has")
 }

@@ -136,8 +136,9 @@ const (
 	OpImageAtomic
 
 	OpSystemValue
-	OpSpecConstant
+	OpBufferAddress
 	OpIsResident
+	OpSpecConstant
 	OpForeign
 	OpForeignEffect
 	OpForeignPart

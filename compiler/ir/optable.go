@@ -212,8 +212,11 @@ var ops = [NumOps]OpInfo{
 		Doc: "Reads from a resource at a byte offset. Memory that is not a buffer has no resource. " +
 			"The offset into Global memory is an i64 address, or the low half of one whose high half stands in for the resource.",
 	},
-	OpStoreMem:   {Name: "store_mem", Args: []Operand{Index | Optional, Chosen, Any}, Imm: ImmAccess, Traits: Effect},
-	OpAtomicMem:  {Name: "atomic_mem", Args: []Operand{Index | Optional, Chosen, Any, Any | Optional}, Result: Any, Imm: ImmAccess, Traits: Effect},
+	OpStoreMem: {Name: "store_mem", Args: []Operand{Index | Optional, Chosen, Any}, Imm: ImmAccess, Traits: Effect},
+	OpAtomicMem: {
+		Name: "atomic_mem", Args: []Operand{Index | Optional, Chosen, Any, Any | Optional}, Result: Any, Imm: ImmAccess, Traits: Effect,
+		Doc: "Once 64-bit integers are pairs, it works on a pair as one number.",
+	},
 	OpBufferSize: {Name: "buffer_size", Args: []Operand{Index}, Result: Index, Traits: Pure, Doc: "The bytes bound to a resource."},
 	OpAddress: {
 		Name: "address", Only: InCompute, Args: []Operand{Ptr}, Result: Chosen, Traits: Pure,
@@ -256,7 +259,11 @@ var ops = [NumOps]OpInfo{
 	},
 	OpIsResident: {
 		Name: "is_resident", Args: []Operand{Any}, Result: Cond, Traits: Pure,
-		Doc: "Whether the lookup that gave the argument found all its texels in memory. For portable targets alone.",
+		Doc: "Whether the lookup that gave the argument found all its texels in memory.",
+	},
+	OpBufferAddress: {
+		Name: "buffer_address", Args: []Operand{Index}, Result: Chosen, Traits: Pure,
+		Doc: "The low and the high half of the address at which a storage buffer is bound.",
 	},
 	OpForeign: {
 		Name: "foreign", Result: Chosen, Imm: ImmNumber, Traits: Variadic,

@@ -146,6 +146,13 @@ type Execution struct {
 	// ColorFormat, if it is not 0, is a format that holds every float colour of the shader without loss.
 	ColorFormat ImageFormat
 	FullQuads   bool // helpers fill every quad, whether or not there are derivatives
+	// QuadDerivatives says that derivatives hold wherever a whole quad is active, whatever the rest of its primitive does.
+	QuadDerivatives bool
+	// PostDepthCoverage says that the mask of covered samples is the one that the early tests leave.
+	PostDepthCoverage bool
+	// ReadsShadingRate says that the shader asks how many pixels a fragment covers, and has been told one.
+	ReadsShadingRate bool
+	Interlock        Interlock
 
 	// Compute. All zero if the dispatch chooses.
 	WorkgroupSize [3]uint16
@@ -153,6 +160,7 @@ type Execution struct {
 	Kernel bool
 	// SubgroupSize is the one that a compute shader requires, or 0.
 	SubgroupSize uint8
+	Quads        QuadLayout
 
 	// Float controls. Each is the sum of the bit sizes that it applies to. Other sizes may do either.
 	KeepDenorms, FlushDenorms uint8

@@ -22,10 +22,6 @@ const (
 	SysSampleID
 	SysSamplePosition
 	SysSampleMaskIn
-	SysBarycentric // this and the next three are for portable targets alone
-	SysLinearBarycentric
-	SysFragmentSize
-	SysFragmentInvocations
 	SysFramebufferSize
 	SysBlendEquation // the [BlendEquation] that the shader has to apply itself
 	SysLocalID
@@ -49,39 +45,35 @@ var systemValues = [NumSystemValues]struct {
 	uniform bool
 	stages  StageSet // none, if only a back end makes it
 }{
-	SysVertexID:            {"vertex_id", I32, false, InVertex},
-	SysOutputVertex:        {"output_vertex", I32, false, 0},
-	SysInstanceID:          {"instance_id", I32, false, InVertex},
-	SysFirstVertex:         {"first_vertex", I32, true, InVertex},
-	SysBaseVertex:          {"base_vertex", I32, true, InVertex},
-	SysBaseInstance:        {"base_instance", I32, true, InVertex},
-	SysDrawID:              {"draw_id", I32, true, InVertex},
-	SysViewIndex:           {"view_index", I32, true, Drawing},
-	SysPrimitiveID:         {"primitive_id", I32, false, Assemblers},
-	SysInvocationID:        {"invocation_id", I32, false, InTessControl | InGeometry},
-	SysPatchVertices:       {"patch_vertices", I32, true, InTessControl | InTessEval},
-	SysTessCoord:           {"tess_coord", F32.WithLanes(3), false, InTessEval},
-	SysFragCoord:           {"frag_coord", F32.WithLanes(4), false, InFragment},
-	SysFrontFacing:         {"front_facing", Bool, false, InFragment},
-	SysSampleID:            {"sample_id", I32, false, InFragment},
-	SysSamplePosition:      {"sample_position", F32.WithLanes(2), false, InFragment},
-	SysSampleMaskIn:        {"sample_mask_in", I32, false, InFragment},
-	SysBlendEquation:       {"blend_equation", I32, true, InFragment},
-	SysBarycentric:         {"barycentric", F32.WithLanes(3), false, InFragment},
-	SysLinearBarycentric:   {"linear_barycentric", F32.WithLanes(3), false, InFragment},
-	SysFragmentSize:        {"fragment_size", I32.WithLanes(2), false, InFragment},
-	SysFragmentInvocations: {"fragment_invocations", I32, false, InFragment},
-	SysFramebufferSize:     {"framebuffer_size", F32.WithLanes(2), true, InFragment},
-	SysLocalID:             {"local_id", I32.WithLanes(3), false, InCompute},
-	SysLocalIndex:          {"local_index", I32, false, InCompute},
-	SysWorkgroupID:         {"workgroup_id", I32.WithLanes(3), true, InCompute},
-	SysNumWorkgroups:       {"num_workgroups", I32.WithLanes(3), true, InCompute},
-	SysWorkgroupSize:       {"workgroup_size", I32.WithLanes(3), true, InCompute},
-	SysSubgroupSize:        {"subgroup_size", I32, true, AllStages},
-	SysSubgroupInvocation:  {"subgroup_invocation", I32, false, AllStages},
-	SysSubgroupID:          {"subgroup_id", I32, true, InCompute},
-	SysNumSubgroups:        {"num_subgroups", I32, true, InCompute},
-	SysLastBallotWord:      {"last_ballot_word", I32, true, AllStages},
+	SysVertexID:           {"vertex_id", I32, false, InVertex},
+	SysOutputVertex:       {"output_vertex", I32, false, 0},
+	SysInstanceID:         {"instance_id", I32, false, InVertex},
+	SysFirstVertex:        {"first_vertex", I32, true, InVertex},
+	SysBaseVertex:         {"base_vertex", I32, true, InVertex},
+	SysBaseInstance:       {"base_instance", I32, true, InVertex},
+	SysDrawID:             {"draw_id", I32, true, InVertex},
+	SysViewIndex:          {"view_index", I32, true, Drawing},
+	SysPrimitiveID:        {"primitive_id", I32, false, Assemblers},
+	SysInvocationID:       {"invocation_id", I32, false, InTessControl | InGeometry},
+	SysPatchVertices:      {"patch_vertices", I32, true, InTessControl | InTessEval},
+	SysTessCoord:          {"tess_coord", F32.WithLanes(3), false, InTessEval},
+	SysFragCoord:          {"frag_coord", F32.WithLanes(4), false, InFragment},
+	SysFrontFacing:        {"front_facing", Bool, false, InFragment},
+	SysSampleID:           {"sample_id", I32, false, InFragment},
+	SysSamplePosition:     {"sample_position", F32.WithLanes(2), false, InFragment},
+	SysSampleMaskIn:       {"sample_mask_in", I32, false, InFragment},
+	SysBlendEquation:      {"blend_equation", I32, true, InFragment},
+	SysFramebufferSize:    {"framebuffer_size", F32.WithLanes(2), true, InFragment},
+	SysLocalID:            {"local_id", I32.WithLanes(3), false, InCompute},
+	SysLocalIndex:         {"local_index", I32, false, InCompute},
+	SysWorkgroupID:        {"workgroup_id", I32.WithLanes(3), true, InCompute},
+	SysNumWorkgroups:      {"num_workgroups", I32.WithLanes(3), true, InCompute},
+	SysWorkgroupSize:      {"workgroup_size", I32.WithLanes(3), true, InCompute},
+	SysSubgroupSize:       {"subgroup_size", I32, true, AllStages},
+	SysSubgroupInvocation: {"subgroup_invocation", I32, false, AllStages},
+	SysSubgroupID:         {"subgroup_id", I32, true, InCompute},
+	SysNumSubgroups:       {"num_subgroups", I32, true, InCompute},
+	SysLastBallotWord:     {"last_ballot_word", I32, true, AllStages},
 }
 
 func (s SystemValue) String() string { return systemValues[s].name }

@@ -64,6 +64,8 @@ type Variable struct {
 	// FarLocation is the location of an input or an output that does not fit the slots, less that of its
 	// Slot. For portable targets alone.
 	FarLocation uint32
+	// BuiltIn is SPIR-V's number for an input or an output that no slot stands for, or else 0. For portable targets alone.
+	BuiltIn uint32
 
 	// Uniform and Storage variables start at a byte offset in the buffer Resource. The
 	// opaque objects in a variable are the resources from Handle on, in the order of its type.

@@ -156,19 +156,20 @@ func fromStored(b *ir.Builder, v ir.Value, t ir.Type) ir.Value {
 	return v
 }
 
-// CheckWidths returns an [*ir.UnsupportedError] if a shader without dead code computes with
-// 64-bit values that the target lacks.
-func CheckWidths(s *ir.Shader, target *ir.Capabilities) error {
-	if target.PairedDoubles != (ir.OpSet{}) {
-		return nil
-	}
-	f := s.Entry()
+// CheckLeftovers returns an [*ir.UnsupportedError] if a shader without dead code still has
+// something that the target lacks, and that would have been no matter had it folded away.
+func CheckLeftovers(s *ir.Shader, target *ir.Capabilities) error {
+	f, paired := s.Entry(), target.PairedDoubles != ir.OpSet{}
 	for v := range f.End() {
-		switch t := f.Type(v).Scalar(); {
-		case t == ir.F64 && !target.HasFloat64:
+		switch in := f.Inst(v); {
+		case in.Type.Scalar() == ir.F64 && !target.HasFloat64 && !paired:
 			return ir.Unsupportedf("64-bit floats")
-		case t == ir.I64 && !target.HasInt64:
+		case in.Type.Scalar() == ir.I64 && !target.HasInt64 && !paired:
 			return ir.Unsupportedf("64-bit integers")
+		case in.Op >= ir.OpTex && in.Op <= ir.OpTexGrad && target.SamplerLacks&ir.VariableOffsets != 0:
+			if offset := f.Args(v)[ir.TexOffset]; offset != ir.None && !isKnown(f, offset) {
+				return ir.Unsupportedf("texel offsets that are not constant, but for gathers and fetches")
+			}
 		}
 	}
 	return nil

@@ -22,13 +22,11 @@ func lowerTexture(c *ir.Copier, v ir.Value, target *ir.Capabilities) ir.Value {
 	if l.op == ir.OpTexSize && lacks&ir.SizeOfLevel != 0 {
 		return l.sizeFromBase(in.Type)
 	}
-	if l.op == ir.OpTex && c.Shader.Stage != ir.Fragment {
+	if l.op == ir.OpTex && !c.Shader.HasQuads() {
 		l.op, l.args[ir.TexLod] = ir.OpTexLod, c.Float(ir.F32, 0)
 	}
-	if offset := l.args[ir.TexOffset]; offset != ir.None && lacks&ir.AnyOffset != 0 {
-		if l.op == ir.OpTexFetch || l.access.Image.Dim == ir.DimRect || l.op != ir.OpTexGather && !isKnown(c.Func, offset) {
-			l.addOffset()
-		}
+	if l.args[ir.TexOffset] != ir.None && lacks&ir.AnyOffset != 0 && (l.op == ir.OpTexFetch || l.access.Image.Dim == ir.DimRect) {
+		l.addOffset()
 	}
 	if l.access.Image.Dim == ir.DimRect && lacks&ir.Rectangles != 0 && l.op != ir.OpTexFetch {
 		l.normalize()
@@ -114,15 +112,12 @@ func (l *lookup) sizeFromBase(t ir.Type) ir.Value {
 	return b.Blend(size, b.Binary(ir.OpIMax, extents, b.Const(b.Type(extents), 1)), 1<<lanes-1)
 }
 
-// addOffset moves the offset into the coordinates.
+// addOffset moves the offset into coordinates that count texels.
 func (l *lookup) addOffset() {
 	b, offset, coord := l.b, l.args[ir.TexOffset], l.args[ir.TexCoord]
 	lanes, add := b.Type(offset).Lanes(), ir.OpIAdd
 	if b.Type(coord).IsFloat() {
 		offset, add = b.Convert(ir.OpI2F, ir.F32, offset), ir.OpFAdd
-		if l.access.Image.Dim != ir.DimRect {
-			offset = b.Binary(ir.OpFDiv, offset, l.baseSize())
-		}
 	}
 	l.args[ir.TexOffset] = ir.None
 	l.args[ir.TexCoord] = b.Blend(coord, b.Binary(add, b.Slice(coord, 0, lanes), offset), 1<<lanes-1)

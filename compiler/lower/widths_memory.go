@@ -26,9 +26,11 @@ func (p *Resizer) access(c *ir.Copier, in *ir.Inst) ir.Value {
 		t = c.Src.Type(in.Arg(2))
 	}
 	switch {
-	case in.Op == ir.OpAtomicMem && (p.isPair(t) || t.Bytes() < 4):
+	case in.Op == ir.OpAtomicMem && t.Bytes() < 4:
 		p.err = ir.Unsupportedf("atomics of the type %v", t)
 		return b.Undef(p.retype(t))
+	case in.Op == ir.OpAtomicMem && p.isPair(t):
+		return p.wideAtomic(b, at, c.Mapped(in.Arg(2)), c.Mapped(in.Arg(3)))
 	case t.Bytes() >= 4:
 		args := [...]ir.Value{at.resource, at.offset, c.Mapped(in.Arg(2)), c.Mapped(in.Arg(3))}
 		return b.Emit(in.Op, p.retype(in.Type), in.Imm, args[:len(in.Op.Info().Args)]...)
@@ -41,6 +43,33 @@ func (p *Resizer) access(c *ir.Copier, in *ir.Inst) ir.Value {
 		return ir.None
 	}
 	return at.loadSmall(b, t)
+}
+
+// wideAtomic does one on a pair. Hardware takes those only by address, so a buffer's bounds are checked here.
+func (p *Resizer) wideAtomic(b *ir.Builder, at place, data, comparand ir.Value) ir.Value {
+	pair := b.Type(data)
+	atomic := func() ir.Value {
+		return b.Emit(ir.OpAtomicMem, pair, ir.ImmOf(at.Access), at.resource, at.offset, data, comparand)
+	}
+	switch {
+	case !p.target.WideAtomics:
+		p.err = ir.Unsupportedf("64-bit atomics")
+	case at.Mode == ir.Global:
+		return atomic()
+	case at.Mode == ir.Storage:
+		size, start := b.Unary(ir.OpBufferSize, at.resource), b.Emit(ir.OpBufferAddress, pair, 0, at.resource)
+		inside := b.Binary(ir.OpULt, b.Binary(ir.OpOr, at.offset, b.Int(7)), size)
+		low := b.Binary(ir.OpIAdd, b.Extract(start, 0), at.offset)
+		high := b.Binary(ir.OpIAdd, b.Extract(start, 1), b.Convert(ir.OpB2I, ir.I32, b.Binary(ir.OpULt, low, at.offset)))
+		at.Mode, at.resource, at.offset = ir.Global, high, low
+		b.If(inside)
+		old := atomic()
+		b.Else(b.Extract(old, 0), b.Extract(old, 1))
+		return b.Vec(b.EndIf(b.Int(0), b.Int(0))...)
+	default:
+		p.err = ir.Unsupportedf("64-bit atomics on %v memory", at.Mode)
+	}
+	return b.Undef(pair)
 }
 
 const maxPhaseDepth = 6

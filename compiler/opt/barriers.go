@@ -15,6 +15,10 @@ func TrimBarriers(s *ir.Shader) {
 		switch in := f.Inst(v); {
 		case in.Op == ir.OpBarrier:
 			b := in.Imm.Barrier()
+			if b.Enters || b.Leaves {
+				last = ir.None
+				continue
+			}
 			if last != ir.None {
 				before := f.Inst(last).Imm.Barrier()
 				b = ir.Barrier{Wait: b.Wait || before.Wait, Images: b.Images || before.Images, Modes: b.Modes | before.Modes}

@@ -20,7 +20,8 @@ func checkAmber(t *testing.T, c *Checker, path, text string) Verdict {
 
 func TestAmberScriptsPassAndCanFail(t *testing.T) {
 	// What turns each script's last expectation into a wrong one.
-	spoil := strings.NewReplacer("256 LT 3", "256 LT 2", "7 31", "7 30", "3.0005", "3.002", "== 0 4", "== 0 5", "-9 -9", "-9 0", "-248", "248")
+	spoil := strings.NewReplacer("256 LT 3", "256 LT 2", "7 31", "7 30", "3.0005", "3.002", "== 0 4", "== 0 5", "-9 -9", "-9 0", "-248", "248",
+		"449 449\n", "449 0\n")
 	paths, _ := filepath.Glob("testdata/amber/*")
 	for _, target := range []string{Interpreter, "xe", "spirv"} {
 		c := &Checker{Target: target, Options: compiler.Options{Validate: true}}

@@ -38,10 +38,8 @@ func eachScript(t *testing.T, test func(t *testing.T, text string)) {
 var beyond = map[string][]string{
 	"spirv":   {"blend.shader_test", "blend_behind.shader_test", "depth_mode.shader_test", "float_edges.shader_test"},
 	"dxil":    {"depth_mode.shader_test", "float_edges.shader_test", "stages.shader_test"},
-	"adreno":  {"float_edges.shader_test"},
 	"rogue":   {"helpers.shader_test", "stages.shader_test"},
-	"r600":    {"float_edges.shader_test"},
-	"vivante": {"float_edges.shader_test", "helpers.shader_test", "samples.shader_test", "stages.shader_test"},
+	"vivante": {"helpers.shader_test", "samples.shader_test", "stages.shader_test"},
 	"mali400": {
 		"compute.shader_test", "depth_mode.shader_test", "effects.shader_test", "feedback.shader_test", "float_edges.shader_test",
 		"helpers.shader_test", "samples.shader_test", "stages.shader_test", "textures.shader_test",

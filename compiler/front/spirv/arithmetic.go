@@ -188,12 +188,25 @@ func (t *translator) conversion() value {
 		t.unknown()
 	}
 	c, to := conversions[t.op-spv.OpConvertFToU], t.result.leaf
-	t.require(t.result.isNumeric() && to.Class() == c.to, "has the wrong result type")
-	x := t.argIn(0, c.from)
-	if c.op == ir.OpF2F {
-		return t.give(t.Narrow(x, to, t.rounding(t.number(spv.DecorationFPRoundingMode, t.resultDecorations))))
+	if t.result.brain {
+		to = ir.F32.WithLanes(to.Lanes())
 	}
-	return t.give(t.Convert(c.op, to, x))
+	t.require(t.result.isNumeric() && to.Class() == c.to, "has the wrong result type")
+	var x ir.Value
+	if t.operand(0).t.brain && c.from == floats {
+		x = t.fromBrainFloat(t.arg(0))
+	} else {
+		x = t.argIn(0, c.from)
+	}
+	if c.op == ir.OpF2F {
+		x = t.Narrow(x, to, t.rounding(t.number(spv.DecorationFPRoundingMode, t.resultDecorations)))
+	} else {
+		x = t.Convert(c.op, to, x)
+	}
+	if t.result.brain {
+		x = t.toBrainFloat(x)
+	}
+	return t.give(x)
 }
 
 func (t *translator) rounding(mode uint32) stdlib.Rounding {

@@ -40,11 +40,22 @@ func findSlot(builtIn spv.BuiltIn) *slotBuiltIn {
 // isSystemValue reports whether a variable, or a member of it, is a built-in input that no stage before gives.
 func (t *translator) isSystemValue(variable *def, own decorationList) bool {
 	builtIn, ok := t.find(spv.DecorationBuiltIn, own)
+	if _, foreign := spv.BuiltIn(builtIn).Foreign(); foreign {
+		return spv.BuiltIn(builtIn) == spv.BuiltInShadingRateKHR && !t.open
+	}
 	b := findSlot(spv.BuiltIn(builtIn))
 	return ok && variable.t.storage == spv.StorageInput && (b == nil || !b.slot.Info().Inputs.Has(t.Shader.Stage))
 }
 
-func (t *translator) placeBuiltIn(v *ir.Variable, builtIn spv.BuiltIn) {
+func (t *translator) placeBuiltIn(v *ir.Variable, p *port, builtIn spv.BuiltIn) {
+	if shape, foreign := builtIn.Foreign(); foreign {
+		t.handOn(shape.Feature)
+		t.require(p.t.isNumeric(), "has the wrong type for its built-in")
+		if v.Slot, v.BuiltIn = ir.SlotGeneric, uint32(builtIn); t.Shader.Stage == ir.Fragment {
+			t.chooseInterpolation(v, p)
+		}
+		return
+	}
 	b := findSlot(builtIn)
 	if b == nil {
 		t.refuse("built-in", uint32(builtIn))
@@ -102,7 +113,16 @@ func (t *translator) requireStage(stages ir.StageSet) {
 }
 
 func (t *translator) systemValue(builtIn spv.BuiltIn) ir.Value {
+	if t.Shader.Quads == ir.SquareQuads && !t.open {
+		if id := t.idInSquares(builtIn); id != ir.None {
+			return id
+		}
+	}
 	switch builtIn {
+	case spv.BuiltInShadingRateKHR:
+		t.requireStage(ir.InFragment)
+		t.Shader.ReadsShadingRate = true
+		return t.Int(0)
 	case spv.BuiltInInstanceIndex:
 		t.requireStage(ir.SysInstanceID.Stages())
 		return t.Binary(ir.OpIAdd, t.SystemValue(ir.SysInstanceID), t.SystemValue(ir.SysBaseInstance))
@@ -128,22 +148,14 @@ func (t *translator) systemValue(builtIn spv.BuiltIn) ir.Value {
 			return t.SystemValue(s.value)
 		}
 	}
-	v := t.portableValue(builtIn)
-	if v == ir.None {
-		t.refuse("built-in", uint32(builtIn))
-	}
-	return v
+	t.refuse("built-in", uint32(builtIn))
+	return ir.None
 }
 
 // pointToSystemValue returns a pointer to a private copy of a system value. It is made afresh at
 // each use, so that the value is not computed before it is needed.
 func (t *translator) pointToSystemValue(decorations decorationList, y *typ) ir.Value {
 	t.require(t.call != globalScope, "is outside any function")
-	if t.has(spv.DecorationCentroid, decorations) || t.has(spv.DecorationSample, decorations) {
-		if b := spv.BuiltIn(t.number(spv.DecorationBuiltIn, decorations)); b == spv.BuiltInBaryCoordKHR || b == spv.BuiltInBaryCoordNoPerspKHR {
-			unsupported("barycentrics away from the pixel's centre")
-		}
-	}
 	flags := t.Flags
 	t.Flags = 0
 	v := t.systemValue(spv.BuiltIn(t.number(spv.DecorationBuiltIn, decorations)))

@@ -164,10 +164,15 @@ func (t *translator) mode(mode spv.Mode) {
 	case spv.ModeSubgroupSize:
 		x.SubgroupSize = uint8(t.within(t.word(0), ir.MaxSubgroup))
 	case spv.ModePostDepthCoverage:
-		unsupported("post-depth coverage")
+		x.PostDepthCoverage = true
+	case spv.ModeQuadDerivativesKHR:
+		x.QuadDerivatives = true
 	case spv.ModeDerivativeGroupQuadsKHR, spv.ModeDerivativeGroupLinearKHR:
-		unsupported("derivatives in a compute shader")
+		t.layOutQuads(mode)
 	default:
+		if mode >= spv.ModePixelInterlockOrderedEXT && mode <= spv.ModeShadingRateInterlockUnorderedEXT {
+			x.Interlock = ir.OrderedPixels + ir.Interlock(mode-spv.ModePixelInterlockOrderedEXT)
+		}
 		t.floatControl(mode, x)
 	}
 }
@@ -218,6 +223,8 @@ func (t *translator) finishModes(e *entryPoint) {
 			t.setWorkgroupSize(t.axis(0, t.Extract(v, 0)), t.axis(1, t.Extract(v, 1)), t.axis(2, t.Extract(v, 2)))
 		}
 		t.require(s.WorkgroupSize[0] != 0, "has no workgroup size")
+		isEven := (s.WorkgroupSize[0]|s.WorkgroupSize[1])%2 == 0
+		t.require(s.Quads == ir.NoQuads || s.GroupInvocations()%4 == 0 && (isEven || s.Quads == ir.LinearQuads), "has a workgroup that quads cannot fill")
 	case ir.Geometry:
 		t.require(s.InputPrimitive.Vertices() > 0 && s.OutputPrimitive != ir.NoPrimitive && s.OutputVertices > 0,
 			"lacks the modes that give its input and its output")

@@ -61,6 +61,9 @@ func (t *translator) extended() value {
 	}
 	set, inst := t.def(t.take()), spv.GLSL(t.take())
 	if set.kind == anUnknownSet {
+		if t.nameOfSet(set) == trinarySet {
+			return t.give(t.ofThree(uint32(inst)))
+		}
 		unsupported("the extended instructions " + t.nameOfSet(set))
 	}
 	t.require(set.kind == aGLSLSet && inst < spv.GLSL(len(glslFunctions)), "names no extended instruction")

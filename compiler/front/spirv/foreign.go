@@ -9,6 +9,13 @@ import (
 // The instructions that [spv.Op.Foreign] lists, and all those of a data graph, are read only as far as
 // their operands. Those that are values go through the IR, and are optimized like any others.
 
+// handOn gives up on a feature that no hardware target has, unless the program is read for a portable one.
+func (t *translator) handOn(feature string) {
+	if t.out.PortableOnly = true; !t.open {
+		unsupported(feature)
+	}
+}
+
 // declareForeign reads the operands of a type y, or of a constant of a type.
 func (t *translator) declareForeign(y *typ, result *ir.DataType) *ir.Foreign {
 	f := &ir.Foreign{Opcode: uint32(t.op), Result: result}

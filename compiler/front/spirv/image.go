@@ -22,8 +22,6 @@ func (t *translator) describeImage(y *typ) {
 	t.require(!y.image.Multisampled || y.image.Dim == ir.Dim2D, "has samples but not two dimensions")
 	t.require(!y.image.Arrayed || y.image.Dim == ir.Dim1D || y.image.Dim == ir.Dim2D || y.image.Dim == ir.DimCube, "cannot have layers")
 	switch {
-	case texel.leaf.Bits() == 64:
-		unsupported("images of 64-bit texels")
 	case texel.unsigned:
 		y.image.Texel = ir.TexelUint
 	case texel.leaf.IsInt():
@@ -38,6 +36,13 @@ func (t *translator) describeImage(y *typ) {
 		format, known := spv.Format(t.word(6)).IR()
 		t.require(known, "has an unknown format")
 		y.image.Format, y.image.Shadow = format, false
+	}
+	isWide := texel.leaf.Bits() == 64
+	if isWide && y.image.TexelBits() != 64 {
+		unsupported("64-bit texels, but in an image that declares their format")
+	}
+	if t.require(isWide == (y.image.TexelBits() == 64), "has a format of another size than its texels"); isWide {
+		t.handOn("images of 64-bit texels")
 	}
 }
 
@@ -106,7 +111,7 @@ func (t *translator) readOperands(l *lookup, i int, level ir.Type) spv.ImageOper
 // allow fails if there are operands that say where to look, other than those allowed.
 func (t *translator) allow(mask, allowed spv.ImageOperands) {
 	const placing = spv.ImageMinLod | spv.ImageBias | spv.ImageLod | spv.ImageGrad | spv.ImageConstOffset | spv.ImageOffset | spv.ImageConstOffsets | spv.ImageOffsets
-	t.require(mask&placing&^allowed == 0, "has an image operand that it cannot take")
+	t.requireKnown(mask&placing&^allowed == 0, "has an image operand that it cannot take")
 }
 
 const anyOffset = spv.ImageConstOffset | spv.ImageOffset
@@ -168,7 +173,7 @@ func (t *translator) sample() ir.Value {
 	op, allowed, mask := ir.OpTex, spv.ImageBias|spv.ImageMinLod, t.readOperands(&l, operands, ir.F32)
 	switch {
 	case how&explicit == 0:
-		t.requireStage(ir.InFragment)
+		t.requireQuads()
 	case mask&spv.ImageGrad != 0:
 		op, allowed = ir.OpTexGrad, spv.ImageGrad|spv.ImageMinLod
 	default:
@@ -212,7 +217,7 @@ func (t *translator) gather() ir.Value {
 
 func (t *translator) query() ir.Value {
 	if t.op == spv.OpImageQueryLod {
-		t.requireStage(ir.InFragment)
+		t.requireQuads()
 		l := t.beginLookup(spv.OpTypeSampledImage)
 		l.args[ir.TexCoord] = t.argAs(1, ir.F32.WithLanes(l.Image.Dim.Coords()))
 		return t.Tex(ir.OpTexQueryLod, ir.F32.WithLanes(2), l.ImageAccess, l.args)
@@ -247,7 +252,7 @@ func (t *translator) imageRead() ir.Value {
 	l := t.beginLookup(spv.OpTypeImage)
 	t.allow(t.readOperands(&l, 2, ir.I32), 0)
 	if !l.subpass {
-		return t.Emit(ir.OpImageLoad, t.texelType(4), ir.ImmOf(l.ImageAccess), l.args[ir.TexTexture], t.texelCoord(&l), l.args[ir.TexLod])
+		return t.Emit(ir.OpImageLoad, t.texelType(4).WithBits(l.Image.TexelBits()), ir.ImmOf(l.ImageAccess), l.args[ir.TexTexture], t.texelCoord(&l), l.args[ir.TexLod])
 	}
 	t.requireStage(ir.InFragment)
 	l.args[ir.TexCoord] = t.OwnTexel()
@@ -262,11 +267,11 @@ func (t *translator) imageWrite() {
 	t.allow(t.readOperands(&l, 3, ir.I32), 0)
 	data := t.operand(2)
 	t.require(data.t.isNumeric() && !data.t.leaf.IsBool(), "needs numbers to write")
-	texel := t.leaves[data.first]
+	texel, wide := t.leaves[data.first], data.t.leaf.WithBits(l.Image.TexelBits())
 	if data.t.unsigned {
-		texel = t.Convert(ir.OpU2U, ir.I32, texel)
+		texel = t.Convert(ir.OpU2U, wide, texel)
 	}
-	t.storeTexel(l.ImageAccess, l.args[ir.TexTexture], t.texelCoord(&l), l.args[ir.TexLod], t.resize(texel, data.t.leaf.WithBits(32)))
+	t.storeTexel(l.ImageAccess, l.args[ir.TexTexture], t.texelCoord(&l), l.args[ir.TexLod], t.resize(texel, wide))
 }
 
 func (t *translator) storeTexel(access ir.ImageAccess, image, coord, sample, data ir.Value) {
@@ -293,7 +298,7 @@ func (t *translator) texelPointer(p pointer) value {
 
 func (t *translator) texelAtomic(p value, op ir.AtomicOp, data, comparand ir.Value) ir.Value {
 	at, scalar, access := t.leavesOf(p), p.t.elem.leaf, ir.ImageAccess{Image: p.data.Image, Atomic: op}
-	t.require(scalar.Bits() == 32, "needs a texel of 32 bits")
+	t.require(scalar.Bits() == access.Image.TexelBits(), "needs a number of its texels' size")
 	t.Flags |= p.nonUniform
 	switch t.op {
 	case spv.OpAtomicLoad:

@@ -49,7 +49,7 @@ func (t *translator) statement() bool {
 	case spv.OpEndPrimitive, spv.OpEndStreamPrimitive:
 		t.toStream(ir.OpEndPrimitive)
 	case spv.OpBeginInvocationInterlockEXT, spv.OpEndInvocationInterlockEXT:
-		unsupported("fragment shader interlock")
+		t.interlock()
 	default:
 		return isIgnored(t.op)
 	}
@@ -158,15 +158,10 @@ func (t *translator) impure() value {
 }
 
 // unknown gives up on the instruction at the cursor.
-func (t *translator) unknown() {
-	if t.refused != "" {
-		unsupported(t.refused)
-	}
-	t.fail("cannot stand here in a shader")
-}
+func (t *translator) unknown() { t.requireKnown(false, "cannot stand here in a shader") }
 
 func (t *translator) derivative() ir.Value {
-	t.requireStage(ir.OpDdx.Stages())
+	t.requireQuads()
 	x, n := t.argIn(0, ir.ClassFloat), t.op-spv.OpDPdx
 	fine := ir.Imm(n / 3 & 1)
 	along := func(op ir.Op) ir.Value { return t.Emit(op, t.Type(x), fine, x) }

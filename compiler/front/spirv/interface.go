@@ -58,7 +58,7 @@ func (t *translator) interfaceVariable(id spv.ID, d *def) {
 		return
 	}
 	if t.has(spv.DecorationPerVertexKHR, d.decorations) {
-		t.handOn(barycentrics)
+		t.handOn(spv.Barycentrics)
 		t.require(t.Shader.Stage == ir.Fragment && d.t.storage == spv.StorageInput, "is per-vertex, but no input of a fragment shader")
 	}
 	p := t.portOf(d)
@@ -122,7 +122,7 @@ func (t *translator) declarePort(p *port) ir.Value {
 	t.require(t.Shader.Stage != ir.Compute, "is an input or an output of a compute shader")
 	v := ir.Variable{Name: t.nameIn(p.own), Mode: p.mode, Type: t.sized(p.t, packed)}
 	if builtIn, ok := t.find(spv.DecorationBuiltIn, p.own); ok {
-		t.placeBuiltIn(&v, spv.BuiltIn(builtIn))
+		t.placeBuiltIn(&v, p, spv.BuiltIn(builtIn))
 	} else {
 		t.placeGeneric(&v, p)
 	}

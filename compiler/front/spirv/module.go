@@ -135,6 +135,14 @@ func (m *module) require(ok bool, problem string) {
 	}
 }
 
+// requireKnown is require, for a rule that some feature which this package lacks does away with.
+func (m *module) requireKnown(ok bool, problem string) {
+	if !ok && m.refused != "" {
+		unsupported(m.refused)
+	}
+	m.require(ok, problem)
+}
+
 func unsupported(feature string) { panic(&ir.UnsupportedError{Feature: feature}) }
 
 // refuse gives up on something unknown, and blames the feature that the module declared if there is one.
@@ -240,6 +248,10 @@ func (m *module) scanPreamble() bool {
 	switch m.op {
 	case spv.OpCapability:
 		m.noteCapability(spv.Capability(m.word(0)))
+	case spv.OpExtension:
+		if name := m.takeText(); m.refused == "" && isLacking(name) {
+			m.refused = "the extension " + name
+		}
 	case spv.OpExtInstImport:
 		id, kind := m.take(), anUnknownSet
 		switch name := m.takeText(); {
@@ -285,7 +297,18 @@ const (
 	meshShading = "mesh shading"
 )
 
-// noteCapability refuses nothing: compilers declare much that an entry point never uses.
+// isLacking reports whether an extension is the likely source of what this package does not know: any one vendor's, and a few others.
+func isLacking(extension string) bool {
+	switch author, feature, _ := strings.Cut(strings.TrimPrefix(extension, "SPV_"), "_"); author {
+	case "KHR", "GOOGLE":
+		return false
+	case "EXT":
+		return feature == "long_vector" || feature == "shader_tile_image"
+	}
+	return true
+}
+
+// noteCapability refuses little: compilers declare much that an entry point never uses.
 func (m *module) noteCapability(c spv.Capability) {
 	var feature string
 	switch c {
@@ -301,8 +324,8 @@ func (m *module) noteCapability(c spv.Capability) {
 		feature = spv.Tensors
 	case spv.CapDescriptorHeapEXT:
 		feature = irregularHeaps
-	case spv.CapFragmentShadingRateKHR:
-		feature = "fragment shading rates"
+	case spv.CapBFloat16DotProductKHR:
+		unsupported("dot products of bfloat16s")
 	}
 	if m.refused == "" {
 		m.refused = feature

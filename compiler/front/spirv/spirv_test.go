@@ -141,6 +141,7 @@ func TestRefusals(t *testing.T) {
 		{"ReturnValue %i", "%x = FunctionCall %uint %body %i; ReturnValue %x", "makes a function call itself"},
 		{"ReturnValue %i", "Branch %a; %a = Label; Branch %b; %b = Label; Branch %a", "branches where no construct around it allows"},
 		{"ReturnValue %i", "ReturnValue %me", "no value that dominates it"},
+		{"ReturnValue %i", "BeginInvocationInterlockEXT; ReturnValue %i", "needs a mode that says which fragments take turns"},
 		{"ModelGLCompute", "ModelFragment", "has no compute entry point"},
 		{"ModelGLCompute", "ModelClosestHitKHR", "unsupported: ray tracing"},
 		{"ModelGLCompute", "ModelMeshEXT", "unsupported: mesh shading"},

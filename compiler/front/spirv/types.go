@@ -12,6 +12,7 @@ type typ struct {
 	// its resource's index, and a sampled image two of those. For pointers, see [pointerForm].
 	leaf     ir.Type
 	unsigned bool
+	brain    bool // of bfloat16s, which can only be moved and converted, and so are held as their bits
 	depth    uint8
 
 	// In a kernel's memory.
@@ -116,17 +117,12 @@ func (t *translator) declareType() {
 		t.require(size == 8 || size == 16 || size == 32 || size == 64, "has a size other than 8, 16, 32 or 64")
 		y.leaf, y.unsigned = ir.ScalarType(ir.ClassInt, int(size)), t.word(1) == 0
 	case spv.OpTypeFloat:
-		if len(t.args) > 1 {
-			unsupported("float encodings other than IEEE 754's")
-		}
-		size := t.word(0)
-		t.require(size == 16 || size == 32 || size == 64, "has a size other than 16, 32 or 64")
-		y.leaf = ir.ScalarType(ir.ClassFloat, int(size))
+		t.describeFloat(&y)
 	case spv.OpTypeVector:
 		y.elem, y.length = t.typeOf(t.word(0)), t.word(1)
 		isLong := t.kernel && (y.length == 8 || y.length == 16)
-		t.require(y.elem.isNumeric() && y.elem.elem == nil && (y.length >= 2 && y.length <= 4 || isLong), "needs two to four scalars")
-		y.leaf, y.unsigned = y.elem.leaf.WithLanes(int(y.length)), y.elem.unsigned
+		t.requireKnown(y.elem.isNumeric() && y.elem.elem == nil && (y.length >= 2 && y.length <= 4 || isLong), "needs two to four scalars")
+		y.leaf, y.unsigned, y.brain = y.elem.leaf.WithLanes(int(y.length)), y.elem.unsigned, y.elem.brain
 	case spv.OpTypeMatrix:
 		t.repeat(&y, t.word(1))
 		t.require(y.elem.op == spv.OpTypeVector && y.elem.leaf.IsFloat() && y.length >= 2 && y.length <= 4, "needs two to four vectors of floats")
@@ -172,6 +168,19 @@ func (t *translator) declareType() {
 	}
 	t.types = append(t.types, y)
 	t.declare(id, aType).t = &t.types[len(t.types)-1]
+}
+
+func (t *translator) describeFloat(y *typ) {
+	const brainEncoding = 0
+	switch size := t.word(0); {
+	case len(t.args) == 1:
+		t.require(size == 16 || size == 32 || size == 64, "has a size other than 16, 32 or 64")
+		y.leaf = ir.ScalarType(ir.ClassFloat, int(size))
+	case size == 16 && t.word(1) == brainEncoding && !t.kernel:
+		y.leaf, y.unsigned, y.brain = ir.I16, true, true
+	default:
+		unsupported("floats of 8 bits or fewer")
+	}
 }
 
 func (t *translator) declareArray(y *typ) {

@@ -111,11 +111,14 @@ const (
 	CapInt64ImageEXT                               Capability = 5016
 	CapShaderClockKHR                              Capability = 5055
 	CapQuadControlKHR                              Capability = 5087
+	CapBFloat16DotProductKHR                       Capability = 5117
 	CapDescriptorHeapEXT                           Capability = 5128
 	CapShaderViewportIndexLayerEXT                 Capability = 5254
+	CapFragmentFullyCoveredEXT                     Capability = 5265
 	CapMeshShadingNV                               Capability = 5266
 	CapMeshShadingEXT                              Capability = 5283
 	CapFragmentBarycentricKHR                      Capability = 5284
+	CapComputeDerivativeGroupQuadsKHR              Capability = 5288
 	CapFragmentDensityEXT                          Capability = 5291
 	CapShaderNonUniform                            Capability = 5301
 	CapRuntimeDescriptorArray                      Capability = 5302
@@ -133,7 +136,11 @@ const (
 	CapVulkanMemoryModel                           Capability = 5345
 	CapVulkanMemoryModelDeviceScope                Capability = 5346
 	CapPhysicalStorageBufferAddresses              Capability = 5347
+	CapComputeDerivativeGroupLinearKHR             Capability = 5350
 	CapCooperativeMatrixNV                         Capability = 5357
+	CapFragmentShaderSampleInterlockEXT            Capability = 5363
+	CapFragmentShaderShadingRateInterlockEXT       Capability = 5372
+	CapFragmentShaderPixelInterlockEXT             Capability = 5378
 	CapDemoteToHelperInvocation                    Capability = 5379
 	CapAtomicFloat32MinMaxEXT                      Capability = 5612
 	CapAtomicFloat64MinMaxEXT                      Capability = 5613

@@ -1,6 +1,6 @@
 package spv
 
-// A Foreign describes an instruction that is carried from one module to another without being understood.
+// A Foreign describes an instruction or a built-in that is carried from one module to another without being understood.
 // Adding one takes a row here, and the name of its capability's extension.
 type Foreign struct {
 	Feature    string // by which hardware refuses it
@@ -26,6 +26,24 @@ func (op Op) Foreign() (Foreign, bool) {
 		return Foreign{Tensors, CapGraphARM, 0}, true
 	case OpReadClockKHR:
 		return Foreign{"shader clocks", CapShaderClockKHR, 0}, true
+	}
+	return Foreign{}, false
+}
+
+// Barycentrics names the feature of a fragment's weights, and of inputs that it reads by vertex.
+const Barycentrics = "fragment barycentrics"
+
+// Foreign returns the description of a built-in, if it is one that the IR only carries.
+func (b BuiltIn) Foreign() (Foreign, bool) {
+	switch b {
+	case BuiltInBaryCoordKHR, BuiltInBaryCoordNoPerspKHR:
+		return Foreign{Feature: Barycentrics, Capability: CapFragmentBarycentricKHR}, true
+	case BuiltInFragSizeEXT, BuiltInFragInvocationCountEXT:
+		return Foreign{Feature: "fragment density maps", Capability: CapFragmentDensityEXT}, true
+	case BuiltInShadingRateKHR, BuiltInPrimitiveShadingRateKHR:
+		return Foreign{Feature: "shading rates of primitives", Capability: CapFragmentShadingRateKHR}, true
+	case BuiltInFullyCoveredEXT:
+		return Foreign{Feature: "inner coverage", Capability: CapFragmentFullyCoveredEXT}, true
 	}
 	return Foreign{}, false
 }

@@ -10,6 +10,10 @@ func (f Format) IR() (ir.ImageFormat, bool) {
 		return ir.FormatUndeclared, true
 	case FormatR11fG11fB10f:
 		return ir.FormatR11G11B10, true
+	case FormatR64ui:
+		return ir.FormatR64Uint, true
+	case FormatR64i:
+		return ir.FormatR64Sint, true
 	case FormatRgb10A2:
 		return ir.FormatRGB10A2, true
 	case FormatRgb10a2ui:

@@ -275,6 +275,9 @@ func (c *comparison) fragment(want, got *gpu.Fragment, owner place) {
 		if !written && slot == ir.SlotBroadcastColor {
 			value, _ = got.Written(ir.SlotGeneric)
 		}
+		if slot == ir.SlotStencil { // of which a framebuffer keeps eight bits
+			value[0] = value[0]&0xff | want.Output(slot)[0]&^0xff
+		}
 		c.slot(slot, want.Output(slot), &value, 4, owner)
 	}
 	if !hasOutputs {

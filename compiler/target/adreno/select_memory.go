@@ -177,7 +177,7 @@ var atomics = [ir.AtomicFCompareSwap + 1]isa.Opcode{
 func (s *selector) atomicMemory(v ir.Value, in *ir.Inst) operand {
 	access, operands := in.Imm.Access(), s.appendLanes([]operand{s.value(in.Arg(2))}, in.Arg(3))
 	var address operand
-	op := s.atomicOpcode(access.Atomic) - isa.OpAtomicBAdd
+	op := atomics[access.Atomic] - isa.OpAtomicBAdd
 	switch access.Mode {
 	case ir.Shared:
 		op, address = op+isa.OpAtomicAdd, s.inCell(s.value(in.Arg(1)))
@@ -192,14 +192,6 @@ func (s *selector) atomicMemory(v ir.Value, in *ir.Inst) operand {
 	return dst
 }
 
-func (s *selector) atomicOpcode(op ir.AtomicOp) isa.Opcode {
-	if atomics[op] == isa.OpNop {
-		s.Lacks("atomic arithmetic on floats")
-		return isa.OpAtomicBAdd
-	}
-	return atomics[op]
-}
-
 func atomicType(op ir.AtomicOp) isa.Type {
 	return pick.If(op == ir.AtomicIMin || op == ir.AtomicIMax, isa.S32, isa.U32)
 }
@@ -210,7 +202,7 @@ func (s *selector) atomic(v ir.Value, op ir.AtomicOp, address operand, flags isa
 	for i, part := range parts {
 		s.move(cellAt(whole.At(1+i), false), part)
 	}
-	d := s.byDescriptor(s.atomicOpcode(op), v, cellAt(whole.At(0), false), address, cellAt((whole.First()+1).Ref(len(parts)), false))
+	d := s.byDescriptor(atomics[op], v, cellAt(whole.At(0), false), address, cellAt((whole.First()+1).Ref(len(parts)), false))
 	d.Type, d.Size, d.Flags = atomicType(op), 1, d.Flags|flags
 	s.ordered(mach.EarlyClobber)
 	return s.part(cellAt(whole, false), 0)

@@ -53,7 +53,7 @@ var capabilities = ir.Capabilities{
 	MaxAccessBytes: 16,
 	PicksSubgroup:  true,
 	MaxSubgroup:    ir.MaxSubgroup,
-	SamplerLacks:   ir.Rectangles | ir.AnyOffset,
+	SamplerLacks:   ir.Rectangles | ir.AnyOffset | ir.VariableOffsets,
 }
 
 // A stage is a shader in the form that is written.

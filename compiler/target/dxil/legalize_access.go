@@ -31,7 +31,7 @@ func isLegalAccess(f *ir.Func, in *ir.Inst, args []ir.Value) bool {
 	}
 	switch in.Op {
 	case ir.OpAtomicMem, ir.OpImageAtomic:
-		return in.Type.IsInt() && (in.Op == ir.OpImageAtomic || f.Type(args[recompiled.ArgOffset]) == ir.I32)
+		return in.Op == ir.OpImageAtomic || f.Type(args[recompiled.ArgOffset]) == ir.I32
 	case ir.OpLoadMem, ir.OpStoreMem:
 		return f.Type(args[recompiled.ArgOffset]) == ir.I32 && recompiled.MovedType(f, in, args).Bits() == 32 && in.Imm.Access().Bytes == 0
 	}
@@ -49,8 +49,6 @@ func (l *legalizer) access(b *ir.Builder, a recompiled.Access) ir.Value {
 		a.Args[recompiled.ArgResource], a.Args[recompiled.ArgOffset] = b.Convert(ir.OpHighHalf, ir.I32, offset), b.Convert(ir.OpU2U, ir.I32, offset)
 	}
 	switch how, moved := a.Imm.Access(), recompiled.MovedType(b.Func, &a.Inst, a.Args[:]); {
-	case (a.Op == ir.OpAtomicMem || a.Op == ir.OpImageAtomic) && moved.IsFloat():
-		return a.FloatAtomic(b)
 	case a.Op == ir.OpTexLod && l.stage.Kernel:
 		a.Args[ir.TexCoord] = a.Normalized(b, l.program)
 	case a.Op != ir.OpLoadMem && a.Op != ir.OpStoreMem:

@@ -36,7 +36,7 @@ var Target = target.Target{
 		Fuses:           true,
 		BranchCost:      32, // each of its clauses waits for the one before
 		MaxAccessBytes:  16,
-		SamplerLacks:    ir.CubeGradients | ir.AnyOffset,
+		SamplerLacks:    ir.CubeGradients | ir.AnyOffset | ir.VariableOffsets,
 		LacksLocalIndex: true,
 	},
 	Passes: []target.PassInfo{

@@ -242,16 +242,8 @@ var atomics = [ir.AtomicCompareSwap + 1]struct {
 	ir.AtomicSwap: {isa.ShareWrite, isa.RATSwap}, ir.AtomicCompareSwap: {isa.ShareCompareStore, isa.RATCompareSwap},
 }
 
-func (s *selector) integerAtomic(op ir.AtomicOp) ir.AtomicOp {
-	if op > ir.AtomicCompareSwap {
-		s.Lacks("atomic arithmetic on floats")
-		return ir.AtomicAdd
-	}
-	return op
-}
-
 func (s *selector) atomicMemory(in *ir.Inst, op ir.AtomicOp, offset, data, comparand operand, used bool) operand {
-	share, x, y := atomics[s.integerAtomic(op)].share|pick.If(used, isa.Returns, 0), data, number(0)
+	share, x, y := atomics[op].share|pick.If(used, isa.Returns, 0), data, number(0)
 	if op == ir.AtomicCompareSwap {
 		x, y = comparand, data
 	}
@@ -270,7 +262,7 @@ func (s *selector) atomicTarget(op ir.AtomicOp, r resource, coords [4]operand, d
 	if used {
 		s.keepHelpersOut()
 	}
-	return s.accessTarget(atomics[s.integerAtomic(op)].target|pick.If(used, isa.RATReturns, 0), r, coords, operands)[0]
+	return s.accessTarget(atomics[op].target|pick.If(used, isa.RATReturns, 0), r, coords, operands)[0]
 }
 
 // accessTarget appends an operation on a random access target, and the fetch of what it returns.

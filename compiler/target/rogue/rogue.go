@@ -75,6 +75,7 @@ var capabilities = ir.Capabilities{
 	Lacks: ir.Ops(ir.OpFDiv, ir.OpFPow, ir.OpFLerp, ir.OpFCeil, ir.OpFSign, ir.OpFLdexp, ir.OpFrexpFraction, ir.OpFrexpExponent,
 		ir.OpFindLSB, ir.OpIFindMSB, ir.OpIDiv, ir.OpUDiv, ir.OpIRem, ir.OpURem, ir.OpIDot4, ir.OpUDot4, ir.OpIUDot4),
 	LacksHalves:    true,
+	FloatAtomics:   ir.AllFloatAtomics,
 	Fuses:          true,
 	MaxAccessBytes: 4 * isa.MaxBurst,
 	SamplerLacks:   ir.SizeOfLevel,

@@ -1,17 +1,15 @@
 package spirv
 
 import (
-	"cmp"
 	"slices"
 
-	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/internal/spv"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 )
 
-// builtInOf returns the built-in variable that a slot is, if it is one.
-func builtInOf(slot ir.Slot) (spv.BuiltIn, bool) {
-	switch slot {
+// builtInOf returns the built-in that an input or an output is, if it is one.
+func builtInOf(v *ir.Variable) (spv.BuiltIn, bool) {
+	switch v.Slot {
 	case ir.SlotPosition:
 		return spv.BuiltInPosition, true
 	case ir.SlotPointSize:
@@ -39,7 +37,7 @@ func builtInOf(slot ir.Slot) (spv.BuiltIn, bool) {
 	case ir.SlotSampleMask:
 		return spv.BuiltInSampleMask, true
 	}
-	return 0, false
+	return spv.BuiltIn(v.BuiltIn), v.BuiltIn != 0
 }
 
 var systemBuiltIns = [ir.NumSystemValues]spv.BuiltIn{
@@ -50,8 +48,6 @@ var systemBuiltIns = [ir.NumSystemValues]spv.BuiltIn{
 	ir.SysPatchVertices: spv.BuiltInPatchVertices, ir.SysTessCoord: spv.BuiltInTessCoord,
 	ir.SysFragCoord: spv.BuiltInFragCoord, ir.SysFrontFacing: spv.BuiltInFrontFacing,
 	ir.SysSampleID: spv.BuiltInSampleID, ir.SysSamplePosition: spv.BuiltInSamplePosition, ir.SysSampleMaskIn: spv.BuiltInSampleMask,
-	ir.SysBarycentric: spv.BuiltInBaryCoordKHR, ir.SysLinearBarycentric: spv.BuiltInBaryCoordNoPerspKHR,
-	ir.SysFragmentSize: spv.BuiltInFragSizeEXT, ir.SysFragmentInvocations: spv.BuiltInFragInvocationCountEXT,
 	ir.SysLocalID: spv.BuiltInLocalInvocationID, ir.SysLocalIndex: spv.BuiltInLocalInvocationIndex,
 	ir.SysWorkgroupID: spv.BuiltInWorkgroupID, ir.SysNumWorkgroups: spv.BuiltInNumWorkgroups,
 	ir.SysSubgroupSize: spv.BuiltInSubgroupSize, ir.SysSubgroupInvocation: spv.BuiltInSubgroupLocalInvocationID,
@@ -63,7 +59,9 @@ func (e *emitter) markBuiltIn(variable id, b spv.BuiltIn) {
 	e.decorate(variable, spv.DecorationBuiltIn, uint32(b))
 	stage := e.s.Stage
 	rasterized := stage == ir.Geometry || stage == ir.Fragment
-	switch {
+	switch shape, foreign := b.Foreign(); {
+	case foreign:
+		e.require(shape.Capability)
 	case b == spv.BuiltInClipDistance:
 		e.require(spv.CapClipDistance)
 	case b == spv.BuiltInCullDistance:
@@ -84,10 +82,6 @@ func (e *emitter) markBuiltIn(variable id, b spv.BuiltIn) {
 		e.require(spv.CapSampleRateShading)
 	case b == spv.BuiltInBaseVertex || b == spv.BuiltInBaseInstance || b == spv.BuiltInDrawIndex:
 		e.require(spv.CapDrawParameters)
-	case b == spv.BuiltInBaryCoordKHR || b == spv.BuiltInBaryCoordNoPerspKHR:
-		e.require(spv.CapFragmentBarycentricKHR)
-	case b == spv.BuiltInFragSizeEXT || b == spv.BuiltInFragInvocationCountEXT:
-		e.require(spv.CapFragmentDensityEXT)
 	case b == spv.BuiltInViewIndex:
 		e.require(spv.CapMultiView)
 	case b >= spv.BuiltInSubgroupSize && b <= spv.BuiltInSubgroupLocalInvocationID:
@@ -166,7 +160,7 @@ func (e *emitter) startProgram(p *ir.Program) {
 	for s := range p.Shaders() {
 		for i := range s.Vars {
 			v := &s.Vars[i]
-			if _, builtIn := builtInOf(v.Slot); builtIn || !isVarying(s.Stage, v) {
+			if _, builtIn := builtInOf(v); builtIn || !isVarying(s.Stage, v) {
 				continue
 			}
 			for slot := uint32(v.Slot); slot < min(uint32(v.Slot)+slotsOf(v), uint32(ir.NumSlots)); slot++ {
@@ -196,7 +190,7 @@ func (e *emitter) startProgram(p *ir.Program) {
 func (e *emitter) declareInterface(v *ir.Variable, in layout) id {
 	variable := e.variable(in.storage, e.dataType(v.Type, in), 0)
 	e.name(variable, v.Name)
-	b, builtIn := builtInOf(v.Slot)
+	b, builtIn := builtInOf(v)
 	if builtIn {
 		e.markBuiltIn(variable, b)
 	} else {
@@ -214,7 +208,7 @@ func (e *emitter) declareInterface(v *ir.Variable, in layout) id {
 		e.decorate(variable, spv.DecorationPerVertexKHR)
 	} else if e.s.Stage == ir.Fragment && v.Mode == ir.Input {
 		t := innermost(v.Type).Value
-		flag(v.Interp == ir.Flat || t.IsInt() || t.Scalar() == ir.F64, spv.DecorationFlat)
+		flag(v.Interp == ir.Flat && !t.IsBool() || t.IsInt() || t.Scalar() == ir.F64, spv.DecorationFlat)
 		flag(v.Interp == ir.NoPerspective, spv.DecorationNoPerspective)
 		flag(v.Sampling == ir.AtCentroid, spv.DecorationCentroid)
 		if flag(v.Sampling == ir.AtOwnSample, spv.DecorationSample); v.Sampling == ir.AtOwnSample {
@@ -302,107 +296,4 @@ func (e *emitter) capture() {
 	if covered != wanted {
 		unsupported("transform feedback of part of a variable")
 	}
-}
-
-func (e *emitter) mode(mode spv.Mode, operands ...uint32) {
-	start := e.modes.begin(spv.OpExecutionMode, entryFunction, uint32(mode))
-	e.modes.append(operands...)
-	e.modes.end(start)
-}
-
-var (
-	inputModes = [...]spv.Mode{
-		ir.Points: spv.ModeInputPoints, ir.Lines: spv.ModeInputLines, ir.LinesAdjacency: spv.ModeInputLinesAdjacency,
-		ir.Triangles: spv.ModeTriangles, ir.TrianglesAdjacency: spv.ModeInputTrianglesAdjacency, ir.Quads: spv.ModeQuads, ir.Isolines: spv.ModeIsolines,
-	}
-	outputModes = [...]spv.Mode{ir.Points: spv.ModeOutputPoints, ir.LineStrip: spv.ModeOutputLineStrip, ir.TriangleStrip: spv.ModeOutputTriangleStrip}
-)
-
-// describeStage declares the execution modes.
-func (e *emitter) describeStage() {
-	switch s := e.s; s.Stage {
-	case ir.TessControl, ir.TessEval:
-		e.describeTessellation()
-	case ir.Geometry:
-		e.require(spv.CapGeometry)
-		e.mode(inputModes[s.InputPrimitive])
-		e.mode(outputModes[s.OutputPrimitive])
-		e.mode(spv.ModeInvocations, uint32(max(s.Invocations, 1)))
-		e.mode(spv.ModeOutputVertices, uint32(max(s.OutputVertices, 1)))
-	case ir.Fragment:
-		e.mode(spv.ModeOriginUpperLeft)
-		if s.EarlyTests {
-			e.mode(spv.ModeEarlyFragmentTests)
-		}
-		if s.FullQuads {
-			e.require(spv.CapQuadControlKHR)
-			e.mode(spv.ModeRequireFullQuadsKHR)
-		}
-		if s.PerSample && !e.declares(spv.CapSampleRateShading) {
-			e.builtIn(spv.BuiltInSampleID, ir.I32)
-		}
-	case ir.Compute:
-		e.describeWorkgroup()
-	}
-	switch e.s.Reconverges {
-	case ir.WhereUniform:
-		e.extend("SPV_KHR_subgroup_uniform_control_flow")
-		e.mode(spv.ModeSubgroupUniformControlFlowKHR)
-	case ir.Everywhere:
-		e.extend("SPV_KHR_maximal_reconvergence")
-		e.mode(spv.ModeMaximallyReconvergesKHR)
-	}
-	if e.s.Kernel {
-		sizes := e.floatSizes()
-		e.s.KeepSpecials, e.s.KeepDenorms, e.s.RoundToEven = sizes, e.s.KeepDenorms&sizes, e.s.RoundToEven|sizes&16
-	}
-	e.floatControl(e.s.KeepSpecials, spv.CapSignedZeroInfNanPreserve, spv.ModeSignedZeroInfNanPreserve)
-	e.floatControl(e.s.KeepDenorms, spv.CapDenormPreserve, spv.ModeDenormPreserve)
-	e.floatControl(e.s.FlushDenorms, spv.CapDenormFlushToZero, spv.ModeDenormFlushToZero)
-	e.floatControl(e.s.RoundToEven, spv.CapRoundingModeRTE, spv.ModeRoundingModeRTE)
-	e.floatControl(e.s.RoundToZero, spv.CapRoundingModeRTZ, spv.ModeRoundingModeRTZ)
-}
-
-// floatSizes returns the sum of the sizes of the floats that the module has.
-func (m *module) floatSizes() (sizes uint8) {
-	for size, byLength := range m.valueTypes[0][ir.ClassFloat] {
-		if byLength[0] != 0 {
-			sizes |= 8 << size
-		}
-	}
-	return sizes
-}
-
-func (e *emitter) floatControl(sizes uint8, c spv.Capability, mode spv.Mode) {
-	for size := uint8(16); size <= 64; size *= 2 {
-		if sizes&size != 0 {
-			e.require(c)
-			e.mode(mode, uint32(size))
-		}
-	}
-}
-
-// describeTessellation writes the modes that a stage knows. Vulkan takes each from either stage.
-func (e *emitter) describeTessellation() {
-	s := e.s
-	e.require(spv.CapTessellation)
-	if s.OutputVertices != 0 {
-		e.mode(spv.ModeOutputVertices, uint32(s.OutputVertices))
-	}
-	if s.InputPrimitive != ir.NoPrimitive {
-		e.mode(inputModes[s.InputPrimitive])
-		e.mode(spv.ModeSpacingEqual + spv.Mode(s.Spacing))
-		e.mode(spv.ModeVertexOrderCcw - spv.Mode(pick.Bit[uint32](s.Clockwise)))
-	}
-	if s.PointMode {
-		e.mode(spv.ModePointMode)
-	}
-}
-
-// entryName returns the name that a Vulkan program or a kernel gave its entry point.
-func (e *emitter) entryName() string {
-	if !e.program.Vulkan && !e.s.Kernel {
-		return "main"
-	}
-	return cmp.Or(e.f.Name, "main")
 }

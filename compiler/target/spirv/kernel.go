@@ -117,13 +117,8 @@ func (k wordsOnly) Visit(c *ir.Copier, v ir.Value) bool {
 	case a.Op == ir.OpTexLod || a.Op == ir.OpTexGrad:
 		a.Args[ir.TexCoord] = a.Normalized(c.Builder, k.program)
 		c.Map(v, a.Build(c.Builder))
-	case !memoryOps.Has(a.Op):
+	case !memoryOps.Has(a.Op) || a.Op == ir.OpAtomicMem:
 		return false
-	case a.Op == ir.OpAtomicMem:
-		if moved.IsInt() {
-			return false
-		}
-		c.Map(v, a.FloatAtomic(c.Builder))
 	case moved.Bits() == 64 && (!hasWideView || !isWide(&a.Inst, moved)):
 		c.Map(v, a.InWords(c.Builder, moved))
 	case how.Bytes != 0 && !inBuffer:

@@ -284,6 +284,10 @@ func (e *emitter) accessGlobal(v ir.Value, in *ir.Inst) {
 }
 
 func (e *emitter) barrier(b ir.Barrier) {
+	if b.Enters || b.Leaves {
+		e.code.add(pick.If(b.Enters, spv.OpBeginInvocationInterlockEXT, spv.OpEndInvocationInterlockEXT))
+		return
+	}
 	scope, semantics := spv.ScopeWorkgroup, spv.SemanticsRelaxed
 	if b.Modes.Has(ir.Shared) && e.s.Stage == ir.Compute {
 		semantics |= spv.SemanticsWorkgroupMemory

@@ -164,6 +164,18 @@ func extensionOf(c spv.Capability) string {
 		return "SPV_ARM_graph"
 	case spv.CapShaderClockKHR:
 		return "SPV_KHR_shader_clock"
+	case spv.CapFragmentShadingRateKHR:
+		return "SPV_KHR_fragment_shading_rate"
+	case spv.CapFragmentFullyCoveredEXT:
+		return "SPV_EXT_fragment_fully_covered"
+	case spv.CapSampleMaskPostDepthCoverage:
+		return "SPV_KHR_post_depth_coverage"
+	case spv.CapFragmentShaderPixelInterlockEXT, spv.CapFragmentShaderSampleInterlockEXT, spv.CapFragmentShaderShadingRateInterlockEXT:
+		return "SPV_EXT_fragment_shader_interlock"
+	case spv.CapComputeDerivativeGroupQuadsKHR, spv.CapComputeDerivativeGroupLinearKHR:
+		return "SPV_KHR_compute_shader_derivatives"
+	case spv.CapInt64ImageEXT:
+		return "SPV_EXT_shader_image_int64"
 	case spv.CapQuadControlKHR:
 		return "SPV_KHR_quad_control"
 	}

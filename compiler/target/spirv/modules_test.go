@@ -45,7 +45,9 @@ func TestFeaturesThatHardwareLacksAreHandedOn(t *testing.T) {
 		"portable": {"", `(?s)OpImageSparseSampleImplicitLod.*OpImageSparseTexelsResident`},
 		"tensors": {"shader clocks", `OpLabel\n.*OpLoad.*\n.*OpTensorQuerySizeARM.*\n.*OpTensorReadARM %\d+ %\d+ %\d+ 2 %\d+\n` +
 			`.*OpLoad.*\n.*OpCompositeConstruct.*\n.*OpTensorWriteARM.*\n.*OpReturn`},
-		"graph":     {"tensors", `"shift" %\d+ %\d+\n.*OpGraphARM.*\n.*OpGraphInputARM.*\n.*OpExtInst.*\n.*OpGraphSetOutputARM`},
+		"graph": {"tensors", `"shift" %\d+ %\d+\n.*OpGraphARM.*\n.*OpGraphInputARM.*\n.*OpExtInst.*\n.*OpGraphSetOutputARM`},
+		"fragments": {"64-bit texels", `(?s)OpExecutionMode %1 4446.*OpExecutionMode %1 5369.*OpDecorate %\d+ 11 4444.*` +
+			`OpBeginInvocationInterlockEXT.*OpAtomicIAdd.*OpEndInvocationInterlockEXT.*OpImageSampleImplicitLod %\d+ %\d+ %\d+ 8 `},
 		"locations": {"more locations", `OpDecorate %\d+ 30 77`},
 	} {
 		t.Run(name, func(t *testing.T) {

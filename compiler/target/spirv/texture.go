@@ -8,7 +8,7 @@ import (
 
 // formatOf returns SPIR-V's name for a format.
 func formatOf(f ir.ImageFormat) spv.Format {
-	for format := range spv.FormatR8ui + 1 {
+	for format := range spv.FormatR64i + 1 {
 		if same, _ := format.IR(); same == f {
 			return format
 		}
@@ -20,9 +20,9 @@ func formatOf(f ir.ImageFormat) spv.Format {
 func texelOf(image ir.ImageType) (ir.Type, sign) {
 	switch image.Texel {
 	case ir.TexelInt:
-		return ir.I32, signed
+		return ir.I32.WithBits(image.TexelBits()), signed
 	case ir.TexelUint:
-		return ir.I32, unsigned
+		return ir.I32.WithBits(image.TexelBits()), unsigned
 	}
 	return ir.F32, eitherSign
 }
@@ -67,7 +67,9 @@ func (m *module) imageType(r *ir.Resource, image ir.ImageType) id {
 			either(spv.CapShader, spv.CapImageMSArray)
 		}
 	}
-	if format >= spv.FormatRg32f && format <= spv.FormatR8Snorm || format >= spv.FormatRg32i && format <= spv.FormatR8i || format >= spv.FormatRgb10a2ui {
+	if image.TexelBits() == 64 {
+		m.require(spv.CapInt64ImageEXT)
+	} else if format >= spv.FormatRg32f && format <= spv.FormatR8Snorm || format >= spv.FormatRg32i && format <= spv.FormatR8i || format >= spv.FormatRgb10a2ui {
 		m.require(spv.CapStorageImageExtendedFormats)
 	}
 	return m.unique(spv.OpTypeImage, m.valueType(texelOf(image)), uint32(dim), pick.Bit[uint32](image.Shadow), pick.Bit[uint32](image.Arrayed && !r.Subpass),
@@ -154,7 +156,7 @@ func (e *emitter) orZero(v ir.Value, t ir.Type) id {
 func (e *emitter) addOffset(o *imageOperands, offset ir.Value) {
 	switch {
 	case offset == ir.None:
-	case isConstant(e.f, offset):
+	case isConstant(e.f, offset) || e.values[offset].tile.op == opFormula:
 		o.option(spv.ImageConstOffset, e.operandAs(offset, signed))
 	default:
 		e.require(spv.CapImageGatherExtended)
@@ -217,7 +219,7 @@ func (e *emitter) sample(v ir.Value, in *ir.Inst) {
 	case in.Op == ir.OpTexGrad:
 		op += toExplicit
 		o.option(spv.ImageGrad, e.operand(args[ir.TexDdx]), e.operand(args[ir.TexDdy]))
-	case in.Op == ir.OpTexLod || e.s.Stage != ir.Fragment:
+	case in.Op == ir.OpTexLod || !e.s.HasQuads():
 		op += toExplicit
 		o.option(spv.ImageLod, e.orZero(lod, ir.F32))
 	case lod != ir.None:

@@ -135,10 +135,6 @@ func (s *selector) atomic(in *ir.Inst) operand {
 }
 
 func (s *selector) atomicAt(op ir.AtomicOp, access isa.Access, offset, base operand, data vec4.Source) operand {
-	if int(op) >= len(atomics) {
-		s.Lacks("atomic arithmetic on floats")
-		return operand{}
-	}
 	o := atomics[op]
 	o.access = access
 	result := s.emit(o, offset, base)

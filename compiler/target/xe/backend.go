@@ -181,7 +181,7 @@ func (b *backend) allocateWithSpills(simd int) error {
 func (b *backend) prepare(simd int, options selection, frugal bool) error {
 	s := &b.selector
 	c := &s.code
-	options.endWindow = endWindow(simd)
+	options.simd = simd
 	if err := s.run(&b.pipeline, b.stage, options); err != nil {
 		return err
 	}

@@ -137,7 +137,7 @@ func (b *builder) inRegister(o operand) operand {
 		return o
 	}
 	i := slices.Index(b.literals, o.Bits())
-	if o.base == timesWidth || i < 0 && len(b.literals) >= maxLiterals {
+	if o.base == timesWidth || b.crowded || i < 0 && len(b.literals) >= maxLiterals {
 		return b.op1(isa.OpMov, o.Type(), o)
 	}
 	if i < 0 {

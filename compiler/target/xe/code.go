@@ -24,6 +24,9 @@ type code struct {
 	tracksPixels bool
 	// narrowOnly rules out SIMD16 and SIMD32.
 	narrowOnly bool
+	// crowded says that a vertex's elements reach into the registers from which a thread must end.
+	// No literals are pushed then, and the thread ends with a message of its own, which is short.
+	crowded bool
 }
 
 // livePixels is the flag that has a bit for each channel that is neither a helper nor discarded.
@@ -58,13 +61,15 @@ const (
 	formShuffle
 	formReduce
 	formFence
+	formInterlock
 	formBarrier
 	formEndThread
 )
 
 var formNames = [...]string{
 	formMulHigh: "mul_high", formBlockLoad: "block_load", formBallot: "ballot", formGather: "gather",
-	formShuffle: "shuffle", formReduce: "reduce", formFence: "fence", formBarrier: "barrier", formEndThread: "end_thread",
+	formShuffle: "shuffle", formReduce: "reduce", formFence: "fence", formInterlock: "interlock",
+	formBarrier: "barrier", formEndThread: "end_thread",
 }
 
 // A message is a send whose payload is Src[0] and Src[1]. If the surface or the sampler is chosen
@@ -83,6 +88,8 @@ type message struct {
 	narrow bool
 	// shortFirst marks a Src[0] that takes one register at any width.
 	shortFirst bool
+	// sparse marks a response whose last cell stands for the register of residency, and gets that in every channel.
+	sparse bool
 }
 
 // An input is a part of the thread's payload that holds a value for each channel. Its registers

@@ -43,20 +43,21 @@ func (e *emitter) sendGroup(in *mach.Inst, d *detail, m *message, channel, size 
 	}
 
 	// The vectors of a wide kernel interleave its groups of eight, so a narrow message goes through staging.
+	// So does residency, which is written whichever channels are enabled.
 	staging := e.fixture(inStaging)
 	var parts [3]isa.Operand
 	for i, tuple := range [...]mach.Ref{in.Src[0], in.Src[1], in.Dst} {
 		if tuple == 0 {
 			continue
 		}
-		if i == 0 && m.Kind.HasAddresses() {
-			for half := range 2 {
-				e.masked(isa.OpMov, channel, 8, staging.Plus(4*half).Stride(2), e.lanes(tuple.At(half), channel))
+		if i == 0 && m.Kind.HasAddresses() || m.Wide {
+			for j := 0; j < tuple.Len() && i < 2; j++ {
+				e.masked(isa.OpMov, channel, 8, halfOfWide(staging, j), e.lanes(tuple.At(j), channel))
 			}
-			parts[i], staging = staging, staging.Plus(2*isa.RegBytes)
+			parts[i], staging = staging, staging.Plus(tuple.Len()*isa.RegBytes)
 			continue
 		}
-		if parts[i] = e.lanes(tuple, channel); size == min(e.regs.simd, 16) || tuple.Len() == 1 {
+		if parts[i] = e.lanes(tuple, channel); (size == min(e.regs.simd, 16) || tuple.Len() == 1) && (i < 2 || !m.sparse) {
 			continue
 		}
 		for j := 0; j < tuple.Len() && i < 2; j++ {
@@ -65,6 +66,9 @@ func (e *emitter) sendGroup(in *mach.Inst, d *detail, m *message, channel, size 
 		parts[i], staging = staging, staging.Plus(tuple.Len()*isa.RegBytes)
 	}
 	n := isa.Lengths{Src0: in.Src[0].Len() * size / 8, Src1: in.Src[1].Len() * size / 8, Dst: in.Dst.Len() * size / 8}
+	if m.sparse {
+		n.Dst -= size/8 - 1
+	}
 	if m.shortFirst {
 		n.Src0 = 1
 	}
@@ -100,8 +104,25 @@ func (e *emitter) sendGroup(in *mach.Inst, d *detail, m *message, channel, size 
 		e.masked(isa.OpMov, channel+8, 8, b2, b2.Plus(isa.RegBytes))
 		e.masked(isa.OpMov, channel, 8, b2.Plus(isa.RegBytes), spare)
 	}
-	for j := 0; j < in.Dst.Len() && parts[2] != e.lanes(in.Dst, channel); j++ {
-		e.masked(isa.OpMov, channel, 8, e.lanes(in.Dst.At(j), channel), parts[2].Plus(j*isa.RegBytes))
+	e.takeResponse(m, in.Dst, parts[2], channel, size)
+}
+
+// halfOfWide returns the low or the high dwords of a run of 64-bit numbers for eight channels. They count from the low ones of the first.
+func halfOfWide(first isa.Operand, j int) isa.Operand {
+	return first.Plus(j/2*2*isa.RegBytes + j%2*4).Stride(2)
+}
+
+// takeResponse gives each channel its part of a response, unless that has arrived in place.
+func (e *emitter) takeResponse(m *message, dst mach.Ref, response isa.Operand, channel, size int) {
+	for j := range dst.Len() {
+		switch to, from := e.lanes(dst.At(j), channel), response.Plus(j*size/8*isa.RegBytes); {
+		case m.sparse && j == dst.Len()-1:
+			e.masked(isa.OpMov, channel, size, to, from.Element(0))
+		case m.Wide:
+			e.masked(isa.OpMov, channel, size, to, halfOfWide(response, j))
+		case response != e.lanes(dst, channel):
+			e.masked(isa.OpMov, channel, size, to, from)
+		}
 	}
 }
 

@@ -37,6 +37,9 @@ func (e *emitter) sequence(in *mach.Inst, d *detail) {
 		}
 		e.sendUnmasked(abi.Message{Kind: abi.Fence, Surface: uint8(d.operand)}, 1, e.fixture(inStaging), threadHeader, 1)
 		e.sync(isa.SyncAllWr)
+	case formInterlock:
+		e.sendUnmasked(abi.Message{Kind: abi.Fence}, 1, e.fixture(inStaging), threadHeader, 1).Op = isa.OpSendc
+		e.sync(isa.SyncAllWr)
 	case formBarrier:
 		e.barrier()
 	case formEndThread:

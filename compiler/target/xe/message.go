@@ -144,7 +144,12 @@ func (s *selector) sendTo(r *request, choice operand) mach.Ref {
 	if r.responses > 0 {
 		response = s.NewTuple(laneFile, r.responses)
 	}
-	if r.Kind.HasAddresses() {
+	switch {
+	case r.Wide:
+		s.need(inStaging, r.count+r.responses)
+	case r.sparse:
+		s.need(inStaging, 2*r.responses)
+	case r.Kind.HasAddresses():
 		s.need(inStaging, 2)
 	}
 	if r.narrow {
@@ -152,7 +157,7 @@ func (s *selector) sendTo(r *request, choice operand) mach.Ref {
 	}
 	for _, part := range [...]mach.Ref{first, second} {
 		if r.ends && part != 0 {
-			s.KeepWithinLast(s.Home(part), s.options.endWindow)
+			s.KeepWithinLast(s.Home(part), s.endWindow(s.options.simd))
 		}
 	}
 

@@ -75,11 +75,19 @@ func (r *registers) layOut(c *code, state *abi.State, simd int, d demand) bool {
 	r.usable[laneFile] = r.usable[laneFile].Union(mach.UnitRange(unit, unit+mach.Unit(r.free)))
 	r.usable[scalarFile] = mach.UnitRange(0, mach.Unit(d.scalarRegs*scalarsPerReg))
 	r.usable[blockFile] = mach.UnitRange(0, mach.Unit(d.blockRegs))
-	return r.free >= endWindow(simd)
+	return r.free >= c.endWindow(simd)
 }
 
 // endWindow returns how many units at the end of the lane file the last message may use.
-func endWindow(simd int) int { return (isa.NumRegs - isa.FirstEOTReg) / (min(simd, 16) / 8) }
+func (c *code) endWindow(simd int) int {
+	if c.crowded {
+		return 3 // handles, a mask and a vector
+	}
+	return (isa.NumRegs - isa.FirstEOTReg) / (min(simd, 16) / 8)
+}
+
+// maxRoomyElements is the most that leave those registers free, after the rest of the payload and the fixtures.
+const maxRoomyElements = (isa.FirstEOTReg - maxLiterals/8 - 8) / 4
 
 func (r *registers) halves() int { return (r.simd + 15) / 16 }
 

@@ -28,6 +28,8 @@ type selector struct {
 	replaced []replacement
 	recent   []recentRead
 
+	residencies []residency
+
 	arrays  []surfaceArray
 	regions isel.Regions
 	test    condition               // for the next if
@@ -45,8 +47,7 @@ type selection struct {
 	pinned bool
 	// scalars allows uniform arithmetic to be done once a thread.
 	scalars bool
-	// endWindow is how many units the last message may use.
-	endWindow int
+	simd    int
 }
 
 type replacement struct {
@@ -59,10 +60,11 @@ func (s *selector) run(p *pipeline, stage ir.Stage, options selection) error {
 	s.survey, s.program, s.options, s.Err, s.halts = &p.surveys[stage], p.program, options, nil, false
 	old := s.state
 	s.state = p.states[stage]
+	s.crowded = len(s.state.Elements) > maxRoomyElements
 	s.state.Push = append(old.Push[:0], s.state.Push...)
 	s.state.Surfaces, s.state.Samplers, s.state.Params = old.Surfaces[:0], old.Samplers[:0], old.Params[:0]
 	s.values, s.writers = reuse.Resized(s.values, int(s.f.End())), reuse.Zeroed(s.writers, int(s.f.End()))
-	s.replaced, s.recent = s.replaced[:0], s.recent[:0]
+	s.replaced, s.recent, s.residencies = s.replaced[:0], s.recent[:0], s.residencies[:0]
 	s.startBlock()
 	s.scalars = false
 	s.clearOutputs()
@@ -133,6 +135,10 @@ func (s *selector) other(v ir.Value, in *ir.Inst) {
 		s.atomicMemory(v, in)
 	case ir.OpBufferSize:
 		s.values[v] = s.bufferSize(in)
+	case ir.OpBufferAddress:
+		s.bufferAddress(v, in)
+	case ir.OpIsResident:
+		s.values[v] = s.isResident(in.Arg(0))
 	case ir.OpImageLoad, ir.OpImageStore, ir.OpImageAtomic:
 		s.image(v, in)
 	case ir.OpTexSize, ir.OpTexLevels, ir.OpTexSamples:

@@ -3,6 +3,7 @@ package xe
 import (
 	"math/bits"
 
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/mach"
 	"github.com/shaderdb/shaderdb/compiler/target/xe/abi"
@@ -178,8 +179,16 @@ func (s *selector) atomicMemory(v ir.Value, in *ir.Inst) {
 	r.traits = mach.Writes
 	s.addAtomic(&r, v, in.Imm.Access().Atomic, in.Arg(2), in.Arg(3))
 	if response := s.send(&r); r.Returns {
-		s.values[v] = s.responded(response, 0, typeOf(in.Type))
+		s.defineLanes(v, func(i int) operand { return s.responded(response, i, isa.UD) })
 	}
+}
+
+func (s *selector) bufferAddress(v ir.Value, in *ir.Inst) {
+	r := request{responses: 2}
+	r.Kind, r.Components, r.Surface = abi.UntypedRead, 3, s.surfaceIndex(abi.Surface{Kind: abi.AddressTable})
+	r.add(s.op2(isa.OpShl, isa.D, s.inRegister(s.plain(in.Arg(0))), number(3)))
+	response := s.send(&r)
+	s.defineLanes(v, func(i int) operand { return s.responded(response, i, isa.UD) })
 }
 
 var atomics = [...]abi.Atomic{
@@ -191,22 +200,18 @@ var atomics = [...]abi.Atomic{
 
 // addAtomic gives a request the operation and the operands of the atomic v.
 func (s *selector) addAtomic(r *request, v ir.Value, op ir.AtomicOp, data, comparand ir.Value) {
+	words := s.f.Type(v).Lanes()
 	if r.Returns = s.uses.Count(v) > 0; r.Returns {
-		r.responses = 1
+		r.responses = words
 	}
-	switch o := s.value(data); {
-	case op == ir.AtomicFAdd:
-		s.Lacks("atomic addition of floats")
-	case op == ir.AtomicAdd && o == number(1):
+	switch r.Atomic, r.Wide = atomics[op], words == 2; {
+	case op == ir.AtomicAdd && !r.Wide && s.value(data) == number(1):
 		r.Atomic = abi.AtomicInc
-	case op == ir.AtomicAdd && o == number(-1):
+	case op == ir.AtomicAdd && !r.Wide && s.value(data) == number(-1):
 		r.Atomic = abi.AtomicDec
-	case comparand != ir.None:
-		r.Atomic = atomics[op]
-		r.add(s.value(comparand), o)
 	default:
-		r.Atomic = atomics[op]
-		r.add(o)
+		s.addLanes(r, comparand)
+		s.addLanes(r, data)
 	}
 }
 
@@ -219,7 +224,7 @@ func (s *selector) barrier(b ir.Barrier) {
 		s.need(inStaging, 1)
 	}
 	if b.Images || b.Modes.Has(ir.Storage) || b.Modes.Has(ir.Global) {
-		sequence(formFence, 0)
+		sequence(pick.If(b.Enters, formInterlock, formFence), 0)
 	}
 	if b.Modes.Has(ir.Shared) && s.state.Stage == ir.Compute {
 		sequence(formFence, abi.SurfaceShared)

@@ -1,8 +1,11 @@
 package xe
 
 import (
+	"cmp"
 	"math/bits"
+	"slices"
 
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/internal/reuse"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/mach"
@@ -94,12 +97,13 @@ func samplerFunction(op ir.Op, lod, compare, variableOffset bool) abi.Function {
 func (s *selector) sample(v ir.Value, function abi.Function, params *samplerParams, header abi.SamplerHeader, responses int) mach.Ref {
 	in, args := s.f.Inst(v), s.f.Args(v)
 	r := request{responses: responses}
+	if r.sparse = s.notes[v].sparse && function != abi.LoadControl; r.sparse {
+		r.responses, header.Residency = 5, true
+	}
 	r.Kind, r.Function, r.headerBits = abi.Sample, function, header.Bits()
 	filters := in.Op <= ir.OpTexQueryLod && in.Op != ir.OpTexFetch
-	if r.sampler = args[ir.TexSampler]; !filters {
-		r.sampler = ir.None
-	} else if r.sampler == ir.None {
-		r.sampler = args[ir.TexTexture]
+	if filters {
+		r.sampler = cmp.Or(args[ir.TexSampler], args[ir.TexTexture])
 	}
 	sampler, known := s.f.Const(r.sampler)
 	r.dynamic = filters && !known
@@ -136,7 +140,36 @@ func (s *selector) sample(v ir.Value, function abi.Function, params *samplerPara
 	if r.count == abi.MaxSamplerPayload && r.Header {
 		s.Lacks("a sampler message of more than 11 registers")
 	}
+	if r.sparse {
+		r.traits = pick.If(in.Op == ir.OpImageLoad, mach.Reads, 0)
+		return s.sendSparse(v, &r)
+	}
 	return s.send(&r)
+}
+
+// A residency says whether the texels of a lookup are in memory.
+type residency struct {
+	lookup ir.Value
+	all    operand // a boolean
+}
+
+// sendSparse makes a request whose response ends with a bit for each channel of its message.
+func (s *selector) sendSparse(v ir.Value, r *request) mach.Ref {
+	response := s.send(r)
+	channel := s.op2(isa.OpAnd, isa.D, s.laneIDs(), number(pick.If(r.narrow, 7, 15)))
+	own := s.op2(isa.OpShl, isa.D, s.responded(response, 4, isa.D), s.op2(isa.OpXor, isa.D, channel, number(31)))
+	s.residencies = append(s.residencies, residency{v, s.op2(isa.OpAsr, isa.D, own, number(31))})
+	return response
+}
+
+func (s *selector) isResident(lookup ir.Value) operand {
+	for _, r := range slices.Backward(s.residencies) {
+		if r.lookup == lookup {
+			return r.all
+		}
+	}
+	s.Lacks("the residency of a lookup that takes several messages")
+	return number(0)
 }
 
 func (s *selector) queryTexture(v ir.Value, in *ir.Inst) {
@@ -174,6 +207,13 @@ func (s *selector) image(v ir.Value, in *ir.Inst) {
 	if access.Image.Multisampled {
 		s.Lacks("multisampled images")
 	}
+	if s.notes[v].sparse { // only the sampler tells of residency
+		var params samplerParams
+		s.fillParams(&params, args[1], abi.ParamU, 1)
+		response := s.sample(v, abi.LoadLodZero, &params, abi.SamplerHeader{}, 4)
+		s.defineLanes(v, func(i int) operand { return s.responded(response, i, isa.UD) })
+		return
+	}
 	r := request{traits: mach.Writes, split: s.f.Type(args[1]).Lanes()}
 	r.narrow = true
 	s.addLanes(&r, args[1])
@@ -189,13 +229,15 @@ func (s *selector) image(v ir.Value, in *ir.Inst) {
 		r.Kind, r.Components = abi.TypedWrite, 1<<s.f.Type(args[3]).Lanes()-1
 		s.addLanes(&r, args[3])
 	default:
-		r.Kind = abi.TypedAtomic
+		if r.Kind = abi.TypedAtomic; access.Image.Texel == ir.TexelFloat {
+			kind = abi.RawImage
+		}
 		s.addAtomic(&r, v, access.Atomic, args[3], args[4])
 	}
 	s.address(&r, in, kind, args[0])
 	response := s.send(&r)
 	switch {
-	case kind == abi.RawImage:
+	case in.Op == ir.OpImageLoad && kind == abi.RawImage:
 		texel := s.responded(response, 0, isa.UD)
 		s.defineLanes(v, func(i int) operand { return s.unpack(texel, format, i) })
 	case in.Op == ir.OpImageLoad:

@@ -27,7 +27,10 @@ func (s *selector) end() {
 	s.scalars = false
 	switch s.state.Stage {
 	case ir.Vertex, ir.TessEval:
-		s.writeVertex(urbPlace{handles: s.outputHandles()}, condition{}, true)
+		entry := urbPlace{handles: s.outputHandles()}
+		if s.writeVertex(entry, condition{}, !s.crowded); s.crowded {
+			s.writeURB(entry, number(0), []operand{number(0)}, condition{}, true)
+		}
 	case ir.TessControl:
 		s.flushPatchOutputs()
 		s.writeDwords(urbPlace{handles: s.outputHandles()}, [4]operand{number(0), undefined, undefined, undefined}, condition{}, true)

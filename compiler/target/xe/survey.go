@@ -33,6 +33,8 @@ type note struct {
 	fused bool
 	// onlyLowBits marks a small load whose one user ignores the bits above it.
 	onlyLowBits bool
+	// sparse marks a lookup that is asked whether its texels are resident.
+	sparse bool
 }
 
 func (s *survey) reset(shader *ir.Shader) {
@@ -109,6 +111,8 @@ func (s *survey) noteOther(v ir.Value, in *ir.Inst, blockStart ir.Value, nested 
 		s.fuseIf(args[0], blockStart, s.isInvertible(args[0]))
 	case ir.OpEmitVertex, ir.OpEndPrimitive:
 		s.dynamicEmits, s.streams = s.dynamicEmits || nested, s.streams || in.Imm != 0
+	case ir.OpIsResident:
+		s.notes[args[0]].sparse = true
 	case ir.OpLoop:
 		s.lastCostly = s.f.Next(v)
 	case ir.OpLoadMem, ir.OpStoreMem, ir.OpAtomicMem:

@@ -1,12 +1,10 @@
 // Package recompiled serves the targets that hand their code to a driver. Both turn regions into
-// blocks, and both rewrite lowered code, since Direct3D and
-// Vulkan lack much the same of what hardware has: narrow accesses to any memory, atomics on floats,
-// transcendental functions of doubles, and samplers that take any coordinates in texels.
+// blocks, and both rewrite lowered code, since Direct3D and Vulkan lack much the same of what hardware
+// has: narrow accesses to any memory, transcendental functions of doubles, and samplers that take
+// any coordinates in texels.
 package recompiled
 
 import (
-	"math"
-
 	"github.com/shaderdb/shaderdb/compiler/ir"
 )
 
@@ -107,59 +105,6 @@ func (a Access) WithinWord(b *ir.Builder) ir.Value {
 	combine(ir.AtomicAnd, b.Unary(ir.OpNot, b.Binary(ir.OpShl, mask, shift)))
 	combine(ir.AtomicOr, b.Binary(ir.OpShl, b.Binary(ir.OpAnd, a.Args[ArgData], mask), shift))
 	return ir.None
-}
-
-// FloatAtomic guesses what memory holds, and swaps in what that would become, until it has guessed right.
-func (a Access) FloatAtomic(b *ir.Builder) ir.Value {
-	data, comparand, op := a.Args[a.n-2], a.Args[a.n-1], a.Imm.Access().Atomic
-	if a.Op == ir.OpImageAtomic {
-		op = a.Imm.Image().Atomic
-	}
-	a.Type = a.Type.WithClass(ir.ClassInt)
-	onBits := func(op ir.AtomicOp, data, comparand ir.Value) ir.Value {
-		image, memory := a.Imm.Image(), a.Imm.Access()
-		image.Atomic, memory.Atomic = op, op
-		if a.Imm = ir.ImmOf(memory); a.Op == ir.OpImageAtomic {
-			a.Imm = ir.ImmOf(image)
-		}
-		a.Args[a.n-2], a.Args[a.n-1] = b.Bitcast(ir.ClassInt, data), comparand
-		return a.Build(b)
-	}
-	switch op {
-	case ir.AtomicSwap:
-		return b.Bitcast(ir.ClassFloat, onBits(op, data, ir.None))
-	case ir.AtomicCompareSwap:
-		return b.Bitcast(ir.ClassFloat, onBits(op, data, b.Bitcast(ir.ClassInt, comparand)))
-	}
-	b.Flags |= ir.Exact
-	guess := b.Loop(b.Const(a.Type, 0))[0]
-	next := b.Bitcast(ir.ClassFloat, guess)
-	if op == ir.AtomicFCompareSwap {
-		next = b.Select(b.Binary(ir.OpFEq, next, comparand), data, next)
-	} else {
-		old := next
-		next = b.Binary([...]ir.Op{ir.AtomicFAdd: ir.OpFAdd, ir.AtomicFMin: ir.OpFMin, ir.AtomicFMax: ir.OpFMax}[op], old, data)
-		if op != ir.AtomicFAdd {
-			next = b.Select(isSignaling(b, old), old, b.Select(isSignaling(b, data), data, next))
-		}
-	}
-	found := onBits(ir.AtomicCompareSwap, next, guess)
-	done := b.Binary(ir.OpIEq, found, guess)
-	if b.Shader.Stage == ir.Fragment { // a helper's atomics give nothing defined
-		done = b.Binary(ir.OpOr, done, b.Emit(ir.OpIsHelper, ir.Bool, 0))
-	}
-	b.BreakIf(done, found)
-	b.Continue(found)
-	return b.Bitcast(ir.ClassFloat, b.EndLoop(a.Type)[0])
-}
-
-// isSignaling reports whether a float is a NaN of the kind that an atomic minimum or maximum keeps.
-func isSignaling(b *ir.Builder, x ir.Value) ir.Value {
-	t := b.Type(x).WithClass(ir.ClassInt)
-	infinity := ir.EncodeFloat(math.Inf(1), t.Bits())
-	quietBit := infinity & -infinity >> 1
-	magnitude := b.Binary(ir.OpAnd, b.Bitcast(ir.ClassInt, x), b.Const(t, t.Mask()>>1))
-	return b.Binary(ir.OpULt, b.ISub(magnitude, b.Const(t, infinity+1)), b.Const(t, quietBit-1))
 }
 
 // InSingle does an op on a double in single precision, which is all that any language asks of it.

@@ -189,6 +189,8 @@ func (m *Message) atomic(t *transfer) {
 		choice(t, "simd", 12, 12, &m.SIMD, 16, 8)
 	case TypedAtomic:
 		t.flag("upper", 12, &m.Upper)
+	case A64Atomic:
+		t.flag("wide", 12, &m.Wide)
 	}
 	t.flag("returns", 13, &m.Returns)
 }

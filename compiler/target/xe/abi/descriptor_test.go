@@ -27,6 +27,7 @@ func TestDescriptors(t *testing.T) {
 		{isa.SFIDData0, 0x0219e0fe, 0, "fence surface=254"},
 		{isa.SFIDData1, 0x02026c01, 0x80, "untyped_write surface=1 simd=8 components=3"},
 		{isa.SFIDData1, 0x04008402, 0x80, "untyped_atomic surface=2 swap simd=16"},
+		{isa.SFIDData1, 0x0424b7fd, 0x80, "a64_atomic add wide returns"},
 		{isa.SFIDData1, 0x0216f2fe, 0x40, "float_atomic surface=254 fmin simd=8 returns"},
 		{isa.SFIDData1, 0x04415001, 0, "typed_read surface=1 components=15"},
 		{isa.SFIDData1, 0x0211a402, 0x80, "typed_atomic surface=2 swap returns"},

@@ -30,6 +30,7 @@ type Message struct {
 	Offset     uint16
 	Atomic     Atomic
 	Returns    bool // an atomic responds with the old value
+	Wide       bool // of A64Atomic: its operands and its response have 64 bits, and are laid out like its addresses
 
 	// Upper is set when the send's channels are the second half of a larger group: for typed
 	// messages 8 to 15 or 24 to 31, and for render targets and the interpolator 16 to 31.
@@ -82,6 +83,7 @@ const (
 	// (see SamplerHeader) and a vector for each parameter of the function; those left off the end
 	// are 0. It has at most MaxSamplerPayload registers, so SIMD16 has at most five parameters.
 	// The response is the vectors r, g, b and a, less those that the header omits, and may be cut short.
+	// If the header asks for Residency, one register follows, which starts with a bit for each channel whose texels are all in memory.
 	Sample Kind = iota + 1
 
 	// URBRead and URBWrite reach an entry of the URB, which passes data between the stages before
@@ -167,7 +169,7 @@ const (
 
 	// Fence responds, with one register of no meaning, once the thread's earlier writes can be seen by
 	// others: those to shared memory if Surface is SurfaceShared, and to buffers and images if it is 0.
-	// Send g0 with NoMask in one channel, and wait for the token.
+	// Send g0 with NoMask in one channel, and wait for the token. Sent by sendc, it enters a fragment's critical section.
 	Fence
 
 	// Barrier reports that the thread has arrived; sync.bar then waits for the rest of its group. Send it

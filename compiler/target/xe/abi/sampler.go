@@ -110,11 +110,13 @@ func (f Function) Params() []Param { return functions[f&31].params }
 //
 // The header is a copy of g0 with two dwords replaced. Dword 3 is g0.3 &^ 31, the address of the
 // samplers, plus SamplerPageBytes for each 16 that the message skips. Only texel offsets, omitted
-// vectors, gathers, SampleInfo and samplers from 16 up need a header.
+// vectors, gathers, residency, SampleInfo and samplers from 16 up need a header.
 type SamplerHeader struct {
 	Offset [3]int8 // in texels, from -8 to 7; for a rectangle, add it to the coordinates instead
 	Omit   uint8   // the vectors to leave out of the response: bit 0 for r up to bit 3 for a
 	Gather uint8   // the component that a gather reads
+
+	Residency bool
 }
 
 // SamplerPageBytes is the size of the state of 16 samplers. A header may skip to any multiple of SamplerAlign.
@@ -129,6 +131,7 @@ func (h *SamplerHeader) transfer(t *transfer) {
 	number(t, "u", 11, 8, &h.Offset[0])
 	number(t, "omit", 15, 12, &h.Omit)
 	number(t, "gather", 17, 16, &h.Gather)
+	t.flag("residency", 23, &h.Residency)
 }
 
 // Bits returns the dword.

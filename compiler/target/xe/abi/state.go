@@ -112,6 +112,8 @@ const (
 	ParamBuffer
 	// ConstantBuffer is the buffer that holds the state's ConstantData.
 	ConstantBuffer
+	// AddressTable is a buffer that holds the 64-bit address of each resource, for the messages that take no surface.
+	AddressTable
 )
 
 func (s Surface) String() string {
@@ -121,7 +123,7 @@ func (s Surface) String() string {
 	case Resource, Image, RawImage:
 		return fmt.Sprintf("%s(%d)", [...]string{"resource", "image", "raw_image"}[s.Kind], s.Index)
 	}
-	return [...]string{NullTarget: "null", ParamBuffer: "params", ConstantBuffer: "constants"}[s.Kind]
+	return [...]string{NullTarget: "null", ParamBuffer: "params", ConstantBuffer: "constants", AddressTable: "addresses"}[s.Kind]
 }
 
 // A PushRange is whole registers of a buffer. What lies past the buffer's end reads as zero.
@@ -289,6 +291,8 @@ func (s *State) String() string {
 	line(s.Stage == ir.TessControl, "patches of at most %d vertices, %d threads", s.PatchVertices, s.OutputVertices)
 	line(s.Stage == ir.Geometry, "%d invocations, at most %d vertices: %v", s.Invocations, s.OutputVertices, s.Geometry)
 	line(s.Stage == ir.Fragment, "attributes from g%d: %v", p.Inputs, s.Fragment)
+	line(s.PostDepthCoverage, "coverage is taken after the depth test")
+	line(s.ReadsShadingRate, "coarse shading is off")
 	line(s.Stage == ir.Compute, "workgroup: %v", s.WorkgroupSize)
 	line(s.SubgroupID, "subgroup ID in g%d", p.Inputs)
 	line(s.LocalIDs > 0, "local IDs for %d axes from g%d", s.LocalIDs, p.LocalIDs)

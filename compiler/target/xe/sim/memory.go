@@ -1,10 +1,12 @@
 package sim
 
 import (
+	"math"
 	"math/bits"
 	"slices"
 
 	"github.com/shaderdb/shaderdb/compiler/gpu"
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/target/xe/abi"
 )
@@ -133,15 +135,8 @@ func (r *request) places(header []uint32) (memory [16]gpu.Buffer, offsets [16]ui
 		}
 		return memory, offsets
 	}
-	for first := 0; first < int(r.SIMD); first += 8 {
-		var needed mask
-		for c := range 8 {
-			needed |= maskIf(r.enabled.has(first+c), 2*c) * 3
-		}
-		words := r.takeWritten(2, needed)
-		for c := range 8 {
-			memory[first+c], offsets[first+c] = r.env.Resources.AtAddress(words[2*c+1]), words[2*c]
-		}
+	for c, address := range r.numbers(true) {
+		memory[c], offsets[c] = r.env.Resources.AtAddress(uint32(address>>32)), uint32(address)
 	}
 	return memory, offsets
 }
@@ -158,8 +153,8 @@ func (r *request) requireAligned(memory *[16]gpu.Buffer, offsets [16]uint32) {
 func (r *request) bufferAtomic() {
 	memory, offsets := r.places(nil)
 	r.requireAligned(&memory, offsets)
-	r.atomic(func(c int, op ir.AtomicOp, data, comparand uint32) uint32 {
-		return uint32(memory[c].Atomic(op, offsets[c], 4, uint64(data), uint64(comparand)))
+	r.atomic(func(c int, op ir.AtomicOp, data, comparand uint64) uint64 {
+		return memory[c].Atomic(op, offsets[c], pick.If(r.Wide, 8, 4), data, comparand)
 	})
 }
 
@@ -169,37 +164,69 @@ var atomicOps = [...]ir.AtomicOp{
 	abi.AtomicUMin: ir.AtomicUMin, abi.AtomicFMax: ir.AtomicFMax, abi.AtomicFMin: ir.AtomicFMin,
 }
 
-// atomic takes the operands of an atomic, and applies it to each channel's dword in turn.
-func (r *request) atomic(apply func(c int, op ir.AtomicOp, data, comparand uint32) uint32) {
-	var operands [2][]uint32
+// atomic takes the operands of an atomic, and applies it to each channel's number in turn.
+func (r *request) atomic(apply func(c int, op ir.AtomicOp, data, comparand uint64) uint64) {
+	var operands [2][16]uint64
 	for i := range r.Atomic.Operands() {
-		operands[i] = r.vector()
+		operands[i] = r.numbers(r.Wide)
 	}
-	a, b := operands[0], operands[1]
+	a, b := &operands[0], &operands[1]
 	for c := range r.enabled.all() {
-		old := &r.result[c]
+		var old uint64
 		switch r.Atomic {
 		case abi.AtomicInc:
-			*old = apply(c, ir.AtomicAdd, 1, 0)
+			old = apply(c, ir.AtomicAdd, 1, 0)
 		case abi.AtomicDec:
-			*old = apply(c, ir.AtomicAdd, ^uint32(0), 0)
+			old = apply(c, ir.AtomicAdd, math.MaxUint64, 0)
 		case abi.AtomicPreDec:
-			*old = apply(c, ir.AtomicAdd, ^uint32(0), 0) - 1
+			old = apply(c, ir.AtomicAdd, math.MaxUint64, 0) - 1
 		case abi.AtomicSub:
-			*old = apply(c, ir.AtomicAdd, -a[c], 0)
+			old = apply(c, ir.AtomicAdd, -a[c], 0)
 		case abi.AtomicReverseSub:
-			*old = apply(c, ir.AtomicSwap, a[c]-apply(c, ir.AtomicOr, 0, 0), 0)
+			old = apply(c, ir.AtomicSwap, a[c]-apply(c, ir.AtomicOr, 0, 0), 0)
 		case abi.AtomicCompareSwap:
-			*old = apply(c, ir.AtomicCompareSwap, b[c], a[c])
+			old = apply(c, ir.AtomicCompareSwap, b[c], a[c])
 		case abi.AtomicFCompareSwap:
-			*old = apply(c, ir.AtomicFCompareSwap, b[c], a[c])
+			old = apply(c, ir.AtomicFCompareSwap, b[c], a[c])
 		default:
-			*old = apply(c, atomicOps[r.Atomic], a[c], 0)
+			old = apply(c, atomicOps[r.Atomic], a[c], 0)
+		}
+		if r.Wide {
+			r.result[2*c], r.result[2*c+1] = uint32(old), uint32(old>>32)
+		} else {
+			r.result[c] = uint32(old)
 		}
 	}
-	if r.Returns {
+	if r.Returns && r.Wide {
+		r.give(2, &r.result, r.enabled.doubled(), 0)
+	} else if r.Returns {
 		r.respond(&r.result)
 	}
+}
+
+// numbers takes one for each channel, of 32 bits or of 64.
+func (r *request) numbers(wide bool) (numbers [16]uint64) {
+	if !wide {
+		for c, x := range r.vector() {
+			numbers[c] = uint64(x)
+		}
+		return numbers
+	}
+	for first := 0; first < int(r.SIMD); first += 8 {
+		words := r.takeWritten(2, (r.enabled >> first).doubled())
+		for c := range 8 {
+			numbers[first+c] = uint64(words[2*c]) | uint64(words[2*c+1])<<32
+		}
+	}
+	return numbers
+}
+
+// doubled returns the dwords that hold the 64-bit numbers of the first eight channels.
+func (m mask) doubled() (dwords mask) {
+	for c := range (m & 0xff).all() {
+		dwords |= 3 << (2 * c)
+	}
+	return dwords
 }
 
 // image returns the image that a typed message reaches.
@@ -259,8 +286,8 @@ func (r *request) accessImage() {
 			image.Store(coords[c], 0, texels[c])
 		}
 	default:
-		r.atomic(func(c int, op ir.AtomicOp, data, comparand uint32) uint32 {
-			return image.Atomic(op, coords[c], 0, data, comparand)
+		r.atomic(func(c int, op ir.AtomicOp, data, comparand uint64) uint64 {
+			return uint64(image.Atomic(op, coords[c], 0, uint32(data), uint32(comparand)))
 		})
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/shaderdb/shaderdb/compiler/gpu"
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/target/xe/abi"
 )
@@ -38,13 +39,6 @@ func ints(f func(i, j int32) [4]int32) func(a, b u32) gpu.Vec4 {
 	}
 }
 
-func pick[T any](cond bool, x, y T) T {
-	if cond {
-		return x
-	}
-	return y
-}
-
 func busy(a, b u32) gpu.Vec4 {
 	v := gpu.Vec4{a, b, a ^ b, 1}
 	for range a % 5 {
@@ -70,10 +64,10 @@ var arithmeticCases = map[string]arithmeticCase{
 		return gpu.Vec4{hi, lo, u32(int64(int32(a)) * int64(int32(b)) >> 32), lo}
 	}},
 	"carries": {body: "uvec4 r; r.x = uaddCarry(a, b, r.y); r.z = usubBorrow(a, b, r.w); return r;", want: func(a, b u32) gpu.Vec4 {
-		return gpu.Vec4{a + b, pick[u32](a+b < a, 1, 0), a - b, pick[u32](a < b, 1, 0)}
+		return gpu.Vec4{a + b, pick.If[u32](a+b < a, 1, 0), a - b, pick.If[u32](a < b, 1, 0)}
 	}},
 	"saturating": {body: "return uvec4(a + b < a ? ~0u : a + b, max(a, b) - b, (a & b) + ((a ^ b) >> 1), abs(i));", want: func(a, b u32) gpu.Vec4 {
-		return gpu.Vec4{pick(a+b < a, ^u32(0), a+b), max(a, b) - b, u32((uint64(a) + uint64(b)) / 2), pick(int32(a) < 0, -a, a)}
+		return gpu.Vec4{pick.If(a+b < a, ^u32(0), a+b), max(a, b) - b, u32((uint64(a) + uint64(b)) / 2), pick.If(int32(a) < 0, -a, a)}
 	}},
 	"division": {body: "uint d = b >> 20 | 1; return uvec4(a / d, a % d, i / int(d), i / -int(d));", want: func(a, b u32) gpu.Vec4 {
 		d := b>>20 | 1
@@ -100,7 +94,7 @@ var arithmeticCases = map[string]arithmeticCase{
 		},
 	},
 	"comparisons": {body: "return uvec4(a < b, i >= j, x == y || a > 7, x < y ? a : b);", want: func(a, b u32) gpu.Vec4 {
-		return gpu.Vec4{pick[u32](a < b, 1, 0), pick[u32](int32(a) >= int32(b), 1, 0), pick[u32](small(a) == small(b) || a > 7, 1, 0), pick(small(a) < small(b), a, b)}
+		return gpu.Vec4{pick.If[u32](a < b, 1, 0), pick.If[u32](int32(a) >= int32(b), 1, 0), pick.If[u32](small(a) == small(b) || a > 7, 1, 0), pick.If(small(a) < small(b), a, b)}
 	}},
 	"float arithmetic": {body: "return bits(x + y, x * -abs(y), fma(x, 0.5, y), clamp(x - y, 0, 1));", want: floats(func(x, y float64) [4]float64 {
 		return [4]float64{x + y, x * -math.Abs(y), x/2 + y, min(max(x-y, 0), 1)}
@@ -109,7 +103,7 @@ var arithmeticCases = map[string]arithmeticCase{
 		return [4]float64{math.Floor(x), math.Ceil(x), math.RoundToEven(y) + math.Trunc(x), y - math.Floor(y)}
 	})},
 	"float selection": {body: "return bits(min(x, y), max(x, -y), x > 0 ? y : x * 2, sign(x) * step(x, y));", want: floats(func(x, y float64) [4]float64 {
-		return [4]float64{min(x, y), max(x, -y), pick(x > 0, y, 2*x), pick(y < x || x == 0, 0, math.Copysign(1, x))}
+		return [4]float64{min(x, y), max(x, -y), pick.If(x > 0, y, 2*x), pick.If(y < x || x == 0, 0, math.Copysign(1, x))}
 	})},
 	"roots": {body: "float z = abs(x) + 1; return bits(sqrt(z), inversesqrt(z), 1 / z, log2(z));", want: floats(func(x, _ float64) [4]float64 {
 		z := math.Abs(x) + 1
@@ -128,7 +122,7 @@ var arithmeticCases = map[string]arithmeticCase{
 		return gpu.Vec4{u32(ir.EncodeFloat(small(a), 16) | ir.EncodeFloat(small(b), 16)<<16), half(a), half(a >> 16)}
 	}},
 	"bytes": {body: "return uvec4(floatBitsToUint(vec2(a >> 8 & 255, i << 8 >> 24)), a >> 16 | b << 16, packUnorm4x8(vec4(x > 0, y > 0, 0, 1)));", want: func(a, b u32) gpu.Vec4 {
-		return gpu.Vec4{bitsOf(float32(a >> 8 & 255)), bitsOf(float32(int8(a >> 16))), a>>16 | b<<16, pick[u32](small(a) > 0, 0xff, 0) | pick[u32](small(b) > 0, 0xff00, 0) | 0xff000000}
+		return gpu.Vec4{bitsOf(float32(a >> 8 & 255)), bitsOf(float32(int8(a >> 16))), a>>16 | b<<16, pick.If[u32](small(a) > 0, 0xff, 0) | pick.If[u32](small(b) > 0, 0xff00, 0) | 0xff000000}
 	}},
 	"doubles": {body: "return uvec4(unpackDouble2x32(double(i) * double(y) + 0.125lf), unpackDouble2x32(double(a) - double(x)));", want: func(a, b u32) gpu.Vec4 {
 		p, q := math.Float64bits(float64(float64(int32(a))*small(b))+0.125), math.Float64bits(float64(a)-small(a))
@@ -169,7 +163,7 @@ var arithmeticCases = map[string]arithmeticCase{
 	"array in scratch": {
 		body: "uint v[200]; for (uint k = 0; k < 200; k++) v[k] = k * a; v[b % 200] = 5; return uvec4(v[a % 200], v[(a ^ b) % 200], v[(b + 1) % 200], v[199]);",
 		want: func(a, b u32) gpu.Vec4 {
-			v := func(k u32) u32 { return pick(k%200 == b%200, 5, k%200*a) }
+			v := func(k u32) u32 { return pick.If(k%200 == b%200, 5, k%200*a) }
 			return gpu.Vec4{v(a), v(a ^ b), v(b + 1), v(199)}
 		},
 	},

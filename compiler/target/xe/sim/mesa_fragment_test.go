@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/shaderdb/shaderdb/compiler/gpu"
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/target/xe/abi"
 )
@@ -117,7 +118,7 @@ func TestMesaInterpolator(t *testing.T) {
 	drawTriangle(t, "", "out vec4 c; void main() { c = interpolateAtOffset(a, vec2(a.x > 0.3 ? 0.25 : -0.5, 0.125)); }",
 		state, 1, flipless(t, &state), func(t *testing.T, s *gpu.Setup, q *gpu.Quad, pixel int) {
 			at := q.Center(pixel)
-			at.X, at.Y = at.X+pick[float32](inputAt(s, at, ir.Smooth)[0] > 0.3, 0.25, -0.5), at.Y+0.125
+			at.X, at.Y = at.X+pick.If[float32](inputAt(s, at, ir.Smooth)[0] > 0.3, 0.25, -0.5), at.Y+0.125
 			expectNear(t, q, pixel, ir.SlotGeneric, inputAt(s, at, ir.Smooth))
 		})
 }

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/shaderdb/shaderdb/compiler/gpu"
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/target/xe/abi"
 )
@@ -202,7 +203,7 @@ func TestMesaSharedMemory(t *testing.T) {
 			v[i] = uvec4(s[(i + 33) % 70], total + most, dot(gl_WorkGroupID, vec3(100, 10, 1)), v.length());
 		}`, abi.State{Surfaces: []abi.Surface{resource(0)}, SharedBytes: 1024}, [3]u32{10, 7, 1}, nil, func(i u32) gpu.Vec4 {
 		other := (i + 33) % 70
-		return gpu.Vec4{pick(other == 3, 1, other%10*100+other/10), 69*35 + 906, 456, 70}
+		return gpu.Vec4{pick.If(other == 3, 1, other%10*100+other/10), 69*35 + 906, 456, 70}
 	})
 }
 
@@ -213,7 +214,7 @@ func TestMesaSubgroups(t *testing.T) {
 		void main() {
 			if (i > 1) v[i] = uvec4(anyInvocation(i == 1), ballotARB(i != 4), readFirstInvocationARB(i * 5) + uint(allInvocations(i > 1)), readInvocationARB(i * i, gl_WorkGroupID.y));
 		}`, abi.State{Surfaces: []abi.Surface{resource(0)}}, [3]u32{7, 1, 1}, nil, func(i u32) gpu.Vec4 {
-		return pick(i > 1, gpu.Vec4{0, 0b1101100, 11, 25}, gpu.Vec4{})
+		return pick.If(i > 1, gpu.Vec4{0, 0b1101100, 11, 25}, gpu.Vec4{})
 	})
 }
 
@@ -239,7 +240,7 @@ func TestMesaImages(t *testing.T) {
 			gradient(gpu.Shape{Dim: ir.Dim2D, Arrayed: true}, 8, 3, 1),
 			{Texture: gpu.NewTexture(gpu.Shape{Dim: ir.Dim2D}, ir.FormatOf(1, 32, ir.EncodingUint), 8, 8, 1, 1)},
 		}
-	}, func(i u32) gpu.Vec4 { return gpu.Vec4{i%8 + 1, 3, i + pick(i == 3, 9, i), 3} })
+	}, func(i u32) gpu.Vec4 { return gpu.Vec4{i%8 + 1, 3, i + pick.If(i == 3, 9, i), 3} })
 }
 
 func TestMesaUniformBuffer(t *testing.T) {
@@ -267,7 +268,7 @@ func TestMesaTextures(t *testing.T) {
 		{"2DArray", "texelFetch(t, ivec3(i, 3, 4), 0).wzyx", array, func(i u32) gpu.Vec4 { return gpu.Vec4{0, 4, 3, i} }},
 		{"2D", "textureGather(t, p + 0.01, 1)", flat, func(u32) gpu.Vec4 { return gpu.Vec4{4, 4, 3, 3} }},
 		{"2D", "textureGatherOffset(t, p + 0.01, ivec2(-i, 1))", flat, func(u32) gpu.Vec4 { return gpu.Vec4{0, 1, 1, 0} }},
-		{"2DShadow", "vec4(textureLod(t, vec3(p, 0.5), 0))", flat, func(i u32) gpu.Vec4 { return pick(i > 0, gpu.Vec4{1, 1, 1, 1}, gpu.Vec4{}) }},
+		{"2DShadow", "vec4(textureLod(t, vec3(p, 0.5), 0))", flat, func(i u32) gpu.Vec4 { return pick.If(i > 0, gpu.Vec4{1, 1, 1, 1}, gpu.Vec4{}) }},
 		{"CubeArray", "textureLod(t, vec4(0.01, -3, 0.01, i % 2), 0)", cubes, func(i u32) gpu.Vec4 { return gpu.Vec4{8, 7, 3 + i%2*6, 0} }},
 		{"CubeArray", "vec4(textureSize(t, int(i % 3)), textureQueryLevels(t))", cubes, func(i u32) gpu.Vec4 { return gpu.Vec4{16 >> (i % 3), 16 >> (i % 3), 2, 3} }},
 		{"2DMS", "texelFetch(t, ivec2(i, 5), 2) + textureSamples(t)", gpu.Shape{Dim: ir.Dim2D, Samples: 4}, func(i u32) gpu.Vec4 { return gpu.Vec4{i + 4, 9, 4, 4} }},

@@ -49,6 +49,9 @@ func (t *thread) send(s *step) {
 	if r.Returns && t.Stage == ir.Fragment {
 		// Predication keeps helper pixels from an atomic, and they may go on with any result.
 		helpers := t.unmasked(s) &^ t.enabled(s)
+		if r.Wide {
+			helpers = helpers.doubled()
+		}
 		for c := range helpers.all() {
 			r.result[c] = junk(c)
 		}

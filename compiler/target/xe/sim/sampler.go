@@ -51,6 +51,10 @@ func (r *request) sample() {
 		texels[c] = l.texel(c)
 	}
 	r.respondWith(texels[:r.SIMD], mask(15&^l.options.Omit))
+	if l.options.Residency { // no texture here is sparse
+		r.give(1, &lanes{uint32(r.enabled)}, 1, 0)
+		return
+	}
 	r.given = min(r.given, r.step.lengths.Dst/r.vectorRegs()*r.vectorRegs())
 }
 

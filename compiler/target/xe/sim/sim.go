@@ -18,6 +18,7 @@
 package sim
 
 import (
+	"encoding/binary"
 	"fmt"
 
 	"github.com/shaderdb/shaderdb/compiler/gpu"
@@ -152,6 +153,12 @@ func (d *dispatch) buffer(s abi.Surface) gpu.Buffer {
 		return d.params
 	case abi.ConstantBuffer:
 		return d.ConstantData
+	case abi.AddressTable:
+		var table gpu.Buffer
+		for i := range d.env.Resources {
+			table = binary.LittleEndian.AppendUint64(table, gpu.Address(uint32(i)))
+		}
+		return table
 	}
 	return nil
 }

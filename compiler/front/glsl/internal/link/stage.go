@@ -63,7 +63,8 @@ func (s *Stage) setExecution() {
 			s.failf("a geometry shader that uses several streams must emit points")
 		}
 	case ir.Fragment:
-		e.EarlyTests = layout.Has(types.EarlyFragmentTests) || layout.Has(types.PostDepthCoverage)
+		e.PostDepthCoverage = layout.Has(types.PostDepthCoverage)
+		e.EarlyTests = layout.Has(types.EarlyFragmentTests) || e.PostDepthCoverage
 	case ir.Compute:
 		if layout.Has(types.LocalSizeVariable) {
 			if layout.Has(types.LocalSizeX) {
