@@ -263,6 +263,10 @@ func (o *operation) floatBound(args *[4]cell, result uint64) Bound {
 	if math.Abs(r) < tiny && (r != 0 || bound != 0) {
 		bound += tiny
 	}
+	// Grouped otherwise, the small factors of a product this near to underflow may get there before the large ones come.
+	if o.op == ir.OpFMul && !o.exact && o.sizes.Out == 32 && math.Abs(r) < tiny/unit {
+		bound += math.Abs(r)
+	}
 	switch {
 	case bound == 0 && r == 0 && !o.exact:
 		return max(o.cancelled(&a, r)*termScale, anyEncoding)

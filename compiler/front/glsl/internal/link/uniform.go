@@ -218,6 +218,7 @@ func (l *Linker) nextResource() uint32 { return uint32(len(l.out.Resources)) }
 func (l *Linker) bindOpaque(u *uniform) {
 	u.variable.Handle, u.variable.Flags = l.nextResource(), accessFlags(u.Qual, u.Qual)
 	l.addResources(u, u.Name, u.Type, u.variable.Type)
+	u.variable.Handle = l.shareDescriptors(u.variable.Handle)
 }
 
 func (l *Linker) bindBlock(u *uniform) {
@@ -230,6 +231,7 @@ func (l *Linker) bindBlock(u *uniform) {
 		u.variable.Mode, u.variable.Flags = ir.Storage, memoryFlags(u.Type.Base())
 	}
 	l.addResources(u, u.InterfaceName(), u.Type, u.variable.Type)
+	u.variable.Resource = l.shareDescriptors(u.variable.Resource)
 }
 
 // memoryFlags returns what may be assumed of every member of a buffer block.

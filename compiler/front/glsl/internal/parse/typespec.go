@@ -66,6 +66,9 @@ func (p *Parser) dimensions(t *types.Type) *types.Type {
 		return p.arrayOf(elem, 0, pos)
 	}
 	n, _ := p.defaultInt(size, "an array's size")
+	if n == 0 && size.Special { // as drivers allow, for code that is specialized away
+		n = 1
+	}
 	if n <= 0 {
 		p.Failf(pos, "an array's size must be positive, not %d", n)
 	}
