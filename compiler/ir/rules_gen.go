@@ -348,51 +348,51 @@ func (b *Builder) matchFSat(in *Inst) Value {
 	// satSat: fsat(fsat(x)) => fsat(x)
 	if op0 == OpFSat {
 		b.inheritExact(x0)
-		return b.applied(255, x0)
+		return b.applied(256, x0)
 	}
 	// satKnown: fsat(x) => x  if fp.NoNaN && fp.NoSignedZero && isNumber(x) && least(x) >= 0 && most(x) <= 1
 	if in.Flags&Exact == 0 && (b.isNumber(x0)) && (b.least(x0) >= 0) && (b.most(x0) <= 1) {
-		return b.applied(256, x0)
+		return b.applied(257, x0)
 	}
 	// satNegative: fsat(x) => 0.0  if most(x) <= 0
 	if b.most(x0) <= 0 {
-		return b.applied(257, b.Float(in.Type, 0.0))
+		return b.applied(258, b.Float(in.Type, 0.0))
 	}
 	// satLarge: fsat(x) => 1.0  if isNumber(x) && least(x) >= 1
 	if (b.isNumber(x0)) && (b.least(x0) >= 1) {
-		return b.applied(258, b.Float(in.Type, 1.0))
+		return b.applied(259, b.Float(in.Type, 1.0))
 	}
 	// satMax: fsat(fmax(x, y)) => fsat(x)  if fp.NoNaN && most(y) <= 0
 	if op0 == OpFMax && in.Flags&Exact == 0 && !b.isExact(x0) && (b.most(b.arg(x0, 1)) <= 0) {
-		return b.applied(259, b.Emit(OpFSat, in.Type, 0, b.arg(x0, 0)))
+		return b.applied(260, b.Emit(OpFSat, in.Type, 0, b.arg(x0, 0)))
 	}
 	if op0 == OpFMax && in.Flags&Exact == 0 && !b.isExact(x0) && (b.most(b.arg(x0, 0)) <= 0) {
-		return b.applied(259, b.Emit(OpFSat, in.Type, 0, b.arg(x0, 1)))
+		return b.applied(260, b.Emit(OpFSat, in.Type, 0, b.arg(x0, 1)))
 	}
 	// satMin: fsat(fmin(x, y)) => fsat(x)  if fp.NoNaN && least(y) >= 1
 	if op0 == OpFMin && in.Flags&Exact == 0 && !b.isExact(x0) && (b.least(b.arg(x0, 1)) >= 1) {
-		return b.applied(260, b.Emit(OpFSat, in.Type, 0, b.arg(x0, 0)))
+		return b.applied(261, b.Emit(OpFSat, in.Type, 0, b.arg(x0, 0)))
 	}
 	if op0 == OpFMin && in.Flags&Exact == 0 && !b.isExact(x0) && (b.least(b.arg(x0, 0)) >= 1) {
-		return b.applied(260, b.Emit(OpFSat, in.Type, 0, b.arg(x0, 1)))
+		return b.applied(261, b.Emit(OpFSat, in.Type, 0, b.arg(x0, 1)))
 	}
 	// satSign: fsat(fsign(x)) => b2f(flt(0.0, x))
 	if op0 == OpFSign && !b.Lacks.Has(OpFLt) && !b.Lacks.Has(OpB2F) {
 		b.inheritExact(x0)
-		return b.applied(261, b.Emit(OpB2F, in.Type, 0, b.Emit(OpFLt, Bool.WithLanes(in.Type.Lanes()), 0, b.Float(b.Type(b.arg(x0, 0)), 0.0), b.arg(x0, 0))))
+		return b.applied(262, b.Emit(OpB2F, in.Type, 0, b.Emit(OpFLt, Bool.WithLanes(in.Type.Lanes()), 0, b.Float(b.Type(b.arg(x0, 0)), 0.0), b.arg(x0, 0))))
 	}
 	// satTruths: fsat(fadd(b2f(c), b2f(d))) => b2f(or(c, d))
 	if op0 == OpFAdd && b.Func.Op(b.arg(x0, 0)) == OpB2F && b.Func.Op(b.arg(x0, 1)) == OpB2F && !b.Lacks.Has(OpOr) {
 		b.inheritExact(x0)
 		b.inheritExact(b.arg(x0, 0))
 		b.inheritExact(b.arg(x0, 1))
-		return b.applied(264, b.Emit(OpB2F, in.Type, 0, b.Emit(OpOr, Bool.WithLanes(in.Type.Lanes()), 0, b.arg(b.arg(x0, 0), 0), b.arg(b.arg(x0, 1), 0))))
+		return b.applied(265, b.Emit(OpB2F, in.Type, 0, b.Emit(OpOr, Bool.WithLanes(in.Type.Lanes()), 0, b.arg(b.arg(x0, 0), 0), b.arg(b.arg(x0, 1), 0))))
 	}
 	if op0 == OpFAdd && b.Func.Op(b.arg(x0, 0)) == OpB2F && b.Func.Op(b.arg(x0, 1)) == OpB2F && !b.Lacks.Has(OpOr) {
 		b.inheritExact(x0)
 		b.inheritExact(b.arg(x0, 0))
 		b.inheritExact(b.arg(x0, 1))
-		return b.applied(264, b.Emit(OpB2F, in.Type, 0, b.Emit(OpOr, Bool.WithLanes(in.Type.Lanes()), 0, b.arg(b.arg(x0, 1), 0), b.arg(b.arg(x0, 0), 0))))
+		return b.applied(265, b.Emit(OpB2F, in.Type, 0, b.Emit(OpOr, Bool.WithLanes(in.Type.Lanes()), 0, b.arg(b.arg(x0, 1), 0), b.arg(b.arg(x0, 0), 0))))
 	}
 	return None
 }
@@ -404,12 +404,12 @@ func (b *Builder) matchFSign(in *Inst) Value {
 	// signTruth: fsign(b2f(c)) => b2f(c)
 	if op0 == OpB2F {
 		b.inheritExact(x0)
-		return b.applied(235, x0)
+		return b.applied(236, x0)
 	}
 	// signSign: fsign(fsign(x)) => fsign(x)
 	if op0 == OpFSign {
 		b.inheritExact(x0)
-		return b.applied(236, x0)
+		return b.applied(237, x0)
 	}
 	return None
 }
@@ -420,7 +420,7 @@ func (b *Builder) matchFFloor(in *Inst) Value {
 	_ = op0
 	// roundWhole/ffloor: ffloor(x) => x  if isWhole(x)
 	if b.isWhole(x0) {
-		return b.applied(230, x0)
+		return b.applied(231, x0)
 	}
 	return None
 }
@@ -431,7 +431,7 @@ func (b *Builder) matchFCeil(in *Inst) Value {
 	_ = op0
 	// roundWhole/fceil: fceil(x) => x  if isWhole(x)
 	if b.isWhole(x0) {
-		return b.applied(231, x0)
+		return b.applied(232, x0)
 	}
 	return None
 }
@@ -442,7 +442,7 @@ func (b *Builder) matchFTrunc(in *Inst) Value {
 	_ = op0
 	// roundWhole/ftrunc: ftrunc(x) => x  if isWhole(x)
 	if b.isWhole(x0) {
-		return b.applied(232, x0)
+		return b.applied(233, x0)
 	}
 	return None
 }
@@ -453,7 +453,7 @@ func (b *Builder) matchFRoundEven(in *Inst) Value {
 	_ = op0
 	// roundWhole/fround_even: fround_even(x) => x  if isWhole(x)
 	if b.isWhole(x0) {
-		return b.applied(233, x0)
+		return b.applied(234, x0)
 	}
 	return None
 }
@@ -464,7 +464,7 @@ func (b *Builder) matchFFract(in *Inst) Value {
 	_ = op0
 	// fractWhole: ffract(x) => 0.0  if fp.NoNaN && isWhole(x)
 	if in.Flags&Exact == 0 && (b.isWhole(x0)) {
-		return b.applied(234, b.Float(in.Type, 0.0))
+		return b.applied(235, b.Float(in.Type, 0.0))
 	}
 	return None
 }
@@ -480,19 +480,19 @@ func (b *Builder) matchFRcp(in *Inst) Value {
 	}
 	// rcpRcp: frcp(frcp(x)) => x  if fp.Rounding
 	if op0 == OpFRcp && in.Flags&Exact == 0 && !b.isExact(x0) {
-		return b.applied(210, b.arg(x0, 0))
+		return b.applied(211, b.arg(x0, 0))
 	}
 	// rcpSqrt: frcp(fsqrt(x)) => frsq(x)  if fp.Rounding
 	if op0 == OpFSqrt && in.Flags&Exact == 0 && !b.isExact(x0) && !b.Lacks.Has(OpFRsq) {
-		return b.applied(211, b.Emit(OpFRsq, in.Type, 0, b.arg(x0, 0)))
+		return b.applied(212, b.Emit(OpFRsq, in.Type, 0, b.arg(x0, 0)))
 	}
 	// rcpRsq: frcp(frsq(x)) => fsqrt(x)  if fp.Rounding
 	if op0 == OpFRsq && in.Flags&Exact == 0 && !b.isExact(x0) && !b.Lacks.Has(OpFSqrt) {
-		return b.applied(212, b.Emit(OpFSqrt, in.Type, 0, b.arg(x0, 0)))
+		return b.applied(213, b.Emit(OpFSqrt, in.Type, 0, b.arg(x0, 0)))
 	}
 	// rcpExp: frcp(fexp2(x)) => fexp2(fneg(x))  if fp.Rounding
 	if op0 == OpFExp2 && in.Flags&Exact == 0 && !b.isExact(x0) && !b.Lacks.Has(OpFNeg) {
-		return b.applied(213, b.Emit(OpFExp2, in.Type, 0, b.Emit(OpFNeg, in.Type, 0, b.arg(x0, 0))))
+		return b.applied(214, b.Emit(OpFExp2, in.Type, 0, b.Emit(OpFNeg, in.Type, 0, b.arg(x0, 0))))
 	}
 	return None
 }
@@ -503,7 +503,7 @@ func (b *Builder) matchFSqrt(in *Inst) Value {
 	_ = op0
 	// sqrtSquare: fsqrt(fmul(x, x)) => fabs(x)  if fp.Rounding
 	if op0 == OpFMul && b.arg(x0, 1) == b.arg(x0, 0) && in.Flags&Exact == 0 && !b.isExact(x0) && !b.Lacks.Has(OpFAbs) {
-		return b.applied(214, b.Emit(OpFAbs, in.Type, 0, b.arg(x0, 0)))
+		return b.applied(215, b.Emit(OpFAbs, in.Type, 0, b.arg(x0, 0)))
 	}
 	return None
 }
@@ -514,7 +514,7 @@ func (b *Builder) matchFExp2(in *Inst) Value {
 	_ = op0
 	// expLog: fexp2(flog2(x)) => x  if fp.Rounding
 	if op0 == OpFLog2 && in.Flags&Exact == 0 && !b.isExact(x0) {
-		return b.applied(215, b.arg(x0, 0))
+		return b.applied(216, b.arg(x0, 0))
 	}
 	return None
 }
@@ -525,15 +525,15 @@ func (b *Builder) matchFLog2(in *Inst) Value {
 	_ = op0
 	// logExp: flog2(fexp2(x)) => x  if fp.Rounding
 	if op0 == OpFExp2 && in.Flags&Exact == 0 && !b.isExact(x0) {
-		return b.applied(216, b.arg(x0, 0))
+		return b.applied(217, b.arg(x0, 0))
 	}
 	// logRcp: flog2(frcp(x)) => fneg(flog2(x))  if fp.Rounding
 	if op0 == OpFRcp && in.Flags&Exact == 0 && !b.isExact(x0) && !b.Lacks.Has(OpFNeg) {
-		return b.applied(217, b.Emit(OpFNeg, in.Type, 0, b.Emit(OpFLog2, in.Type, 0, b.arg(x0, 0))))
+		return b.applied(218, b.Emit(OpFNeg, in.Type, 0, b.Emit(OpFLog2, in.Type, 0, b.arg(x0, 0))))
 	}
 	// logSqrt: flog2(fsqrt(x)) => fmul(flog2(x), 0.5)  if fp.Rounding
 	if op0 == OpFSqrt && in.Flags&Exact == 0 && !b.isExact(x0) && !b.Lacks.Has(OpFMul) {
-		return b.applied(218, b.Emit(OpFMul, in.Type, 0, b.Emit(OpFLog2, in.Type, 0, b.arg(x0, 0)), b.Float(in.Type, 0.5)))
+		return b.applied(219, b.Emit(OpFMul, in.Type, 0, b.Emit(OpFLog2, in.Type, 0, b.arg(x0, 0)), b.Float(in.Type, 0.5)))
 	}
 	return None
 }
@@ -653,53 +653,78 @@ func (b *Builder) matchFAdd(in *Inst) Value {
 	if op1 == OpFMul && b.arg(x1, 0) == x0 && b.Func.Op(b.arg(x1, 1)) == OpConst && in.Flags&Exact == 0 && !b.isExact(x1) {
 		return b.applied(179, b.Emit(OpFMul, in.Type, 0, x0, b.Emit(OpFAdd, in.Type, 0, b.arg(x1, 1), b.Float(in.Type, 1.0))))
 	}
+	// mixSame: fadd(fmul(x, t), fmul(x, fadd(fneg(t), 1.0))) => x  if fp.Rounding
+	if op0 == OpFMul && op1 == OpFMul && b.arg(x1, 0) == b.arg(x0, 0) && b.Func.Op(b.arg(x1, 1)) == OpFAdd && b.Func.Op(b.arg(b.arg(x1, 1), 0)) == OpFNeg && b.arg(b.arg(b.arg(x1, 1), 0), 0) == b.arg(x0, 1) && b.Func.Op(b.arg(b.arg(x1, 1), 1)) == OpConst && b.isFloat(b.arg(b.arg(x1, 1), 1), 1.0) && in.Flags&Exact == 0 && !b.isExact(x0) && !b.isExact(x1) && !b.isExact(b.arg(x1, 1)) && !b.isExact(b.arg(b.arg(x1, 1), 0)) {
+		return b.applied(180, b.arg(x0, 0))
+	}
+	if op0 == OpFMul && op1 == OpFMul && b.Func.Op(b.arg(x1, 0)) == OpFAdd && b.Func.Op(b.arg(b.arg(x1, 0), 0)) == OpFNeg && b.arg(b.arg(b.arg(x1, 0), 0), 0) == b.arg(x0, 1) && b.Func.Op(b.arg(b.arg(x1, 0), 1)) == OpConst && b.isFloat(b.arg(b.arg(x1, 0), 1), 1.0) && b.arg(x1, 1) == b.arg(x0, 0) && in.Flags&Exact == 0 && !b.isExact(x0) && !b.isExact(x1) && !b.isExact(b.arg(x1, 0)) && !b.isExact(b.arg(b.arg(x1, 0), 0)) {
+		return b.applied(180, b.arg(x0, 0))
+	}
+	if op0 == OpFMul && op1 == OpFMul && b.arg(x1, 0) == b.arg(x0, 1) && b.Func.Op(b.arg(x1, 1)) == OpFAdd && b.Func.Op(b.arg(b.arg(x1, 1), 0)) == OpFNeg && b.arg(b.arg(b.arg(x1, 1), 0), 0) == b.arg(x0, 0) && b.Func.Op(b.arg(b.arg(x1, 1), 1)) == OpConst && b.isFloat(b.arg(b.arg(x1, 1), 1), 1.0) && in.Flags&Exact == 0 && !b.isExact(x0) && !b.isExact(x1) && !b.isExact(b.arg(x1, 1)) && !b.isExact(b.arg(b.arg(x1, 1), 0)) {
+		return b.applied(180, b.arg(x0, 1))
+	}
+	if op0 == OpFMul && op1 == OpFMul && b.Func.Op(b.arg(x1, 0)) == OpFAdd && b.Func.Op(b.arg(b.arg(x1, 0), 0)) == OpFNeg && b.arg(b.arg(b.arg(x1, 0), 0), 0) == b.arg(x0, 0) && b.Func.Op(b.arg(b.arg(x1, 0), 1)) == OpConst && b.isFloat(b.arg(b.arg(x1, 0), 1), 1.0) && b.arg(x1, 1) == b.arg(x0, 1) && in.Flags&Exact == 0 && !b.isExact(x0) && !b.isExact(x1) && !b.isExact(b.arg(x1, 0)) && !b.isExact(b.arg(b.arg(x1, 0), 0)) {
+		return b.applied(180, b.arg(x0, 1))
+	}
+	if op0 == OpFMul && b.Func.Op(b.arg(x0, 1)) == OpFAdd && b.Func.Op(b.arg(b.arg(x0, 1), 0)) == OpFNeg && b.Func.Op(b.arg(b.arg(x0, 1), 1)) == OpConst && b.isFloat(b.arg(b.arg(x0, 1), 1), 1.0) && op1 == OpFMul && b.arg(x1, 0) == b.arg(x0, 0) && b.arg(x1, 1) == b.arg(b.arg(b.arg(x0, 1), 0), 0) && in.Flags&Exact == 0 && !b.isExact(x0) && !b.isExact(b.arg(x0, 1)) && !b.isExact(b.arg(b.arg(x0, 1), 0)) && !b.isExact(x1) {
+		return b.applied(180, b.arg(x0, 0))
+	}
+	if op0 == OpFMul && b.Func.Op(b.arg(x0, 0)) == OpFAdd && b.Func.Op(b.arg(b.arg(x0, 0), 0)) == OpFNeg && b.Func.Op(b.arg(b.arg(x0, 0), 1)) == OpConst && b.isFloat(b.arg(b.arg(x0, 0), 1), 1.0) && op1 == OpFMul && b.arg(x1, 0) == b.arg(x0, 1) && b.arg(x1, 1) == b.arg(b.arg(b.arg(x0, 0), 0), 0) && in.Flags&Exact == 0 && !b.isExact(x0) && !b.isExact(b.arg(x0, 0)) && !b.isExact(b.arg(b.arg(x0, 0), 0)) && !b.isExact(x1) {
+		return b.applied(180, b.arg(x0, 1))
+	}
+	if op0 == OpFMul && b.Func.Op(b.arg(x0, 1)) == OpFAdd && b.Func.Op(b.arg(b.arg(x0, 1), 0)) == OpFNeg && b.Func.Op(b.arg(b.arg(x0, 1), 1)) == OpConst && b.isFloat(b.arg(b.arg(x0, 1), 1), 1.0) && op1 == OpFMul && b.arg(x1, 0) == b.arg(b.arg(b.arg(x0, 1), 0), 0) && b.arg(x1, 1) == b.arg(x0, 0) && in.Flags&Exact == 0 && !b.isExact(x0) && !b.isExact(b.arg(x0, 1)) && !b.isExact(b.arg(b.arg(x0, 1), 0)) && !b.isExact(x1) {
+		return b.applied(180, b.arg(x0, 0))
+	}
+	if op0 == OpFMul && b.Func.Op(b.arg(x0, 0)) == OpFAdd && b.Func.Op(b.arg(b.arg(x0, 0), 0)) == OpFNeg && b.Func.Op(b.arg(b.arg(x0, 0), 1)) == OpConst && b.isFloat(b.arg(b.arg(x0, 0), 1), 1.0) && op1 == OpFMul && b.arg(x1, 0) == b.arg(b.arg(b.arg(x0, 0), 0), 0) && b.arg(x1, 1) == b.arg(x0, 1) && in.Flags&Exact == 0 && !b.isExact(x0) && !b.isExact(b.arg(x0, 0)) && !b.isExact(b.arg(b.arg(x0, 0), 0)) && !b.isExact(x1) {
+		return b.applied(180, b.arg(x0, 1))
+	}
 	// subtractFloor: fadd(x, fneg(ffloor(x))) => ffract(x)
 	if op1 == OpFNeg && b.Func.Op(b.arg(x1, 0)) == OpFFloor && b.arg(b.arg(x1, 0), 0) == x0 && !b.Lacks.Has(OpFFract) {
 		b.inheritExact(x1)
 		b.inheritExact(b.arg(x1, 0))
-		return b.applied(180, b.Emit(OpFFract, in.Type, 0, x0))
+		return b.applied(181, b.Emit(OpFFract, in.Type, 0, x0))
 	}
 	if op0 == OpFNeg && b.Func.Op(b.arg(x0, 0)) == OpFFloor && x1 == b.arg(b.arg(x0, 0), 0) && !b.Lacks.Has(OpFFract) {
 		b.inheritExact(x0)
 		b.inheritExact(b.arg(x0, 0))
-		return b.applied(180, b.Emit(OpFFract, in.Type, 0, b.arg(b.arg(x0, 0), 0)))
+		return b.applied(181, b.Emit(OpFFract, in.Type, 0, b.arg(b.arg(x0, 0), 0)))
 	}
 	// subtractFract: fadd(x, fneg(ffract(x))) => ffloor(x)  if fp.Rounding
 	if op1 == OpFNeg && b.Func.Op(b.arg(x1, 0)) == OpFFract && b.arg(b.arg(x1, 0), 0) == x0 && in.Flags&Exact == 0 && !b.isExact(x1) && !b.isExact(b.arg(x1, 0)) && !b.Lacks.Has(OpFFloor) {
-		return b.applied(181, b.Emit(OpFFloor, in.Type, 0, x0))
+		return b.applied(182, b.Emit(OpFFloor, in.Type, 0, x0))
 	}
 	if op0 == OpFNeg && b.Func.Op(b.arg(x0, 0)) == OpFFract && x1 == b.arg(b.arg(x0, 0), 0) && in.Flags&Exact == 0 && !b.isExact(x0) && !b.isExact(b.arg(x0, 0)) && !b.Lacks.Has(OpFFloor) {
-		return b.applied(181, b.Emit(OpFFloor, in.Type, 0, b.arg(b.arg(x0, 0), 0)))
+		return b.applied(182, b.Emit(OpFFloor, in.Type, 0, b.arg(b.arg(x0, 0), 0)))
 	}
 	// oneMinusTruth: fadd(fneg(b2f(c)), 1.0) => b2f(not(c))
 	if op0 == OpFNeg && b.Func.Op(b.arg(x0, 0)) == OpB2F && op1 == OpConst && b.isFloat(x1, 1.0) && !b.Lacks.Has(OpNot) {
 		b.inheritExact(x0)
 		b.inheritExact(b.arg(x0, 0))
-		return b.applied(182, b.Emit(OpB2F, in.Type, 0, b.Emit(OpNot, Bool.WithLanes(in.Type.Lanes()), 0, b.arg(b.arg(x0, 0), 0))))
+		return b.applied(183, b.Emit(OpB2F, in.Type, 0, b.Emit(OpNot, Bool.WithLanes(in.Type.Lanes()), 0, b.arg(b.arg(x0, 0), 0))))
 	}
 	// truthMinusOne: fadd(b2f(c), -1.0) => fneg(b2f(not(c)))  if fp.NoSignedZero
 	if op0 == OpB2F && op1 == OpConst && b.isFloat(x1, -1.0) && in.Flags&Exact == 0 && !b.isExact(x0) && !b.Lacks.Has(OpNot) && !b.Lacks.Has(OpFNeg) {
-		return b.applied(183, b.Emit(OpFNeg, in.Type, 0, b.Emit(OpB2F, in.Type, 0, b.Emit(OpNot, Bool.WithLanes(in.Type.Lanes()), 0, b.arg(x0, 0)))))
+		return b.applied(184, b.Emit(OpFNeg, in.Type, 0, b.Emit(OpB2F, in.Type, 0, b.Emit(OpNot, Bool.WithLanes(in.Type.Lanes()), 0, b.arg(x0, 0)))))
 	}
 	// addToTruth: fadd(b2f(c), A) => select(c, fadd(A, 1.0), A)  if fp.NoSignedZero
 	if op0 == OpB2F && op1 == OpConst && in.Flags&Exact == 0 && !b.isExact(x0) && !b.Lacks.Has(OpSelect) {
-		return b.applied(184, b.Emit(OpSelect, in.Type, 0, b.arg(x0, 0), b.Emit(OpFAdd, in.Type, 0, x1, b.Float(in.Type, 1.0)), x1))
+		return b.applied(185, b.Emit(OpSelect, in.Type, 0, b.arg(x0, 0), b.Emit(OpFAdd, in.Type, 0, x1, b.Float(in.Type, 1.0)), x1))
 	}
 	// addToScaled: fadd(fmul(b2f(c), A), B) => select(c, fadd(A, B), B)  if fp.NoNaN && fp.NoSignedZero
 	if op0 == OpFMul && b.Func.Op(b.arg(x0, 0)) == OpB2F && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst && in.Flags&Exact == 0 && !b.isExact(x0) && !b.isExact(b.arg(x0, 0)) && !b.Lacks.Has(OpSelect) {
-		return b.applied(185, b.Emit(OpSelect, in.Type, 0, b.arg(b.arg(x0, 0), 0), b.Emit(OpFAdd, in.Type, 0, b.arg(x0, 1), x1), x1))
+		return b.applied(186, b.Emit(OpSelect, in.Type, 0, b.arg(b.arg(x0, 0), 0), b.Emit(OpFAdd, in.Type, 0, b.arg(x0, 1), x1), x1))
 	}
 	// addToChoice: fadd(select(c, A, B), C) => select(c, fadd(A, C), fadd(B, C))
 	if op0 == OpSelect && b.Func.Op(b.arg(x0, 1)) == OpConst && b.Func.Op(b.arg(x0, 2)) == OpConst && op1 == OpConst {
 		b.inheritExact(x0)
-		return b.applied(186, b.Emit(OpSelect, in.Type, 0, b.arg(x0, 0), b.Emit(OpFAdd, in.Type, 0, b.arg(x0, 1), x1), b.Emit(OpFAdd, in.Type, 0, b.arg(x0, 2), x1)))
+		return b.applied(187, b.Emit(OpSelect, in.Type, 0, b.arg(x0, 0), b.Emit(OpFAdd, in.Type, 0, b.arg(x0, 1), x1), b.Emit(OpFAdd, in.Type, 0, b.arg(x0, 2), x1)))
 	}
 	// subtractOrder: fadd(fneg(x), y) => fneg(fadd(x, fneg(y)))  if fp.NoSignedZero && precedes(x, y)
 	if op0 == OpFNeg && in.Flags&Exact == 0 && !b.isExact(x0) && (b.precedes(b.arg(x0, 0), x1)) {
-		return b.applied(187, b.Emit(OpFNeg, in.Type, 0, b.Emit(OpFAdd, in.Type, 0, b.arg(x0, 0), b.Emit(OpFNeg, in.Type, 0, x1))))
+		return b.applied(188, b.Emit(OpFNeg, in.Type, 0, b.Emit(OpFAdd, in.Type, 0, b.arg(x0, 0), b.Emit(OpFNeg, in.Type, 0, x1))))
 	}
 	if op1 == OpFNeg && in.Flags&Exact == 0 && !b.isExact(x1) && (b.precedes(b.arg(x1, 0), x0)) {
-		return b.applied(187, b.Emit(OpFNeg, in.Type, 0, b.Emit(OpFAdd, in.Type, 0, b.arg(x1, 0), b.Emit(OpFNeg, in.Type, 0, x0))))
+		return b.applied(188, b.Emit(OpFNeg, in.Type, 0, b.Emit(OpFAdd, in.Type, 0, b.arg(x1, 0), b.Emit(OpFNeg, in.Type, 0, x0))))
 	}
 	return None
 }
@@ -732,81 +757,81 @@ func (b *Builder) matchFMul(in *Inst) Value {
 	}
 	// mulOne: fmul(x, 1.0) => x
 	if op1 == OpConst && b.isFloat(x1, 1.0) {
-		return b.applied(188, x0)
+		return b.applied(189, x0)
 	}
 	// mulZero: fmul(x, 0.0) => 0.0  if fp.NoNaN && fp.NoSignedZero
 	if op1 == OpConst && b.isFloat(x1, 0.0) && in.Flags&Exact == 0 {
-		return b.applied(189, b.Float(in.Type, 0.0))
+		return b.applied(190, b.Float(in.Type, 0.0))
 	}
 	// mulNegZero: fmul(x, -0.0) => 0.0  if fp.NoNaN && fp.NoSignedZero
 	if op1 == OpConst && b.isFloat(x1, negativeZero) && in.Flags&Exact == 0 {
-		return b.applied(190, b.Float(in.Type, 0.0))
+		return b.applied(191, b.Float(in.Type, 0.0))
 	}
 	// mulConstants: fmul(fmul(x, A), B) => fmul(x, fmul(A, B))  if fp.Rounding && isNormalProduct(A, B)
 	if op0 == OpFMul && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst && in.Flags&Exact == 0 && !b.isExact(x0) && (b.isNormalProduct(b.arg(x0, 1), x1)) {
-		return b.applied(191, b.Emit(OpFMul, in.Type, 0, b.arg(x0, 0), b.Emit(OpFMul, in.Type, 0, b.arg(x0, 1), x1)))
+		return b.applied(192, b.Emit(OpFMul, in.Type, 0, b.arg(x0, 0), b.Emit(OpFMul, in.Type, 0, b.arg(x0, 1), x1)))
 	}
 	// mulTruths: fmul(b2f(c), b2f(d)) => b2f(and(c, d))
 	if op0 == OpB2F && op1 == OpB2F && !b.Lacks.Has(OpAnd) {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(192, b.Emit(OpB2F, in.Type, 0, b.Emit(OpAnd, Bool.WithLanes(in.Type.Lanes()), 0, b.arg(x0, 0), b.arg(x1, 0))))
+		return b.applied(193, b.Emit(OpB2F, in.Type, 0, b.Emit(OpAnd, Bool.WithLanes(in.Type.Lanes()), 0, b.arg(x0, 0), b.arg(x1, 0))))
 	}
 	if op0 == OpB2F && op1 == OpB2F && !b.Lacks.Has(OpAnd) {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(192, b.Emit(OpB2F, in.Type, 0, b.Emit(OpAnd, Bool.WithLanes(in.Type.Lanes()), 0, b.arg(x1, 0), b.arg(x0, 0))))
+		return b.applied(193, b.Emit(OpB2F, in.Type, 0, b.Emit(OpAnd, Bool.WithLanes(in.Type.Lanes()), 0, b.arg(x1, 0), b.arg(x0, 0))))
 	}
 	// mulRcp: fmul(x, frcp(x)) => 1.0  if fp.Rounding
 	if op1 == OpFRcp && b.arg(x1, 0) == x0 && in.Flags&Exact == 0 && !b.isExact(x1) {
-		return b.applied(193, b.Float(in.Type, 1.0))
+		return b.applied(194, b.Float(in.Type, 1.0))
 	}
 	if op0 == OpFRcp && x1 == b.arg(x0, 0) && in.Flags&Exact == 0 && !b.isExact(x0) {
-		return b.applied(193, b.Float(in.Type, 1.0))
+		return b.applied(194, b.Float(in.Type, 1.0))
 	}
 	// mulDivided: fmul(fmul(x, frcp(y)), y) => x  if fp.Rounding
 	if op0 == OpFMul && b.Func.Op(b.arg(x0, 1)) == OpFRcp && x1 == b.arg(b.arg(x0, 1), 0) && in.Flags&Exact == 0 && !b.isExact(x0) && !b.isExact(b.arg(x0, 1)) {
-		return b.applied(194, b.arg(x0, 0))
+		return b.applied(195, b.arg(x0, 0))
 	}
 	if op0 == OpFMul && b.Func.Op(b.arg(x0, 0)) == OpFRcp && x1 == b.arg(b.arg(x0, 0), 0) && in.Flags&Exact == 0 && !b.isExact(x0) && !b.isExact(b.arg(x0, 0)) {
-		return b.applied(194, b.arg(x0, 1))
+		return b.applied(195, b.arg(x0, 1))
 	}
 	if op1 == OpFMul && b.Func.Op(b.arg(x1, 1)) == OpFRcp && b.arg(b.arg(x1, 1), 0) == x0 && in.Flags&Exact == 0 && !b.isExact(x1) && !b.isExact(b.arg(x1, 1)) {
-		return b.applied(194, b.arg(x1, 0))
+		return b.applied(195, b.arg(x1, 0))
 	}
 	if op1 == OpFMul && b.Func.Op(b.arg(x1, 0)) == OpFRcp && b.arg(b.arg(x1, 0), 0) == x0 && in.Flags&Exact == 0 && !b.isExact(x1) && !b.isExact(b.arg(x1, 0)) {
-		return b.applied(194, b.arg(x1, 1))
+		return b.applied(195, b.arg(x1, 1))
 	}
 	// divideProduct: fmul(fmul(x, y), frcp(y)) => x  if fp.Rounding
 	if op0 == OpFMul && op1 == OpFRcp && b.arg(x1, 0) == b.arg(x0, 1) && in.Flags&Exact == 0 && !b.isExact(x0) && !b.isExact(x1) {
-		return b.applied(195, b.arg(x0, 0))
+		return b.applied(196, b.arg(x0, 0))
 	}
 	if op0 == OpFMul && op1 == OpFRcp && b.arg(x1, 0) == b.arg(x0, 0) && in.Flags&Exact == 0 && !b.isExact(x0) && !b.isExact(x1) {
-		return b.applied(195, b.arg(x0, 1))
+		return b.applied(196, b.arg(x0, 1))
 	}
 	if op0 == OpFRcp && op1 == OpFMul && b.arg(x1, 1) == b.arg(x0, 0) && in.Flags&Exact == 0 && !b.isExact(x0) && !b.isExact(x1) {
-		return b.applied(195, b.arg(x1, 0))
+		return b.applied(196, b.arg(x1, 0))
 	}
 	if op0 == OpFRcp && op1 == OpFMul && b.arg(x1, 0) == b.arg(x0, 0) && in.Flags&Exact == 0 && !b.isExact(x0) && !b.isExact(x1) {
-		return b.applied(195, b.arg(x1, 1))
+		return b.applied(196, b.arg(x1, 1))
 	}
 	// squareSqrt: fmul(fsqrt(x), fsqrt(x)) => x  if fp.Rounding
 	if op0 == OpFSqrt && op1 == OpFSqrt && b.arg(x1, 0) == b.arg(x0, 0) && in.Flags&Exact == 0 && !b.isExact(x0) && !b.isExact(x1) {
-		return b.applied(196, b.arg(x0, 0))
+		return b.applied(197, b.arg(x0, 0))
 	}
 	// mulSignAbs: fmul(fsign(x), fabs(x)) => x  if fp.NoSignedZero
 	if op0 == OpFSign && op1 == OpFAbs && b.arg(x1, 0) == b.arg(x0, 0) && in.Flags&Exact == 0 && !b.isExact(x0) && !b.isExact(x1) {
-		return b.applied(197, b.arg(x0, 0))
+		return b.applied(198, b.arg(x0, 0))
 	}
 	if op0 == OpFAbs && op1 == OpFSign && b.arg(x1, 0) == b.arg(x0, 0) && in.Flags&Exact == 0 && !b.isExact(x0) && !b.isExact(x1) {
-		return b.applied(197, b.arg(x0, 0))
+		return b.applied(198, b.arg(x0, 0))
 	}
 	// mulSignSelf: fmul(fsign(x), x) => fabs(x)  if fp.NoSignedZero
 	if op0 == OpFSign && x1 == b.arg(x0, 0) && in.Flags&Exact == 0 && !b.isExact(x0) && !b.Lacks.Has(OpFAbs) {
-		return b.applied(198, b.Emit(OpFAbs, in.Type, 0, b.arg(x0, 0)))
+		return b.applied(199, b.Emit(OpFAbs, in.Type, 0, b.arg(x0, 0)))
 	}
 	if op1 == OpFSign && b.arg(x1, 0) == x0 && in.Flags&Exact == 0 && !b.isExact(x1) && !b.Lacks.Has(OpFAbs) {
-		return b.applied(198, b.Emit(OpFAbs, in.Type, 0, x0))
+		return b.applied(199, b.Emit(OpFAbs, in.Type, 0, x0))
 	}
 	return None
 }
@@ -820,7 +845,7 @@ func (b *Builder) matchFDiv(in *Inst) Value {
 	_ = op1
 	// divideOne: fdiv(x, 1.0) => x
 	if op1 == OpConst && b.isFloat(x1, 1.0) {
-		return b.applied(209, x0)
+		return b.applied(210, x0)
 	}
 	return None
 }
@@ -834,47 +859,47 @@ func (b *Builder) matchFPow(in *Inst) Value {
 	_ = op1
 	// powZero: fpow(x, 0.0) => 1.0
 	if op1 == OpConst && b.isFloat(x1, 0.0) {
-		return b.applied(219, b.Float(in.Type, 1.0))
+		return b.applied(220, b.Float(in.Type, 1.0))
 	}
 	// powOne: fpow(x, 1.0) => x
 	if op1 == OpConst && b.isFloat(x1, 1.0) {
-		return b.applied(220, x0)
+		return b.applied(221, x0)
 	}
 	// powSquare: fpow(x, 2.0) => fmul(x, x)
 	if op1 == OpConst && b.isFloat(x1, 2.0) && !b.Lacks.Has(OpFMul) {
-		return b.applied(221, b.Emit(OpFMul, in.Type, 0, x0, x0))
+		return b.applied(222, b.Emit(OpFMul, in.Type, 0, x0, x0))
 	}
 	// powCube: fpow(x, 3.0) => fmul(fmul(x, x), x)  if fp.Rounding
 	if op1 == OpConst && b.isFloat(x1, 3.0) && in.Flags&Exact == 0 && !b.Lacks.Has(OpFMul) {
-		return b.applied(222, b.Emit(OpFMul, in.Type, 0, b.Emit(OpFMul, in.Type, 0, x0, x0), x0))
+		return b.applied(223, b.Emit(OpFMul, in.Type, 0, b.Emit(OpFMul, in.Type, 0, x0, x0), x0))
 	}
 	// powFourth: fpow(x, 4.0) => fmul(fmul(x, x), fmul(x, x))  if fp.Rounding
 	if op1 == OpConst && b.isFloat(x1, 4.0) && in.Flags&Exact == 0 && !b.Lacks.Has(OpFMul) {
-		return b.applied(223, b.Emit(OpFMul, in.Type, 0, b.Emit(OpFMul, in.Type, 0, x0, x0), b.Emit(OpFMul, in.Type, 0, x0, x0)))
+		return b.applied(224, b.Emit(OpFMul, in.Type, 0, b.Emit(OpFMul, in.Type, 0, x0, x0), b.Emit(OpFMul, in.Type, 0, x0, x0)))
 	}
 	// powFifth: fpow(x, 5.0) => fmul(fmul(fmul(x, x), fmul(x, x)), x)  if fp.Rounding
 	if op1 == OpConst && b.isFloat(x1, 5.0) && in.Flags&Exact == 0 && !b.Lacks.Has(OpFMul) {
-		return b.applied(224, b.Emit(OpFMul, in.Type, 0, b.Emit(OpFMul, in.Type, 0, b.Emit(OpFMul, in.Type, 0, x0, x0), b.Emit(OpFMul, in.Type, 0, x0, x0)), x0))
+		return b.applied(225, b.Emit(OpFMul, in.Type, 0, b.Emit(OpFMul, in.Type, 0, b.Emit(OpFMul, in.Type, 0, x0, x0), b.Emit(OpFMul, in.Type, 0, x0, x0)), x0))
 	}
 	// powSixth: fpow(x, 6.0) => fmul(fmul(fmul(x, x), fmul(x, x)), fmul(x, x))  if fp.Rounding
 	if op1 == OpConst && b.isFloat(x1, 6.0) && in.Flags&Exact == 0 && !b.Lacks.Has(OpFMul) {
-		return b.applied(225, b.Emit(OpFMul, in.Type, 0, b.Emit(OpFMul, in.Type, 0, b.Emit(OpFMul, in.Type, 0, x0, x0), b.Emit(OpFMul, in.Type, 0, x0, x0)), b.Emit(OpFMul, in.Type, 0, x0, x0)))
+		return b.applied(226, b.Emit(OpFMul, in.Type, 0, b.Emit(OpFMul, in.Type, 0, b.Emit(OpFMul, in.Type, 0, x0, x0), b.Emit(OpFMul, in.Type, 0, x0, x0)), b.Emit(OpFMul, in.Type, 0, x0, x0)))
 	}
 	// powEighth: fpow(x, 8.0) => fpow(fmul(x, x), 4.0)  if fp.Rounding
 	if op1 == OpConst && b.isFloat(x1, 8.0) && in.Flags&Exact == 0 && !b.Lacks.Has(OpFMul) {
-		return b.applied(226, b.Emit(OpFPow, in.Type, 0, b.Emit(OpFMul, in.Type, 0, x0, x0), b.Float(in.Type, 4.0)))
+		return b.applied(227, b.Emit(OpFPow, in.Type, 0, b.Emit(OpFMul, in.Type, 0, x0, x0), b.Float(in.Type, 4.0)))
 	}
 	// powHalf: fpow(x, 0.5) => fsqrt(x)  if fp.Rounding
 	if op1 == OpConst && b.isFloat(x1, 0.5) && in.Flags&Exact == 0 && !b.Lacks.Has(OpFSqrt) {
-		return b.applied(227, b.Emit(OpFSqrt, in.Type, 0, x0))
+		return b.applied(228, b.Emit(OpFSqrt, in.Type, 0, x0))
 	}
 	// powMinusHalf: fpow(x, -0.5) => frsq(x)  if fp.Rounding
 	if op1 == OpConst && b.isFloat(x1, -0.5) && in.Flags&Exact == 0 && !b.Lacks.Has(OpFRsq) {
-		return b.applied(228, b.Emit(OpFRsq, in.Type, 0, x0))
+		return b.applied(229, b.Emit(OpFRsq, in.Type, 0, x0))
 	}
 	// powMinusOne: fpow(x, -1.0) => frcp(x)  if fp.Rounding
 	if op1 == OpConst && b.isFloat(x1, -1.0) && in.Flags&Exact == 0 && !b.Lacks.Has(OpFRcp) {
-		return b.applied(229, b.Emit(OpFRcp, in.Type, 0, x0))
+		return b.applied(230, b.Emit(OpFRcp, in.Type, 0, x0))
 	}
 	return None
 }
@@ -888,83 +913,83 @@ func (b *Builder) matchFMin(in *Inst) Value {
 	_ = op1
 	// extremeSelf/fmin: fmin(x, x) => x
 	if x1 == x0 {
-		return b.applied(237, x0)
+		return b.applied(238, x0)
 	}
 	// minKnown: fmin(x, y) => x  if fp.NoNaN && fp.NoSignedZero && most(x) <= least(y) && isNumber(x)
 	if in.Flags&Exact == 0 && (b.most(x0) <= b.least(x1)) && (b.isNumber(x0)) {
-		return b.applied(239, x0)
+		return b.applied(240, x0)
 	}
 	if in.Flags&Exact == 0 && (b.most(x1) <= b.least(x0)) && (b.isNumber(x1)) {
-		return b.applied(239, x1)
+		return b.applied(240, x1)
 	}
 	// extremeTwice/fmin: fmin(fmin(x, y), y) => fmin(x, y)
 	if op0 == OpFMin && x1 == b.arg(x0, 1) {
 		b.inheritExact(x0)
-		return b.applied(241, x0)
+		return b.applied(242, x0)
 	}
 	if op0 == OpFMin && x1 == b.arg(x0, 0) {
 		b.inheritExact(x0)
-		return b.applied(241, x0)
+		return b.applied(242, x0)
 	}
 	if op1 == OpFMin && b.arg(x1, 1) == x0 {
 		b.inheritExact(x1)
-		return b.applied(241, x1)
+		return b.applied(242, x1)
 	}
 	if op1 == OpFMin && b.arg(x1, 0) == x0 {
 		b.inheritExact(x1)
-		return b.applied(241, x1)
+		return b.applied(242, x1)
 	}
 	// extremeLimits/fmin: fmin(fmin(x, A), B) => fmin(x, fmin(A, B))
 	if op0 == OpFMin && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst {
 		b.inheritExact(x0)
-		return b.applied(243, b.Emit(OpFMin, in.Type, 0, b.arg(x0, 0), b.Emit(OpFMin, in.Type, 0, b.arg(x0, 1), x1)))
+		return b.applied(244, b.Emit(OpFMin, in.Type, 0, b.arg(x0, 0), b.Emit(OpFMin, in.Type, 0, b.arg(x0, 1), x1)))
 	}
 	// extremeNegs/fmin/fmax: fmin(fneg(x), fneg(y)) => fneg(fmax(x, y))
 	if op0 == OpFNeg && op1 == OpFNeg && !b.Lacks.Has(OpFMax) {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(245, b.Emit(OpFNeg, in.Type, 0, b.Emit(OpFMax, in.Type, 0, b.arg(x0, 0), b.arg(x1, 0))))
+		return b.applied(246, b.Emit(OpFNeg, in.Type, 0, b.Emit(OpFMax, in.Type, 0, b.arg(x0, 0), b.arg(x1, 0))))
 	}
 	if op0 == OpFNeg && op1 == OpFNeg && !b.Lacks.Has(OpFMax) {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(245, b.Emit(OpFNeg, in.Type, 0, b.Emit(OpFMax, in.Type, 0, b.arg(x1, 0), b.arg(x0, 0))))
+		return b.applied(246, b.Emit(OpFNeg, in.Type, 0, b.Emit(OpFMax, in.Type, 0, b.arg(x1, 0), b.arg(x0, 0))))
 	}
 	// minNegSelf: fmin(x, fneg(x)) => fneg(fabs(x))
 	if op1 == OpFNeg && b.arg(x1, 0) == x0 && !b.Lacks.Has(OpFAbs) {
 		b.inheritExact(x1)
-		return b.applied(248, b.Emit(OpFNeg, in.Type, 0, b.Emit(OpFAbs, in.Type, 0, x0)))
+		return b.applied(249, b.Emit(OpFNeg, in.Type, 0, b.Emit(OpFAbs, in.Type, 0, x0)))
 	}
 	if op0 == OpFNeg && x1 == b.arg(x0, 0) && !b.Lacks.Has(OpFAbs) {
 		b.inheritExact(x0)
-		return b.applied(248, b.Emit(OpFNeg, in.Type, 0, b.Emit(OpFAbs, in.Type, 0, b.arg(x0, 0))))
+		return b.applied(249, b.Emit(OpFNeg, in.Type, 0, b.Emit(OpFAbs, in.Type, 0, b.arg(x0, 0))))
 	}
 	// clampMaxFirst: fmin(fmax(x, 0.0), 1.0) => fsat(x)
 	if op0 == OpFMax && b.Func.Op(b.arg(x0, 1)) == OpConst && b.isFloat(b.arg(x0, 1), 0.0) && op1 == OpConst && b.isFloat(x1, 1.0) && !b.Lacks.Has(OpFSat) {
 		b.inheritExact(x0)
-		return b.applied(249, b.Emit(OpFSat, in.Type, 0, b.arg(x0, 0)))
+		return b.applied(250, b.Emit(OpFSat, in.Type, 0, b.arg(x0, 0)))
 	}
 	// clampAbove: fmin(x, 1.0) => fsat(x)  if fp.NoNaN && fp.NoSignedZero && least(x) >= 0
 	if op1 == OpConst && b.isFloat(x1, 1.0) && in.Flags&Exact == 0 && (b.least(x0) >= 0) && !b.Lacks.Has(OpFSat) {
-		return b.applied(251, b.Emit(OpFSat, in.Type, 0, x0))
+		return b.applied(252, b.Emit(OpFSat, in.Type, 0, x0))
 	}
 	// clampShort: fmin(fmax(x, 0.0), y) => fmin(fsat(x), y)  if fp.NoNaN && most(y) <= 1
 	if op0 == OpFMax && b.Func.Op(b.arg(x0, 1)) == OpConst && b.isFloat(b.arg(x0, 1), 0.0) && in.Flags&Exact == 0 && !b.isExact(x0) && (b.most(x1) <= 1) && !b.Lacks.Has(OpFSat) {
-		return b.applied(253, b.Emit(OpFMin, in.Type, 0, b.Emit(OpFSat, in.Type, 0, b.arg(x0, 0)), x1))
+		return b.applied(254, b.Emit(OpFMin, in.Type, 0, b.Emit(OpFSat, in.Type, 0, b.arg(x0, 0)), x1))
 	}
 	if op1 == OpFMax && b.Func.Op(b.arg(x1, 1)) == OpConst && b.isFloat(b.arg(x1, 1), 0.0) && in.Flags&Exact == 0 && !b.isExact(x1) && (b.most(x0) <= 1) && !b.Lacks.Has(OpFSat) {
-		return b.applied(253, b.Emit(OpFMin, in.Type, 0, b.Emit(OpFSat, in.Type, 0, b.arg(x1, 0)), x0))
+		return b.applied(254, b.Emit(OpFMin, in.Type, 0, b.Emit(OpFSat, in.Type, 0, b.arg(x1, 0)), x0))
 	}
 	// minTruths: fmin(b2f(c), b2f(d)) => b2f(and(c, d))
 	if op0 == OpB2F && op1 == OpB2F && !b.Lacks.Has(OpAnd) {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(263, b.Emit(OpB2F, in.Type, 0, b.Emit(OpAnd, Bool.WithLanes(in.Type.Lanes()), 0, b.arg(x0, 0), b.arg(x1, 0))))
+		return b.applied(264, b.Emit(OpB2F, in.Type, 0, b.Emit(OpAnd, Bool.WithLanes(in.Type.Lanes()), 0, b.arg(x0, 0), b.arg(x1, 0))))
 	}
 	if op0 == OpB2F && op1 == OpB2F && !b.Lacks.Has(OpAnd) {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(263, b.Emit(OpB2F, in.Type, 0, b.Emit(OpAnd, Bool.WithLanes(in.Type.Lanes()), 0, b.arg(x1, 0), b.arg(x0, 0))))
+		return b.applied(264, b.Emit(OpB2F, in.Type, 0, b.Emit(OpAnd, Bool.WithLanes(in.Type.Lanes()), 0, b.arg(x1, 0), b.arg(x0, 0))))
 	}
 	return None
 }
@@ -978,82 +1003,82 @@ func (b *Builder) matchFMax(in *Inst) Value {
 	_ = op1
 	// extremeSelf/fmax: fmax(x, x) => x
 	if x1 == x0 {
-		return b.applied(238, x0)
+		return b.applied(239, x0)
 	}
 	// maxKnown: fmax(x, y) => x  if fp.NoNaN && fp.NoSignedZero && least(x) >= most(y) && isNumber(x)
 	if in.Flags&Exact == 0 && (b.least(x0) >= b.most(x1)) && (b.isNumber(x0)) {
-		return b.applied(240, x0)
+		return b.applied(241, x0)
 	}
 	if in.Flags&Exact == 0 && (b.least(x1) >= b.most(x0)) && (b.isNumber(x1)) {
-		return b.applied(240, x1)
+		return b.applied(241, x1)
 	}
 	// extremeTwice/fmax: fmax(fmax(x, y), y) => fmax(x, y)
 	if op0 == OpFMax && x1 == b.arg(x0, 1) {
 		b.inheritExact(x0)
-		return b.applied(242, x0)
+		return b.applied(243, x0)
 	}
 	if op0 == OpFMax && x1 == b.arg(x0, 0) {
 		b.inheritExact(x0)
-		return b.applied(242, x0)
+		return b.applied(243, x0)
 	}
 	if op1 == OpFMax && b.arg(x1, 1) == x0 {
 		b.inheritExact(x1)
-		return b.applied(242, x1)
+		return b.applied(243, x1)
 	}
 	if op1 == OpFMax && b.arg(x1, 0) == x0 {
 		b.inheritExact(x1)
-		return b.applied(242, x1)
+		return b.applied(243, x1)
 	}
 	// extremeLimits/fmax: fmax(fmax(x, A), B) => fmax(x, fmax(A, B))
 	if op0 == OpFMax && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst {
 		b.inheritExact(x0)
-		return b.applied(244, b.Emit(OpFMax, in.Type, 0, b.arg(x0, 0), b.Emit(OpFMax, in.Type, 0, b.arg(x0, 1), x1)))
+		return b.applied(245, b.Emit(OpFMax, in.Type, 0, b.arg(x0, 0), b.Emit(OpFMax, in.Type, 0, b.arg(x0, 1), x1)))
 	}
 	// extremeNegs/fmax/fmin: fmax(fneg(x), fneg(y)) => fneg(fmin(x, y))
 	if op0 == OpFNeg && op1 == OpFNeg && !b.Lacks.Has(OpFMin) {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(246, b.Emit(OpFNeg, in.Type, 0, b.Emit(OpFMin, in.Type, 0, b.arg(x0, 0), b.arg(x1, 0))))
+		return b.applied(247, b.Emit(OpFNeg, in.Type, 0, b.Emit(OpFMin, in.Type, 0, b.arg(x0, 0), b.arg(x1, 0))))
 	}
 	if op0 == OpFNeg && op1 == OpFNeg && !b.Lacks.Has(OpFMin) {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(246, b.Emit(OpFNeg, in.Type, 0, b.Emit(OpFMin, in.Type, 0, b.arg(x1, 0), b.arg(x0, 0))))
+		return b.applied(247, b.Emit(OpFNeg, in.Type, 0, b.Emit(OpFMin, in.Type, 0, b.arg(x1, 0), b.arg(x0, 0))))
 	}
 	// maxNegSelf: fmax(x, fneg(x)) => fabs(x)
 	if op1 == OpFNeg && b.arg(x1, 0) == x0 && !b.Lacks.Has(OpFAbs) {
 		b.inheritExact(x1)
-		return b.applied(247, b.Emit(OpFAbs, in.Type, 0, x0))
+		return b.applied(248, b.Emit(OpFAbs, in.Type, 0, x0))
 	}
 	if op0 == OpFNeg && x1 == b.arg(x0, 0) && !b.Lacks.Has(OpFAbs) {
 		b.inheritExact(x0)
-		return b.applied(247, b.Emit(OpFAbs, in.Type, 0, b.arg(x0, 0)))
+		return b.applied(248, b.Emit(OpFAbs, in.Type, 0, b.arg(x0, 0)))
 	}
 	// clampMinFirst: fmax(fmin(x, 1.0), 0.0) => fsat(x)  if fp.NoNaN
 	if op0 == OpFMin && b.Func.Op(b.arg(x0, 1)) == OpConst && b.isFloat(b.arg(x0, 1), 1.0) && op1 == OpConst && b.isFloat(x1, 0.0) && in.Flags&Exact == 0 && !b.isExact(x0) && !b.Lacks.Has(OpFSat) {
-		return b.applied(250, b.Emit(OpFSat, in.Type, 0, b.arg(x0, 0)))
+		return b.applied(251, b.Emit(OpFSat, in.Type, 0, b.arg(x0, 0)))
 	}
 	// clampBelow: fmax(x, 0.0) => fsat(x)  if most(x) <= 1
 	if op1 == OpConst && b.isFloat(x1, 0.0) && (b.most(x0) <= 1) && !b.Lacks.Has(OpFSat) {
-		return b.applied(252, b.Emit(OpFSat, in.Type, 0, x0))
+		return b.applied(253, b.Emit(OpFSat, in.Type, 0, x0))
 	}
 	// clampHigh: fmax(fmin(x, 1.0), y) => fmax(fsat(x), y)  if fp.NoNaN && fp.NoSignedZero && least(y) >= 0
 	if op0 == OpFMin && b.Func.Op(b.arg(x0, 1)) == OpConst && b.isFloat(b.arg(x0, 1), 1.0) && in.Flags&Exact == 0 && !b.isExact(x0) && (b.least(x1) >= 0) && !b.Lacks.Has(OpFSat) {
-		return b.applied(254, b.Emit(OpFMax, in.Type, 0, b.Emit(OpFSat, in.Type, 0, b.arg(x0, 0)), x1))
+		return b.applied(255, b.Emit(OpFMax, in.Type, 0, b.Emit(OpFSat, in.Type, 0, b.arg(x0, 0)), x1))
 	}
 	if op1 == OpFMin && b.Func.Op(b.arg(x1, 1)) == OpConst && b.isFloat(b.arg(x1, 1), 1.0) && in.Flags&Exact == 0 && !b.isExact(x1) && (b.least(x0) >= 0) && !b.Lacks.Has(OpFSat) {
-		return b.applied(254, b.Emit(OpFMax, in.Type, 0, b.Emit(OpFSat, in.Type, 0, b.arg(x1, 0)), x0))
+		return b.applied(255, b.Emit(OpFMax, in.Type, 0, b.Emit(OpFSat, in.Type, 0, b.arg(x1, 0)), x0))
 	}
 	// maxTruths: fmax(b2f(c), b2f(d)) => b2f(or(c, d))
 	if op0 == OpB2F && op1 == OpB2F && !b.Lacks.Has(OpOr) {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(262, b.Emit(OpB2F, in.Type, 0, b.Emit(OpOr, Bool.WithLanes(in.Type.Lanes()), 0, b.arg(x0, 0), b.arg(x1, 0))))
+		return b.applied(263, b.Emit(OpB2F, in.Type, 0, b.Emit(OpOr, Bool.WithLanes(in.Type.Lanes()), 0, b.arg(x0, 0), b.arg(x1, 0))))
 	}
 	if op0 == OpB2F && op1 == OpB2F && !b.Lacks.Has(OpOr) {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(262, b.Emit(OpB2F, in.Type, 0, b.Emit(OpOr, Bool.WithLanes(in.Type.Lanes()), 0, b.arg(x1, 0), b.arg(x0, 0))))
+		return b.applied(263, b.Emit(OpB2F, in.Type, 0, b.Emit(OpOr, Bool.WithLanes(in.Type.Lanes()), 0, b.arg(x1, 0), b.arg(x0, 0))))
 	}
 	return None
 }
@@ -1070,18 +1095,18 @@ func (b *Builder) matchFFma(in *Inst) Value {
 	_ = op2
 	// fmaZero: ffma(x, 0.0, z) => z  if fp.NoNaN && fp.NoSignedZero
 	if op1 == OpConst && b.isFloat(x1, 0.0) && in.Flags&Exact == 0 {
-		return b.applied(199, x2)
+		return b.applied(200, x2)
 	}
 	// fmaOne: ffma(x, 1.0, z) => fadd(x, z)
 	if op1 == OpConst && b.isFloat(x1, 1.0) && !b.Lacks.Has(OpFAdd) {
-		return b.applied(200, b.Emit(OpFAdd, in.Type, 0, x0, x2))
+		return b.applied(201, b.Emit(OpFAdd, in.Type, 0, x0, x2))
 	}
 	// fmaApart: ffma(x, y, z) => fadd(fmul(x, y), z)  if fp.Rounding
 	if in.Flags&Exact == 0 && !b.Lacks.Has(OpFMul) && !b.Lacks.Has(OpFAdd) {
-		return b.applied(201, b.Emit(OpFAdd, in.Type, 0, b.Emit(OpFMul, in.Type, 0, x0, x1), x2))
+		return b.applied(202, b.Emit(OpFAdd, in.Type, 0, b.Emit(OpFMul, in.Type, 0, x0, x1), x2))
 	}
 	if in.Flags&Exact == 0 && !b.Lacks.Has(OpFMul) && !b.Lacks.Has(OpFAdd) {
-		return b.applied(201, b.Emit(OpFAdd, in.Type, 0, b.Emit(OpFMul, in.Type, 0, x1, x0), x2))
+		return b.applied(202, b.Emit(OpFAdd, in.Type, 0, b.Emit(OpFMul, in.Type, 0, x1, x0), x2))
 	}
 	return None
 }
@@ -1098,31 +1123,31 @@ func (b *Builder) matchFLerp(in *Inst) Value {
 	_ = op2
 	// lerpStart: flerp(x, y, 0.0) => x  if fp.NoNaN && fp.NoSignedZero
 	if op2 == OpConst && b.isFloat(x2, 0.0) && in.Flags&Exact == 0 {
-		return b.applied(202, x0)
+		return b.applied(203, x0)
 	}
 	// lerpEnd: flerp(x, y, 1.0) => y  if fp.NoNaN && fp.NoSignedZero
 	if op2 == OpConst && b.isFloat(x2, 1.0) && in.Flags&Exact == 0 {
-		return b.applied(203, x1)
+		return b.applied(204, x1)
 	}
 	// lerpSame: flerp(x, x, t) => x  if fp.Rounding
 	if x1 == x0 && in.Flags&Exact == 0 {
-		return b.applied(204, x0)
+		return b.applied(205, x0)
 	}
 	// lerpTruth: flerp(x, y, b2f(c)) => select(c, y, x)  if fp.NoNaN && fp.NoSignedZero
 	if op2 == OpB2F && in.Flags&Exact == 0 && !b.isExact(x2) && !b.Lacks.Has(OpSelect) {
-		return b.applied(205, b.Emit(OpSelect, in.Type, 0, b.arg(x2, 0), x1, x0))
+		return b.applied(206, b.Emit(OpSelect, in.Type, 0, b.arg(x2, 0), x1, x0))
 	}
 	// lerpFromZero: flerp(0.0, y, t) => fmul(y, t)  if fp.NoNaN && fp.NoSignedZero
 	if op0 == OpConst && b.isFloat(x0, 0.0) && in.Flags&Exact == 0 && !b.Lacks.Has(OpFMul) {
-		return b.applied(206, b.Emit(OpFMul, in.Type, 0, x1, x2))
+		return b.applied(207, b.Emit(OpFMul, in.Type, 0, x1, x2))
 	}
 	// lerpToZero: flerp(x, 0.0, t) => fmul(x, fadd(fneg(t), 1.0))  if fp.NoNaN && fp.NoSignedZero
 	if op1 == OpConst && b.isFloat(x1, 0.0) && in.Flags&Exact == 0 && !b.Lacks.Has(OpFNeg) && !b.Lacks.Has(OpFAdd) && !b.Lacks.Has(OpFMul) {
-		return b.applied(207, b.Emit(OpFMul, in.Type, 0, x0, b.Emit(OpFAdd, in.Type, 0, b.Emit(OpFNeg, in.Type, 0, x2), b.Float(in.Type, 1.0))))
+		return b.applied(208, b.Emit(OpFMul, in.Type, 0, x0, b.Emit(OpFAdd, in.Type, 0, b.Emit(OpFNeg, in.Type, 0, x2), b.Float(in.Type, 1.0))))
 	}
 	// lerpBackwards: flerp(x, y, fadd(fneg(t), 1.0)) => flerp(y, x, t)  if fp.Rounding
 	if op2 == OpFAdd && b.Func.Op(b.arg(x2, 0)) == OpFNeg && b.Func.Op(b.arg(x2, 1)) == OpConst && b.isFloat(b.arg(x2, 1), 1.0) && in.Flags&Exact == 0 && !b.isExact(x2) && !b.isExact(b.arg(x2, 0)) {
-		return b.applied(208, b.Emit(OpFLerp, in.Type, 0, x1, x0, b.arg(b.arg(x2, 0), 0)))
+		return b.applied(209, b.Emit(OpFLerp, in.Type, 0, x1, x0, b.arg(b.arg(x2, 0), 0)))
 	}
 	return None
 }
@@ -1790,7 +1815,7 @@ func (b *Builder) matchINeg(in *Inst) Value {
 	// inegNeg: ineg(ineg(x)) => x
 	if op0 == OpINeg {
 		b.inheritExact(x0)
-		return b.applied(279, b.arg(x0, 0))
+		return b.applied(280, b.arg(x0, 0))
 	}
 	return None
 }
@@ -1802,11 +1827,11 @@ func (b *Builder) matchIAbs(in *Inst) Value {
 	// iabsNeg: iabs(ineg(x)) => iabs(x)
 	if op0 == OpINeg {
 		b.inheritExact(x0)
-		return b.applied(280, b.Emit(OpIAbs, in.Type, 0, b.arg(x0, 0)))
+		return b.applied(281, b.Emit(OpIAbs, in.Type, 0, b.arg(x0, 0)))
 	}
 	// iabsPositive: iabs(x) => x  if least(x) >= 0
 	if b.least(x0) >= 0 {
-		return b.applied(281, x0)
+		return b.applied(282, x0)
 	}
 	return None
 }
@@ -1820,155 +1845,155 @@ func (b *Builder) matchIAdd(in *Inst) Value {
 	_ = op1
 	// iaddZero: iadd(x, 0) => x
 	if op1 == OpConst && b.isInteger(x1, 0) {
-		return b.applied(282, x0)
+		return b.applied(283, x0)
 	}
 	// isubtractSelf: iadd(x, ineg(x)) => 0
 	if op1 == OpINeg && b.arg(x1, 0) == x0 {
 		b.inheritExact(x1)
-		return b.applied(283, b.integer(in.Type, 0))
+		return b.applied(284, b.integer(in.Type, 0))
 	}
 	if op0 == OpINeg && x1 == b.arg(x0, 0) {
 		b.inheritExact(x0)
-		return b.applied(283, b.integer(in.Type, 0))
+		return b.applied(284, b.integer(in.Type, 0))
 	}
 	// iaddConstants: iadd(iadd(x, A), B) => iadd(x, iadd(A, B))
 	if op0 == OpIAdd && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst {
 		b.inheritExact(x0)
-		return b.applied(284, b.Emit(OpIAdd, in.Type, 0, b.arg(x0, 0), b.Emit(OpIAdd, in.Type, 0, b.arg(x0, 1), x1)))
+		return b.applied(285, b.Emit(OpIAdd, in.Type, 0, b.arg(x0, 0), b.Emit(OpIAdd, in.Type, 0, b.arg(x0, 1), x1)))
 	}
 	// iaddBack: iadd(iadd(x, ineg(y)), y) => x
 	if op0 == OpIAdd && b.Func.Op(b.arg(x0, 1)) == OpINeg && x1 == b.arg(b.arg(x0, 1), 0) {
 		b.inheritExact(x0)
 		b.inheritExact(b.arg(x0, 1))
-		return b.applied(285, b.arg(x0, 0))
+		return b.applied(286, b.arg(x0, 0))
 	}
 	if op0 == OpIAdd && b.Func.Op(b.arg(x0, 0)) == OpINeg && x1 == b.arg(b.arg(x0, 0), 0) {
 		b.inheritExact(x0)
 		b.inheritExact(b.arg(x0, 0))
-		return b.applied(285, b.arg(x0, 1))
+		return b.applied(286, b.arg(x0, 1))
 	}
 	if op1 == OpIAdd && b.Func.Op(b.arg(x1, 1)) == OpINeg && b.arg(b.arg(x1, 1), 0) == x0 {
 		b.inheritExact(x1)
 		b.inheritExact(b.arg(x1, 1))
-		return b.applied(285, b.arg(x1, 0))
+		return b.applied(286, b.arg(x1, 0))
 	}
 	if op1 == OpIAdd && b.Func.Op(b.arg(x1, 0)) == OpINeg && b.arg(b.arg(x1, 0), 0) == x0 {
 		b.inheritExact(x1)
 		b.inheritExact(b.arg(x1, 0))
-		return b.applied(285, b.arg(x1, 1))
+		return b.applied(286, b.arg(x1, 1))
 	}
 	// isubtractBack: iadd(iadd(x, y), ineg(y)) => x
 	if op0 == OpIAdd && op1 == OpINeg && b.arg(x1, 0) == b.arg(x0, 1) {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(286, b.arg(x0, 0))
+		return b.applied(287, b.arg(x0, 0))
 	}
 	if op0 == OpIAdd && op1 == OpINeg && b.arg(x1, 0) == b.arg(x0, 0) {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(286, b.arg(x0, 1))
+		return b.applied(287, b.arg(x0, 1))
 	}
 	if op0 == OpINeg && op1 == OpIAdd && b.arg(x1, 1) == b.arg(x0, 0) {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(286, b.arg(x1, 0))
+		return b.applied(287, b.arg(x1, 0))
 	}
 	if op0 == OpINeg && op1 == OpIAdd && b.arg(x1, 0) == b.arg(x0, 0) {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(286, b.arg(x1, 1))
+		return b.applied(287, b.arg(x1, 1))
 	}
 	// isubtractSum: iadd(ineg(iadd(x, y)), y) => ineg(x)
 	if op0 == OpINeg && b.Func.Op(b.arg(x0, 0)) == OpIAdd && x1 == b.arg(b.arg(x0, 0), 1) {
 		b.inheritExact(x0)
 		b.inheritExact(b.arg(x0, 0))
-		return b.applied(287, b.Emit(OpINeg, in.Type, 0, b.arg(b.arg(x0, 0), 0)))
+		return b.applied(288, b.Emit(OpINeg, in.Type, 0, b.arg(b.arg(x0, 0), 0)))
 	}
 	if op0 == OpINeg && b.Func.Op(b.arg(x0, 0)) == OpIAdd && x1 == b.arg(b.arg(x0, 0), 0) {
 		b.inheritExact(x0)
 		b.inheritExact(b.arg(x0, 0))
-		return b.applied(287, b.Emit(OpINeg, in.Type, 0, b.arg(b.arg(x0, 0), 1)))
+		return b.applied(288, b.Emit(OpINeg, in.Type, 0, b.arg(b.arg(x0, 0), 1)))
 	}
 	if op1 == OpINeg && b.Func.Op(b.arg(x1, 0)) == OpIAdd && b.arg(b.arg(x1, 0), 1) == x0 {
 		b.inheritExact(x1)
 		b.inheritExact(b.arg(x1, 0))
-		return b.applied(287, b.Emit(OpINeg, in.Type, 0, b.arg(b.arg(x1, 0), 0)))
+		return b.applied(288, b.Emit(OpINeg, in.Type, 0, b.arg(b.arg(x1, 0), 0)))
 	}
 	if op1 == OpINeg && b.Func.Op(b.arg(x1, 0)) == OpIAdd && b.arg(b.arg(x1, 0), 0) == x0 {
 		b.inheritExact(x1)
 		b.inheritExact(b.arg(x1, 0))
-		return b.applied(287, b.Emit(OpINeg, in.Type, 0, b.arg(b.arg(x1, 0), 1)))
+		return b.applied(288, b.Emit(OpINeg, in.Type, 0, b.arg(b.arg(x1, 0), 1)))
 	}
 	// iaddBothOuter: iadd(iadd(x, A), iadd(y, B)) => iadd(iadd(x, y), iadd(A, B))
 	if op0 == OpIAdd && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpIAdd && b.Func.Op(b.arg(x1, 1)) == OpConst {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(288, b.Emit(OpIAdd, in.Type, 0, b.Emit(OpIAdd, in.Type, 0, b.arg(x0, 0), b.arg(x1, 0)), b.Emit(OpIAdd, in.Type, 0, b.arg(x0, 1), b.arg(x1, 1))))
+		return b.applied(289, b.Emit(OpIAdd, in.Type, 0, b.Emit(OpIAdd, in.Type, 0, b.arg(x0, 0), b.arg(x1, 0)), b.Emit(OpIAdd, in.Type, 0, b.arg(x0, 1), b.arg(x1, 1))))
 	}
 	if op0 == OpIAdd && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpIAdd && b.Func.Op(b.arg(x1, 1)) == OpConst {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(288, b.Emit(OpIAdd, in.Type, 0, b.Emit(OpIAdd, in.Type, 0, b.arg(x1, 0), b.arg(x0, 0)), b.Emit(OpIAdd, in.Type, 0, b.arg(x1, 1), b.arg(x0, 1))))
+		return b.applied(289, b.Emit(OpIAdd, in.Type, 0, b.Emit(OpIAdd, in.Type, 0, b.arg(x1, 0), b.arg(x0, 0)), b.Emit(OpIAdd, in.Type, 0, b.arg(x1, 1), b.arg(x0, 1))))
 	}
 	// iaddNegated: iadd(ineg(iadd(x, A)), B) => iadd(ineg(x), iadd(ineg(A), B))
 	if op0 == OpINeg && b.Func.Op(b.arg(x0, 0)) == OpIAdd && b.Func.Op(b.arg(b.arg(x0, 0), 1)) == OpConst && op1 == OpConst {
 		b.inheritExact(x0)
 		b.inheritExact(b.arg(x0, 0))
-		return b.applied(289, b.Emit(OpIAdd, in.Type, 0, b.Emit(OpINeg, in.Type, 0, b.arg(b.arg(x0, 0), 0)), b.Emit(OpIAdd, in.Type, 0, b.Emit(OpINeg, in.Type, 0, b.arg(b.arg(x0, 0), 1)), x1)))
+		return b.applied(290, b.Emit(OpIAdd, in.Type, 0, b.Emit(OpINeg, in.Type, 0, b.arg(b.arg(x0, 0), 0)), b.Emit(OpIAdd, in.Type, 0, b.Emit(OpINeg, in.Type, 0, b.arg(b.arg(x0, 0), 1)), x1)))
 	}
 	// iaddMultiples: iadd(imul(x, A), imul(x, B)) => imul(x, iadd(A, B))
 	if op0 == OpIMul && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpIMul && b.arg(x1, 0) == b.arg(x0, 0) && b.Func.Op(b.arg(x1, 1)) == OpConst {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(290, b.Emit(OpIMul, in.Type, 0, b.arg(x0, 0), b.Emit(OpIAdd, in.Type, 0, b.arg(x0, 1), b.arg(x1, 1))))
+		return b.applied(291, b.Emit(OpIMul, in.Type, 0, b.arg(x0, 0), b.Emit(OpIAdd, in.Type, 0, b.arg(x0, 1), b.arg(x1, 1))))
 	}
 	if op0 == OpIMul && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpIMul && b.arg(x1, 0) == b.arg(x0, 0) && b.Func.Op(b.arg(x1, 1)) == OpConst {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(290, b.Emit(OpIMul, in.Type, 0, b.arg(x0, 0), b.Emit(OpIAdd, in.Type, 0, b.arg(x1, 1), b.arg(x0, 1))))
+		return b.applied(291, b.Emit(OpIMul, in.Type, 0, b.arg(x0, 0), b.Emit(OpIAdd, in.Type, 0, b.arg(x1, 1), b.arg(x0, 1))))
 	}
 	// dotAccumulates/idot4: iadd(idot4(x, y, 0), z) => idot4(x, y, z)
 	if op0 == OpIDot4 && b.Func.Op(b.arg(x0, 2)) == OpConst && b.isInteger(b.arg(x0, 2), 0) {
 		b.inheritExact(x0)
-		return b.applied(387, b.Emit(OpIDot4, in.Type, 0, b.arg(x0, 0), b.arg(x0, 1), x1))
+		return b.applied(388, b.Emit(OpIDot4, in.Type, 0, b.arg(x0, 0), b.arg(x0, 1), x1))
 	}
 	if op0 == OpIDot4 && b.Func.Op(b.arg(x0, 2)) == OpConst && b.isInteger(b.arg(x0, 2), 0) {
 		b.inheritExact(x0)
-		return b.applied(387, b.Emit(OpIDot4, in.Type, 0, b.arg(x0, 1), b.arg(x0, 0), x1))
+		return b.applied(388, b.Emit(OpIDot4, in.Type, 0, b.arg(x0, 1), b.arg(x0, 0), x1))
 	}
 	if op1 == OpIDot4 && b.Func.Op(b.arg(x1, 2)) == OpConst && b.isInteger(b.arg(x1, 2), 0) {
 		b.inheritExact(x1)
-		return b.applied(387, b.Emit(OpIDot4, in.Type, 0, b.arg(x1, 0), b.arg(x1, 1), x0))
+		return b.applied(388, b.Emit(OpIDot4, in.Type, 0, b.arg(x1, 0), b.arg(x1, 1), x0))
 	}
 	if op1 == OpIDot4 && b.Func.Op(b.arg(x1, 2)) == OpConst && b.isInteger(b.arg(x1, 2), 0) {
 		b.inheritExact(x1)
-		return b.applied(387, b.Emit(OpIDot4, in.Type, 0, b.arg(x1, 1), b.arg(x1, 0), x0))
+		return b.applied(388, b.Emit(OpIDot4, in.Type, 0, b.arg(x1, 1), b.arg(x1, 0), x0))
 	}
 	// dotAccumulates/udot4: iadd(udot4(x, y, 0), z) => udot4(x, y, z)
 	if op0 == OpUDot4 && b.Func.Op(b.arg(x0, 2)) == OpConst && b.isInteger(b.arg(x0, 2), 0) {
 		b.inheritExact(x0)
-		return b.applied(388, b.Emit(OpUDot4, in.Type, 0, b.arg(x0, 0), b.arg(x0, 1), x1))
+		return b.applied(389, b.Emit(OpUDot4, in.Type, 0, b.arg(x0, 0), b.arg(x0, 1), x1))
 	}
 	if op0 == OpUDot4 && b.Func.Op(b.arg(x0, 2)) == OpConst && b.isInteger(b.arg(x0, 2), 0) {
 		b.inheritExact(x0)
-		return b.applied(388, b.Emit(OpUDot4, in.Type, 0, b.arg(x0, 1), b.arg(x0, 0), x1))
+		return b.applied(389, b.Emit(OpUDot4, in.Type, 0, b.arg(x0, 1), b.arg(x0, 0), x1))
 	}
 	if op1 == OpUDot4 && b.Func.Op(b.arg(x1, 2)) == OpConst && b.isInteger(b.arg(x1, 2), 0) {
 		b.inheritExact(x1)
-		return b.applied(388, b.Emit(OpUDot4, in.Type, 0, b.arg(x1, 0), b.arg(x1, 1), x0))
+		return b.applied(389, b.Emit(OpUDot4, in.Type, 0, b.arg(x1, 0), b.arg(x1, 1), x0))
 	}
 	if op1 == OpUDot4 && b.Func.Op(b.arg(x1, 2)) == OpConst && b.isInteger(b.arg(x1, 2), 0) {
 		b.inheritExact(x1)
-		return b.applied(388, b.Emit(OpUDot4, in.Type, 0, b.arg(x1, 1), b.arg(x1, 0), x0))
+		return b.applied(389, b.Emit(OpUDot4, in.Type, 0, b.arg(x1, 1), b.arg(x1, 0), x0))
 	}
 	// dotAccumulates/iudot4: iadd(iudot4(x, y, 0), z) => iudot4(x, y, z)
 	if op0 == OpIUDot4 && b.Func.Op(b.arg(x0, 2)) == OpConst && b.isInteger(b.arg(x0, 2), 0) {
 		b.inheritExact(x0)
-		return b.applied(389, b.Emit(OpIUDot4, in.Type, 0, b.arg(x0, 0), b.arg(x0, 1), x1))
+		return b.applied(390, b.Emit(OpIUDot4, in.Type, 0, b.arg(x0, 0), b.arg(x0, 1), x1))
 	}
 	if op1 == OpIUDot4 && b.Func.Op(b.arg(x1, 2)) == OpConst && b.isInteger(b.arg(x1, 2), 0) {
 		b.inheritExact(x1)
-		return b.applied(389, b.Emit(OpIUDot4, in.Type, 0, b.arg(x1, 0), b.arg(x1, 1), x0))
+		return b.applied(390, b.Emit(OpIUDot4, in.Type, 0, b.arg(x1, 0), b.arg(x1, 1), x0))
 	}
 	return None
 }
@@ -1982,38 +2007,38 @@ func (b *Builder) matchIMul(in *Inst) Value {
 	_ = op1
 	// imulZero: imul(x, 0) => 0
 	if op1 == OpConst && b.isInteger(x1, 0) {
-		return b.applied(291, b.integer(in.Type, 0))
+		return b.applied(292, b.integer(in.Type, 0))
 	}
 	// imulOne: imul(x, 1) => x
 	if op1 == OpConst && b.isInteger(x1, 1) {
-		return b.applied(292, x0)
+		return b.applied(293, x0)
 	}
 	// imulMinusOne: imul(x, -1) => ineg(x)
 	if op1 == OpConst && b.isInteger(x1, -1) && !b.Lacks.Has(OpINeg) {
-		return b.applied(293, b.Emit(OpINeg, in.Type, 0, x0))
+		return b.applied(294, b.Emit(OpINeg, in.Type, 0, x0))
 	}
 	// imulConstants: imul(imul(x, A), B) => imul(x, imul(A, B))
 	if op0 == OpIMul && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst {
 		b.inheritExact(x0)
-		return b.applied(294, b.Emit(OpIMul, in.Type, 0, b.arg(x0, 0), b.Emit(OpIMul, in.Type, 0, b.arg(x0, 1), x1)))
+		return b.applied(295, b.Emit(OpIMul, in.Type, 0, b.arg(x0, 0), b.Emit(OpIMul, in.Type, 0, b.arg(x0, 1), x1)))
 	}
 	// imulShifted: imul(shl(x, A), B) => imul(x, shl(B, A))
 	if op0 == OpShl && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst {
 		b.inheritExact(x0)
-		return b.applied(295, b.Emit(OpIMul, in.Type, 0, b.arg(x0, 0), b.Emit(OpShl, in.Type, 0, x1, b.arg(x0, 1))))
+		return b.applied(296, b.Emit(OpIMul, in.Type, 0, b.arg(x0, 0), b.Emit(OpShl, in.Type, 0, x1, b.arg(x0, 1))))
 	}
 	// imulPowerOfTwo: imul(x, A) => shl(x, ufind_msb(A))  if isPowerOfTwo(A)
 	if op1 == OpConst && (b.isPowerOfTwo(x1)) && !b.Lacks.Has(OpShl) {
-		return b.applied(296, b.Emit(OpShl, in.Type, 0, x0, b.Emit(OpUFindMSB, I32.WithLanes(in.Type.Lanes()), 0, x1)))
+		return b.applied(297, b.Emit(OpShl, in.Type, 0, x0, b.Emit(OpUFindMSB, I32.WithLanes(in.Type.Lanes()), 0, x1)))
 	}
 	// imulTruth: imul(x, b2i(c)) => select(c, x, 0)
 	if op1 == OpB2I && !b.Lacks.Has(OpSelect) {
 		b.inheritExact(x1)
-		return b.applied(297, b.Emit(OpSelect, in.Type, 0, b.arg(x1, 0), x0, b.integer(in.Type, 0)))
+		return b.applied(298, b.Emit(OpSelect, in.Type, 0, b.arg(x1, 0), x0, b.integer(in.Type, 0)))
 	}
 	if op0 == OpB2I && !b.Lacks.Has(OpSelect) {
 		b.inheritExact(x0)
-		return b.applied(297, b.Emit(OpSelect, in.Type, 0, b.arg(x0, 0), x1, b.integer(in.Type, 0)))
+		return b.applied(298, b.Emit(OpSelect, in.Type, 0, b.arg(x0, 0), x1, b.integer(in.Type, 0)))
 	}
 	return None
 }
@@ -2027,7 +2052,7 @@ func (b *Builder) matchIMulHigh(in *Inst) Value {
 	_ = op1
 	// mulHighZero/imul_high: imul_high(x, 0) => 0
 	if op1 == OpConst && b.isInteger(x1, 0) {
-		return b.applied(298, b.integer(in.Type, 0))
+		return b.applied(299, b.integer(in.Type, 0))
 	}
 	return None
 }
@@ -2041,7 +2066,7 @@ func (b *Builder) matchUMulHigh(in *Inst) Value {
 	_ = op1
 	// mulHighZero/umul_high: umul_high(x, 0) => 0
 	if op1 == OpConst && b.isInteger(x1, 0) {
-		return b.applied(299, b.integer(in.Type, 0))
+		return b.applied(300, b.integer(in.Type, 0))
 	}
 	return None
 }
@@ -2055,15 +2080,15 @@ func (b *Builder) matchIDiv(in *Inst) Value {
 	_ = op1
 	// divideByOne/idiv: idiv(x, 1) => x
 	if op1 == OpConst && b.isInteger(x1, 1) {
-		return b.applied(300, x0)
+		return b.applied(301, x0)
 	}
 	// divideUnsigned/idiv/udiv: idiv(x, y) => udiv(x, y)  if least(x) >= 0 && least(y) >= 0
 	if (b.least(x0) >= 0) && (b.least(x1) >= 0) && !b.Lacks.Has(OpUDiv) {
-		return b.applied(302, b.Emit(OpUDiv, in.Type, 0, x0, x1))
+		return b.applied(303, b.Emit(OpUDiv, in.Type, 0, x0, x1))
 	}
 	// idivConstant: idiv(x, A) => signedQuotient(x, A)  if canDivideBy(A)
 	if op1 == OpConst && (b.canDivideBy(x1)) {
-		return b.applied(307, b.signedQuotient(x0, x1))
+		return b.applied(308, b.signedQuotient(x0, x1))
 	}
 	return None
 }
@@ -2077,15 +2102,15 @@ func (b *Builder) matchUDiv(in *Inst) Value {
 	_ = op1
 	// divideByOne/udiv: udiv(x, 1) => x
 	if op1 == OpConst && b.isInteger(x1, 1) {
-		return b.applied(301, x0)
+		return b.applied(302, x0)
 	}
 	// udivPowerOfTwo: udiv(x, A) => ushr(x, ufind_msb(A))  if isPowerOfTwo(A)
 	if op1 == OpConst && (b.isPowerOfTwo(x1)) && !b.Lacks.Has(OpUShr) {
-		return b.applied(304, b.Emit(OpUShr, in.Type, 0, x0, b.Emit(OpUFindMSB, I32.WithLanes(in.Type.Lanes()), 0, x1)))
+		return b.applied(305, b.Emit(OpUShr, in.Type, 0, x0, b.Emit(OpUFindMSB, I32.WithLanes(in.Type.Lanes()), 0, x1)))
 	}
 	// udivConstant: udiv(x, A) => unsignedQuotient(x, A)  if canDivideBy(A)
 	if op1 == OpConst && (b.canDivideBy(x1)) {
-		return b.applied(306, b.unsignedQuotient(x0, x1))
+		return b.applied(307, b.unsignedQuotient(x0, x1))
 	}
 	return None
 }
@@ -2099,11 +2124,11 @@ func (b *Builder) matchIRem(in *Inst) Value {
 	_ = op1
 	// divideUnsigned/irem/urem: irem(x, y) => urem(x, y)  if least(x) >= 0 && least(y) >= 0
 	if (b.least(x0) >= 0) && (b.least(x1) >= 0) && !b.Lacks.Has(OpURem) {
-		return b.applied(303, b.Emit(OpURem, in.Type, 0, x0, x1))
+		return b.applied(304, b.Emit(OpURem, in.Type, 0, x0, x1))
 	}
 	// remConstant/irem/idiv: irem(x, A) => iadd(x, ineg(imul(idiv(x, A), A)))  if canDivideBy(A)
 	if op1 == OpConst && (b.canDivideBy(x1)) && !b.Lacks.Has(OpIDiv) && !b.Lacks.Has(OpIMul) && !b.Lacks.Has(OpINeg) && !b.Lacks.Has(OpIAdd) {
-		return b.applied(309, b.Emit(OpIAdd, in.Type, 0, x0, b.Emit(OpINeg, in.Type, 0, b.Emit(OpIMul, in.Type, 0, b.Emit(OpIDiv, in.Type, 0, x0, x1), x1))))
+		return b.applied(310, b.Emit(OpIAdd, in.Type, 0, x0, b.Emit(OpINeg, in.Type, 0, b.Emit(OpIMul, in.Type, 0, b.Emit(OpIDiv, in.Type, 0, x0, x1), x1))))
 	}
 	return None
 }
@@ -2117,11 +2142,11 @@ func (b *Builder) matchURem(in *Inst) Value {
 	_ = op1
 	// uremPowerOfTwo: urem(x, A) => and(x, iadd(A, -1))  if isPowerOfTwo(A)
 	if op1 == OpConst && (b.isPowerOfTwo(x1)) && !b.Lacks.Has(OpAnd) {
-		return b.applied(305, b.Emit(OpAnd, in.Type, 0, x0, b.Emit(OpIAdd, in.Type, 0, x1, b.integer(in.Type, -1))))
+		return b.applied(306, b.Emit(OpAnd, in.Type, 0, x0, b.Emit(OpIAdd, in.Type, 0, x1, b.integer(in.Type, -1))))
 	}
 	// remConstant/urem/udiv: urem(x, A) => iadd(x, ineg(imul(udiv(x, A), A)))  if canDivideBy(A)
 	if op1 == OpConst && (b.canDivideBy(x1)) && !b.Lacks.Has(OpUDiv) && !b.Lacks.Has(OpIMul) && !b.Lacks.Has(OpINeg) && !b.Lacks.Has(OpIAdd) {
-		return b.applied(308, b.Emit(OpIAdd, in.Type, 0, x0, b.Emit(OpINeg, in.Type, 0, b.Emit(OpIMul, in.Type, 0, b.Emit(OpUDiv, in.Type, 0, x0, x1), x1))))
+		return b.applied(309, b.Emit(OpIAdd, in.Type, 0, x0, b.Emit(OpINeg, in.Type, 0, b.Emit(OpIMul, in.Type, 0, b.Emit(OpUDiv, in.Type, 0, x0, x1), x1))))
 	}
 	return None
 }
@@ -2135,19 +2160,19 @@ func (b *Builder) matchIMin(in *Inst) Value {
 	_ = op1
 	// iextremeSelf/imin: imin(x, x) => x
 	if x1 == x0 {
-		return b.applied(310, x0)
+		return b.applied(311, x0)
 	}
 	// iextremeLimits/imin: imin(imin(x, A), B) => imin(x, imin(A, B))
 	if op0 == OpIMin && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst {
 		b.inheritExact(x0)
-		return b.applied(315, b.Emit(OpIMin, in.Type, 0, b.arg(x0, 0), b.Emit(OpIMin, in.Type, 0, b.arg(x0, 1), x1)))
+		return b.applied(316, b.Emit(OpIMin, in.Type, 0, b.arg(x0, 0), b.Emit(OpIMin, in.Type, 0, b.arg(x0, 1), x1)))
 	}
 	// iminKnown: imin(x, y) => x  if most(x) <= least(y)
 	if b.most(x0) <= b.least(x1) {
-		return b.applied(319, x0)
+		return b.applied(320, x0)
 	}
 	if b.most(x1) <= b.least(x0) {
-		return b.applied(319, x1)
+		return b.applied(320, x1)
 	}
 	return None
 }
@@ -2161,28 +2186,28 @@ func (b *Builder) matchIMax(in *Inst) Value {
 	_ = op1
 	// iextremeSelf/imax: imax(x, x) => x
 	if x1 == x0 {
-		return b.applied(311, x0)
+		return b.applied(312, x0)
 	}
 	// iextremeLimits/imax: imax(imax(x, A), B) => imax(x, imax(A, B))
 	if op0 == OpIMax && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst {
 		b.inheritExact(x0)
-		return b.applied(316, b.Emit(OpIMax, in.Type, 0, b.arg(x0, 0), b.Emit(OpIMax, in.Type, 0, b.arg(x0, 1), x1)))
+		return b.applied(317, b.Emit(OpIMax, in.Type, 0, b.arg(x0, 0), b.Emit(OpIMax, in.Type, 0, b.arg(x0, 1), x1)))
 	}
 	// imaxKnown: imax(x, y) => x  if least(x) >= most(y)
 	if b.least(x0) >= b.most(x1) {
-		return b.applied(320, x0)
+		return b.applied(321, x0)
 	}
 	if b.least(x1) >= b.most(x0) {
-		return b.applied(320, x1)
+		return b.applied(321, x1)
 	}
 	// imaxNegSelf: imax(x, ineg(x)) => iabs(x)
 	if op1 == OpINeg && b.arg(x1, 0) == x0 && !b.Lacks.Has(OpIAbs) {
 		b.inheritExact(x1)
-		return b.applied(323, b.Emit(OpIAbs, in.Type, 0, x0))
+		return b.applied(324, b.Emit(OpIAbs, in.Type, 0, x0))
 	}
 	if op0 == OpINeg && x1 == b.arg(x0, 0) && !b.Lacks.Has(OpIAbs) {
 		b.inheritExact(x0)
-		return b.applied(323, b.Emit(OpIAbs, in.Type, 0, b.arg(x0, 0)))
+		return b.applied(324, b.Emit(OpIAbs, in.Type, 0, b.arg(x0, 0)))
 	}
 	return None
 }
@@ -2196,23 +2221,23 @@ func (b *Builder) matchUMin(in *Inst) Value {
 	_ = op1
 	// iextremeSelf/umin: umin(x, x) => x
 	if x1 == x0 {
-		return b.applied(312, x0)
+		return b.applied(313, x0)
 	}
 	// uminZero: umin(x, 0) => 0
 	if op1 == OpConst && b.isInteger(x1, 0) {
-		return b.applied(314, b.integer(in.Type, 0))
+		return b.applied(315, b.integer(in.Type, 0))
 	}
 	// iextremeLimits/umin: umin(umin(x, A), B) => umin(x, umin(A, B))
 	if op0 == OpUMin && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst {
 		b.inheritExact(x0)
-		return b.applied(317, b.Emit(OpUMin, in.Type, 0, b.arg(x0, 0), b.Emit(OpUMin, in.Type, 0, b.arg(x0, 1), x1)))
+		return b.applied(318, b.Emit(OpUMin, in.Type, 0, b.arg(x0, 0), b.Emit(OpUMin, in.Type, 0, b.arg(x0, 1), x1)))
 	}
 	// uminKnown: umin(x, y) => x  if least(x) >= 0 && most(x) <= least(y)
 	if (b.least(x0) >= 0) && (b.most(x0) <= b.least(x1)) {
-		return b.applied(321, x0)
+		return b.applied(322, x0)
 	}
 	if (b.least(x1) >= 0) && (b.most(x1) <= b.least(x0)) {
-		return b.applied(321, x1)
+		return b.applied(322, x1)
 	}
 	return None
 }
@@ -2226,19 +2251,19 @@ func (b *Builder) matchUMax(in *Inst) Value {
 	_ = op1
 	// iextremeSelf/umax: umax(x, x) => x
 	if x1 == x0 {
-		return b.applied(313, x0)
+		return b.applied(314, x0)
 	}
 	// iextremeLimits/umax: umax(umax(x, A), B) => umax(x, umax(A, B))
 	if op0 == OpUMax && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst {
 		b.inheritExact(x0)
-		return b.applied(318, b.Emit(OpUMax, in.Type, 0, b.arg(x0, 0), b.Emit(OpUMax, in.Type, 0, b.arg(x0, 1), x1)))
+		return b.applied(319, b.Emit(OpUMax, in.Type, 0, b.arg(x0, 0), b.Emit(OpUMax, in.Type, 0, b.arg(x0, 1), x1)))
 	}
 	// umaxKnown: umax(x, y) => x  if least(y) >= 0 && least(x) >= most(y)
 	if (b.least(x1) >= 0) && (b.least(x0) >= b.most(x1)) {
-		return b.applied(322, x0)
+		return b.applied(323, x0)
 	}
 	if (b.least(x0) >= 0) && (b.least(x1) >= b.most(x0)) {
-		return b.applied(322, x1)
+		return b.applied(323, x1)
 	}
 	return None
 }
@@ -2314,7 +2339,7 @@ func (b *Builder) matchNot(in *Inst) Value {
 	// notNot: not(not(x)) => x
 	if op0 == OpNot {
 		b.inheritExact(x0)
-		return b.applied(324, b.arg(x0, 0))
+		return b.applied(325, b.arg(x0, 0))
 	}
 	return None
 }
@@ -2367,128 +2392,128 @@ func (b *Builder) matchAnd(in *Inst) Value {
 	}
 	// logicSelf/and: and(x, x) => x
 	if x1 == x0 {
-		return b.applied(325, x0)
+		return b.applied(326, x0)
 	}
 	// andZero: and(x, 0) => 0
 	if op1 == OpConst && b.isInteger(x1, 0) {
-		return b.applied(327, b.integer(in.Type, 0))
+		return b.applied(328, b.integer(in.Type, 0))
 	}
 	// andOnes: and(x, -1) => x
 	if op1 == OpConst && b.isInteger(x1, -1) {
-		return b.applied(328, x0)
+		return b.applied(329, x0)
 	}
 	// andOpposite: and(x, not(x)) => 0
 	if op1 == OpNot && b.arg(x1, 0) == x0 {
 		b.inheritExact(x1)
-		return b.applied(335, b.integer(in.Type, 0))
+		return b.applied(336, b.integer(in.Type, 0))
 	}
 	if op0 == OpNot && x1 == b.arg(x0, 0) {
 		b.inheritExact(x0)
-		return b.applied(335, b.integer(in.Type, 0))
+		return b.applied(336, b.integer(in.Type, 0))
 	}
 	// logicTwice/and: and(and(x, y), y) => and(x, y)
 	if op0 == OpAnd && x1 == b.arg(x0, 1) {
 		b.inheritExact(x0)
-		return b.applied(337, x0)
+		return b.applied(338, x0)
 	}
 	if op0 == OpAnd && x1 == b.arg(x0, 0) {
 		b.inheritExact(x0)
-		return b.applied(337, x0)
+		return b.applied(338, x0)
 	}
 	if op1 == OpAnd && b.arg(x1, 1) == x0 {
 		b.inheritExact(x1)
-		return b.applied(337, x1)
+		return b.applied(338, x1)
 	}
 	if op1 == OpAnd && b.arg(x1, 0) == x0 {
 		b.inheritExact(x1)
-		return b.applied(337, x1)
+		return b.applied(338, x1)
 	}
 	// absorb/and/or: and(or(x, y), y) => y
 	if op0 == OpOr && x1 == b.arg(x0, 1) {
 		b.inheritExact(x0)
-		return b.applied(339, b.arg(x0, 1))
+		return b.applied(340, b.arg(x0, 1))
 	}
 	if op0 == OpOr && x1 == b.arg(x0, 0) {
 		b.inheritExact(x0)
-		return b.applied(339, b.arg(x0, 0))
+		return b.applied(340, b.arg(x0, 0))
 	}
 	if op1 == OpOr && b.arg(x1, 1) == x0 {
 		b.inheritExact(x1)
-		return b.applied(339, x0)
+		return b.applied(340, x0)
 	}
 	if op1 == OpOr && b.arg(x1, 0) == x0 {
 		b.inheritExact(x1)
-		return b.applied(339, x0)
+		return b.applied(340, x0)
 	}
 	// absorbOpposite/and/or: and(or(x, not(y)), y) => and(x, y)
 	if op0 == OpOr && b.Func.Op(b.arg(x0, 1)) == OpNot && x1 == b.arg(b.arg(x0, 1), 0) {
 		b.inheritExact(x0)
 		b.inheritExact(b.arg(x0, 1))
-		return b.applied(341, b.Emit(OpAnd, in.Type, 0, b.arg(x0, 0), b.arg(b.arg(x0, 1), 0)))
+		return b.applied(342, b.Emit(OpAnd, in.Type, 0, b.arg(x0, 0), b.arg(b.arg(x0, 1), 0)))
 	}
 	if op0 == OpOr && b.Func.Op(b.arg(x0, 0)) == OpNot && x1 == b.arg(b.arg(x0, 0), 0) {
 		b.inheritExact(x0)
 		b.inheritExact(b.arg(x0, 0))
-		return b.applied(341, b.Emit(OpAnd, in.Type, 0, b.arg(x0, 1), b.arg(b.arg(x0, 0), 0)))
+		return b.applied(342, b.Emit(OpAnd, in.Type, 0, b.arg(x0, 1), b.arg(b.arg(x0, 0), 0)))
 	}
 	if op1 == OpOr && b.Func.Op(b.arg(x1, 1)) == OpNot && b.arg(b.arg(x1, 1), 0) == x0 {
 		b.inheritExact(x1)
 		b.inheritExact(b.arg(x1, 1))
-		return b.applied(341, b.Emit(OpAnd, in.Type, 0, b.arg(x1, 0), x0))
+		return b.applied(342, b.Emit(OpAnd, in.Type, 0, b.arg(x1, 0), x0))
 	}
 	if op1 == OpOr && b.Func.Op(b.arg(x1, 0)) == OpNot && b.arg(b.arg(x1, 0), 0) == x0 {
 		b.inheritExact(x1)
 		b.inheritExact(b.arg(x1, 0))
-		return b.applied(341, b.Emit(OpAnd, in.Type, 0, b.arg(x1, 1), x0))
+		return b.applied(342, b.Emit(OpAnd, in.Type, 0, b.arg(x1, 1), x0))
 	}
 	// logicConstants/and: and(and(x, A), B) => and(x, and(A, B))
 	if op0 == OpAnd && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst {
 		b.inheritExact(x0)
-		return b.applied(343, b.Emit(OpAnd, in.Type, 0, b.arg(x0, 0), b.Emit(OpAnd, in.Type, 0, b.arg(x0, 1), x1)))
+		return b.applied(344, b.Emit(OpAnd, in.Type, 0, b.arg(x0, 0), b.Emit(OpAnd, in.Type, 0, b.arg(x0, 1), x1)))
 	}
 	// deMorgan/and/or: and(not(x), not(y)) => not(or(x, y))
 	if op0 == OpNot && op1 == OpNot && !b.Lacks.Has(OpOr) {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(346, b.Emit(OpNot, in.Type, 0, b.Emit(OpOr, in.Type, 0, b.arg(x0, 0), b.arg(x1, 0))))
+		return b.applied(347, b.Emit(OpNot, in.Type, 0, b.Emit(OpOr, in.Type, 0, b.arg(x0, 0), b.arg(x1, 0))))
 	}
 	if op0 == OpNot && op1 == OpNot && !b.Lacks.Has(OpOr) {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(346, b.Emit(OpNot, in.Type, 0, b.Emit(OpOr, in.Type, 0, b.arg(x1, 0), b.arg(x0, 0))))
+		return b.applied(347, b.Emit(OpNot, in.Type, 0, b.Emit(OpOr, in.Type, 0, b.arg(x1, 0), b.arg(x0, 0))))
 	}
 	// logicTruths/and: and(b2i(c), b2i(d)) => b2i(and(c, d))
 	if op0 == OpB2I && op1 == OpB2I {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(348, b.Emit(OpB2I, in.Type, 0, b.Emit(OpAnd, Bool.WithLanes(in.Type.Lanes()), 0, b.arg(x0, 0), b.arg(x1, 0))))
+		return b.applied(349, b.Emit(OpB2I, in.Type, 0, b.Emit(OpAnd, Bool.WithLanes(in.Type.Lanes()), 0, b.arg(x0, 0), b.arg(x1, 0))))
 	}
 	if op0 == OpB2I && op1 == OpB2I {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(348, b.Emit(OpB2I, in.Type, 0, b.Emit(OpAnd, Bool.WithLanes(in.Type.Lanes()), 0, b.arg(x1, 0), b.arg(x0, 0))))
+		return b.applied(349, b.Emit(OpB2I, in.Type, 0, b.Emit(OpAnd, Bool.WithLanes(in.Type.Lanes()), 0, b.arg(x1, 0), b.arg(x0, 0))))
 	}
 	// andKeepsAll: and(x, A) => x  if possibleBits(x)&^possibleBits(A) == 0
 	if op1 == OpConst && (b.possibleBits(x0)&^b.possibleBits(x1) == 0) {
-		return b.applied(351, x0)
+		return b.applied(352, x0)
 	}
 	// andKeepsNone: and(x, A) => 0  if possibleBits(x)&possibleBits(A) == 0
 	if op1 == OpConst && (b.possibleBits(x0)&b.possibleBits(x1) == 0) {
-		return b.applied(352, b.integer(in.Type, 0))
+		return b.applied(353, b.integer(in.Type, 0))
 	}
 	// andDropsOne: and(or(x, y), A) => and(x, A)  if possibleBits(y)&possibleBits(A) == 0
 	if op0 == OpOr && op1 == OpConst && (b.possibleBits(b.arg(x0, 1))&b.possibleBits(x1) == 0) {
 		b.inheritExact(x0)
-		return b.applied(353, b.Emit(OpAnd, in.Type, 0, b.arg(x0, 0), x1))
+		return b.applied(354, b.Emit(OpAnd, in.Type, 0, b.arg(x0, 0), x1))
 	}
 	if op0 == OpOr && op1 == OpConst && (b.possibleBits(b.arg(x0, 0))&b.possibleBits(x1) == 0) {
 		b.inheritExact(x0)
-		return b.applied(353, b.Emit(OpAnd, in.Type, 0, b.arg(x0, 1), x1))
+		return b.applied(354, b.Emit(OpAnd, in.Type, 0, b.arg(x0, 1), x1))
 	}
 	// shiftThenMask: and(ushr(x, A), B) => ubit_extract(x, A, bit_count(B))  if isRunFrom(B, 0) && possibleBits(A)+highestBit(B) < size(x)
 	if op0 == OpUShr && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst && (b.isRunFrom(x1, 0)) && (b.possibleBits(b.arg(x0, 1))+b.highestBit(x1) < b.size(b.arg(x0, 0))) && !b.Lacks.Has(OpUBitExtract) {
 		b.inheritExact(x0)
-		return b.applied(379, b.Emit(OpUBitExtract, in.Type, 0, b.arg(x0, 0), b.arg(x0, 1), b.Emit(OpBitCount, I32.WithLanes(in.Type.Lanes()), 0, x1)))
+		return b.applied(380, b.Emit(OpUBitExtract, in.Type, 0, b.arg(x0, 0), b.arg(x0, 1), b.Emit(OpBitCount, I32.WithLanes(in.Type.Lanes()), 0, x1)))
 	}
 	return None
 }
@@ -2541,126 +2566,126 @@ func (b *Builder) matchOr(in *Inst) Value {
 	}
 	// logicSelf/or: or(x, x) => x
 	if x1 == x0 {
-		return b.applied(326, x0)
+		return b.applied(327, x0)
 	}
 	// orZero/or: or(x, 0) => x
 	if op1 == OpConst && b.isInteger(x1, 0) {
-		return b.applied(329, x0)
+		return b.applied(330, x0)
 	}
 	// orOnes: or(x, -1) => -1
 	if op1 == OpConst && b.isInteger(x1, -1) {
-		return b.applied(331, b.integer(in.Type, -1))
+		return b.applied(332, b.integer(in.Type, -1))
 	}
 	// orOpposite: or(x, not(x)) => -1
 	if op1 == OpNot && b.arg(x1, 0) == x0 {
 		b.inheritExact(x1)
-		return b.applied(336, b.integer(in.Type, -1))
+		return b.applied(337, b.integer(in.Type, -1))
 	}
 	if op0 == OpNot && x1 == b.arg(x0, 0) {
 		b.inheritExact(x0)
-		return b.applied(336, b.integer(in.Type, -1))
+		return b.applied(337, b.integer(in.Type, -1))
 	}
 	// logicTwice/or: or(or(x, y), y) => or(x, y)
 	if op0 == OpOr && x1 == b.arg(x0, 1) {
 		b.inheritExact(x0)
-		return b.applied(338, x0)
+		return b.applied(339, x0)
 	}
 	if op0 == OpOr && x1 == b.arg(x0, 0) {
 		b.inheritExact(x0)
-		return b.applied(338, x0)
+		return b.applied(339, x0)
 	}
 	if op1 == OpOr && b.arg(x1, 1) == x0 {
 		b.inheritExact(x1)
-		return b.applied(338, x1)
+		return b.applied(339, x1)
 	}
 	if op1 == OpOr && b.arg(x1, 0) == x0 {
 		b.inheritExact(x1)
-		return b.applied(338, x1)
+		return b.applied(339, x1)
 	}
 	// absorb/or/and: or(and(x, y), y) => y
 	if op0 == OpAnd && x1 == b.arg(x0, 1) {
 		b.inheritExact(x0)
-		return b.applied(340, b.arg(x0, 1))
+		return b.applied(341, b.arg(x0, 1))
 	}
 	if op0 == OpAnd && x1 == b.arg(x0, 0) {
 		b.inheritExact(x0)
-		return b.applied(340, b.arg(x0, 0))
+		return b.applied(341, b.arg(x0, 0))
 	}
 	if op1 == OpAnd && b.arg(x1, 1) == x0 {
 		b.inheritExact(x1)
-		return b.applied(340, x0)
+		return b.applied(341, x0)
 	}
 	if op1 == OpAnd && b.arg(x1, 0) == x0 {
 		b.inheritExact(x1)
-		return b.applied(340, x0)
+		return b.applied(341, x0)
 	}
 	// absorbOpposite/or/and: or(and(x, not(y)), y) => or(x, y)
 	if op0 == OpAnd && b.Func.Op(b.arg(x0, 1)) == OpNot && x1 == b.arg(b.arg(x0, 1), 0) {
 		b.inheritExact(x0)
 		b.inheritExact(b.arg(x0, 1))
-		return b.applied(342, b.Emit(OpOr, in.Type, 0, b.arg(x0, 0), b.arg(b.arg(x0, 1), 0)))
+		return b.applied(343, b.Emit(OpOr, in.Type, 0, b.arg(x0, 0), b.arg(b.arg(x0, 1), 0)))
 	}
 	if op0 == OpAnd && b.Func.Op(b.arg(x0, 0)) == OpNot && x1 == b.arg(b.arg(x0, 0), 0) {
 		b.inheritExact(x0)
 		b.inheritExact(b.arg(x0, 0))
-		return b.applied(342, b.Emit(OpOr, in.Type, 0, b.arg(x0, 1), b.arg(b.arg(x0, 0), 0)))
+		return b.applied(343, b.Emit(OpOr, in.Type, 0, b.arg(x0, 1), b.arg(b.arg(x0, 0), 0)))
 	}
 	if op1 == OpAnd && b.Func.Op(b.arg(x1, 1)) == OpNot && b.arg(b.arg(x1, 1), 0) == x0 {
 		b.inheritExact(x1)
 		b.inheritExact(b.arg(x1, 1))
-		return b.applied(342, b.Emit(OpOr, in.Type, 0, b.arg(x1, 0), x0))
+		return b.applied(343, b.Emit(OpOr, in.Type, 0, b.arg(x1, 0), x0))
 	}
 	if op1 == OpAnd && b.Func.Op(b.arg(x1, 0)) == OpNot && b.arg(b.arg(x1, 0), 0) == x0 {
 		b.inheritExact(x1)
 		b.inheritExact(b.arg(x1, 0))
-		return b.applied(342, b.Emit(OpOr, in.Type, 0, b.arg(x1, 1), x0))
+		return b.applied(343, b.Emit(OpOr, in.Type, 0, b.arg(x1, 1), x0))
 	}
 	// logicConstants/or: or(or(x, A), B) => or(x, or(A, B))
 	if op0 == OpOr && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst {
 		b.inheritExact(x0)
-		return b.applied(344, b.Emit(OpOr, in.Type, 0, b.arg(x0, 0), b.Emit(OpOr, in.Type, 0, b.arg(x0, 1), x1)))
+		return b.applied(345, b.Emit(OpOr, in.Type, 0, b.arg(x0, 0), b.Emit(OpOr, in.Type, 0, b.arg(x0, 1), x1)))
 	}
 	// deMorgan/or/and: or(not(x), not(y)) => not(and(x, y))
 	if op0 == OpNot && op1 == OpNot && !b.Lacks.Has(OpAnd) {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(347, b.Emit(OpNot, in.Type, 0, b.Emit(OpAnd, in.Type, 0, b.arg(x0, 0), b.arg(x1, 0))))
+		return b.applied(348, b.Emit(OpNot, in.Type, 0, b.Emit(OpAnd, in.Type, 0, b.arg(x0, 0), b.arg(x1, 0))))
 	}
 	if op0 == OpNot && op1 == OpNot && !b.Lacks.Has(OpAnd) {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(347, b.Emit(OpNot, in.Type, 0, b.Emit(OpAnd, in.Type, 0, b.arg(x1, 0), b.arg(x0, 0))))
+		return b.applied(348, b.Emit(OpNot, in.Type, 0, b.Emit(OpAnd, in.Type, 0, b.arg(x1, 0), b.arg(x0, 0))))
 	}
 	// logicTruths/or: or(b2i(c), b2i(d)) => b2i(or(c, d))
 	if op0 == OpB2I && op1 == OpB2I {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(349, b.Emit(OpB2I, in.Type, 0, b.Emit(OpOr, Bool.WithLanes(in.Type.Lanes()), 0, b.arg(x0, 0), b.arg(x1, 0))))
+		return b.applied(350, b.Emit(OpB2I, in.Type, 0, b.Emit(OpOr, Bool.WithLanes(in.Type.Lanes()), 0, b.arg(x0, 0), b.arg(x1, 0))))
 	}
 	if op0 == OpB2I && op1 == OpB2I {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(349, b.Emit(OpB2I, in.Type, 0, b.Emit(OpOr, Bool.WithLanes(in.Type.Lanes()), 0, b.arg(x1, 0), b.arg(x0, 0))))
+		return b.applied(350, b.Emit(OpB2I, in.Type, 0, b.Emit(OpOr, Bool.WithLanes(in.Type.Lanes()), 0, b.arg(x1, 0), b.arg(x0, 0))))
 	}
 	// orMasks: or(and(x, A), and(x, B)) => and(x, or(A, B))
 	if op0 == OpAnd && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpAnd && b.arg(x1, 0) == b.arg(x0, 0) && b.Func.Op(b.arg(x1, 1)) == OpConst {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(354, b.Emit(OpAnd, in.Type, 0, b.arg(x0, 0), b.Emit(OpOr, in.Type, 0, b.arg(x0, 1), b.arg(x1, 1))))
+		return b.applied(355, b.Emit(OpAnd, in.Type, 0, b.arg(x0, 0), b.Emit(OpOr, in.Type, 0, b.arg(x0, 1), b.arg(x1, 1))))
 	}
 	if op0 == OpAnd && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpAnd && b.arg(x1, 0) == b.arg(x0, 0) && b.Func.Op(b.arg(x1, 1)) == OpConst {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(354, b.Emit(OpAnd, in.Type, 0, b.arg(x0, 0), b.Emit(OpOr, in.Type, 0, b.arg(x1, 1), b.arg(x0, 1))))
+		return b.applied(355, b.Emit(OpAnd, in.Type, 0, b.arg(x0, 0), b.Emit(OpOr, in.Type, 0, b.arg(x1, 1), b.arg(x0, 1))))
 	}
 	// orShifted: or(shl(x, A), y) => iadd(shl(x, A), y)  if possibleBits(shl(x, A))&possibleBits(y) == 0
 	if op0 == OpShl && b.Func.Op(b.arg(x0, 1)) == OpConst && (b.possibleBits(x0)&b.possibleBits(x1) == 0) && !b.Lacks.Has(OpIAdd) {
 		b.inheritExact(x0)
-		return b.applied(355, b.Emit(OpIAdd, in.Type, 0, x0, x1))
+		return b.applied(356, b.Emit(OpIAdd, in.Type, 0, x0, x1))
 	}
 	if op1 == OpShl && b.Func.Op(b.arg(x1, 1)) == OpConst && (b.possibleBits(x1)&b.possibleBits(x0) == 0) && !b.Lacks.Has(OpIAdd) {
 		b.inheritExact(x1)
-		return b.applied(355, b.Emit(OpIAdd, in.Type, 0, x1, x0))
+		return b.applied(356, b.Emit(OpIAdd, in.Type, 0, x1, x0))
 	}
 	return None
 }
@@ -2674,48 +2699,48 @@ func (b *Builder) matchXor(in *Inst) Value {
 	_ = op1
 	// orZero/xor: xor(x, 0) => x
 	if op1 == OpConst && b.isInteger(x1, 0) {
-		return b.applied(330, x0)
+		return b.applied(331, x0)
 	}
 	// xorOnes: xor(x, -1) => not(x)
 	if op1 == OpConst && b.isInteger(x1, -1) && !b.Lacks.Has(OpNot) {
-		return b.applied(332, b.Emit(OpNot, in.Type, 0, x0))
+		return b.applied(333, b.Emit(OpNot, in.Type, 0, x0))
 	}
 	// xorSelf: xor(x, x) => 0
 	if x1 == x0 {
-		return b.applied(333, b.integer(in.Type, 0))
+		return b.applied(334, b.integer(in.Type, 0))
 	}
 	// xorBack: xor(xor(x, y), y) => x
 	if op0 == OpXor && x1 == b.arg(x0, 1) {
 		b.inheritExact(x0)
-		return b.applied(334, b.arg(x0, 0))
+		return b.applied(335, b.arg(x0, 0))
 	}
 	if op0 == OpXor && x1 == b.arg(x0, 0) {
 		b.inheritExact(x0)
-		return b.applied(334, b.arg(x0, 1))
+		return b.applied(335, b.arg(x0, 1))
 	}
 	if op1 == OpXor && b.arg(x1, 1) == x0 {
 		b.inheritExact(x1)
-		return b.applied(334, b.arg(x1, 0))
+		return b.applied(335, b.arg(x1, 0))
 	}
 	if op1 == OpXor && b.arg(x1, 0) == x0 {
 		b.inheritExact(x1)
-		return b.applied(334, b.arg(x1, 1))
+		return b.applied(335, b.arg(x1, 1))
 	}
 	// logicConstants/xor: xor(xor(x, A), B) => xor(x, xor(A, B))
 	if op0 == OpXor && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst {
 		b.inheritExact(x0)
-		return b.applied(345, b.Emit(OpXor, in.Type, 0, b.arg(x0, 0), b.Emit(OpXor, in.Type, 0, b.arg(x0, 1), x1)))
+		return b.applied(346, b.Emit(OpXor, in.Type, 0, b.arg(x0, 0), b.Emit(OpXor, in.Type, 0, b.arg(x0, 1), x1)))
 	}
 	// logicTruths/xor: xor(b2i(c), b2i(d)) => b2i(xor(c, d))
 	if op0 == OpB2I && op1 == OpB2I {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(350, b.Emit(OpB2I, in.Type, 0, b.Emit(OpXor, Bool.WithLanes(in.Type.Lanes()), 0, b.arg(x0, 0), b.arg(x1, 0))))
+		return b.applied(351, b.Emit(OpB2I, in.Type, 0, b.Emit(OpXor, Bool.WithLanes(in.Type.Lanes()), 0, b.arg(x0, 0), b.arg(x1, 0))))
 	}
 	if op0 == OpB2I && op1 == OpB2I {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(350, b.Emit(OpB2I, in.Type, 0, b.Emit(OpXor, Bool.WithLanes(in.Type.Lanes()), 0, b.arg(x1, 0), b.arg(x0, 0))))
+		return b.applied(351, b.Emit(OpB2I, in.Type, 0, b.Emit(OpXor, Bool.WithLanes(in.Type.Lanes()), 0, b.arg(x1, 0), b.arg(x0, 0))))
 	}
 	return None
 }
@@ -2729,36 +2754,36 @@ func (b *Builder) matchShl(in *Inst) Value {
 	_ = op1
 	// shiftByZero/shl: shl(x, 0) => x
 	if op1 == OpConst && b.isInteger(x1, 0) {
-		return b.applied(356, x0)
+		return b.applied(357, x0)
 	}
 	// shiftZero/shl: shl(0, n) => 0
 	if op0 == OpConst && b.isInteger(x0, 0) {
-		return b.applied(359, b.integer(in.Type, 0))
+		return b.applied(360, b.integer(in.Type, 0))
 	}
 	// shiftMasked/shl: shl(x, and(n, 31)) => shl(x, n)  if size(x) == 32 && wrapsShifts()
 	if op1 == OpAnd && b.Func.Op(b.arg(x1, 1)) == OpConst && b.isInteger(b.arg(x1, 1), 31) && (b.size(x0) == 32) && (b.wrapsShifts()) {
 		b.inheritExact(x1)
-		return b.applied(362, b.Emit(OpShl, in.Type, 0, x0, b.arg(x1, 0)))
+		return b.applied(363, b.Emit(OpShl, in.Type, 0, x0, b.arg(x1, 0)))
 	}
 	// shiftTwice/shl: shl(shl(x, A), B) => shl(x, iadd(A, B))  if possibleBits(A)+possibleBits(B) < size(x)
 	if op0 == OpShl && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst && (b.possibleBits(b.arg(x0, 1))+b.possibleBits(x1) < b.size(b.arg(x0, 0))) {
 		b.inheritExact(x0)
-		return b.applied(365, b.Emit(OpShl, in.Type, 0, b.arg(x0, 0), b.Emit(OpIAdd, I32.WithLanes(in.Type.Lanes()), 0, b.arg(x0, 1), x1)))
+		return b.applied(366, b.Emit(OpShl, in.Type, 0, b.arg(x0, 0), b.Emit(OpIAdd, I32.WithLanes(in.Type.Lanes()), 0, b.arg(x0, 1), x1)))
 	}
 	// shiftProduct: shl(imul(x, A), B) => imul(x, shl(A, B))
 	if op0 == OpIMul && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst {
 		b.inheritExact(x0)
-		return b.applied(368, b.Emit(OpIMul, in.Type, 0, b.arg(x0, 0), b.Emit(OpShl, in.Type, 0, b.arg(x0, 1), x1)))
+		return b.applied(369, b.Emit(OpIMul, in.Type, 0, b.arg(x0, 0), b.Emit(OpShl, in.Type, 0, b.arg(x0, 1), x1)))
 	}
 	// shiftDownUp/ishr: shl(ishr(x, A), A) => and(x, shl(-1, A))
 	if op0 == OpIShr && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst && x1 == b.arg(x0, 1) && !b.Lacks.Has(OpAnd) {
 		b.inheritExact(x0)
-		return b.applied(371, b.Emit(OpAnd, in.Type, 0, b.arg(x0, 0), b.Emit(OpShl, in.Type, 0, b.integer(in.Type, -1), b.arg(x0, 1))))
+		return b.applied(372, b.Emit(OpAnd, in.Type, 0, b.arg(x0, 0), b.Emit(OpShl, in.Type, 0, b.integer(in.Type, -1), b.arg(x0, 1))))
 	}
 	// shiftDownUp/ushr: shl(ushr(x, A), A) => and(x, shl(-1, A))
 	if op0 == OpUShr && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst && x1 == b.arg(x0, 1) && !b.Lacks.Has(OpAnd) {
 		b.inheritExact(x0)
-		return b.applied(372, b.Emit(OpAnd, in.Type, 0, b.arg(x0, 0), b.Emit(OpShl, in.Type, 0, b.integer(in.Type, -1), b.arg(x0, 1))))
+		return b.applied(373, b.Emit(OpAnd, in.Type, 0, b.arg(x0, 0), b.Emit(OpShl, in.Type, 0, b.integer(in.Type, -1), b.arg(x0, 1))))
 	}
 	return None
 }
@@ -2772,25 +2797,25 @@ func (b *Builder) matchIShr(in *Inst) Value {
 	_ = op1
 	// shiftByZero/ishr: ishr(x, 0) => x
 	if op1 == OpConst && b.isInteger(x1, 0) {
-		return b.applied(357, x0)
+		return b.applied(358, x0)
 	}
 	// shiftZero/ishr: ishr(0, n) => 0
 	if op0 == OpConst && b.isInteger(x0, 0) {
-		return b.applied(360, b.integer(in.Type, 0))
+		return b.applied(361, b.integer(in.Type, 0))
 	}
 	// shiftMasked/ishr: ishr(x, and(n, 31)) => ishr(x, n)  if size(x) == 32 && wrapsShifts()
 	if op1 == OpAnd && b.Func.Op(b.arg(x1, 1)) == OpConst && b.isInteger(b.arg(x1, 1), 31) && (b.size(x0) == 32) && (b.wrapsShifts()) {
 		b.inheritExact(x1)
-		return b.applied(363, b.Emit(OpIShr, in.Type, 0, x0, b.arg(x1, 0)))
+		return b.applied(364, b.Emit(OpIShr, in.Type, 0, x0, b.arg(x1, 0)))
 	}
 	// shiftTwice/ishr: ishr(ishr(x, A), B) => ishr(x, iadd(A, B))  if possibleBits(A)+possibleBits(B) < size(x)
 	if op0 == OpIShr && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst && (b.possibleBits(b.arg(x0, 1))+b.possibleBits(x1) < b.size(b.arg(x0, 0))) {
 		b.inheritExact(x0)
-		return b.applied(366, b.Emit(OpIShr, in.Type, 0, b.arg(x0, 0), b.Emit(OpIAdd, I32.WithLanes(in.Type.Lanes()), 0, b.arg(x0, 1), x1)))
+		return b.applied(367, b.Emit(OpIShr, in.Type, 0, b.arg(x0, 0), b.Emit(OpIAdd, I32.WithLanes(in.Type.Lanes()), 0, b.arg(x0, 1), x1)))
 	}
 	// shiftPositive: ishr(x, n) => ushr(x, n)  if least(x) >= 0
 	if (b.least(x0) >= 0) && !b.Lacks.Has(OpUShr) {
-		return b.applied(369, b.Emit(OpUShr, in.Type, 0, x0, x1))
+		return b.applied(370, b.Emit(OpUShr, in.Type, 0, x0, x1))
 	}
 	return None
 }
@@ -2804,35 +2829,35 @@ func (b *Builder) matchUShr(in *Inst) Value {
 	_ = op1
 	// shiftByZero/ushr: ushr(x, 0) => x
 	if op1 == OpConst && b.isInteger(x1, 0) {
-		return b.applied(358, x0)
+		return b.applied(359, x0)
 	}
 	// shiftZero/ushr: ushr(0, n) => 0
 	if op0 == OpConst && b.isInteger(x0, 0) {
-		return b.applied(361, b.integer(in.Type, 0))
+		return b.applied(362, b.integer(in.Type, 0))
 	}
 	// shiftMasked/ushr: ushr(x, and(n, 31)) => ushr(x, n)  if size(x) == 32 && wrapsShifts()
 	if op1 == OpAnd && b.Func.Op(b.arg(x1, 1)) == OpConst && b.isInteger(b.arg(x1, 1), 31) && (b.size(x0) == 32) && (b.wrapsShifts()) {
 		b.inheritExact(x1)
-		return b.applied(364, b.Emit(OpUShr, in.Type, 0, x0, b.arg(x1, 0)))
+		return b.applied(365, b.Emit(OpUShr, in.Type, 0, x0, b.arg(x1, 0)))
 	}
 	// shiftTwice/ushr: ushr(ushr(x, A), B) => ushr(x, iadd(A, B))  if possibleBits(A)+possibleBits(B) < size(x)
 	if op0 == OpUShr && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst && (b.possibleBits(b.arg(x0, 1))+b.possibleBits(x1) < b.size(b.arg(x0, 0))) {
 		b.inheritExact(x0)
-		return b.applied(367, b.Emit(OpUShr, in.Type, 0, b.arg(x0, 0), b.Emit(OpIAdd, I32.WithLanes(in.Type.Lanes()), 0, b.arg(x0, 1), x1)))
+		return b.applied(368, b.Emit(OpUShr, in.Type, 0, b.arg(x0, 0), b.Emit(OpIAdd, I32.WithLanes(in.Type.Lanes()), 0, b.arg(x0, 1), x1)))
 	}
 	// shiftAllOut: ushr(x, A) => 0  if possibleBits(x)>>(possibleBits(A)%size(x)) == 0
 	if op1 == OpConst && (b.possibleBits(x0)>>(b.possibleBits(x1)%b.size(x0)) == 0) {
-		return b.applied(370, b.integer(in.Type, 0))
+		return b.applied(371, b.integer(in.Type, 0))
 	}
 	// shiftUpDown: ushr(shl(x, A), A) => and(x, ushr(-1, A))
 	if op0 == OpShl && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst && x1 == b.arg(x0, 1) && !b.Lacks.Has(OpAnd) {
 		b.inheritExact(x0)
-		return b.applied(373, b.Emit(OpAnd, in.Type, 0, b.arg(x0, 0), b.Emit(OpUShr, in.Type, 0, b.integer(in.Type, -1), b.arg(x0, 1))))
+		return b.applied(374, b.Emit(OpAnd, in.Type, 0, b.arg(x0, 0), b.Emit(OpUShr, in.Type, 0, b.integer(in.Type, -1), b.arg(x0, 1))))
 	}
 	// maskThenShift: ushr(and(x, B), A) => ubit_extract(x, A, bit_count(ushr(B, A)))  if isRunFrom(B, possibleBits(A)) && possibleBits(A) > 0
 	if op0 == OpAnd && b.Func.Op(b.arg(x0, 1)) == OpConst && op1 == OpConst && (b.isRunFrom(b.arg(x0, 1), b.possibleBits(x1))) && (b.possibleBits(x1) > 0) && !b.Lacks.Has(OpUBitExtract) {
 		b.inheritExact(x0)
-		return b.applied(380, b.Emit(OpUBitExtract, in.Type, 0, b.arg(x0, 0), x1, b.Emit(OpBitCount, I32.WithLanes(in.Type.Lanes()), 0, b.Emit(OpUShr, b.Type(b.arg(x0, 1)), 0, b.arg(x0, 1), x1))))
+		return b.applied(381, b.Emit(OpUBitExtract, in.Type, 0, b.arg(x0, 0), x1, b.Emit(OpBitCount, I32.WithLanes(in.Type.Lanes()), 0, b.Emit(OpUShr, b.Type(b.arg(x0, 1)), 0, b.arg(x0, 1), x1))))
 	}
 	return None
 }
@@ -2849,11 +2874,11 @@ func (b *Builder) matchIBitExtract(in *Inst) Value {
 	_ = op2
 	// extractNothing/ibit_extract: ibit_extract(x, n, 0) => 0
 	if op2 == OpConst && b.isInteger(x2, 0) {
-		return b.applied(374, b.integer(in.Type, 0))
+		return b.applied(375, b.integer(in.Type, 0))
 	}
 	// extractTop/ibit_extract/ishr: ibit_extract(x, A, B) => ishr(x, A)  if possibleBits(A)+possibleBits(B) == size(x)
 	if op1 == OpConst && op2 == OpConst && (b.possibleBits(x1)+b.possibleBits(x2) == b.size(x0)) && !b.Lacks.Has(OpIShr) {
-		return b.applied(376, b.Emit(OpIShr, in.Type, 0, x0, x1))
+		return b.applied(377, b.Emit(OpIShr, in.Type, 0, x0, x1))
 	}
 	return None
 }
@@ -2870,15 +2895,15 @@ func (b *Builder) matchUBitExtract(in *Inst) Value {
 	_ = op2
 	// extractNothing/ubit_extract: ubit_extract(x, n, 0) => 0
 	if op2 == OpConst && b.isInteger(x2, 0) {
-		return b.applied(375, b.integer(in.Type, 0))
+		return b.applied(376, b.integer(in.Type, 0))
 	}
 	// extractTop/ubit_extract/ushr: ubit_extract(x, A, B) => ushr(x, A)  if possibleBits(A)+possibleBits(B) == size(x)
 	if op1 == OpConst && op2 == OpConst && (b.possibleBits(x1)+b.possibleBits(x2) == b.size(x0)) && !b.Lacks.Has(OpUShr) {
-		return b.applied(377, b.Emit(OpUShr, in.Type, 0, x0, x1))
+		return b.applied(378, b.Emit(OpUShr, in.Type, 0, x0, x1))
 	}
 	// extractBottom: ubit_extract(x, 0, A) => and(x, not(shl(-1, A)))  if possibleBits(A) < size(x)
 	if op1 == OpConst && b.isInteger(x1, 0) && op2 == OpConst && (b.possibleBits(x2) < b.size(x0)) && !b.Lacks.Has(OpAnd) {
-		return b.applied(378, b.Emit(OpAnd, in.Type, 0, x0, b.Emit(OpNot, in.Type, 0, b.Emit(OpShl, in.Type, 0, b.integer(in.Type, -1), x2))))
+		return b.applied(379, b.Emit(OpAnd, in.Type, 0, x0, b.Emit(OpNot, in.Type, 0, b.Emit(OpShl, in.Type, 0, b.integer(in.Type, -1), x2))))
 	}
 	return None
 }
@@ -2898,7 +2923,7 @@ func (b *Builder) matchBitInsert(in *Inst) Value {
 	_ = op3
 	// insertNothing: bit_insert(x, y, n, 0) => x
 	if op3 == OpConst && b.isInteger(x3, 0) {
-		return b.applied(381, x0)
+		return b.applied(382, x0)
 	}
 	return None
 }
@@ -2910,26 +2935,26 @@ func (b *Builder) matchF2I(in *Inst) Value {
 	// truthToInt/f2i: f2i(b2f(c)) => b2i(c)
 	if op0 == OpB2F && !b.Lacks.Has(OpB2I) {
 		b.inheritExact(x0)
-		return b.applied(267, b.Emit(OpB2I, in.Type, 0, b.arg(x0, 0)))
+		return b.applied(268, b.Emit(OpB2I, in.Type, 0, b.arg(x0, 0)))
 	}
 	// truncFirst/f2i: f2i(ftrunc(x)) => f2i(x)
 	if op0 == OpFTrunc {
 		b.inheritExact(x0)
-		return b.applied(269, b.Emit(OpF2I, in.Type, 0, b.arg(x0, 0)))
+		return b.applied(270, b.Emit(OpF2I, in.Type, 0, b.arg(x0, 0)))
 	}
 	// floorPositive: f2i(ffloor(x)) => f2i(x)  if fp.NoNaN && least(x) >= 0
 	if op0 == OpFFloor && in.Flags&Exact == 0 && !b.isExact(x0) && (b.least(b.arg(x0, 0)) >= 0) {
-		return b.applied(272, b.Emit(OpF2I, in.Type, 0, b.arg(x0, 0)))
+		return b.applied(273, b.Emit(OpF2I, in.Type, 0, b.arg(x0, 0)))
 	}
 	// throughFloat/f2i/i2f: f2i(i2f(x)) => x  if hasType(x, t) && fitsFloat(x)
 	if op0 == OpI2F && (b.hasType(b.arg(x0, 0), in.Type)) && (b.fitsFloat(b.arg(x0, 0))) {
 		b.inheritExact(x0)
-		return b.applied(273, b.arg(x0, 0))
+		return b.applied(274, b.arg(x0, 0))
 	}
 	// throughFloat/f2i/u2f: f2i(u2f(x)) => x  if hasType(x, t) && fitsFloat(x)
 	if op0 == OpU2F && (b.hasType(b.arg(x0, 0), in.Type)) && (b.fitsFloat(b.arg(x0, 0))) {
 		b.inheritExact(x0)
-		return b.applied(274, b.arg(x0, 0))
+		return b.applied(275, b.arg(x0, 0))
 	}
 	return None
 }
@@ -2941,27 +2966,27 @@ func (b *Builder) matchF2U(in *Inst) Value {
 	// truthToInt/f2u: f2u(b2f(c)) => b2i(c)
 	if op0 == OpB2F && !b.Lacks.Has(OpB2I) {
 		b.inheritExact(x0)
-		return b.applied(268, b.Emit(OpB2I, in.Type, 0, b.arg(x0, 0)))
+		return b.applied(269, b.Emit(OpB2I, in.Type, 0, b.arg(x0, 0)))
 	}
 	// truncFirst/f2u: f2u(ftrunc(x)) => f2u(x)
 	if op0 == OpFTrunc {
 		b.inheritExact(x0)
-		return b.applied(270, b.Emit(OpF2U, in.Type, 0, b.arg(x0, 0)))
+		return b.applied(271, b.Emit(OpF2U, in.Type, 0, b.arg(x0, 0)))
 	}
 	// floorUnsigned: f2u(ffloor(x)) => f2u(x)
 	if op0 == OpFFloor {
 		b.inheritExact(x0)
-		return b.applied(271, b.Emit(OpF2U, in.Type, 0, b.arg(x0, 0)))
+		return b.applied(272, b.Emit(OpF2U, in.Type, 0, b.arg(x0, 0)))
 	}
 	// throughFloat/f2u/i2f: f2u(i2f(x)) => x  if hasType(x, t) && fitsFloat(x)
 	if op0 == OpI2F && (b.hasType(b.arg(x0, 0), in.Type)) && (b.fitsFloat(b.arg(x0, 0))) {
 		b.inheritExact(x0)
-		return b.applied(275, b.arg(x0, 0))
+		return b.applied(276, b.arg(x0, 0))
 	}
 	// throughFloat/f2u/u2f: f2u(u2f(x)) => x  if hasType(x, t) && fitsFloat(x)
 	if op0 == OpU2F && (b.hasType(b.arg(x0, 0), in.Type)) && (b.fitsFloat(b.arg(x0, 0))) {
 		b.inheritExact(x0)
-		return b.applied(276, b.arg(x0, 0))
+		return b.applied(277, b.arg(x0, 0))
 	}
 	return None
 }
@@ -2973,11 +2998,11 @@ func (b *Builder) matchI2F(in *Inst) Value {
 	// truthToFloat/i2f: i2f(b2i(c)) => b2f(c)
 	if op0 == OpB2I && !b.Lacks.Has(OpB2F) {
 		b.inheritExact(x0)
-		return b.applied(265, b.Emit(OpB2F, in.Type, 0, b.arg(x0, 0)))
+		return b.applied(266, b.Emit(OpB2F, in.Type, 0, b.arg(x0, 0)))
 	}
 	// throughInt: i2f(f2i(x)) => ftrunc(x)  if fp.Defined && fp.NoSignedZero && hasType(x, t)
 	if op0 == OpF2I && in.Flags&Exact == 0 && !b.isExact(x0) && (b.hasType(b.arg(x0, 0), in.Type)) && !b.Lacks.Has(OpFTrunc) {
-		return b.applied(277, b.Emit(OpFTrunc, in.Type, 0, b.arg(x0, 0)))
+		return b.applied(278, b.Emit(OpFTrunc, in.Type, 0, b.arg(x0, 0)))
 	}
 	return None
 }
@@ -2989,7 +3014,7 @@ func (b *Builder) matchU2F(in *Inst) Value {
 	// truthToFloat/u2f: u2f(b2i(c)) => b2f(c)
 	if op0 == OpB2I && !b.Lacks.Has(OpB2F) {
 		b.inheritExact(x0)
-		return b.applied(266, b.Emit(OpB2F, in.Type, 0, b.arg(x0, 0)))
+		return b.applied(267, b.Emit(OpB2F, in.Type, 0, b.arg(x0, 0)))
 	}
 	return None
 }
@@ -3001,17 +3026,17 @@ func (b *Builder) matchU2U(in *Inst) Value {
 	// lowOfPack: u2u(pack(x, y)) => x  if hasType(x, t)
 	if op0 == OpPack && (b.hasType(b.arg(x0, 0), in.Type)) {
 		b.inheritExact(x0)
-		return b.applied(382, b.arg(x0, 0))
+		return b.applied(383, b.arg(x0, 0))
 	}
 	// narrowBack/i2i: u2u(i2i(x)) => x  if hasType(x, t) && size(x) <= size(i2i(x))
 	if op0 == OpI2I && (b.hasType(b.arg(x0, 0), in.Type)) && (b.size(b.arg(x0, 0)) <= b.size(x0)) {
 		b.inheritExact(x0)
-		return b.applied(385, b.arg(x0, 0))
+		return b.applied(386, b.arg(x0, 0))
 	}
 	// narrowBack/u2u: u2u(u2u(x)) => x  if hasType(x, t) && size(x) <= size(u2u(x))
 	if op0 == OpU2U && (b.hasType(b.arg(x0, 0), in.Type)) && (b.size(b.arg(x0, 0)) <= b.size(x0)) {
 		b.inheritExact(x0)
-		return b.applied(386, b.arg(x0, 0))
+		return b.applied(387, b.arg(x0, 0))
 	}
 	return None
 }
@@ -3023,7 +3048,7 @@ func (b *Builder) matchBitcast(in *Inst) Value {
 	// castBack: bitcast(bitcast(x)) => x  if hasType(x, t)
 	if op0 == OpBitcast && (b.hasType(b.arg(x0, 0), in.Type)) {
 		b.inheritExact(x0)
-		return b.applied(278, b.arg(x0, 0))
+		return b.applied(279, b.arg(x0, 0))
 	}
 	return None
 }
@@ -3039,7 +3064,7 @@ func (b *Builder) matchPack(in *Inst) Value {
 	if op0 == OpU2U && op1 == OpHighHalf && b.arg(x1, 0) == b.arg(x0, 0) {
 		b.inheritExact(x0)
 		b.inheritExact(x1)
-		return b.applied(384, b.arg(x0, 0))
+		return b.applied(385, b.arg(x0, 0))
 	}
 	return None
 }
@@ -3051,7 +3076,7 @@ func (b *Builder) matchHighHalf(in *Inst) Value {
 	// highOfPack: high_half(pack(x, y)) => y
 	if op0 == OpPack {
 		b.inheritExact(x0)
-		return b.applied(383, b.arg(x0, 1))
+		return b.applied(384, b.arg(x0, 1))
 	}
 	return None
 }

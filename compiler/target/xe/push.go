@@ -16,25 +16,6 @@ func (s *survey) constantPlace(load *ir.Inst) (buffer abi.Surface, offset int, o
 	return abi.Surface{Kind: abi.Resource, Index: uint32(resource)}, int(lane), knownOffset && knownResource && load.Imm.Access().Mode == ir.Uniform
 }
 
-// sharedPlace takes apart a load from a uniform buffer whose index all channels share, such as that of the
-// view. The base is a multiple of 16 bytes, which is the unit in which a block is checked against the buffer's end.
-func (s *survey) sharedPlace(load *ir.Inst) (buffer abi.Surface, base ir.Value, offset int, ok bool) {
-	resource, known := s.f.Const(load.Arg(0))
-	if base = load.Arg(1); !known || load.Imm.Access().Mode != ir.Uniform || load.Imm.Access().Bytes != 0 {
-		return buffer, ir.None, 0, false
-	}
-	if sum := s.f.Inst(base); sum.Op == ir.OpIAdd && s.f.Op(sum.Arg(1)) == ir.OpConst {
-		base, offset = sum.Arg(0), int(int32(s.f.Inst(sum.Arg(1)).Imm))
-	}
-	stride, scaled := s.shortFactor(base)
-	if !scaled || stride%16 != 0 || offset < 0 {
-		return buffer, ir.None, 0, false
-	}
-	index := s.f.Inst(s.f.Inst(base).Arg(0))
-	return abi.Surface{Kind: abi.Resource, Index: uint32(resource)}, base, offset,
-		s.f.IsUniformLoad(index) || index.Op == ir.OpSystemValue && ir.SystemValue(index.Imm).IsUniform()
-}
-
 // maxPushGap is the most unused registers worth pushing to save a range.
 const maxPushGap = 8
 

@@ -18,7 +18,7 @@ func (s *selector) loadMemory(v ir.Value, in *ir.Inst) {
 	if buffer, offset, ok := s.constantPlace(in); ok && s.loadConstants(v, buffer, offset, t) {
 		return
 	}
-	if buffer, base, offset, ok := s.sharedPlace(in); ok && !s.options.thrifty && s.hasRoomFor(buffer) && s.value(base).isUniform() {
+	if buffer, base, offset, _ := s.sharedPlace(in); s.readsBlock(v, buffer, base) {
 		s.defineLanes(v, func(i int) operand { return s.fromBlock(buffer, base, offset+i*t.Size(), t) })
 		return
 	}
@@ -48,6 +48,10 @@ func (s *selector) loadMemory(v ir.Value, in *ir.Inst) {
 	r.Components = s.usedLanes(v)
 	r.responses, r.traits = bits.OnesCount8(r.Components), traits
 	s.defineComponents(v, s.send(&r))
+}
+
+func (s *selector) readsBlock(v ir.Value, buffer abi.Surface, base ir.Value) bool {
+	return s.notes[v].inBlock && s.options.scalars && s.hasRoomFor(buffer) && (s.notes[v].paired || s.value(base).isUniform())
 }
 
 // defineComponents gives a value the lanes of a response that holds only those that are used.
@@ -80,8 +84,13 @@ func (s *selector) fromBlock(buffer abi.Surface, base ir.Value, at int, t isa.Ty
 	block := s.readOnce(readKey{buffer: buffer, place: start, offset: base}, func() mach.Ref {
 		offset := number(start)
 		if base != ir.None {
-			if offset, s.scalars = s.plain(base), true; start != 0 {
-				offset = s.op2(isa.OpAdd, isa.D, offset, number(start))
+			if offset = s.plain(base); !offset.isUniform() {
+				offset = offset.region(0, 1, 0)
+			}
+			if start != 0 {
+				sum := s.newScalar(isa.D)
+				s.append(isa.OpAdd, sum, s.inRegister(offset), number(start))
+				offset = sum
 			}
 		}
 		dst := inBlocks.vector(isa.UD)

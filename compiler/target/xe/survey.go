@@ -19,6 +19,9 @@ type survey struct {
 	systemValues  uint32 // a bit for each that is read
 	uniforms      isel.Uniforms
 
+	divergence  ir.Divergence
+	pairedLoads bool
+
 	dynamicResources bool
 	sharedOffsets    bool // see [survey.sharedPlace]
 	dynamicEmits     bool // a vertex is emitted, or a primitive ended, under control flow
@@ -35,11 +38,16 @@ type note struct {
 	onlyLowBits bool
 	// sparse marks a lookup that is asked whether its texels are resident.
 	sparse bool
+	// inBlock marks a load whose index all channels share; see [survey.pairLoads] for paired.
+	inBlock, paired bool
 }
 
 func (s *survey) reset(shader *ir.Shader) {
 	f := shader.Entry()
-	*s = survey{shader: shader, f: f, uses: f.Uses(), notes: reuse.Zeroed(s.notes, int(f.End())), used: s.used, uniforms: s.uniforms, swizzles: s.swizzles[:0]}
+	*s = survey{
+		shader: shader, f: f, uses: f.Uses(), notes: reuse.Zeroed(s.notes, int(f.End())), used: s.used, uniforms: s.uniforms, swizzles: s.swizzles[:0],
+		divergence: s.divergence,
+	}
 	s.used.Reset(f)
 	s.uniforms.Reset()
 }
@@ -134,8 +142,8 @@ func (s *survey) noteOther(v ir.Value, in *ir.Inst, blockStart ir.Value, nested 
 	}
 	s.used.Note(v)
 	if in.Op == ir.OpLoadMem {
-		if _, base, _, ok := s.sharedPlace(in); ok {
-			s.sharedOffsets, s.notes[base].fused = true, false
+		if _, base, _, ok := s.sharedPlace(in); ok && s.isShared(v, base) {
+			s.sharedOffsets, s.notes[v].inBlock, s.notes[base].fused = true, true, false
 			s.fuseIf(in.Arg(1), blockStart, in.Arg(1) != base)
 		}
 		return // a uniform offset can be used as it is
