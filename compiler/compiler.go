@@ -214,7 +214,7 @@ func refuse(p *ir.Program, target *ir.Capabilities) error {
 		if missing := s.Needs() &^ target.Features; missing != 0 {
 			return &UnsupportedError{Feature: missing.String()}
 		}
-		if s.Kernel && s.SubgroupSize != 0 && !target.PicksSubgroup && int(s.SubgroupSize) != target.MaxSubgroup {
+		if s.SubgroupSize != 0 && !target.PicksSubgroup && int(s.SubgroupSize) != max(target.MaxSubgroup, 32) {
 			return ir.Unsupportedf("subgroups of %d", s.SubgroupSize)
 		}
 	}

@@ -140,7 +140,7 @@ func (s *Script) pipelineProgram() (*compiler.Program, error) {
 	for _, stage := range s.pipeline.Stages {
 		p.Sources = append(p.Sources, compiler.Source{
 			Name: s.Path, Stage: stage.Stage, Language: front.SPIRV, Text: string(stage.Module),
-			Entry: stage.Entry, Specializations: stage.Specializations,
+			Entry: stage.Entry, Specializations: stage.Specializations, SubgroupSize: stage.SubgroupSize,
 		})
 	}
 	return p, nil

@@ -75,7 +75,8 @@ func sampleArchive() []byte {
 		archiveRecord(6, 1, `{"graphicsPipelines":{"0000000000000001":{"flags":2048,"stages":[{"name":"v","module":"000000000000000a","stage":1}]}}}`, false),
 		archiveRecord(4, 10, fmt.Sprintf(`{"shaderModules":{"000000000000000a":{"varintOffset":0,"varintSize":%d}}}`+"\x00%s", len(varints), varints), true),
 		archiveRecord(6, 2, `{"graphicsPipelines":{"0000000000000002":{"pNext":[{"libraries":["0000000000000001"]}],"stages":[{"name":"g",
-			"module":"000000000000000a","stage":16,"specializationInfo":{"data":"AQIDBA==","mapEntries":[{"offset":2,"size":2,"constantID":5}]}}]}}}`, true),
+			"module":"000000000000000a","stage":16,"pNext":[{"sType":1000225001,"requiredSubgroupSize":16}],
+			"specializationInfo":{"data":"AQIDBA==","mapEntries":[{"offset":2,"size":2,"constantID":5}]}}]}}}`, true),
 		archiveRecord(9, 3, `{}`, false),
 		archiveRecord(7, 4, `{"computePipelines":{"0000000000000004":{"stage":{"name":"main","module":"000000000000000b","stage":32}}}}`, true),
 	}, nil)
@@ -101,7 +102,7 @@ func TestPipelinesOfAnArchive(t *testing.T) {
 	if err != nil || len(linked.Sources) != 2 || linked.Separable {
 		t.Fatal(linked, err)
 	}
-	if s := linked.Sources[0]; s.Stage != ir.Fragment || s.Entry != "g" || s.Text != string(moduleBytes()) ||
+	if s := linked.Sources[0]; s.Stage != ir.Fragment || s.Entry != "g" || s.SubgroupSize != 16 || s.Text != string(moduleBytes()) ||
 		!reflect.DeepEqual(s.Specializations, []compiler.Specialization{{ID: 5, Bits: 0x0403}}) {
 		t.Errorf("the fragment stage is %+v", s)
 	}

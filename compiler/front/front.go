@@ -36,6 +36,8 @@ type Source struct {
 	Entry string
 	// Specializations give specialization constants other values than their defaults.
 	Specializations []Specialization
+	// SubgroupSize is the one that the pipeline requires of a compute shader in SPIR-V, or 0.
+	SubgroupSize uint32
 }
 
 // A Specialization is the value of one specialization constant.

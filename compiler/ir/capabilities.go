@@ -39,7 +39,7 @@ type Capabilities struct {
 	MaxAccessBytes int
 	// MaxSubgroup is the most invocations that a subgroup has, if that is more than 32.
 	MaxSubgroup int
-	// PicksSubgroup says that the back end deals with a size that a kernel requires of its subgroups.
+	// PicksSubgroup says that the back end deals with a size that a compute shader requires of its subgroups.
 	PicksSubgroup bool
 	// SamplerLacks holds what lowering must work out for the samplers.
 	SamplerLacks SamplerFeatures

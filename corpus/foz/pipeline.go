@@ -29,6 +29,7 @@ type Stage struct {
 	Entry           string
 	Module          []byte
 	Specializations []compiler.Specialization
+	SubgroupSize    uint32 // that it requires, or 0
 }
 
 // createInfo is what matters here of the JSON for any kind of pipeline.
@@ -43,6 +44,7 @@ type stageInfo struct {
 	Name               string
 	Module             Hash
 	Stage              uint32 // a bit, in the order of the IR's stages
+	PNext              []struct{ RequiredSubgroupSize uint32 }
 	SpecializationInfo struct {
 		Data       []byte
 		MapEntries []struct{ ConstantID, Offset, Size uint32 }
@@ -108,6 +110,9 @@ func (x *Index) addStage(r io.ReaderAt, p *Pipeline, info *stageInfo) (err error
 	if s.Stage >= ir.NumStages {
 		p.Unsupported = "mesh shading"
 		return nil
+	}
+	for _, next := range info.PNext {
+		s.SubgroupSize = max(s.SubgroupSize, next.RequiredSubgroupSize)
 	}
 	data := info.SpecializationInfo.Data
 	for _, e := range info.SpecializationInfo.MapEntries {

@@ -223,6 +223,9 @@ func (t *translator) finishModes(e *entryPoint) {
 			t.setWorkgroupSize(t.axis(0, t.Extract(v, 0)), t.axis(1, t.Extract(v, 1)), t.axis(2, t.Extract(v, 2)))
 		}
 		t.require(s.WorkgroupSize[0] != 0, "has no workgroup size")
+		if required := t.source.SubgroupSize; required != 0 {
+			s.SubgroupSize = uint8(t.within(required, ir.MaxSubgroup))
+		}
 		isEven := (s.WorkgroupSize[0]|s.WorkgroupSize[1])%2 == 0
 		t.require(s.Quads == ir.NoQuads || s.GroupInvocations()%4 == 0 && (isEven || s.Quads == ir.LinearQuads), "has a workgroup that quads cannot fill")
 	case ir.Geometry:

@@ -100,6 +100,15 @@ func TestSpecialization(t *testing.T) {
 	checkKernel(t, p, func(i uint32) uint32 { return 25 * i })
 }
 
+func TestARequiredSubgroupSizeIsTheWidth(t *testing.T) {
+	p := program(ir.Compute, assemble(t, kernels[0].text()))
+	for _, size := range []int{8, 32} {
+		if p.Sources[0].SubgroupSize = uint32(size); simulate(t, p).SubgroupSize(ir.Compute) != size {
+			t.Errorf("the kernel is not SIMD%d", size)
+		}
+	}
+}
+
 // textures is a fragment shader that picks one of n textures and one of n samplers for each pixel.
 func textures(n int) string {
 	return fmt.Sprintf(`Capability CapShader; MemoryModel 0 1; EntryPoint ModelFragment %%main "main" %%coord %%color

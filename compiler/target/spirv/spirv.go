@@ -39,7 +39,7 @@ var Target = target.Target{
 	},
 	Capabilities: ir.Capabilities{
 		Portable: true, HasAdvancedBlend: true, HasInt64: true, HasFloat64: true, MaxSubgroup: ir.MaxSubgroup,
-		HasCopies: true, Features: ir.AllFeatures, MinLod: ir.AnyMinLod,
+		HasCopies: true, PicksSubgroup: true, Features: ir.AllFeatures, MinLod: ir.AnyMinLod,
 		SamplerLacks: ir.Rectangles | ir.AnyOffset,
 	},
 	KernelCapabilities: &kernelCapabilities,
