@@ -107,7 +107,7 @@ func (t *Texture) Sample(s *Sampler, l *Lookup) Vec4 {
 	lod := r.clampLod(r.lod())
 	filter, level := r.filterAt(lod), r.level(lod)
 	if IsInteger(t.Format) {
-		return t.swizzle(r.nearest(int(level + 0.5)))
+		return t.swizzle(r.nearest(int(level)))
 	}
 	v := r.filter(filter, int(level))
 	if fraction := level - math.Floor(level); fraction > 0 {
@@ -252,13 +252,13 @@ func (r *request) filterAt(lod float64) Filter {
 // level returns the level to read; a fraction blends in the next.
 func (r *request) level(lod float64) float64 {
 	lod = clamp(lod, 0, float64(len(r.texture.Mips)-1))
-	switch r.Mip {
-	case MipNearest:
+	switch {
+	case r.Mip == MipNone:
+		return 0
+	case r.Mip == MipNearest || IsInteger(r.texture.Format):
 		return math.Ceil(lod+0.5) - 1
-	case MipLinear:
-		return math.Round(lod*SubTexel) / SubTexel
 	}
-	return 0
+	return math.Round(lod*SubTexel) / SubTexel
 }
 
 // position returns the coordinates in steps of a SubTexel.

@@ -62,6 +62,9 @@ func (l *lookup) bounds(result gpu.Vec4, contrast Bound) (bounds [4]Bound) {
 		texels /= math.Abs(float64(max(l.Coord[0], -l.Coord[0], l.Coord[1], -l.Coord[1], l.Coord[2], -l.Coord[2])))
 	}
 	slack := l.levelRange()
+	if l.Offset != (gpu.Coord{}) && l.in.Type.IsFloat() && l.texture.NumLevels() > 1 {
+		slack += 2 * filterStep // hardware without offsets blends the levels itself
+	}
 	for axis, bound := range l.coordBounds {
 		switch reach := bound * texels; {
 		case bound == Undefined || !(math.Abs(float64(l.Coord[axis]))*texels < 1<<20):
@@ -79,6 +82,9 @@ func (l *lookup) bounds(result gpu.Vec4, contrast Bound) (bounds [4]Bound) {
 	}
 	l.vary(&l.Reference, l.scalarBounds[referenceBound], result, &bounds)
 	unit, _ := precision(32)
+	if l.in.Op == ir.OpTexQueryLod {
+		slack += 128 * unit // hardware may keep it with a bias of that size
+	}
 	for lane, bound := range bounds {
 		if bound != 0 || slack != 0 {
 			// Twice the sum leaves room for arguments that move together.

@@ -91,6 +91,11 @@ func (g *group) describe(l *lookup, args []ir.Value, active []int, k int) (doubt
 	g.floats(args[ir.TexCompare], i, scalars[1:], l.scalarBounds[referenceBound:])
 	l.Lod, l.Reference, l.Compares = scalars[0], scalars[1], args[ir.TexCompare] != ir.None
 	l.Offset, doubt = g.coord(args[ir.TexOffset], i)
+	for axis, texels := range l.Offset {
+		if moved := math.Abs(float64(l.Coord[axis])) + math.Abs(float64(texels)); texels != 0 && g.hasOnlyHalves() {
+			l.coordBounds[axis] = HalfBound(moved, l.coordBounds[axis]) // as the shader may add it
+		}
+	}
 	if l.HasMinLod = args[ir.TexMinLod] != ir.None; l.HasMinLod {
 		g.floats(args[ir.TexMinLod], i, scalars[:1], l.scalarBounds[minLodBound:])
 		l.MinLod = scalars[0]

@@ -73,6 +73,9 @@ func (b *Builder) build(in *Inst) Value {
 	if traits&PerLane != 0 {
 		return b.buildPerLane(in)
 	}
+	if in.Op >= OpMember && in.Op <= OpArrayLength { // so that no pass loses it when it takes an access apart
+		in.Flags |= b.Func.insts[in.args[0]].Flags & NonUniform
+	}
 	if v, ok := b.simplifyOther(in); ok {
 		return v
 	}

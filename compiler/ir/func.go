@@ -41,7 +41,7 @@ const (
 	Exact Flags = 1 << iota
 	// Relaxed allows a 32-bit result to be computed in 16 bits.
 	Relaxed
-	// NonUniform marks an access whose resource may differ between invocations.
+	// NonUniform marks an access whose resource may differ between invocations. It passes from a pointer to all that uses that.
 	NonUniform
 	// ReadOnly marks a load from memory that does not change while the shader runs, which makes it pure.
 	ReadOnly

@@ -109,6 +109,7 @@ func (c *meaning) execution() {
 	expect(len(entry.Params) == 0 && entry.Result == Void && !entry.Imported, shader, "starts at a function that has parameters, a result or no body")
 	expect(s.ClipDistances <= 8 && s.CullDistances <= 8-s.ClipDistances, shader, "has more than 8 clip and cull distances")
 	expect(max(s.ScratchSize, s.SharedSize) <= 64*MaxVariableBytes, shader, "has more than 1 GiB of memory")
+	expect(s.ScratchSize%4 == 0, shader, "has scratch memory that ends inside a word")
 	expect(s.Stage == Compute || !s.Kernel && s.SharedSize == 0 && s.WorkgroupSize == [3]uint16{} && s.SubgroupSize == 0, shader, "has the settings of a compute shader")
 	expect(s.Stage == Compute || s.Quads == NoQuads, shader, "lays out quads, but has no workgroup")
 	expect(s.Stage == Fragment || s.Interlock == NoInterlock, shader, "has an interlock, but no fragments")

@@ -52,7 +52,6 @@ func (p *Addresser) placeVariables(s *ir.Shader) {
 		case !use.used:
 		case v.Mode == ir.Private:
 			reserve(&s.ScratchSize, v)
-			s.ScratchSize = ir.AlignUp(s.ScratchSize, 4)
 		case v.Mode == ir.Shared:
 			reserve(&s.SharedSize, v)
 			s.SharedSize, v.Flags = ir.AlignUp(s.SharedSize, 4), v.Flags|ir.Placed

@@ -81,9 +81,10 @@ func (m *memory) place(c *ir.Copier, id ir.VarID) ir.Mode {
 	return v.Mode
 }
 
+// reserve gives a variable whole words, since its last bytes may be reached through one.
 func reserve(size *uint32, v *ir.Variable) {
 	v.Offset = ir.AlignUp(*size, max(v.Type.Align, 4))
-	*size = v.Offset + v.Type.Size
+	*size = v.Offset + ir.AlignUp(v.Type.Size, 4)
 }
 
 func reserveConstants(s *ir.Shader, v *ir.Variable) []byte {

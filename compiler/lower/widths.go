@@ -45,6 +45,9 @@ func (p *Resizer) Run(r *ir.Rewriter, s *ir.Shader, target *ir.Capabilities) err
 			c.Map(v, p.floating(c.Builder, in))
 		}
 	}
+	if target.Vec4 {
+		clearPartWords(c)
+	}
 	c.CopySpan(c.Src.Body())
 	return p.err
 }

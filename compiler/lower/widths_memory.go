@@ -120,6 +120,22 @@ func (at place) inWord(b *ir.Builder) (place, ir.Value) {
 	return at.moved(b, 0, 4), shift
 }
 
+// clearPartWords zeroes private memory if parts of its words are stored, since that reads the rest of
+// each. It is for targets that keep such memory in registers, which must be written before they are read.
+func clearPartWords(c *ir.Copier) {
+	const mostInRegisters = 4096
+	for v := range c.Src.End() {
+		in := c.Src.Inst(v)
+		if in.Op != ir.OpStoreMem || in.Imm.Access().Mode != ir.Private || c.Src.Type(in.Arg(2)).Bytes() >= 4 {
+			continue
+		}
+		for offset := 0; offset < min(int(c.Shader.ScratchSize), mostInRegisters); offset += 4 {
+			place{Access: ir.AlignedAccess(ir.Private, 4), offset: c.Int(offset)}.store(c.Builder, c.Int(0))
+		}
+		return
+	}
+}
+
 func (at place) loadSmall(b *ir.Builder, t ir.Type) ir.Value {
 	var lanes [ir.MaxLanes]ir.Value
 	var words ir.Value

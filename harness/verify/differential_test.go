@@ -4,6 +4,7 @@ import (
 	"os"
 	"testing"
 
+	"github.com/shaderdb/shaderdb/compiler"
 	"github.com/shaderdb/shaderdb/corpus"
 	"github.com/shaderdb/shaderdb/harness/verify/random"
 )
@@ -33,16 +34,17 @@ func TestMiscompiles(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	c := Checker{Target: "xe"}
-	c.Options.Validate = true
-	for _, file := range files {
-		s, err := corpus.Load(file.Path)
-		if err != nil {
-			t.Fatal(err)
-		}
-		for _, c.Options.ForceSpill = range []bool{false, true} {
-			if v := c.Check(t.Context(), s); v.Status != Passed {
-				t.Errorf("%s (spilling forced: %v): %s", file.Name, c.Options.ForceSpill, v.Reason)
+	for _, target := range []string{"xe", "adreno", "r600", "rogue", "vivante", "mali400"} {
+		c := Checker{Target: target, Options: compiler.Options{Validate: true}}
+		for _, file := range files {
+			s, err := corpus.Load(file.Path)
+			if err != nil {
+				t.Fatal(err)
+			}
+			for _, c.Options.ForceSpill = range []bool{false, true} {
+				if v := c.Check(t.Context(), s); v.Status == Failed || v.Status == Skipped && target == "xe" {
+					t.Errorf("%s (spilling forced: %v)", v.Line(file.Name, target), c.Options.ForceSpill)
+				}
 			}
 		}
 	}

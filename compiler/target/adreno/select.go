@@ -46,7 +46,7 @@ func (s *selector) run(p *pipeline, stage *stage, options options) error {
 	old := &s.state
 	s.state = abi.State{
 		Stage: stage.shader.Stage, Execution: stage.shader.Execution, Resources: len(p.program.Resources),
-		SharedBytes: int(stage.shader.SharedSize), PrivateBytes: int(ir.AlignUp(stage.shader.ScratchSize, 4)),
+		SharedBytes: int(stage.shader.SharedSize), PrivateBytes: int(stage.shader.ScratchSize),
 		In: stage.in, Out: stage.out, Patch: stage.patch, Chained: stage.chained, BranchStack: stage.branchStack,
 		Uploads: old.Uploads[:0], Values: old.Values[:0], Inputs: old.Inputs[:0], Prefetches: old.Prefetches[:0],
 		Varyings: old.Varyings[:0], Outputs: old.Outputs[:0],

@@ -130,7 +130,7 @@ func (s *selector) startState() {
 	old := &s.state
 	s.state = abi.State{
 		Stage: s.shader.Stage, Role: s.role, Execution: s.shader.Execution, In: s.in, Out: s.out, Patch: s.patch,
-		SharedBytes: int(s.shader.SharedSize), Scratch: int(s.shader.ScratchSize+3) / 4,
+		SharedBytes: int(s.shader.SharedSize), Scratch: int(s.shader.ScratchSize) / 4,
 		Inputs: old.Inputs[:0], Params: old.Params[:0], Exports: old.Exports[:0], Banks: old.Banks[:0], Resources: old.Resources[:0],
 		Samplers: old.Samplers[:0], Targets: old.Targets[:0], Counters: old.Counters[:0], Values: old.Values[:0],
 	}

@@ -35,7 +35,7 @@ func (s *selector) run(thrifty bool) error {
 	s.thrifty, s.sharedWords, s.Err = thrifty, 0, nil
 	old := &s.state
 	s.state = abi.State{
-		Stage: s.shader.Stage, Execution: s.shader.Execution, ScratchBytes: int(ir.AlignUp(s.shader.ScratchSize, 4)), ConstantData: s.shader.ConstantData,
+		Stage: s.shader.Stage, Execution: s.shader.Execution, ScratchBytes: int(s.shader.ScratchSize), ConstantData: s.shader.ConstantData,
 		Shared: old.Shared[:0], VertexIn: old.VertexIn[:0], Outputs: old.Outputs[:0], Planes: old.Planes[:0], Targets: old.Targets[:0],
 	}
 	s.values = reuse.Zeroed(s.values, int(s.f.End()))

@@ -181,7 +181,10 @@ func (s *selector) levelsOf(v ir.Value, sampler uint8) *levels {
 	state := func(i uint32) operand {
 		return s.word(abi.Word{Kind: abi.SamplerLevels, Resource: uint16(sampler % abi.MaxSamplers), Value: i})
 	}
-	lod, blends := s.levelOfDetail(v), state(abi.BlendsLevels)
+	lod, blends := s.levelOfDetail(v), s.literal(0)
+	if s.F.Inst(v).Imm.Image().Image.Texel == ir.TexelFloat { // integers come from the nearest level, whatever the sampler says
+		blends = state(abi.BlendsLevels)
+	}
 	l.biased = s.add(lod, state(abi.LevelBias))
 	level := s.like(ir.OpFMin, state(abi.MostLevel), s.like(ir.OpFMax, state(abi.LeastLevel), l.biased))
 	nearest := s.like(ir.OpFCeil, s.add(level, s.float(-0.5)))
