@@ -10,6 +10,9 @@ type ImageType struct {
 	Format       ImageFormat // 0 for a texture, and never for an image
 }
 
+// IsStorage tells an image from a texture.
+func (t ImageType) IsStorage() bool { return t.Format != 0 }
+
 // TexelBits returns the size of the lanes that reading the image gives.
 func (t ImageType) TexelBits() int {
 	if t.Format == FormatR64Uint || t.Format == FormatR64Sint {

@@ -74,7 +74,7 @@ func (c *meaning) program() {
 		r := &p.Resources[i]
 		c.kinds[r.Kind] = true
 		expect(r.Kind != Tensor || c.portable, numbered("resource", i), "is of a foreign type")
-		expect(r.Kind != SampledTexture && r.Kind != Image || r.Image.isPossible() && (r.Kind == Image) == (r.Image.Format != 0),
+		expect(r.Kind != SampledTexture && r.Kind != Image || r.Image.isPossible() && (r.Kind == Image) == r.Image.IsStorage(),
 			numbered("resource", i), "has a shape or a format that no such image has")
 		expect(r.Kind != DefaultBlock || r.Size <= MaxVariableBytes && (len(r.Data) <= int(r.Size)), numbered("resource", i), "has too many bytes")
 	}

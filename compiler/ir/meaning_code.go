@@ -195,7 +195,7 @@ func (c *meaning) lookup(in *Inst, args []Value) {
 		if image.Dim == DimCube {
 			layers = 0 // the face counts the cubes too
 		}
-		c.require(image.Format != 0 && c.f.Type(args[1]) == I32.WithLanes(axes+layers), "needs a format, and integer coordinates that suit its shape")
+		c.require(image.IsStorage() && c.f.Type(args[1]) == I32.WithLanes(axes+layers), "needs a format, and integer coordinates that suit its shape")
 		c.require(args[2] == None || image.Multisampled || c.s.Kernel, "names a sample, but the image has one")
 		switch in.Op {
 		case OpImageLoad:
@@ -208,7 +208,7 @@ func (c *meaning) lookup(in *Inst, args []Value) {
 		}
 		return
 	}
-	c.resource(args[TexTexture], SampledTexture, Image)
+	c.resource(args[TexTexture], pick.If(image.IsStorage(), Image, SampledTexture))
 	if args[TexSampler] != None && in.Op != OpTexFetch && in.Op < OpTexSize {
 		c.resource(args[TexSampler], SampledTexture, Sampler)
 	}
@@ -242,7 +242,7 @@ func (c *meaning) lookup(in *Inst, args []Value) {
 		c.require(c.f.Type(args[i]) == want[i] || args[i] == None && !slices.Contains(needs, i), "lacks an argument, or has one that does not suit it")
 	}
 	if in.Op <= OpTexQueryLod && in.Op != OpTexFetch {
-		c.require(args[TexSampler] != None && !image.Multisampled && image.Dim != DimBuffer && image.Format == 0, "needs a sampler, and a texture that can be filtered")
+		c.require(args[TexSampler] != None && !image.Multisampled && image.Dim != DimBuffer && !image.IsStorage(), "needs a sampler, and a texture that can be filtered")
 		c.require(image.Dim != DimCube || args[TexOffset] == None, "cannot move a direction by an offset")
 	}
 	if in.Op < OpTexQueryLod && (in.Type != F32 || args[TexCompare] == None || in.Op == OpTexGather) {

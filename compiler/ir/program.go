@@ -267,15 +267,3 @@ func (s *Shader) Pointee(f *Func, pointer Value) *DataType {
 		return f.Params[in.Imm].Pointee
 	}
 }
-
-// IsImage reports whether a resource index, which is a constant plus anything, is that of a storage image.
-func (p *Program) IsImage(f *Func, resource Value) bool {
-	if in := f.Inst(resource); in.Op == OpIAdd {
-		resource = in.Arg(1)
-	}
-	index, ok := f.Const(resource)
-	if !ok {
-		index = 0
-	}
-	return index < uint64(len(p.Resources)) && p.Resources[index].Kind == Image
-}

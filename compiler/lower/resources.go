@@ -160,5 +160,5 @@ func suits(r *ir.Resource, in *ir.Inst, arg int) bool {
 	}
 	image := in.Imm.Image().Image
 	sameShape := r.Image.Dim.Coords() == image.Dim.Coords() && r.Image.Arrayed == image.Arrayed && r.Image.Texel == image.Texel
-	return (r.Kind == ir.SampledTexture || r.Kind == ir.Image) && sameShape && (r.Image.Format == 0) == (image.Format == 0)
+	return (r.Kind == ir.SampledTexture || r.Kind == ir.Image) && sameShape && r.Image.IsStorage() == image.IsStorage()
 }

@@ -61,7 +61,7 @@ func (t *translator) beginLookup(want spv.Op) (l lookup) {
 	t.Flags |= v.nonUniform
 	l.Image, l.subpass, l.args[ir.TexTexture] = v.t.image, v.t.subpass, t.Extract(t.leaves[v.first], 0)
 	if want == spv.OpTypeSampledImage {
-		t.require(!l.Image.Multisampled && l.Image.Dim != ir.DimBuffer && l.Image.Format == 0, "has an image that cannot be sampled")
+		t.require(!l.Image.Multisampled && l.Image.Dim != ir.DimBuffer && !l.Image.IsStorage(), "has an image that cannot be sampled")
 		l.args[ir.TexSampler] = t.Extract(t.leaves[v.first], 1)
 	}
 	l.Image.Shadow = false
@@ -186,7 +186,7 @@ func (t *translator) sample() ir.Value {
 
 func (t *translator) fetch() ir.Value {
 	l := t.beginLookup(spv.OpTypeImage)
-	t.require(l.Image.Dim != ir.DimCube && l.Image.Format == 0, "has an image that cannot be fetched from")
+	t.require(l.Image.Dim != ir.DimCube && !l.Image.IsStorage(), "has an image that cannot be fetched from")
 	l.args[ir.TexCoord], l.args[ir.TexLod] = t.argAs(1, ir.I32.WithLanes(l.places())), t.Int(0)
 	t.allow(t.readOperands(&l, 2, ir.I32), spv.ImageLod|anyOffset)
 	return t.Tex(ir.OpTexFetch, t.texelType(4), l.ImageAccess, l.args)
@@ -244,7 +244,7 @@ func (t *translator) query() ir.Value {
 
 // texelCoord reads the second operand as a place in a storage image, where the faces of cubes are layers.
 func (t *translator) texelCoord(l *lookup) ir.Value {
-	t.require(l.Image.Format != 0, "needs a storage image")
+	t.require(l.Image.IsStorage(), "needs a storage image")
 	return t.argAs(1, ir.I32.WithLanes(min(l.places(), 3)))
 }
 

@@ -114,7 +114,7 @@ func (t *translator) argument(d *def, y *typ) value {
 	switch isPointer := y.op == spv.OpTypePointer; {
 	case y.op == spv.OpTypeImage:
 		r := ir.Resource{Kind: ir.Image, Name: a.Name, Image: y.image}
-		if y.image.Format == 0 {
+		if !y.image.IsStorage() {
 			r.Kind, r.Separate = ir.SampledTexture, true
 		}
 		a.Kind, a.Size, a.Resource = ir.ImageArgument, 8, t.out.AddResource(r)

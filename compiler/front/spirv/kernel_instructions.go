@@ -203,7 +203,7 @@ func (t *translator) kernelImageRead() ir.Value {
 	coords, texel := ir.I32.WithLanes(l.places()), t.texelType(4)
 	l.Image.Texel = texelKind(texel, spv.ImageOperands(t.optional(2)))
 	switch {
-	case l.Image.Format != 0:
+	case l.Image.IsStorage():
 		t.allow(t.readOperands(&l, 2, ir.I32), 0)
 		return t.Emit(ir.OpImageLoad, texel, ir.ImmOf(l.ImageAccess), l.args[ir.TexTexture], t.texelCoord(&l), l.args[ir.TexLod])
 	case op == ir.OpTexFetch:

@@ -188,7 +188,7 @@ func (t *translator) resourceKind(storage spv.Storage, base *typ) ir.ResourceKin
 		return ir.Tensor
 	case base.op != spv.OpTypeImage && base.op != spv.OpTypeSampledImage:
 		unsupported("uniforms outside a block")
-	case base.image.Format != 0:
+	case base.image.IsStorage():
 		return ir.Image
 	}
 	return ir.SampledTexture

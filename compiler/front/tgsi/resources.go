@@ -106,7 +106,7 @@ func (t *translator) samplingArgs(in *instruction, args *[ir.NumTexArgs]ir.Value
 
 func (t *translator) size(handle ir.Value, image ir.ImageType, level ir.Value) ir.Value {
 	args := [ir.NumTexArgs]ir.Value{ir.TexTexture: handle}
-	if image.Format == 0 && image.Dim != ir.DimRect && image.Dim != ir.DimBuffer && !image.Multisampled {
+	if !image.IsStorage() && image.Dim != ir.DimRect && image.Dim != ir.DimBuffer && !image.Multisampled {
 		args[ir.TexLod] = level
 	}
 	lanes := image.Dim.Coords() - pick.Bit[int](image.Dim == ir.DimCube) + pick.Bit[int](image.Arrayed)

@@ -73,7 +73,7 @@ func (t *translator) variable(f file, r run) ir.Variable {
 	case samplers, images:
 		image, kind := registers[0].image, ir.SampledTexture
 		if f == images {
-			if kind = ir.Image; image.Format == 0 {
+			if kind = ir.Image; !image.IsStorage() {
 				image.Format = ir.FormatUndeclared
 			}
 		}

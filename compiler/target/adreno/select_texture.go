@@ -182,7 +182,7 @@ const layersLane, levelsLane, samplesLane = 3, 2, 3
 func (s *selector) queryTexture(v ir.Value, in *ir.Inst) {
 	args, image := s.f.Args(v), in.Imm.Image().Image
 	extents := pick.If(image.Dim == ir.DimCube, 2, image.Dim.Coords())
-	if in.Op == ir.OpTexSize && s.program.IsImage(s.f, args[ir.TexTexture]) {
+	if in.Op == ir.OpTexSize && image.IsStorage() {
 		size := s.resourceSize(v, in.Type.Lanes())
 		s.defineLanes(v, func(i int) operand {
 			if image.Dim == ir.DimCube && i == extents { // the layers are faces

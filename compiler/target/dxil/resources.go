@@ -80,7 +80,7 @@ func (r resourceArray) mayServe(p *ir.Program, in *ir.Inst, arg int) bool {
 		case arg == ir.TexSampler:
 			return r.Kind == ir.Sampler || r.Kind == ir.SampledTexture && !r.Separate
 		default:
-			return r.Kind == [...]ir.ResourceKind{ir.SampledTexture, ir.Image}[pick.Bit[uint32](wanted.Format != 0)] &&
+			return r.Kind == pick.If(wanted.IsStorage(), ir.Image, ir.SampledTexture) &&
 				shapeOf(r.Image) == shapeOf(wanted) && r.Image.Texel == wanted.Texel
 		}
 	})

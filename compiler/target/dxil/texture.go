@@ -15,7 +15,7 @@ func shapeOf(image ir.ImageType) container.Shape {
 		return container.TypedBuffer
 	case image.Dim == ir.Dim3D:
 		return container.Texture3D
-	case image.Dim == ir.DimCube && image.Format != 0:
+	case image.Dim == ir.DimCube && image.IsStorage():
 		return container.Texture2DArray
 	case image.Dim == ir.DimCube:
 		shapes = [2]container.Shape{container.TextureCube, container.TextureCubeArray}
@@ -61,7 +61,7 @@ func (e *emitter) startLookup(v ir.Value, in *ir.Inst) lookup {
 	if l.coords = l.image.Dim.Coords(); l.image.Dim != ir.DimCube {
 		l.offsets = l.coords
 	}
-	if l.image.Arrayed && (l.image.Dim != ir.DimCube || l.image.Format == 0) {
+	if l.image.Arrayed && (l.image.Dim != ir.DimCube || !l.image.IsStorage()) {
 		l.coords++
 	}
 	return l
@@ -230,7 +230,7 @@ func (e *emitter) measure(v ir.Value, l *lookup) {
 	fields := e.call(opGetDimensions, llvm.Void, handle, level)
 	e.defineLanes(v, func(i int) llvm.Value {
 		switch {
-		case l.Op == ir.OpTexSize && i == 2 && l.image.Dim == ir.DimCube && l.image.Format != 0:
+		case l.Op == ir.OpTexSize && i == 2 && l.image.Dim == ir.DimCube && l.image.IsStorage():
 			return e.words(llvm.UDiv, e.Extract(llvm.I32, fields, i), e.Int(faces))
 		case l.Op == ir.OpTexSize:
 			return e.Extract(llvm.I32, fields, i)

@@ -36,7 +36,10 @@ func (g *bundled) build(b *bundler) {
 	for _, block := range b.blocks {
 		for ; next < block.bundles; next++ {
 			for rest := b.bundles[next].units; rest != 0; rest &= rest - 1 {
-				g.addSlot(int(next), pp.Unit(bits.TrailingZeros16(uint16(rest))))
+				u := pp.Unit(bits.TrailingZeros16(uint16(rest)))
+				if g.addSlot(int(next), u); u.IsScalar() && b.bundles[next].units.Has(u-1) {
+					g.holdResults(len(g.Insts) - 2)
+				}
 			}
 		}
 		for i := first; i < block.end; i++ {
@@ -55,6 +58,16 @@ func (g *bundled) build(b *bundler) {
 		if g.Outputs = append(g.Outputs, vec4.Cell(g.renamed[c])); i > 0 && b.Together(b.Outputs[i-1], c) {
 			g.Join(g.Outputs[i-1], g.Outputs[i])
 		}
+	}
+}
+
+// holdResults keeps the lanes that a vector unit writes, even those that nothing reads,
+// from the scalar unit that writes at the same moment.
+func (g *bundled) holdResults(vector int) {
+	hold := g.Append()
+	hold.Kind = mach.Undef
+	for lane, c := range g.Insts[vector].Dst {
+		hold.Src[0].Lanes[lane] = vec4.Operand(c)
 	}
 }
 

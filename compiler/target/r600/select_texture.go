@@ -25,7 +25,7 @@ type lookup struct {
 func (s *selector) lookupFor(v ir.Value, in *ir.Inst, op isa.FetchOp) lookup {
 	args, image := s.f.Args(v), in.Imm.Image().Image
 	l := lookup{Fetch: isa.Fetch{Op: op}, image: image, texture: s.resource(args[0], abi.Texture, ir.SampledTexture)}
-	if in.Op >= ir.OpImageLoad || in.Op >= ir.OpTexSize && s.program.IsImage(s.f, args[0]) {
+	if image.IsStorage() {
 		l.texture.view, l.texture.kind = abi.Image, ir.Image
 	} else if args[ir.TexSampler] != ir.None && args[ir.TexSampler] != args[0] {
 		l.sampler = s.resource(args[ir.TexSampler], abi.Sampler, ir.Sampler)

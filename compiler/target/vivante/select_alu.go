@@ -74,11 +74,11 @@ func (c *code) like(op ir.Op, operands ...operand) operand {
 }
 
 func (s *selector) arithmetic(in *ir.Inst) operand {
-	if in.Type.Bits() == 16 || s.F.Type(in.Arg(0)).Bits() == 16 {
-		return s.narrow(in)
-	}
 	if in.Op == ir.OpSelect {
 		return s.choose(in)
+	}
+	if in.Type.Bits() == 16 || s.F.Type(in.Arg(0)).Bits() == 16 {
+		return s.narrow(in)
 	}
 	if equivalents[in.Op].op == isa.Nop && equivalents[in.Op].cond != isa.Always {
 		return s.masked(s.comparison(in), s.literal(allOnes))

@@ -74,7 +74,7 @@ func (s *selector) choose(in *ir.Inst) operand {
 }
 
 func (s *selector) chooseBy(t test, yes, no operand, result ir.Type) (operand, bool) {
-	switch selects := t.typ != isa.F32 || result.IsFloat(); { // a select of floats may not keep other bits
+	switch selects := t.typ != isa.F32 || result.Scalar() == ir.F32; { // a select of floats may not keep other bits
 	case !t.cond.IsBinary():
 	case selects && s.isZero(t.y):
 		t.cond = t.cond.AgainstZero()

@@ -108,7 +108,7 @@ func (s *selector) sample(v ir.Value, function abi.Function, params *samplerPara
 	sampler, known := s.f.Const(r.sampler)
 	r.dynamic = filters && !known
 	kind := abi.Resource
-	if s.program.IsImage(s.f, args[ir.TexTexture]) {
+	if in.Imm.Image().Image.IsStorage() {
 		kind = abi.Image
 	}
 	s.address(&r, in, kind, args[ir.TexTexture])
@@ -185,7 +185,7 @@ func (s *selector) queryTexture(v ir.Value, in *ir.Inst) {
 	image := in.Imm.Image().Image
 	s.defineLanes(v, func(i int) operand {
 		size := s.responded(response, first+i, isa.UD)
-		if in.Op == ir.OpTexSize && image.Dim == ir.DimCube && i == 2 && s.program.IsImage(s.f, s.f.Args(v)[ir.TexTexture]) {
+		if in.Op == ir.OpTexSize && image.Dim == ir.DimCube && i == 2 && image.IsStorage() {
 			return s.divide(isa.MathIntDiv, size, number(6).as(isa.UD)) // an image's layers are faces
 		}
 		return size
