@@ -269,6 +269,8 @@ func (g *group) update(v ir.Value, i int, mode ir.Mode, b gpu.Buffer, offset uin
 	if g.tracker == nil {
 		return
 	}
+	mayFlush := (op == ir.AtomicFMin || op == ir.AtomicFMax) && t.Bits() == 32 &&
+		(ir.FlushDenormal(out.bits) != out.bits || ir.FlushDenormal(x.bits) != x.bits)
 	for k := range wordsOf(t) {
 		w, part := g.communalWord(mode, b, offset+4*k), partOf(t, k)
 		w.join()
@@ -276,7 +278,7 @@ func (g *group) update(v ir.Value, i int, mode ir.Mode, b gpu.Buffer, offset uin
 			out.bound = max(out.bound, g.tracker.read(w, i).as(part))
 		}
 		known := Tolerance{Type: part}
-		if x.bound != 0 || y.bound != 0 || w.Bound != 0 || op == ir.AtomicFAdd {
+		if x.bound != 0 || y.bound != 0 || w.Bound != 0 || op == ir.AtomicFAdd || mayFlush {
 			known.Bound = Undefined
 		}
 		g.tracker.write(w, i, known, op, true)

@@ -67,6 +67,8 @@ func (t *translator) globalAddress(d *def) ir.Value {
 		if v.Mode = ir.Constant; y.holdsPointers && initializer != 0 {
 			v.Mode = ir.Private
 		}
+	case spv.StorageFunction:
+		v.Mode = ir.Private
 	case spv.StorageWorkgroup:
 	default:
 		t.refuse("storage class", uint32(d.t.storage))
@@ -80,7 +82,7 @@ func (t *translator) globalAddress(d *def) ir.Value {
 		d.carriers, d.carriedIn = t.Shader.NewVar(v), t.firstCall
 	}
 	address := t.Address(d.carriers)
-	// Addresses are not known until the kernel runs, so a table of them is filled in wherever it is used.
+	// A private constant, such as a table of addresses that are not known until the kernel runs, is filled in wherever it is used.
 	if v.Mode == ir.Private && !d.listed {
 		d.listed = true
 		t.write(opencl.Pointer{Address: address, Mode: ir.Private, Align: y.align}, y, t.lookUp(initializer))

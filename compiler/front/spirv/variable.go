@@ -15,7 +15,9 @@ func (t *translator) variableType() (*typ, spv.ID) {
 		y = pointingTo(y, t.typeOf(t.take()))
 	}
 	t.require(y.elem != nil && (y.elem.leaf != ir.Void || y.elem.isAggregate()), "needs a type that has values")
-	t.require((y.storage == spv.StorageFunction) == (t.call != globalScope), "has the wrong storage class for its place")
+	// Clang leaves a kernel's constant initializers at the top level, as function storage.
+	t.require((y.storage == spv.StorageFunction) == (t.call != globalScope) || t.kernel && t.call == globalScope && len(t.args) > 0,
+		"has the wrong storage class for its place")
 	return y, id
 }
 

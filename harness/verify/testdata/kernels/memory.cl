@@ -45,6 +45,10 @@ arg_in: 1 int 299
 arg_out: 0 buffer int[4] 299 299 299 7
 
 [test]
+kernel_name: partly_constant
+arg_out: 0 buffer int[4] 4 6 6 10
+
+[test]
 kernel_name: walked
 arg_in: 1 buffer int[1] NULL
 arg_out: 0 buffer float3[4] 1 2 3  3 4 5  6 7 8  10 11 12
@@ -106,6 +110,12 @@ kernel void large(global int *out, int last) {
 	b = a;
 	b.at[last - 3 + get_global_id(0)] = 7;
 	out[get_global_id(0)] = b.at[last];
+}
+
+kernel void partly_constant(global int *out) {
+	int i = get_global_id(0);
+	struct { int first; long rest[3]; } mixed = {i, {4, 5, 7}};
+	out[i] = mixed.first + mixed.rest[i == 3 ? 2 : i & 1];
 }
 
 kernel void walked(global float3 *out, global int *absent) {

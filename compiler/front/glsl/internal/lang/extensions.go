@@ -128,6 +128,7 @@ var Extensions = [...]Extension{
 	{"GL_EXT_shader_16bit_storage", 140, 310, grants{Vulkan, Int16, Halves}},
 	{"GL_EXT_shader_8bit_storage", 140, 310, grants{Vulkan, Int8}},
 	{"GL_EXT_shader_atomic_float", 450, 0, grants{FloatAtomicAdd, FloatAtomicExchange, ImageFloatExchange}},
+	{"GL_EXT_shader_atomic_float2", 450, 0, grants{FloatAtomicMinMax}},
 	{"GL_EXT_shader_atomic_int64", 140, 310, grants{Vulkan, Int64Atomics}},
 	{"GL_EXT_shader_explicit_arithmetic_types", 140, 310, grants{Vulkan, ExplicitTypes, Int8, Int16, Int64, Halves, Doubles}},
 	{"GL_EXT_shader_explicit_arithmetic_types_float16", 140, 310, grants{Vulkan, ExplicitTypes, Halves}},
