@@ -267,3 +267,19 @@ func (s *Shader) Pointee(f *Func, pointer Value) *DataType {
 		return f.Params[in.Imm].Pointee
 	}
 }
+
+// ReadsUndefined reports whether a value that was never set may reach a computation. Such a
+// program is valid, and its other results still count.
+func (p *Program) ReadsUndefined() bool {
+	var uses Uses
+	for s := range p.Shaders() {
+		f := s.Entry()
+		uses.Compute(f)
+		for v := range f.End() {
+			if f.Op(v) == OpUndef && uses.Live(v) {
+				return true
+			}
+		}
+	}
+	return false
+}

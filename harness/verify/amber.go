@@ -52,11 +52,11 @@ func (c *Checker) runAmber(ctx context.Context, path, text string) error {
 
 // launcher returns what runs a dispatch on an executor of a program. It outlives the program's IR.
 func launcher(p *ir.Program, d *vulkan.Dispatch) func(gpu.Executor) error {
-	linkage, resources := gpu.NewLinkage(p), amber.Bind(p.Resources, d)
+	linkage, resources, readsUndefined := gpu.NewLinkage(p), amber.Bind(p.Resources, d), p.ReadsUndefined()
 	return func(executor gpu.Executor) error {
 		var pipeline gpu.Pipeline
 		pipeline.Reset(linkage, executor, gpu.Framebuffer{})
-		pipeline.Resources, pipeline.Budget = resources, dispatchBudget
+		pipeline.Resources, pipeline.Budget, pipeline.ReadsUndefined = resources, dispatchBudget, readsUndefined
 		return pipeline.Dispatch(d.Groups, [3]uint32{})
 	}
 }

@@ -48,7 +48,7 @@ func (c *Checker) compare(ctx context.Context, p *compiler.Program) error {
 	}
 	var candidate trial.Candidate
 	machines, err := c.compile(ctx, p, func(optimized *ir.Program) {
-		candidate.Captures, candidate.ReadsUndefined = slices.Clone(optimized.Captures), readsUndefined(optimized)
+		candidate.Captures, candidate.ReadsUndefined = slices.Clone(optimized.Captures), optimized.ReadsUndefined()
 	})
 	if err != nil {
 		return err
@@ -93,20 +93,4 @@ func (c *Checker) readUnoptimized(ctx context.Context, p *compiler.Program) erro
 		return nil
 	}
 	return err
-}
-
-// readsUndefined reports whether a value that was never set may reach a computation. Such a
-// program is valid, and its other results still count.
-func readsUndefined(p *ir.Program) bool {
-	var uses ir.Uses
-	for s := range p.Shaders() {
-		f := s.Entry()
-		uses.Compute(f)
-		for v := range f.End() {
-			if f.Op(v) == ir.OpUndef && uses.Live(v) {
-				return true
-			}
-		}
-	}
-	return false
 }

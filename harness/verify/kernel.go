@@ -59,7 +59,7 @@ func (c *Checker) testKernel(ctx context.Context, p *compiler.Program, tests []c
 	var kernel cltest.Kernel
 	machines, err := c.compile(ctx, p, func(optimized *ir.Program) {
 		kernel = cltest.KernelOf(optimized)
-		kernel.ReadsUndefined = readsUndefined(optimized)
+		kernel.ReadsUndefined = optimized.ReadsUndefined()
 	})
 	if err != nil {
 		return fmt.Errorf("%s: %w", p.Sources[0].Entry, err)

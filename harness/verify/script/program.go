@@ -17,6 +17,8 @@ type Program struct {
 	attributes   map[string]location
 	vertexInputs []location // the vectors of the attributes, in no order
 	subroutines  [ir.NumStages][]string
+
+	readsUndefined bool // see [gpu.Env]
 }
 
 // A location is a variable, or a part of one.
@@ -33,7 +35,7 @@ type location struct {
 // Reflect describes a program.
 func Reflect(p *ir.Program) *Program {
 	r := &Program{
-		linkage: gpu.NewLinkage(p), resources: slices.Clone(p.Resources),
+		linkage: gpu.NewLinkage(p), resources: slices.Clone(p.Resources), readsUndefined: p.ReadsUndefined(),
 		uniforms: make(map[string]location), attributes: make(map[string]location),
 	}
 	for i := range r.resources {

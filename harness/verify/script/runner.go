@@ -60,7 +60,7 @@ func (r *Runner) Run(t *Test, p *Program, executor gpu.Executor) error {
 func (r *Runner) reset(t *Test, p *Program, executor gpu.Executor) {
 	r.resetWindow(t)
 	r.pipeline.Reset(p.linkage, executor, r.window)
-	r.pipeline.Budget = budget
+	r.pipeline.Budget, r.pipeline.ReadsUndefined = budget, p.readsUndefined
 	r.state = state{
 		test: t, program: p, read: r.window, tolerance: [4]float32{0.01, 0.01, 0.01, 0.01},
 		resources: make(gpu.Resources, len(p.resources)), bindings: make([]int, len(p.resources)),
