@@ -105,7 +105,7 @@ func (a *atomicOp) operands() int {
 func (a *atomicOp) operation(c *Call) (op ir.AtomicOp, data, comparand ir.Value) {
 	last := len(c.Params) - 1
 	switch op = a.unsigned; c.Result.Kind {
-	case types.Float:
+	case types.Half, types.Float, types.Double:
 		op = a.float
 	case types.Int, types.Int64:
 		op = a.signed
@@ -164,6 +164,8 @@ func (t *table) images() {
 				tr.Need = lang.Need{lang.ImageFloatExchange}
 			case a.float == ir.AtomicFAdd:
 				tr.Need = lang.Need{a.floatNeed}
+			case a.float == ir.AtomicFMin || a.float == ir.AtomicFMax:
+				tr.Need = lang.Need{lang.ImageFloatMinMax}
 			default:
 				return list
 			}
@@ -184,6 +186,18 @@ func (c *Call) atomic(op ir.AtomicOp, data, comparand ir.Value) ir.Value {
 	return c.Emit(ir.OpAtomic, c.Type(data), ir.ImmOf(ir.Access{Atomic: op}), c.arg(0), data, comparand)
 }
 
+// atomicKinds returns a group for each kind of number that an atomic function of memory takes.
+func (t *table) atomicKinds(floatNeed lang.Feature, everyFloat bool) []group {
+	of := func(kinds types.Kinds, need ...lang.Feature) group {
+		return t.over(kinds, need...).intsFrom(lang.Always).lengths(1, 1)
+	}
+	groups := []group{of(int32s, lang.MemoryAtomics), of(floats, lang.MemoryAtomics, floatNeed), of(int64s, lang.MemoryAtomics, lang.Int64Atomics)}
+	if everyFloat {
+		groups = append(groups, of(doubles, floatNeed, lang.DoubleAtomics), of(halves, floatNeed, lang.HalfAtomics))
+	}
+	return groups
+}
+
 func (t *table) atomics() {
 	counter := vec(types.AtomicUint, 1)
 	laterCounterOp := func(name string, emit Emitter, params ...pattern) {
@@ -192,9 +206,8 @@ func (t *table) atomics() {
 	}
 	for _, a := range atomicOps {
 		emit := func(c *Call) ir.Value { return c.atomic(a.operation(c)) }
-		for i, kinds := range [...]types.Kinds{int32s, floats, int64s} {
-			g := t.over(kinds, lang.MemoryAtomics, [...]lang.Feature{lang.Always, a.floatNeed, lang.Int64Atomics}[i]).intsFrom(lang.Always)
-			g.lengths(1, 1).class(Atomic).def("atomic"+a.name, emit, gen, []pattern{gen, gen, gen}[:1+a.operands()]...)
+		for _, g := range t.atomicKinds(a.floatNeed, a.operands() == 1) {
+			g.class(Atomic).def("atomic"+a.name, emit, gen, []pattern{gen, gen, gen}[:1+a.operands()]...)
 		}
 		laterCounterOp(a.name, emit, []pattern{counter, unsigned, unsigned}[:1+a.operands()]...)
 	}

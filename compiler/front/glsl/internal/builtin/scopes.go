@@ -18,8 +18,7 @@ func (t *table) scopes() {
 			t.add(name, &ordered{slices.Clone(t.byName[name].families), uint8(1 + 2*a.operands())})
 		}
 	}
-	for i, kinds := range [...]types.Kinds{int32s, floats, int64s} {
-		g := t.over(kinds, [...]lang.Feature{lang.Always, lang.FloatAtomicExchange, lang.Int64Atomics}[i]).lengths(1, 1)
+	for _, g := range t.atomicKinds(lang.FloatAtomicExchange, true) {
 		t.add("atomicLoad", &ordered{[]family{&generic{g.class(AtomicRead), atomicLoad, gen, []pattern{gen}}}, 3})
 		t.add("atomicStore", &ordered{[]family{&generic{g.class(Atomic), atomicStore, void, []pattern{gen, gen}}}, 3})
 	}
@@ -48,16 +47,30 @@ type ordered struct {
 
 func (f *ordered) instantiate(list []Overload) []Overload {
 	for _, family := range f.families {
-		for _, plain := range family.instantiate(nil) {
-			o := plain
-			o.Params = slices.Concat(o.Params, slices.Repeat([]*types.Type{types.Scalar(types.Int)}, int(f.orders)))
-			o.Need, o.Orders = o.Need.And(lang.MemoryScopes), f.orders
-			o.Build = func(c *Call) ir.Value {
-				c.Overload = &plain
-				return c.Ordered(c.semantics(1), func() ir.Value { return plain.Build(c) })
-			}
-			list = append(list, o)
+		list = f.extend(list, family.instantiate(nil))
+	}
+	return list
+}
+
+func (f *ordered) instantiateSmall(list []Overload) []Overload {
+	for _, family := range f.families {
+		if small, ok := family.(smallFamily); ok {
+			list = f.extend(list, small.instantiateSmall(nil))
 		}
+	}
+	return list
+}
+
+func (f *ordered) extend(list, unordered []Overload) []Overload {
+	for _, plain := range unordered {
+		o := plain
+		o.Params = slices.Concat(o.Params, slices.Repeat([]*types.Type{types.Scalar(types.Int)}, int(f.orders)))
+		o.Need, o.Orders = o.Need.And(lang.MemoryScopes), f.orders
+		o.Build = func(c *Call) ir.Value {
+			c.Overload = &plain
+			return c.Ordered(c.semantics(1), func() ir.Value { return plain.Build(c) })
+		}
+		list = append(list, o)
 	}
 	return list
 }

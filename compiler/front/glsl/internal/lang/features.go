@@ -184,6 +184,9 @@ const (
 	FloatAtomicAdd
 	FloatAtomicMinMax
 	FloatAtomicExchange
+	DoubleAtomics
+	HalfAtomics
+	ImageFloatMinMax
 	Int64Atomics
 	CounterOpsARB
 	GroupVoteARB
