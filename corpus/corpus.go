@@ -1,8 +1,8 @@
 // Package corpus finds, reads and identifies shader files.
 //
 // A corpus is a tree of folders. Each file in it is one program, known by its path from the
-// corpus's root and by the hash of its text, and belongs to the application that its first
-// folder names. Neither depends on where the tree is or on how its lines end, so runs made on
+// corpus's root and by the hash of its text and its includes, and belongs to the application
+// that its first folder names. Neither depends on where the tree is or on how its lines end, so runs made on
 // different machines compare.
 package corpus
 
@@ -21,7 +21,6 @@ import (
 	"syscall"
 	"unicode/utf8"
 
-	"github.com/cespare/xxhash/v2"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -75,9 +74,6 @@ func Read(path string) (string, error) {
 
 // buffers spare a worker the allocations of reading.
 var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
-
-// Hash identifies the text that [Read] returned.
-func Hash(text string) uint64 { return xxhash.Sum64String(text) }
 
 func decodeFile(buffer *bytes.Buffer, name string) error {
 	if archive, pipeline, ok := splitArchive(name); ok {

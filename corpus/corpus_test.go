@@ -42,7 +42,11 @@ func program(path, text string) (*compiler.Program, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.Program()
+	p, err := s.Program()
+	if err == nil {
+		p.Include = nil // which cannot be compared
+	}
+	return p, err
 }
 
 func TestProgram(t *testing.T) {

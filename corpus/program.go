@@ -62,6 +62,7 @@ func (s *Script) Program() (*compiler.Program, error) {
 		return nil, err
 	}
 	p := &compiler.Program{Pipeline: s.Requires("SSO ENABLED"), Separable: s.Requires("SSO ENABLED") || s.Requires("SEPARABLE PROGRAM ENABLED")}
+	p.Include = includeNearby
 	for _, section := range s.Sections {
 		kind, _ := kindOf(section.Name)
 		if kind.needs != "" {

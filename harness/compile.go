@@ -161,7 +161,7 @@ func (j job) parse() (*corpus.Script, result.Hash, error) {
 		return nil, 0, err
 	}
 	script, err := corpus.Parse(j.Path, text)
-	return script, result.Hash(corpus.Hash(text)), err
+	return script, result.Hash(corpus.Hash(j.Path, text)), err
 }
 
 // hash identifies the job's text, or is zero if there is none to be had.
@@ -170,7 +170,7 @@ func (j job) hash() result.Hash {
 	if err != nil {
 		return 0
 	}
-	return result.Hash(corpus.Hash(text))
+	return result.Hash(corpus.Hash(j.Path, text))
 }
 
 func (w *compilerWorker) do(j job) (r reply) {

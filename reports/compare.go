@@ -89,6 +89,7 @@ type sides struct {
 	// silent about a program that fails.
 	lost, gained []int
 	empty        bool // whether a side is a file with no rows
+	edited       bool // whether some program's source differs
 }
 
 // A pair is the indices of programs that have the same name and source in both runs.
@@ -119,7 +120,7 @@ func (c *Comparison) pairPrograms(s *sides) {
 	}
 	s.empty = isEmptyFile(s.first) || isEmptyFile(s.second)
 	s.lost, s.gained = c.accountFor(missing, "second", s.second, s.first), c.accountFor(added, "first", s.first, s.second)
-	if len(edited) > 0 {
+	if s.edited = len(edited) > 0; s.edited {
 		c.obstruct(Incomparable, names(s.first, edited), "The corpora differ: the source of %s changed.", Count(len(edited), "program"))
 	}
 }
@@ -158,6 +159,8 @@ func names(source result.Source, programs []int) []string {
 
 func (s *sides) whyNothing(opts Options) string {
 	switch {
+	case len(s.pairs) == 0 && s.edited:
+		return "no program has the same source in both runs"
 	case len(s.pairs) == 0 && s.first.Len() > 0 && s.second.Len() > 0:
 		return fmt.Sprintf("no program has the same name in both runs, as with %q and %q", names(s.first, []int{0})[0], names(s.second, []int{0})[0])
 	case opts.Stage != "":

@@ -39,7 +39,7 @@ func fakeCompiler() {
 		text, _ := corpus.Read(j.Path)
 		count := len(text) + extra
 		shader := result.Shader{Key: result.Key{Stage: "FS"}, Code: result.Hash(count), Values: result.Values{float64(count)}}
-		return reply{result.Hash(corpus.Hash(text)), []result.Outcome{{Target: "gpu", Status: result.OK, Shaders: []result.Shader{shader}}}}
+		return reply{result.Hash(corpus.Hash(j.Path, text)), []result.Outcome{{Target: "gpu", Status: result.OK, Shaders: []result.Shader{shader}}}}
 	}
 	_ = worker.Service[setup, about, job, reply]{Name: "compile", Version: 1}.Serve(func(setup) (about, func(job) reply, error) {
 		return about{[]result.Target{{Name: "gpu", Metrics: []result.Metric{{Name: "inst", Better: result.Lower}}}}}, compile, nil

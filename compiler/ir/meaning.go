@@ -159,7 +159,7 @@ func (c *meaning) variable(v *Variable) {
 	isBuffer := v.Mode == Uniform || v.Mode == Storage
 	expect(v.Mode < Global, name, "is in memory that only addresses reach")
 	expect(!inside.misplaced || v.Flags&Passed != 0, name, "has parts that are out of place")
-	expect(inside.bytes <= 1<<31 && (isBuffer || inside.bytes <= MaxVariableBytes && v.Type.Size <= MaxVariableBytes), name, "is too large")
+	expect(inside.bytes <= 1<<31 && (isBuffer || inside.bytes <= MaxVariableBytes && v.Type.Size <= MaxVariableBytes), name, "is past the limit of 16 MiB, or of 2 GiB for a buffer")
 	expect(!inside.wide || c.s.Kernel, name, "has a vector of more than four lanes")
 	expect(!inside.unsized || isBuffer || v.Flags&Passed != 0 || c.s.Kernel, name, "has an array without a length")
 	expect(!inside.opaque || v.Mode == Uniform, name, "holds a texture, a sampler or an image")

@@ -8,13 +8,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/shaderdb/shaderdb/compiler"
-	"github.com/shaderdb/shaderdb/compiler/front"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/corpus"
 	"github.com/shaderdb/shaderdb/harness"
@@ -55,7 +53,7 @@ func (c *Compilation) Run(ctx context.Context, out io.Writer) error {
 	if err != nil {
 		return refuse(path, err)
 	}
-	program.Include = includer(c.Includes)
+	program.Include = corpus.Includer(c.Includes...)
 	if len(c.Passes) > 0 {
 		changed, err := new(compiler.Compiler).RunPasses(ctx, program, opts, c.Passes)
 		if err != nil {
@@ -88,21 +86,6 @@ func (c *Compilation) Run(ctx context.Context, out io.Writer) error {
 	}
 	run := result.Run{Targets: targets, Programs: []result.Program{p}}
 	return cmp.Or(d.times(compiled.PassTimes), run.WriteLog(out), refuse(path, refused...))
-}
-
-// includer finds files beside the one that includes them, and then in some folders.
-func includer(folders []string) compiler.Includer {
-	var slashed []string
-	for _, folder := range folders {
-		slashed = append(slashed, filepath.ToSlash(folder))
-	}
-	find := front.IncludeWith(func(path string) (string, error) {
-		if _, err := os.Stat(path); err != nil {
-			return "", err
-		}
-		return corpus.Read(path)
-	}, slashed...)
-	return func(name, from string) (compiler.Source, error) { return find(name, filepath.ToSlash(from)) }
 }
 
 // check tells a mistake in the request from a shader that fails.
