@@ -180,6 +180,8 @@ type Candidate struct {
 	Captures []ir.Capture
 	// ReadsUndefined is passed on in [gpu.Env].
 	ReadsUndefined bool
+
+	strayed bool // it has run out of budget where the reference lost its way
 }
 
 // Interpreted returns the candidate that interprets IR.
@@ -199,7 +201,7 @@ func (r *Reference) Check(c Candidate) error {
 		r.search(sizes)
 	}
 	for _, t := range r.trials {
-		err := t.check(c)
+		err := t.check(&c)
 		if _, differs := errors.AsType[*Mismatch](err); r.inOrder && (differs || errors.Is(err, gpu.ErrEndless)) {
 			r.trials, r.tally, r.obstacle = nil, tally{}, errOtherOrder
 			break
@@ -217,20 +219,22 @@ func (r *Reference) Recheck(c Candidate) error {
 	if r.failed == nil || r.plan.seesSubgroups {
 		return r.Check(c)
 	}
-	return r.failed.check(c)
+	return r.failed.check(&c)
 }
 
-func (t *trial) check(c Candidate) error {
+func (t *trial) check(c *Candidate) error {
 	got := t.plan.newRun(t.recipe)
 	got.env.ReadsUndefined = c.ReadsUndefined
 	budget := t.plan.widest * (t.spent + 1000)
-	if t.tracker.OnlyHalves && t.tracker.Lost { // A counter of halves often stops growing, and that proves nothing.
+	// Running on where the reference is lost proves nothing. A counter of halves often does, and so will what did before.
+	if t.tracker.Lost && (t.tracker.OnlyHalves || c.strayed) {
 		budget *= budgetHeadroom / 20
 	} else {
 		budget *= budgetHeadroom
 	}
 	switch err := got.execute(c.Executor, budget, t); {
 	case errors.Is(err, gpu.ErrEndless) && t.tracker.Lost:
+		c.strayed = true
 		return nil
 	case err != nil:
 		return err

@@ -223,16 +223,11 @@ func (x *pixel) write(to pp.Dst, value *vector) {
 }
 
 // as returns the vector after a source's swizzle and modifiers.
-func (v *vector) as(s pp.Src) (value vector) {
-	for i := range value.lanes {
-		lane := s.Swizzle.Lane(i)
-		x := v.lanes[lane]
-		if s.Abs {
-			x = float32(math.Abs(float64(x)))
-		}
-		value.lanes[i], value.unwritten = negatedIf(s.Neg, x), value.unwritten|v.unwritten>>lane&1<<i
-	}
-	return value
+func (v *vector) as(s pp.Src) vector {
+	keep, flip := ^(pick.Bit[uint32](s.Abs) << 31), pick.Bit[uint32](s.Neg)<<31
+	x, y, z, w := s.Swizzle.Lane(0), s.Swizzle.Lane(1), s.Swizzle.Lane(2), s.Swizzle.Lane(3)
+	lane := func(i int) float32 { return math.Float32frombits(math.Float32bits(v.lanes[i])&keep ^ flip) }
+	return vector{[4]float32{lane(x), lane(y), lane(z), lane(w)}, v.unwritten>>x&1 | v.unwritten>>y&1<<1 | v.unwritten>>z&1<<2 | v.unwritten>>w&1<<3}
 }
 
 func (x *pixel) read(s pp.Src) vector { return x.regs[s.Reg].as(s) }

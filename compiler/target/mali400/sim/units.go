@@ -135,6 +135,7 @@ func (p *pixelProcessor) compute(a *pp.ALU, u pp.Unit, k int) (result vector) {
 		y = p.operand(a, u, 1, k)
 	}
 	result.unwritten = x.unwritten | y.unwritten
+	width := pick.If(u.IsScalar(), 1, len(result.lanes)) // a scalar source is the same in every lane
 	switch a.Op {
 	case pp.Mov:
 		result = x
@@ -161,15 +162,18 @@ func (p *pixelProcessor) compute(a *pp.ALU, u pp.Unit, k int) (result vector) {
 		if a.Op == pp.Ddy {
 			x, y = p.operand(a, u, 0, 0), p.operand(a, u, 1, 2)
 		}
-		for lane := range result.lanes {
+		for lane := range width {
 			result.lanes[lane] = arithmetic(a.Op, x.lanes[lane], y.lanes[lane])
 		}
 	}
 	if a.Op != pp.Mov && a.Op != pp.Sel && result.unwritten&a.Dst.Mask != 0 {
 		p.failUnwritten()
 	}
-	for lane, x := range result.lanes {
+	for lane, x := range result.lanes[:width] {
 		result.lanes[lane] = modified(p.round(x), a.Modifier)
+	}
+	if first := result.lanes[0]; width == 1 {
+		result.lanes = [4]float32{first, first, first, first}
 	}
 	return result
 }
