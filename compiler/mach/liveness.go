@@ -126,7 +126,7 @@ func (l *Liveness) kill(c Cell, first int32) {
 		end = max(end, l.ranges[life.ranges].end)
 		life.ranges = l.ranges[life.ranges].next
 	}
-	l.ranges = append(l.ranges, liveRange{first, end, life.ranges})
+	l.ranges = append(reuse.Roomy(l.ranges), liveRange{first, end, life.ranges})
 	life.ranges, life.liveUntil = int32(len(l.ranges)-1), 0
 }
 

@@ -13,6 +13,15 @@ func Zeroed[T any](s []T, n int) []T {
 	return s
 }
 
+// Roomy returns s with room for another element. It doubles a full slice, where append grows a
+// long one by a quarter and leaves four times its size as garbage.
+func Roomy[T any](s []T) []T {
+	if len(s) == cap(s) {
+		return slices.Grow(s, len(s)+1)
+	}
+	return s
+}
+
 // Push appends a zero element and returns it. Filling that in is faster than appending a struct of
 // small fields, which is built on the stack and read back before the stores have landed.
 func Push[T any](s *[]T) *T {

@@ -46,14 +46,14 @@ func (s *stream) put(g *isa.Group) {
 		s.raiseCounter(g)
 	}
 	if g.Pipeline() == isa.Control && g.Ops[isa.Phase0].Code() != isa.Iterate || !s.joins {
-		s.groups, s.prints = append(s.groups, *g), s.prints[:0]
+		s.groups, s.prints = append(reuse.Roomy(s.groups), *g), s.prints[:0]
 		return
 	}
 	f := reuse.Push(&s.prints)
 	if g.Footprint(f); s.join(g, f) {
 		s.prints = s.prints[:len(s.prints)-1]
 	} else {
-		s.groups = append(s.groups, *g)
+		s.groups = append(reuse.Roomy(s.groups), *g)
 	}
 }
 
