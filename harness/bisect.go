@@ -51,7 +51,7 @@ func (b *Bisection) measure(before, after *result.Run) (m movement, unmeasured m
 		for _, metric := range t.Metrics {
 			if metric.OnlyIn == "" && (metric.Is(b.Metric) || b.Metric == "" && metric.Primary) {
 				m.metric, m.total = metric.Name, reports.Change{Before: m.total.Before + metric.Total.Before, After: m.total.After + metric.Total.After}
-				for _, s := range metric.Shaders {
+				for s := range metric.Shaders.All() {
 					m.shaders[shaderID{t.Name, s.Subject()}] += s.Delta()
 				}
 			}

@@ -153,7 +153,7 @@ func (e Explanation) summarize(out io.Writer, before, after *result.Outcome) {
 	for _, t := range reports.Compare(run(e.Before, before), run(e.After, after), reports.Options{KeepLoopChanges: true}).Targets {
 		changes := map[result.Key][]string{}
 		for _, m := range t.Metrics {
-			for _, s := range m.Shaders {
+			for s := range m.Shaders.All() {
 				changes[s.Key] = append(changes[s.Key], m.Name+" "+s.String())
 			}
 		}

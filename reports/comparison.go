@@ -163,7 +163,7 @@ type Metric struct {
 	Helped   int    `json:"helped"`
 	Hurt     int    `json:"hurt"` // for a neutral metric, those in which it rose
 
-	Shaders      []ShaderChange      `json:"shaders,omitempty"` // those that changed, the most hurt first
+	Shaders      ShaderChanges       `json:"shaders,omitzero"` // those that changed, the most hurt first
 	Applications []ApplicationChange `json:"applications,omitempty"`
 
 	// Mean is the change in percent of the geometric mean over applications.
@@ -182,27 +182,6 @@ type Test struct {
 	// Harmful says whether the effect, significant or not, is for the worse.
 	Harmful bool `json:"-"`
 }
-
-// A ShaderChange is a metric's change in one shader.
-type ShaderChange struct {
-	*ChangedShader
-	Change
-}
-
-// A ChangedShader is shared by the changes in all of its metrics.
-type ChangedShader struct {
-	Program string `json:"program"`
-	*Kind
-}
-
-// A Kind is what many changed shaders have in common.
-type Kind struct {
-	result.Key
-	Note string `json:"note,omitempty"` // the second run's
-}
-
-// Subject names the shader.
-func (s *ChangedShader) Subject() Subject { return Subject{s.Program, s.Key} }
 
 // An ApplicationChange is a metric's change over the shaders of one application.
 type ApplicationChange struct {

@@ -3,17 +3,13 @@ package reports
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/shaderdb/shaderdb/harness/result"
-	"github.com/shaderdb/shaderdb/reports/stats"
 )
 
-// A tally accumulates the comparison of one target.
+// A tally pairs the shaders of one target, and notes what befell them.
 type tally struct {
 	*Target
 	opts    Options
@@ -22,7 +18,8 @@ type tally struct {
 	size    column // the primary metric
 	spills  []column
 	checks  [2]map[string]result.Check
-	changed ledger
+	sums    *summer
+	changed *ledger
 	paired  []bool // scratch, for the shaders of one outcome
 
 	applications map[string]int // their indices
@@ -33,14 +30,11 @@ type tally struct {
 type column struct {
 	*Metric
 	before, after int
-	ignoresLoops  bool
-	entries       pile[entry]
 }
 
-func (c *column) read(before, after *result.Shader) (change Change, measured bool) {
-	b, inBefore := before.Values.At(c.before)
-	a, inAfter := after.Values.At(c.after)
-	return Change{b, a}, inBefore && inAfter
+// read returns a shader's values, which are NaN where they were not measured.
+func (c column) read(before, after *result.Shader) Change {
+	return Change{before.Values.OrNaN(c.before), after.Values.OrNaN(c.after)}
 }
 
 func compareTarget(s *sides, before, after *result.Target, opts Options) *Target {
@@ -70,17 +64,7 @@ func compareTarget(s *sides, before, after *result.Target, opts Options) *Target
 			t.addShaders(p.Name, nil, p.Outcome(after.Name).Shaders)
 		}
 	}
-	var metrics errgroup.Group
-	metrics.SetLimit(2) // each takes thrice its memory while it is sorted
-	for i := range t.columns {
-		metrics.Go(func() error {
-			c := &t.columns[i]
-			c.Shaders, c.entries = t.changed.sorted(&c.entries), pile[entry]{}
-			c.summarize()
-			return nil
-		})
-	}
-	_ = metrics.Wait() // none fails
+	t.sums.finish(t.Applications)
 	return t.Target
 }
 
@@ -91,14 +75,14 @@ func newTally(before, after *result.Target, opts Options) *tally {
 	t := &tally{
 		Target: &Target{Name: after.Name, Foreign: after.Driver != ""}, opts: opts, loops: locate("loops"),
 		spills: []column{locate("spills"), locate("Spilled VGPRs"), locate("Spilled SGPRs")}, applications: map[string]int{},
-		changed: ledger{kinds: map[Kind]*Kind{}},
+		changed: &ledger{numbers: map[Kind]uint32{}},
 	}
 	if opts.KeepLoopChanges {
 		t.loops.before = -1
 	}
 	for i, m := range slices.Concat(before.Metrics, after.Metrics) {
 		c := locate(m.Name)
-		c.Metric.Metric, c.ignoresLoops = m, m.Name == "loops" || m.Name == "spills" || m.Name == "fills" || m.Is("Spilled VGPRs") || m.Is("Spilled SGPRs")
+		c.Metric.Metric, c.Shaders.names = m, t.changed
 		switch {
 		case c.before < 0:
 			c.OnlyIn = "after"
@@ -122,6 +106,7 @@ func newTally(before, after *result.Target, opts Options) *tally {
 		t.size = t.columns[shown.Primary()]
 		t.size.Primary = true
 	}
+	t.sums = newSummer(t.Metrics)
 	return t
 }
 
@@ -218,132 +203,45 @@ func (t *tally) enter(name string) {
 	if !known {
 		i = len(t.Applications)
 		t.applications[name], t.Applications = i, append(t.Applications, Application{Name: name})
-		for _, m := range t.Metrics {
-			m.Applications = append(m.Applications, ApplicationChange{Name: name})
-		}
 	}
 	t.application = i
 }
 
 func (t *tally) addShader(subject Subject, before, after *result.Shader) {
-	t.Shaders++
-	t.Applications[t.application].Shaders++
-	loops, counted := t.loops.read(before, after)
-	loopsChanged := counted && loops.Delta() != 0
-	changed, number := false, uint32(0)
-	for i := range t.columns {
-		c := &t.columns[i]
-		change, measured := c.read(before, after)
-		if measured || c.OnlyIn != "" {
-			c.Total.add(change)
-		}
-		if !measured {
-			c.addMissing(before, after)
-			continue
-		}
-		app := &c.Applications[t.application]
-		app.Total.add(change)
-		if delta := change.Delta(); delta != 0 {
-			c.Fell, c.Rose = c.Fell+min(delta, 0), c.Rose+max(delta, 0)
-			if !changed {
-				changed, number = true, t.changed.note(subject.Program, Kind{subject.Key, after.Note})
-			}
-		}
-		if c.ignoresLoops || !loopsChanged {
-			c.add(number, app, change)
-		}
+	changed := false
+	for i, c := range t.columns {
+		change := c.read(before, after)
+		t.sums.addValue(i, change)
+		changed = changed || change.differs()
 	}
-	if loopsChanged {
+	otherCode := before.Code != after.Code && before.Code != 0 && after.Code != 0
+	loops := t.loops.read(before, after)
+	shader := pairedShader{application: int32(t.application), touched: changed || otherCode, loopsChanged: loops.differs()}
+	if changed {
+		shader.name = t.changed.note(subject.Program, Kind{subject.Key, after.Note})
+	} else if otherCode && len(t.opts.Metrics) == 0 {
+		t.OtherCode = append(t.OtherCode, Event{Subject: subject})
+	}
+	t.sums.addShader(shader)
+
+	app := &t.Applications[t.application]
+	t.Shaders, app.Shaders = t.Shaders+1, app.Shaders+1
+	if shader.touched {
+		app.Touched++
+	}
+	if shader.loopsChanged {
 		detail := "loops " + loops.String()
 		if t.size.Metric != nil && t.size.Name != "loops" {
-			change, _ := t.size.read(before, after)
-			detail += ", " + t.size.Name + " " + change.String()
+			if size := t.size.read(before, after); size.measured() {
+				detail += ", " + t.size.Name + " " + size.String()
+			}
 		}
 		t.LoopsChanged = append(t.LoopsChanged, Event{Subject: subject, Detail: detail})
 	}
-	for i := range t.spills {
-		c := &t.spills[i]
-		if spills, counted := c.read(before, after); counted && spills.Before == 0 && spills.After > 0 {
+	for _, c := range t.spills {
+		if spills := c.read(before, after); spills.Before == 0 && spills.After > 0 {
 			t.NewSpills = append(t.NewSpills, Event{Subject: subject, Detail: c.Name + " " + spills.String()})
 			break
 		}
 	}
-	otherCode := before.Code != after.Code && before.Code != 0 && after.Code != 0
-	if !changed && otherCode && len(t.opts.Metrics) == 0 {
-		t.OtherCode = append(t.OtherCode, Event{Subject: subject})
-	}
-	if changed || otherCode {
-		t.addTouched(before, after)
-	}
-}
-
-func (t *tally) addTouched(before, after *result.Shader) {
-	t.Applications[t.application].Touched++
-	for i := range t.columns {
-		c := &t.columns[i]
-		if change, measured := c.read(before, after); measured {
-			c.Touched.add(change)
-		}
-	}
-}
-
-func (c *column) addMissing(before, after *result.Shader) {
-	if _, inBefore := before.Values.At(c.before); inBefore && c.OnlyIn == "" {
-		c.MissingAfter++
-	} else if _, inAfter := after.Values.At(c.after); inAfter && c.OnlyIn == "" {
-		c.MissingBefore++
-	}
-}
-
-func (c *column) add(shader uint32, app *ApplicationChange, change Change) {
-	app.add(change)
-	c.Judged.add(change)
-	switch {
-	case change.Delta() == 0:
-		return
-	case c.Better.Harm(change.Delta()) > 0:
-		c.Hurt, app.Hurt = c.Hurt+1, app.Hurt+1
-	default:
-		c.Helped, app.Helped = c.Helped+1, app.Helped+1
-	}
-	c.Affected.add(change)
-	c.entries.add(entry{shader, c.rank(change), change})
-}
-
-// summarize tests over the applications.
-func (m *Metric) summarize() {
-	if m.OnlyIn != "" {
-		m.Applications = nil
-	}
-	var logRatios, effects []float64
-	var sum float64
-	for _, app := range m.Applications {
-		effect := app.relative()
-		if app.Before > 0 && app.After > 0 {
-			effect = math.Log(app.After / app.Before)
-			logRatios = append(logRatios, effect)
-		}
-		if effect != 0 {
-			effects, sum = append(effects, effect), sum+effect
-		}
-	}
-	if len(logRatios) > 0 {
-		m.Mean = new(stats.MeanInterval(logRatios, 1-CountLevel).Percent())
-	}
-	m.Test = Test{N: len(effects), P: stats.SignFlip(effects), Harmful: m.Better.Harm(sum) > 0}
-	switch {
-	case len(m.Shaders) == 0:
-		m.Verdict = Unchanged
-	case m.Better == result.Neutral:
-		m.Verdict = Changed
-	}
-}
-
-// relative is the change as a share of the mean of its two values. It is close to the log-ratio
-// for small changes, and unlike that exists when a value is zero.
-func (c Change) relative() float64 {
-	if c.Delta() == 0 {
-		return 0
-	}
-	return 2 * c.Delta() / (math.Abs(c.Before) + math.Abs(c.After))
 }

@@ -2,6 +2,7 @@ package reports
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"math/bits"
 	"math/rand/v2"
@@ -88,6 +89,42 @@ func TestCounts(t *testing.T) {
 		if got := summary(Compare(resulttest.Run(c.before...), resulttest.Run(c.after...), Options{})); got != c.want {
 			t.Errorf("%s:\n got %s\nwant %s", name, got, c.want)
 		}
+	}
+}
+
+// Shaders are summed in batches and their names kept in pages, so this has several of each.
+func TestManyChanges(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	var before, after []string
+	var total Change
+	want := map[Subject]Change{}
+	for i := range 2*batchShaders + 100 {
+		s := Subject{fmt.Sprintf("app%02d/%05d", i/1000, i/5), result.Key{Stage: "FS", Variant: fmt.Sprint("V", i%20)}}
+		size := float64(10 + random.IntN(900))
+		c := Change{size, size + float64(random.IntN(9)-4)}
+		before = append(before, fmt.Sprintf("%s: %s: inst=%v", s.Program, s.Key, c.Before))
+		after = append(after, fmt.Sprintf("%s: %s: inst=%v", s.Program, s.Key, c.After))
+		if total.add(c); c.Delta() != 0 {
+			want[s] = c
+		}
+	}
+	m := Compare(resulttest.Run(before...), resulttest.Run(after...), Options{}).Targets[0].Primary()
+	var overApplications Change
+	for _, app := range m.Applications {
+		overApplications.add(app.Total)
+	}
+	if m.Total != total || overApplications != total {
+		t.Errorf("the total is %v, and %v over applications, not %v", m.Total, overApplications, total)
+	}
+	got, last := map[Subject]Change{}, math.Inf(1)
+	for s := range m.Shaders.All() {
+		if s.relative() > last+1e-6 || s.Delta() > 0 != (len(got) < m.Hurt) {
+			t.Fatalf("change %d, %v, is out of order", len(got), s.Change)
+		}
+		got[s.Subject()], last = s.Change, s.relative()
+	}
+	if !maps.Equal(got, want) {
+		t.Errorf("the %d changes listed are not the %d that were made", len(got), len(want))
 	}
 }
 

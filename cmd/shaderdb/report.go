@@ -4,7 +4,6 @@ import (
 	"errors"
 	"io"
 	"path/filepath"
-	"runtime/debug"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -39,7 +38,6 @@ func reportCommand() *cobra.Command {
 	flags.StringVarP(&options.Stage, "stage", "S", "", "report only this `stage`, such as FS or \"FS SIMD16\"")
 	flags.BoolVar(&options.KeepLoopChanges, "ignore-loops", false, "judge shaders whose number of loops changed like any other")
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
-		debug.SetGCPercent(30) // nearly all that a report allocates stays, so the default would double its memory
 		sides, err := archive.FindPair(cmd.Context(), [2]string(names))
 		archive.Close()
 		if err != nil {

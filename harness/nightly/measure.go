@@ -119,7 +119,7 @@ func mostChanged(before, after *result.Run) (most []programChange) {
 	var all []programChange
 	for _, t := range reports.Compare(before, after, reports.Options{KeepLoopChanges: true}).Targets {
 		if m := t.Primary(); m != nil {
-			for _, s := range m.Shaders {
+			for s := range m.Shaders.All() {
 				percent, _ := s.Percent()
 				all = append(all, programChange{s.Program, t.Name, m.Better.Harm(percent)})
 			}

@@ -29,10 +29,18 @@ type Values []float64
 
 // At returns value i, and whether it was measured. The index may be -1.
 func (v Values) At(i int) (float64, bool) {
-	if i < 0 || i >= len(v) || math.IsNaN(v[i]) {
-		return 0, false
+	if value := v.OrNaN(i); !math.IsNaN(value) {
+		return value, true
 	}
-	return v[i], true
+	return 0, false
+}
+
+// OrNaN is like [Values.At], but gives NaN for a value that was not measured.
+func (v Values) OrNaN(i int) float64 {
+	if i < 0 || i >= len(v) {
+		return math.NaN()
+	}
+	return v[i]
 }
 
 // Range returns the least and the greatest of the values that were measured.

@@ -1,7 +1,6 @@
 package statslog
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/binary"
 	"math"
@@ -35,7 +34,7 @@ type Log struct {
 	// recent holds the latest stretches, by the hash of their paths. Threads interleave only a
 	// few programs at a time, so this spares a map of them all.
 	recent [256]struct {
-		path    []byte
+		path    string
 		stretch int
 	}
 
@@ -58,22 +57,32 @@ func newLog() *Log {
 	return l
 }
 
+// stretchOf returns the index of a recent stretch with a path, or of a new one.
+func (l *Log) stretchOf(spelt []byte) int {
+	if last := len(l.programs) - 1; last >= 0 && l.programs[last].path == string(spelt) {
+		return last
+	}
+	seen := &l.recent[xxhash.Sum64(spelt)%uint64(len(l.recent))]
+	if seen.path == string(spelt) && len(spelt) > 0 {
+		return seen.stretch
+	}
+	name := l.cleanPath(spelt)
+	if name != string(spelt) { // all spellings of a path share a stretch, which keeps their lines in order
+		seen = &l.recent[xxhash.Sum64String(name)%uint64(len(l.recent))]
+	}
+	if name != seen.path {
+		seen.path, seen.stretch = name, len(l.programs)
+		if len(l.programs) == cap(l.programs) { // append's small steps would copy a long list five times over
+			l.programs = slices.Grow(l.programs, len(l.programs))
+		}
+		l.programs = append(l.programs, stretch{path: name})
+	}
+	return seen.stretch
+}
+
 // add appends a shader to the program with a path, and returns that.
 func (l *Log) add(spelt []byte, shape *layout, numbers []float64, code result.Hash) *stretch {
-	seen := &l.recent[xxhash.Sum64(spelt)%uint64(len(l.recent))]
-	if len(spelt) == 0 || !bytes.Equal(spelt, seen.path) {
-		name := l.cleanPath(spelt)
-		if name != string(spelt) { // all spellings of a path share a stretch, which keeps their lines in order
-			seen = &l.recent[xxhash.Sum64String(name)%uint64(len(l.recent))]
-		}
-		if name != string(seen.path) {
-			seen.path, seen.stretch = append(seen.path[:0], name...), len(l.programs)
-			if len(l.programs) == cap(l.programs) { // append's small steps would copy a long list five times over
-				l.programs = slices.Grow(l.programs, len(l.programs))
-			}
-			l.programs = append(l.programs, stretch{path: name})
-		}
-	}
+	index := l.stretchOf(spelt)
 	if shape.number == 0 {
 		l.layouts = append(l.layouts, shape)
 		shape.number = len(l.layouts)
@@ -81,7 +90,7 @@ func (l *Log) add(spelt []byte, shape *layout, numbers []float64, code result.Ha
 	if len(l.records[len(l.records)-1])+(3+len(numbers))*binary.MaxVarintLen64 > pageBytes {
 		l.records = append(l.records, make([]byte, 0, pageBytes))
 	}
-	p, page := &l.programs[seen.stretch], &l.records[len(l.records)-1]
+	p, page := &l.programs[index], &l.records[len(l.records)-1]
 	place, record := int64(len(l.records)-1)*pageBytes+int64(len(*page)), *page
 	record = binary.AppendUvarint(record, uint64(place-p.last))
 	record = binary.AppendUvarint(record, uint64(shape.number))

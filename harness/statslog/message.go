@@ -106,7 +106,7 @@ const exactDigits = 15
 
 // match is a short cut for takeNumbers, for a message that has plain counts between known words.
 func (m *Messages) match(message []byte, words []string) bool {
-	m.numbers = m.numbers[:0]
+	numbers := m.numbers[:0]
 	for k, word := range words {
 		if len(message) < len(word) || string(message[:len(word)]) != word {
 			return false
@@ -121,8 +121,9 @@ func (m *Messages) match(message []byte, words []string) bool {
 		if i == 0 || i > exactDigits || i+1 < len(message) && message[i] == '.' && isDigit(message[i+1]) {
 			return false
 		}
-		m.numbers, message = append(m.numbers, float64(count)), message[i:]
+		numbers, message = append(numbers, float64(count)), message[i:]
 	}
+	m.numbers = numbers
 	return len(message) == 0
 }
 

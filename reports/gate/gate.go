@@ -264,7 +264,7 @@ func (b Budget) overruns(t *reports.Target, m *reports.Metric) (findings []Findi
 			check(app.Name, app.Name, app.Change)
 		}
 	case Shader:
-		for _, s := range m.Shaders {
+		for s := range m.Shaders.All() {
 			check(s.Subject().String(), s.Program, s.Change)
 		}
 	}

@@ -274,23 +274,20 @@ func (c *composer) metric(t *reports.Target, m *reports.Metric) {
 	if c.SummaryOnly {
 		return
 	}
-	hurt, helped := c.list(append([]Column{Names("shader")}, change...)...), c.list(append([]Column{Names("shader")}, change...)...)
-	fill := func(table *Table, s reports.ShaderChange) {
-		if table.full() {
-			table.Omitted++
-		} else {
+	list := func(fate string, shaders reports.ShaderChanges) {
+		table := c.list(append([]Column{Names("shader")}, change...)...)
+		for s := range shaders.All() {
+			if table.full() {
+				table.Omitted = shaders.Len() - len(table.Rows)
+				break
+			}
 			table.add(harmTone(m, s.Change), cells(s.Subject().String(), s.Change)...)
 			table.about(0, Topic{t.Name, m.Name, s.Subject()})
 		}
+		c.add(section{Heading: fmt.Sprintf("%s: %s %s", title, reports.Count(shaders.Len(), "shader"), fate), Table: table, Detail: m != c.focus})
 	}
-	for _, s := range m.Shaders[:m.Hurt] {
-		fill(hurt, s)
-	}
-	for _, s := range slices.Backward(m.Shaders[m.Hurt:]) {
-		fill(helped, s)
-	}
-	c.add(section{Heading: fmt.Sprintf("%s: %s hurt", title, reports.Count(m.Hurt, "shader")), Table: hurt, Detail: m != c.focus})
-	c.add(section{Heading: fmt.Sprintf("%s: %s helped", title, reports.Count(m.Helped, "shader")), Table: helped, Detail: m != c.focus})
+	list("hurt", m.HurtShaders())
+	list("helped", m.HelpedShaders().Reversed())
 }
 
 func mostHurtFirst(m *reports.Metric) []reports.ApplicationChange {

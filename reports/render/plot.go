@@ -120,31 +120,39 @@ func applicationPlot(m *reports.Metric) plot {
 
 func shaderPlot(t *reports.Target, m *reports.Metric) plot {
 	p := plot{Caption: "Change in each changed shader, against its " + m.Name + " before", Width: plotWidth, Height: plotHeight}
-	shaders := slices.DeleteFunc(slices.Clone(m.Shaders), func(s reports.ShaderChange) bool { return s.Before <= 0 })
-	if len(shaders) == 0 {
+	plotted, percents, sizes := 0, [2]float64{math.Inf(1), math.Inf(-1)}, [2]float64{math.Inf(1), 0}
+	for c := range m.Changes() {
+		if percent, _ := c.Percent(); c.Before > 0 {
+			plotted++
+			percents = [2]float64{min(percents[0], percent), max(percents[1], percent)}
+			sizes = [2]float64{min(sizes[0], c.Before), max(sizes[1], c.Before)}
+		}
+	}
+	if plotted == 0 {
 		return p
 	}
-	var percents, magnitudes []float64
-	for _, s := range shaders {
-		percent, _ := s.Percent()
-		percents, magnitudes = append(percents, percent), append(magnitudes, math.Log10(s.Before))
-	}
-	y := p.percentAxis(percents)
-	x := scale{math.Floor(slices.Min(magnitudes)), math.Floor(slices.Max(magnitudes)) + 1, 2*margin + 8, plotWidth - margin}
+	y := p.percentAxis(percents[:])
+	x := scale{math.Floor(math.Log10(sizes[0])), math.Floor(math.Log10(sizes[1])) + 1, 2*margin + 8, plotWidth - margin}
 	for decade := x.low; decade <= x.high; decade++ {
 		p.Labels = append(p.Labels, mark{X: x.at(decade), Y: plotHeight - margin/2, Class: "middle", Text: reports.Number(math.Pow(10, decade))})
 	}
-	stride := 1 + len(shaders)/mostDots
+	stride := 1 + plotted/mostDots
 	if stride > 1 {
 		p.Caption += fmt.Sprintf(" (the extremes, and one in %d of the rest)", stride)
 	}
-	for i, s := range shaders {
-		if i%stride == 0 || i < 100 || i >= len(shaders)-100 {
+	i := 0
+	for s := range m.Shaders.All() {
+		if s.Before <= 0 {
+			continue
+		}
+		if i%stride == 0 || i < 100 || i >= plotted-100 {
+			percent, _ := s.Percent()
 			p.Dots = append(p.Dots, mark{
-				X: x.at(magnitudes[i]), Y: y.at(percents[i]), Class: string(harmTone(m, s.Change)),
+				X: x.at(math.Log10(s.Before)), Y: y.at(percent), Class: string(harmTone(m, s.Change)),
 				Text: plain.Line(fmt.Sprintf("%s: %s", s.Subject(), s.Change)), About: &Topic{t.Name, m.Name, s.Subject()},
 			})
 		}
+		i++
 	}
 	return p
 }

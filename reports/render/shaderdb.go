@@ -1,16 +1,12 @@
 package render
 
 import (
-	"bufio"
 	"fmt"
 	"io"
-	"iter"
 	"math"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
@@ -24,7 +20,7 @@ import (
 // writeShaderDB writes the layout that Mesa's commit messages quote. The totals mean what they do
 // there; the intervals and conclusions are over applications, and say so.
 func writeShaderDB(w io.Writer, r Report) error {
-	out := bufio.NewWriterSize(w, 64<<10)
+	out := newSpooler(w)
 	for _, o := range r.Obstacles {
 		fmt.Fprintf(out, "%s: %s\n", strings.ToUpper(string(o.Kind)), plain.Line(o.Reason))
 		for _, line := range o.Lines {
@@ -52,7 +48,9 @@ func writeShaderDB(w io.Writer, r Report) error {
 			}
 		} else {
 			if !r.SummaryOnly {
-				listShaders(out, t)
+				for _, m := range t.Metrics {
+					listShaders(out, m)
+				}
 				listEvents(out, t)
 			}
 			for _, m := range t.Metrics {
@@ -107,76 +105,44 @@ func appendSum(text []byte, sum float64) []byte {
 	return result.AppendValue(text, sum)
 }
 
-// listShaders lists the helped and then the hurt, each with its largest change last. They may be
-// millions, so the cores spell batches of them at the same time.
-func listShaders(out io.Writer, t *reports.Target) {
+// listShaders lists the helped and then the hurt, each with its largest change last.
+func listShaders(out *spooler, m *reports.Metric) {
 	const batch = 4096
-	texts := make([][]byte, min(runtime.GOMAXPROCS(0), 8))
-	var round []reports.ShaderChange
-	list := func(label string, shaders iter.Seq2[int, reports.ShaderChange], withNotes bool) {
-		listed := false
-		flush := func() {
-			var group sync.WaitGroup
-			for i := range texts {
-				part := round[min(i*batch, len(round)):min((i+1)*batch, len(round))]
-				group.Go(func() { texts[i] = appendShaders(texts[i][:0], label, part, withNotes) })
-			}
-			group.Wait()
-			for _, text := range texts {
-				_, _ = out.Write(text) // the caller's Flush returns the error
-			}
-			round = round[:0]
+	list := func(label string, shaders reports.ShaderChanges) {
+		for from := 0; from < shaders.Len(); from += batch {
+			out.spell(func(text []byte) []byte {
+				return appendShaders(text, label, shaders.Slice(from, min(from+batch, shaders.Len())), m.Primary)
+			})
 		}
-		for _, s := range shaders {
-			if round, listed = append(round, s), true; len(round) == batch*len(texts) {
-				flush()
-			}
-		}
-		if listed {
-			flush()
+		if shaders.Len() > 0 {
 			fmt.Fprintln(out)
 		}
 	}
-	for _, m := range t.Metrics {
-		list(mesaName(m)+" helped:   ", slices.All(m.Shaders[m.Hurt:]), m.Primary)
-		list(mesaName(m)+" HURT:   ", slices.Backward(m.Shaders[:m.Hurt]), m.Primary)
-	}
+	list(mesaName(m)+" helped:   ", m.HelpedShaders())
+	list(mesaName(m)+" HURT:   ", m.HurtShaders().Reversed())
 }
 
-func appendShaders(text []byte, label string, shaders []reports.ShaderChange, withNotes bool) []byte {
+func appendShaders(text []byte, label string, shaders reports.ShaderChanges, withNotes bool) []byte {
 	const column = "                                                  "
-	// Sorted by their changes, shaders and their names lie all over memory. Fetched in tight loops, their misses overlap.
-	var fetched [64]reports.ChangedShader
+	var last reports.Change // neighbours often have the same
 	var change []byte
 	kinds := map[*reports.Kind]struct{ key, note string }{}
-	for group := range slices.Chunk(shaders, len(fetched)) {
-		for i, s := range group {
-			fetched[i] = *s.ChangedShader
-		}
-		var ends byte
-		for _, s := range fetched[:len(group)] {
-			if s.Program != "" {
-				ends |= s.Program[0] | s.Program[len(s.Program)-1]
+	for s := range shaders.All() {
+		words, known := kinds[s.Kind]
+		if !known {
+			words.key = plain.Line(reports.Subject{Key: s.Key}.String()) + ": "
+			if withNotes && s.Note != "" {
+				words.note = " (" + plain.Line(s.Note) + ")"
 			}
+			kinds[s.Kind] = words
 		}
-		runtime.KeepAlive(ends)
-		for i, s := range fetched[:len(group)] {
-			words, known := kinds[s.Kind]
-			if !known {
-				words.key = plain.Line(reports.Subject{Key: s.Key}.String()) + ": "
-				if withNotes && s.Note != "" {
-					words.note = " (" + plain.Line(s.Note) + ")"
-				}
-				kinds[s.Kind] = words
-			}
-			start := len(text) + len(label)
-			text = append(append(append(text, label...), plain.Line(s.Program)...), words.key...)
-			if i == 0 || group[i].Change != group[i-1].Change {
-				change = appendChange(change[:0], group[i].Change)
-			}
-			text = append(append(text, column[min(len(text)-start, len(column)):]...), change...)
-			text = append(append(text, words.note...), '\n')
+		start := len(text) + len(label)
+		text = append(append(append(text, label...), plain.Line(s.Program)...), words.key...)
+		if s.Change != last {
+			last, change = s.Change, appendChange(change[:0], s.Change)
 		}
+		text = append(append(text, column[min(len(text)-start, len(column)):]...), change...)
+		text = append(append(text, words.note...), '\n')
 	}
 	return text
 }
@@ -193,7 +159,7 @@ func listEvents(out io.Writer, t *reports.Target) {
 	}
 }
 
-func summarize(out io.Writer, m *reports.Metric) {
+func summarize(out *spooler, m *reports.Metric) {
 	name := mesaName(m)
 	if m.OnlyIn != "" {
 		fmt.Fprintf(out, "total %s, measured %s only: %s\n\n", name, m.OnlyIn, appendSum(nil, m.Total.Before+m.Total.After))
@@ -204,8 +170,7 @@ func summarize(out io.Writer, m *reports.Metric) {
 		fmt.Fprintf(out, "total %s with the programs whose loops changed: %s\n", name, mesaChange(m.Total))
 	}
 	fmt.Fprintf(out, "%s in affected programs: %s\nhelped: %d\nHURT: %d\n", name, mesaChange(m.Affected), m.Helped, m.Hurt)
-	spread(out, "helped", m.Shaders[m.Hurt:])
-	spread(out, "HURT", m.Shaders[:m.Hurt])
+	out.spell(func(text []byte) []byte { return appendSpreads(text, m) })
 	if mean := m.Mean; mean != nil && mean.Confidence > 0 && m.Verdict != reports.Unchanged && m.Verdict != reports.TooFew {
 		fmt.Fprintf(out, "95%% mean confidence interval for %s %%-change over applications: %.2f%% %.2f%%\n", name, mean.Low, mean.High)
 	}
@@ -222,22 +187,31 @@ func summarize(out io.Writer, m *reports.Metric) {
 	fmt.Fprintln(out)
 }
 
-func spread(out io.Writer, label string, shaders []reports.ShaderChange) {
-	sizes := make([]float64, 0, len(shaders))
-	describe := func(kind, format string) {
+// appendSpreads describes the sizes of the changes in the shaders that were helped, and in those that were hurt.
+func appendSpreads(text []byte, m *reports.Metric) []byte {
+	type spread struct{ absolute, relative []float64 }
+	room := func(n int) spread { return spread{make([]float64, 0, n), make([]float64, 0, n)} }
+	helped, hurt := room(m.Helped), room(m.Hurt)
+	sign := m.Better.Harm(1)
+	for c := range m.Changes() {
+		s := &helped
+		if sign*c.Delta() > 0 {
+			s = &hurt
+		}
+		s.absolute = append(s.absolute, math.Abs(c.Delta()))
+		if percent, ok := c.Percent(); ok {
+			s.relative = append(s.relative, math.Abs(percent))
+		}
+	}
+	describe := func(label, format string, sizes []float64) {
 		if len(sizes) > 0 {
-			fmt.Fprintf(out, "%-18s "+format+"\n", label+" stats "+kind, floats.Min(sizes), floats.Max(sizes), stat.Mean(sizes, nil), stats.Median(sizes))
-		}
-		sizes = sizes[:0]
-	}
-	for _, s := range shaders {
-		sizes = append(sizes, math.Abs(s.Delta()))
-	}
-	describe("(abs)", "min: %.10g max: %.10g x̄: %.2f x̃: %.10g")
-	for _, s := range shaders {
-		if percent, ok := s.Percent(); ok {
-			sizes = append(sizes, math.Abs(percent))
+			text = fmt.Appendf(text, "%-18s "+format+"\n", label, floats.Min(sizes), floats.Max(sizes), stat.Mean(sizes, nil), stats.MedianInPlace(sizes))
 		}
 	}
-	describe("(rel)", "min: %.2f%% max: %.2f%% x̄: %.2f%% x̃: %.2f%%")
+	const absolute, relative = "min: %.10g max: %.10g x̄: %.2f x̃: %.10g", "min: %.2f%% max: %.2f%% x̄: %.2f%% x̃: %.2f%%"
+	describe("helped stats (abs)", absolute, helped.absolute)
+	describe("helped stats (rel)", relative, helped.relative)
+	describe("HURT stats (abs)", absolute, hurt.absolute)
+	describe("HURT stats (rel)", relative, hurt.relative)
+	return text
 }

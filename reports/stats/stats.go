@@ -140,8 +140,10 @@ func ascending(x []float64) []int {
 }
 
 // Median returns the middle of x, which must not be empty, or the mean of its two middle values.
-func Median(x []float64) float64 {
-	x = slices.Clone(x)
+func Median(x []float64) float64 { return MedianInPlace(slices.Clone(x)) }
+
+// MedianInPlace is like [Median], but leaves x in another order.
+func MedianInPlace(x []float64) float64 {
 	// Hoare's selection, until the middle value is in its place with none greater before it.
 	middle, random := len(x)/2, rand.New(rand.NewPCG(1, 1))
 	for low, high := 0, len(x)-1; low < high; {
