@@ -83,8 +83,9 @@ func (v *Values) UnmarshalJSON(text []byte) error {
 	*v = make(Values, 0, bytes.Count(text, []byte(","))+1)
 	for field := range bytes.FieldsFuncSeq(text, func(r rune) bool { return r == '[' || r == ']' || r == ',' || r <= ' ' }) {
 		value := math.NaN()
-		if string(field) != "null" {
-			var err error
+		if count, err := strconv.Atoi(string(field)); err == nil { // most are, and it is faster
+			value = float64(count)
+		} else if string(field) != "null" {
 			if value, err = strconv.ParseFloat(string(field), 64); err != nil {
 				return fmt.Errorf("the value %s is not a number", field)
 			}

@@ -1,16 +1,15 @@
 package store
 
 import (
-	"bytes"
 	"context"
-	"crypto/sha256"
-	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/shaderdb/shaderdb/harness/result"
 	"github.com/shaderdb/shaderdb/reports/trend"
@@ -44,15 +43,19 @@ func (s *Store) Save(ctx context.Context, run *result.Run) error {
 }
 
 func saveRun(ctx context.Context, tx pgx.Tx, run *result.Run) (id int, err error) {
-	programIDs, err := programTable.intern(ctx, tx, run.Programs)
+	results := sync.OnceValue(func() []targetResults { return resultsOf(run) })
+	go results() // while the server takes the programs
+	defer results()
+
+	programIDs, err := programTable.digest(run.Programs).intern(ctx, tx)
 	if err != nil {
 		return 0, err
 	}
-	listIDs, err := listTable.intern(ctx, tx, [][]int32{programIDs})
+	listIDs, err := listTable.digest([][]int32{programIDs}).intern(ctx, tx)
 	if err != nil {
 		return 0, err
 	}
-	targetIDs, err := targetTable.intern(ctx, tx, run.Targets)
+	targetIDs, err := targetTable.digest(run.Targets).intern(ctx, tx)
 	if err != nil {
 		return 0, err
 	}
@@ -67,9 +70,14 @@ func saveRun(ctx context.Context, tx pgx.Tx, run *result.Run) (id int, err error
 		whole = whole.number(uint64(cpu[i]))
 	}
 	outcomeIDs := make([][]int32, len(run.Targets))
-	for i, t := range run.Targets {
-		if outcomeIDs[i], err = saveOutcomes(ctx, tx, run, t.Name); err != nil {
+	for i, r := range results() {
+		ids, err := r.outcomes.intern(ctx, tx)
+		if err != nil {
 			return 0, err
+		}
+		outcomeIDs[i] = make([]int32, len(run.Programs))
+		for j, program := range r.programs {
+			outcomeIDs[i][program] = ids[j]
 		}
 		whole = whole.ids(outcomeIDs[i])
 	}
@@ -88,43 +96,35 @@ func saveRun(ctx context.Context, tx pgx.Tx, run *result.Run) (id int, err error
 		return 0, err
 	}
 	var batch pgx.Batch
-	for i := range run.Targets {
+	for i, r := range results() {
 		batch.Queue(`INSERT INTO run_targets VALUES ($1, $2, $3, $4)`, id, i, targetIDs[i], outcomeIDs[i])
-		for application, sums := range trend.Totals(run, &run.Targets[i]) {
+		for application, sums := range r.totals {
 			batch.Queue(`INSERT INTO totals VALUES ($1, $2, $3, $4, $5)`, id, application, i, targetIDs[i], sums)
 		}
 	}
 	return id, tx.SendBatch(ctx, &batch).Close()
 }
 
-// saveOutcomes stores those of a target's outcomes that are new, and returns the id of each program's.
-func saveOutcomes(ctx context.Context, tx pgx.Tx, run *result.Run, target string) ([]int32, error) {
-	var outcomes []*result.Outcome
-	var places []int
-	for i := range run.Programs {
-		if o := run.Programs[i].Outcome(target); o != nil {
-			outcomes, places = append(outcomes, o), append(places, i)
-		}
-	}
-	ids, err := outcomeTable.intern(ctx, tx, outcomes)
-	if err != nil {
-		return nil, err
-	}
-	byProgram := make([]int32, len(run.Programs))
-	for i, place := range places {
-		byProgram[place] = ids[i]
-	}
-	return byProgram, nil
+// targetResults is what a run holds for one target.
+type targetResults struct {
+	outcomes digested[*result.Outcome]
+	programs []int // the index of each outcome's
+	totals   map[string][]float64
 }
 
-// A sharedTable holds each distinct item once. Beside its columns it has an id and a digest.
-type sharedTable[Item any] struct {
-	name    string
-	columns []string
-	row     func(Item) []any
-	content func(content, Item) content
-	// scattered says that new items may get their ids in the order of their digests, which both indexes then follow.
-	scattered bool
+func resultsOf(run *result.Run) []targetResults {
+	all := make([]targetResults, len(run.Targets))
+	for i := range all {
+		t, r := &run.Targets[i], &all[i]
+		var outcomes []*result.Outcome
+		for p := range run.Programs {
+			if o := run.Programs[p].Outcome(t.Name); o != nil {
+				outcomes, r.programs = append(outcomes, o), append(r.programs, p)
+			}
+		}
+		r.outcomes, r.totals = outcomeTable.digest(outcomes), trend.Totals(run, t)
+	}
+	return all
 }
 
 var programTable = sharedTable[result.Program]{
@@ -178,15 +178,19 @@ var outcomeTable = sharedTable[*result.Outcome]{
 
 // shaderArrays is the shaders of an outcome, as they are stored.
 type shaderArrays struct {
-	keys    []string
-	codes   []int64
-	ends    []int32
-	metrics []float64
-	notes   []string // nil if there are none
+	keys    pgtype.FlatArray[string]
+	codes   pgtype.FlatArray[int64]
+	ends    pgtype.FlatArray[int32]
+	metrics pgtype.FlatArray[float64]
+	notes   pgtype.FlatArray[string] // nil if there are none
 }
 
 func packShaders(shaders []result.Shader) shaderArrays {
-	a := shaderArrays{make([]string, 0, 3*len(shaders)), make([]int64, len(shaders)), make([]int32, len(shaders)), []float64{}, nil}
+	values := 0
+	for _, s := range shaders {
+		values += len(s.Values)
+	}
+	a := shaderArrays{make([]string, 0, 3*len(shaders)), make([]int64, len(shaders)), make([]int32, len(shaders)), make([]float64, 0, values), nil}
 	for i, s := range shaders {
 		a.keys, a.metrics = append(a.keys, s.Entry, s.Stage, s.Variant), append(a.metrics, s.Values...)
 		a.codes[i], a.ends[i] = int64(s.Code), int32(len(a.metrics))
@@ -203,73 +207,10 @@ func (a shaderArrays) unpack() (shaders []result.Shader) {
 	var start int32
 	for i, end := range a.ends {
 		key := result.Key{Entry: a.keys[3*i], Stage: a.keys[3*i+1], Variant: a.keys[3*i+2]}
-		shaders, start = append(shaders, result.Shader{Key: key, Code: result.Hash(a.codes[i]), Values: a.metrics[start:end:end]}), end
+		shaders, start = append(shaders, result.Shader{Key: key, Code: result.Hash(a.codes[i]), Values: result.Values(a.metrics[start:end:end])}), end
 	}
 	for i, note := range a.notes {
 		shaders[i].Note = note
 	}
 	return shaders
-}
-
-// content is an unambiguous spelling of an item, from which its digest is taken.
-type content []byte
-
-func (c content) number(n uint64) content { return binary.LittleEndian.AppendUint64(c, n) }
-func (c content) text(s string) content   { return append(c.number(uint64(len(s))), s...) }
-
-func (c content) ids(ids []int32) content {
-	c = c.number(uint64(len(ids)))
-	for _, id := range ids {
-		c = binary.LittleEndian.AppendUint32(c, uint32(id))
-	}
-	return c
-}
-
-func (c content) digest() [16]byte {
-	sum := sha256.Sum256(c)
-	return [16]byte(sum[:16])
-}
-
-// intern returns the id of each item, adding those that are new.
-func (t sharedTable[Item]) intern(ctx context.Context, tx pgx.Tx, items []Item) ([]int32, error) {
-	digests := make([][16]byte, len(items))
-	var buffer content
-	for i := range items {
-		buffer = t.content(buffer[:0], items[i])
-		digests[i] = buffer.digest()
-	}
-	var last int32
-	if err := tx.QueryRow(ctx, `SELECT coalesce(max(id), 0) FROM `+t.name).Scan(&last); err != nil {
-		return nil, err
-	}
-	known := make(map[[16]byte]int32, len(items))
-	var digest [16]byte
-	var id int32
-	rows, _ := tx.Query(ctx, `SELECT digest, id FROM unnest($1::uuid[]) AS digest JOIN `+t.name+` USING (digest)`, digests)
-	if _, err := pgx.ForEachRow(rows, []any{&digest, &id}, func() error { known[digest] = id; return nil }); err != nil {
-		return nil, err
-	}
-
-	ids := make([]int32, len(items))
-	var unknown, added []int
-	for i, digest := range digests {
-		if ids[i] = known[digest]; ids[i] == 0 {
-			unknown = append(unknown, i)
-		}
-	}
-	if t.scattered {
-		slices.SortFunc(unknown, func(a, b int) int { return bytes.Compare(digests[a][:], digests[b][:]) })
-	}
-	for _, i := range unknown {
-		if ids[i] = known[digests[i]]; ids[i] == 0 {
-			last++
-			ids[i], known[digests[i]], added = last, last, append(added, i)
-		}
-	}
-	_, err := tx.CopyFrom(ctx, pgx.Identifier{t.name}, append([]string{"id", "digest"}, t.columns...),
-		pgx.CopyFromSlice(len(added), func(n int) ([]any, error) {
-			i := added[n]
-			return append([]any{ids[i], digests[i]}, t.row(items[i])...), nil
-		}))
-	return ids, err
 }

@@ -120,7 +120,8 @@ func (s *server) launch() (<-chan error, error) {
 		return nil, err
 	}
 	defer log.Close()
-	cmd := s.command(context.Background(), "postgres", "data", "-k", s.socket, "-p", port, "-c", "listen_addresses=", "-c", "jit=off")
+	cmd := s.command(context.Background(), "postgres", "data", "-k", s.socket, "-p", port, "-c", "listen_addresses=", "-c", "jit=off",
+		"-c", "wal_init_zero=off", "-c", "wal_buffers=16MB") // a large run fills many log files, each of which would be written twice
 	cmd.Stdout, cmd.Stderr = log, log
 	if err := cmd.Start(); err != nil {
 		return nil, err
