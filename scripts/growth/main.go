@@ -16,6 +16,7 @@ import (
 	"flag"
 	"fmt"
 	"log"
+	"math"
 	"os"
 	"runtime"
 	"runtime/pprof"
@@ -32,7 +33,7 @@ import (
 const (
 	factor    = 10
 	maxGrowth = 15
-	rounds    = 5
+	rounds    = 8
 )
 
 var (
@@ -43,7 +44,12 @@ var (
 	profile = flag.String("cpuprofile", "", "where to write a profile")
 )
 
-type cost struct {
+// A trial is one shader, and what it has been found to cost.
+type trial struct {
+	target   string
+	program  compiler.Program
+	compiler compiler.Compiler
+
 	time    time.Duration
 	bytes   uint64
 	refusal string
@@ -78,7 +84,11 @@ func run() (linear bool) {
 }
 
 func compare(target string, s shape) (linear bool) {
-	small, large := measure(target, s.body(*scale*s.size)), measure(target, s.body(*scale*s.size*factor))
+	small, large := newTrial(target, s.body(*scale*s.size)), newTrial(target, s.body(*scale*s.size*factor))
+	for range rounds { // in turns, so that a slow spell of the machine does not fall on one size
+		small.sample()
+		large.sample()
+	}
 	times, memory := float64(large.time)/float64(small.time), float64(large.bytes)/float64(small.bytes)
 	linear = max(times, memory) <= maxGrowth
 	fmt.Printf("%-8s %-25s %8.1f ms %5.1fx %7.1f MB %5.1fx", target, s.name, large.time.Seconds()*1e3, times, float64(large.bytes)/1e6, memory)
@@ -96,31 +106,39 @@ func compare(target string, s shape) (linear bool) {
 	return linear
 }
 
-func measure(target, body string) (c cost) {
-	program := &compiler.Program{Sources: []compiler.Source{
+func newTrial(target, body string) *trial {
+	t := &trial{target: target, time: math.MaxInt64, program: compiler.Program{Sources: []compiler.Source{
 		{Name: "vertex", Stage: ir.Vertex, Text: vertexShader},
 		{Name: "fragment", Stage: ir.Fragment, Text: fragmentHead + body + fragmentTail},
-	}}
-	var warm compiler.Compiler
-	for round := range rounds + 1 {
-		bytes, start := allocated(), cpuTime()
-		result, err := warm.Compile(context.Background(), program, compiler.Options{Targets: []string{target}, TimePasses: *passes})
-		spent := cpuTime() - start
-		if err == nil {
-			err = result.Targets[0].Err
-		}
-		if refusal, ok := errors.AsType[*compiler.UnsupportedError](err); ok {
-			c.refusal = refusal.Feature
-		} else if err != nil {
-			log.Fatal(err)
-		}
-		if round == 0 {
-			c.bytes = allocated() - bytes
-		} else if round == 1 || spent < c.time {
-			c.time, c.passes = spent, slices.Clone(result.PassTimes)
+	}}}
+	before := allocated()
+	t.compile()
+	t.bytes = allocated() - before
+	return t
+}
+
+func (t *trial) compile() *compiler.Result {
+	result, err := t.compiler.Compile(context.Background(), &t.program, compiler.Options{Targets: []string{t.target}, TimePasses: *passes})
+	if err == nil {
+		err = result.Targets[0].Err
+	}
+	if refusal, ok := errors.AsType[*compiler.UnsupportedError](err); ok {
+		t.refusal = refusal.Feature
+	} else if err != nil {
+		log.Fatal(err)
+	}
+	return result
+}
+
+// sample compiles twice, since the other size has just emptied the caches.
+func (t *trial) sample() {
+	for range 2 {
+		start := cpuTime()
+		result := t.compile()
+		if spent := cpuTime() - start; spent < t.time {
+			t.time, t.passes = spent, slices.Clone(result.PassTimes)
 		}
 	}
-	return c
 }
 
 func allocated() uint64 {
