@@ -1,6 +1,9 @@
 package ir
 
-import "github.com/shaderdb/shaderdb/compiler/internal/pick"
+import (
+	"github.com/shaderdb/shaderdb/compiler/internal/pick"
+	"github.com/shaderdb/shaderdb/compiler/internal/reuse"
+)
 
 // A Builder appends instructions to a function. What it returns may be an older value, a
 // constant or something simpler than was asked for: it folds, applies the algebraic rules
@@ -110,7 +113,7 @@ func (b *Builder) withArgs(in Inst, args []Value) Inst {
 // push appends an instruction as it is.
 func (b *Builder) push(in Inst) Value {
 	f := b.Func
-	f.insts = append(f.insts, in)
+	f.insts = append(reuse.Roomy(f.insts), in)
 	f.present.Add(in.Op)
 	if in.Op.Is(Effect) {
 		b.holds |= HasEffects

@@ -26,7 +26,7 @@ func Roomy[T any](s []T) []T {
 // small fields, which is built on the stack and read back before the stores have landed.
 func Push[T any](s *[]T) *T {
 	var zero T
-	*s = append(*s, zero)
+	*s = append(Roomy(*s), zero)
 	return &(*s)[len(*s)-1]
 }
 

@@ -1,6 +1,8 @@
 package vec4
 
 import (
+	"slices"
+
 	"github.com/shaderdb/shaderdb/compiler/internal/reuse"
 	"github.com/shaderdb/shaderdb/compiler/mach"
 )
@@ -98,7 +100,7 @@ func (v *Vectorizer) noteWriter(i int32) {
 // arrange puts the instructions in their order.
 func (v *Vectorizer) arrange() {
 	f := v.f
-	f.spare = f.spare[:0]
+	f.spare = slices.Grow(f.spare[:0], len(v.order))
 	for _, i := range v.order {
 		f.spare = append(f.spare, f.Insts[i])
 	}

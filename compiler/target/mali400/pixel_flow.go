@@ -117,7 +117,7 @@ func (f *flow) shorten() bool {
 
 // link gives each instruction the lengths of those that may follow it, and each branch its offset.
 func (f *flow) link() []pp.Inst {
-	f.program = f.program[:0]
+	f.program = slices.Grow(f.program[:0], len(f.insts))
 	for i := range f.insts {
 		f.program = append(f.program, f.insts[i].Inst)
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/shaderdb/shaderdb/compiler/internal/pick"
+	"github.com/shaderdb/shaderdb/compiler/internal/reuse"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/mach"
 	"github.com/shaderdb/shaderdb/compiler/target/r600/isa"
@@ -87,7 +88,7 @@ func (e *emitter) register(cells [4]mach.Ref, selects *[4]isa.Select) (reg uint8
 func (e *emitter) append(cf isa.CF) {
 	e.closeClause()
 	cf.Barrier = true
-	e.program = append(e.program, cf)
+	e.program = append(reuse.Roomy(e.program), cf)
 }
 
 func (e *emitter) openClause(op isa.CFOp) {
@@ -106,7 +107,7 @@ func (e *emitter) closeClause() {
 	if e.locks.n > 2 {
 		e.program = append(e.program, isa.CF{Op: isa.ALUExtended, Locks: e.clause.Locks, Barrier: true})
 	}
-	e.program, e.clause.Op = append(e.program, e.clause), isa.Nop
+	e.program, e.clause.Op = append(reuse.Roomy(e.program), e.clause), isa.Nop
 }
 
 func (e *emitter) arithmetic(in *mach.Inst, d *detail) {
