@@ -1,6 +1,7 @@
 package statslog
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/binary"
 	"math"
@@ -9,8 +10,6 @@ import (
 	"sort"
 	"strings"
 	"time"
-
-	"github.com/cespare/xxhash/v2"
 
 	"github.com/shaderdb/shaderdb/harness/result"
 	"github.com/shaderdb/shaderdb/internal/plain"
@@ -22,67 +21,59 @@ type Log struct {
 	layouts []*layout
 	root    int // the length of the folder that all paths start with, and names leave out
 
-	// records holds a record for each shader: the distance back to its stretch's last record, its
+	// records holds a record for each shader: the distance back to its program's last record, its
 	// layout's number, its code's hash and its numbers. They are in pages, so growing copies nothing.
 	records [][]byte
 	// paths is the page that new paths are cut from, which spares the collector an object for each.
-	paths strings.Builder
-	// programs holds the last stretch of each, once the file has been read.
-	programs []stretch
-	// earlier holds the places of the other stretches of the few programs that have several.
-	earlier map[string][]int64
-	// recent holds the latest stretches, by the hash of their paths. Threads interleave only a
-	// few programs at a time, so this spares a map of them all.
-	recent [256]struct {
-		path    string
-		stretch int
+	paths    strings.Builder
+	programs []program
+	// While the file is read, indices finds programs by their paths, and latest is that of the line before.
+	indices map[string]int32
+	latest  struct {
+		spelt []byte
+		index int32
 	}
 
 	unpacked result.Program
 	values   []float64
 }
 
-// A stretch is lines of one program that lie close together.
-type stretch struct {
+type program struct {
 	path string
-	last int64 // the place of its last record, or 0
+	last int64 // the place of its last record
 	cpu  time.Duration
 }
 
 const pageBytes = 1 << 20
 
 func newLog() *Log {
-	l := &Log{earlier: map[string][]int64{}, records: [][]byte{make([]byte, 1, 4<<10)}}
+	l := &Log{indices: map[string]int32{}, records: [][]byte{make([]byte, 1, 4<<10)}}
 	l.run.Corpus.Import = new(result.Import)
 	return l
 }
 
-// stretchOf returns the index of a recent stretch with a path, or of a new one.
-func (l *Log) stretchOf(spelt []byte) int {
-	if last := len(l.programs) - 1; last >= 0 && l.programs[last].path == string(spelt) {
-		return last
-	}
-	seen := &l.recent[xxhash.Sum64(spelt)%uint64(len(l.recent))]
-	if seen.path == string(spelt) && len(spelt) > 0 {
-		return seen.stretch
+// programAt returns the index of the program with a path, which it adds if it is new.
+func (l *Log) programAt(spelt []byte) int32 {
+	index, known := l.indices[string(spelt)]
+	if known {
+		return index
 	}
 	name := l.cleanPath(spelt)
-	if name != string(spelt) { // all spellings of a path share a stretch, which keeps their lines in order
-		seen = &l.recent[xxhash.Sum64String(name)%uint64(len(l.recent))]
-	}
-	if name != seen.path {
-		seen.path, seen.stretch = name, len(l.programs)
+	if index, known = l.indices[name]; !known {
 		if len(l.programs) == cap(l.programs) { // append's small steps would copy a long list five times over
 			l.programs = slices.Grow(l.programs, len(l.programs))
 		}
-		l.programs = append(l.programs, stretch{path: name})
+		index = int32(len(l.programs))
+		l.indices[name], l.programs = index, append(l.programs, program{path: name})
 	}
-	return seen.stretch
+	return index
 }
 
 // add appends a shader to the program with a path, and returns that.
-func (l *Log) add(spelt []byte, shape *layout, numbers []float64, code result.Hash) *stretch {
-	index := l.stretchOf(spelt)
+func (l *Log) add(spelt []byte, shape *layout, numbers []float64, code result.Hash) *program {
+	if len(l.programs) == 0 || !bytes.Equal(spelt, l.latest.spelt) {
+		l.latest.spelt, l.latest.index = append(l.latest.spelt[:0], spelt...), l.programAt(spelt)
+	}
 	if shape.number == 0 {
 		l.layouts = append(l.layouts, shape)
 		shape.number = len(l.layouts)
@@ -90,7 +81,7 @@ func (l *Log) add(spelt []byte, shape *layout, numbers []float64, code result.Ha
 	if len(l.records[len(l.records)-1])+(3+len(numbers))*binary.MaxVarintLen64 > pageBytes {
 		l.records = append(l.records, make([]byte, 0, pageBytes))
 	}
-	p, page := &l.programs[index], &l.records[len(l.records)-1]
+	p, page := &l.programs[l.latest.index], &l.records[len(l.records)-1]
 	place, record := int64(len(l.records)-1)*pageBytes+int64(len(*page)), *page
 	record = binary.AppendUvarint(record, uint64(place-p.last))
 	record = binary.AppendUvarint(record, uint64(shape.number))
@@ -118,21 +109,8 @@ func (l *Log) cleanPath(spelt []byte) string {
 
 // finish sorts the programs, and names them as a corpus would.
 func (l *Log) finish(metrics []result.Metric, csv bool) {
-	slices.SortFunc(l.programs, func(a, b stretch) int {
-		if order := strings.Compare(a.path, b.path); order != 0 {
-			return order
-		}
-		return cmp.Compare(b.last, a.last)
-	})
-	merged := l.programs[:0]
-	for _, s := range l.programs {
-		if len(merged) > 0 && merged[len(merged)-1].path == s.path {
-			l.earlier[s.path] = append(l.earlier[s.path], s.last)
-		} else {
-			merged = append(merged, s)
-		}
-	}
-	l.programs = merged
+	l.indices = nil
+	slices.SortFunc(l.programs, func(a, b program) int { return strings.Compare(a.path, b.path) })
 	target := result.Target{Name: "log", Driver: "not recorded", Metrics: metrics}
 	if csv {
 		target.Name = "csv"
@@ -147,7 +125,7 @@ func (l *Log) finish(metrics []result.Metric, csv bool) {
 			l.root = i + 1
 		}
 	}
-	if !slices.ContainsFunc(l.programs, func(p stretch) bool { return strings.Contains(p.path[l.root:], "/") }) {
+	if !slices.ContainsFunc(l.programs, func(p program) bool { return strings.Contains(p.path[l.root:], "/") }) {
 		l.root = l.parent(l.root) // the folder is one application
 	}
 	for _, p := range l.programs {
@@ -198,10 +176,7 @@ func (l *Log) At(i int) *result.Program {
 	p, out := &l.programs[i], &l.unpacked
 	shaders := out.Outcomes[0].Shaders[:0]
 	l.values = l.values[:0]
-	for place, earlier := p.last, l.earlier[p.path]; place != 0 || len(earlier) > 0; {
-		if place == 0 {
-			place, earlier = earlier[0], earlier[1:]
-		}
+	for place := p.last; place != 0; {
 		record := l.records[place/pageBytes][place%pageBytes:]
 		next := func() uint64 {
 			n, size := binary.Uvarint(record)

@@ -183,6 +183,9 @@ func (m *Messages) parse(skeleton string) (*layout, error) {
 		}
 		return m.metrics.layout(result.Key{Stage: stageOfType(kind, currentTypes)}, names)
 	}
+	if !strings.Contains(skeleton, " shader: ") {
+		return nil, nil
+	}
 	parts := valueFirst.FindStringSubmatch(skeleton)
 	if parts == nil || !strings.HasPrefix(parts[3], hole) && !strings.Contains(parts[3], ", "+hole+" ") {
 		return nil, nil // such as a notice that a shader is compiled again

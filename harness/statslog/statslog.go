@@ -18,6 +18,7 @@ import (
 	"io"
 	"os"
 	"regexp"
+	"slices"
 
 	"github.com/shaderdb/shaderdb/harness/result"
 	"github.com/shaderdb/shaderdb/internal/plain"
@@ -63,6 +64,7 @@ const (
 type reader struct {
 	*Log
 	Messages
+	undresser
 	table   *table // the header in force, once the file has turned out to be a CSV
 	number  int    // of the line at hand
 	unended bool   // whether that line lacks its line end
@@ -75,7 +77,7 @@ func (r *reader) read(in io.Reader) error {
 	lines.Split(r.splitLine)
 	for lines.Scan() {
 		r.number++
-		line := undress(lines.Bytes())
+		line := r.undress(lines.Bytes())
 		if len(line) == 0 {
 			continue
 		}
@@ -113,14 +115,22 @@ func (r *reader) readLine(line []byte) error {
 	}
 	if bytes.HasPrefix(line, []byte("Thread ")) && bytes.Contains(line, []byte(" took ")) {
 		r.run.Corpus.Import.Closed = true
-	} else if fragment.Match(line) {
+	} else if isFragment(line) {
 		return errors.New("it is not of the form PATH - STATISTICS; it may have been wrapped")
 	}
 	return nil
 }
 
-// fragment matches what is left of a message that has lost its beginning.
-var fragment = regexp.MustCompile(`shader: \d|Shader Stats:|\d spills:fills|\d inst\w*,|\d loops\b|VGPRs: \d|gpr: \d`)
+var (
+	// fragment matches what is left of a message that has lost its beginning.
+	fragment = regexp.MustCompile(`shader: \d|Shader Stats:|\d spills:fills|\d inst\w*,|\d loops\b|VGPRs: \d|gpr: \d`)
+	// fragmentWords has a word from each of its alternatives. They are ten times as fast to look for.
+	fragmentWords = bytes.Split([]byte("shader: |Stats:|spills:| inst| loops|VGPRs|gpr: "), []byte("|"))
+)
+
+func isFragment(line []byte) bool {
+	return slices.ContainsFunc(fragmentWords, func(word []byte) bool { return bytes.Contains(line, word) }) && fragment.Match(line)
+}
 
 // readMessage reads a line of the form PATH - MESSAGE.
 func (r *reader) readMessage(line []byte) (isStatistics bool, err error) {
@@ -187,34 +197,6 @@ func (r *reader) splitLine(data []byte, atEOF bool) (advance int, line []byte, e
 		return len(data), data, nil
 	}
 	return 0, nil, nil
-}
-
-var (
-	colour = regexp.MustCompile("\x1b\\[[0-9;?]*[A-Za-z]")
-	// timestamp matches what CI services, ts and the kernel put before a line. GitHub's client adds
-	// the names of the job and the step, and GitLab the number of the stream.
-	timestamp = regexp.MustCompile(`^(?:[^\t]*\t[^\t]*\t\x{FEFF}?)?(?:\[ *\d+\.\d+\]|` +
-		`\[?(?:\d{4}[-/]\d\d[-/]\d\d[T ]|[A-Z][a-z]{2} [ \d]\d )?\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z| ?[-+]\d\d:?\d\d| UTC)?\]?:?)(?: \d\d[OE][ +]|[ \t]|$)`)
-)
-
-// undress removes what a terminal or a CI service adds to a line.
-func undress(line []byte) []byte {
-	if bytes.IndexByte(line, 0x1b) >= 0 {
-		line = colour.ReplaceAll(line, nil)
-	}
-	if bytes.IndexByte(line, 0xa0) >= 0 { // as when copied from a web page
-		line = bytes.ReplaceAll(line, []byte("\u00a0"), []byte(" "))
-	}
-	line = bytes.TrimPrefix(line, []byte("\uFEFF")) // of a file that was appended
-	if len(line) == 0 {
-		return nil
-	}
-	// Most lines must be spared the regular expression.
-	colon := bytes.IndexByte(line, ':')
-	if line[0] == '[' || colon >= 2 && colon+3 < len(line) && isDigit(line[colon-1]) && line[colon+3] == ':' {
-		line = line[len(timestamp.Find(line)):]
-	}
-	return bytes.TrimSpace(line)
 }
 
 func isDigit(c byte) bool { return c-'0' <= 9 }

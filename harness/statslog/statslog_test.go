@@ -7,6 +7,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf16"
@@ -146,9 +147,16 @@ func TestFilesThatHaveTravelled(t *testing.T) {
 		"ts":          eachLine("Jan 02 03:04:05 ", ""),
 		"clock":       eachLine("03:04:05  ", ""),
 		"kernel":      eachLine("[   12.345678] ", ""),
-		"gzip":        compressed(gzip.NewWriter),
-		"zstd":        func(text string) string { return string(zstd.EncodeTo(nil, []byte(text))) },
-		"xz":          compressed(func(w io.Writer) *xz.Writer { x, _ := xz.NewWriter(w); return x }),
+		"several clocks": func(text string) (stamped string) {
+			stamps := []string{"03:04:05 ", "03:04:05 +01:00 ", "03:04:05.67 ", "", "03:04:05 UTC ", "[Jan  2 03:04:05] "}
+			for i, line := range slices.Collect(strings.Lines(text)) {
+				stamped += stamps[i%len(stamps)] + line
+			}
+			return stamped
+		},
+		"gzip": compressed(gzip.NewWriter),
+		"zstd": func(text string) string { return string(zstd.EncodeTo(nil, []byte(text))) },
+		"xz":   compressed(func(w io.Writer) *xz.Writer { x, _ := xz.NewWriter(w); return x }),
 		"UTF-16": func(text string) string {
 			var wide []byte
 			for _, unit := range utf16.Encode([]rune("\uFEFF" + text)) {
