@@ -35,7 +35,7 @@ func (e *Experiment) Run(ctx context.Context) (base, head *result.Run, err error
 	if err := e.confirm(ctx, base, head); err != nil {
 		return nil, nil, err
 	}
-	if cached && len(base.Unstable) > 0 {
+	if cached && len(base.Unstable)+len(base.Wavering) > 0 {
 		// The cache cannot see all that code depends on, such as a kernel's headers or the version of clang.
 		e.Console.Printf("the base's cached counts are out of date")
 		if base, err = cache.refresh(ctx, e.Base, RunOptions{}); err != nil {
@@ -104,15 +104,30 @@ func (e *Experiment) confirm(ctx context.Context, base, head *result.Run) error 
 			if err != nil {
 				return err
 			}
-			for i := range again.Programs {
-				if p := &again.Programs[i]; differ(p, run.Program(p.Name)) && !fatal(p) {
-					run.Unstable = append(run.Unstable, p.Name)
-				}
-			}
+			noteRepetition(run, again)
 		}
 		if len(base.Unstable)+len(head.Unstable) > 0 {
 			break
 		}
 	}
 	return nil
+}
+
+// noteRepetition records in a run the programs that did not come out the same again.
+func noteRepetition(run, again *result.Run) {
+	for p, o := range again.Outcomes() {
+		first := run.Program(p.Name)
+		if first == nil || first.Outcome(o.Target) == nil || fatal(p) {
+			continue
+		}
+		switch run.Target(o.Target).Repeats(first.Outcome(o.Target), o) {
+		case result.Exact:
+		case result.Wavering:
+			run.Wavering = append(run.Wavering, p.Name)
+		case result.Unstable:
+			run.Unstable = append(run.Unstable, p.Name)
+		}
+	}
+	slices.Sort(run.Wavering)
+	run.Wavering, run.Unstable = slices.Compact(run.Wavering), slices.Compact(run.Unstable)
 }

@@ -55,6 +55,8 @@ func fakeCompile(j job, target string) result.Outcome {
 		spin(5 * time.Millisecond)
 	case has("random") && struck:
 		count += rand.IntN(1 << 30)
+	case has("waver") && struck:
+		count += rand.IntN(1 << 16)
 	}
 	return result.Outcome{Target: target, Status: result.OK, Shaders: []result.Shader{
 		{Key: result.Key{Stage: "FS", Variant: "SIMD8"}, Code: result.Hash(count), Values: result.Values{float64(count)}},
@@ -71,6 +73,9 @@ func openFake(s setup) (said about, do func(job) reply, err error) {
 	for _, name := range []string{"a", "b"} {
 		if len(s.Targets) == 0 || slices.Contains(s.Targets, name) {
 			said.Targets = append(said.Targets, result.Target{Name: name, Metrics: []result.Metric{{Name: "inst", Better: result.Lower}}})
+			if has("driver") {
+				said.Targets[len(said.Targets)-1].Driver = "fake"
+			}
 		}
 	}
 	return said, func(j job) reply {

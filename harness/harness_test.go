@@ -95,6 +95,34 @@ func TestExperiment(t *testing.T) {
 	}
 }
 
+func TestADriverMayWaver(t *testing.T) {
+	w := fakeWorkload(t)
+	for _, c := range []struct {
+		base, head   string
+		status       gate.Status
+		hurt, rounds int
+	}{
+		{"driver waver 10000000", "driver waver 10000000", gate.Pass, 0, 2},
+		{"driver waver 10000000", "driver 20000000", gate.Regression, 8, 2},
+		{"driver 10000000", "driver random 10000000", gate.Incomparable, 0, 0},
+		{"waver 10000000", "10000000", gate.Incomparable, 0, 0},
+	} {
+		e := Experiment{Base: fake(c.base), Head: fake(c.head), Workload: w, Timing: &TimingPlan{Rounds: 2}}
+		base, head, err := e.Run(t.Context())
+		must(0, err)
+		policy := gate.DefaultPolicy()
+		report, d, _ := policy.Judge(base, head, reports.Options{}, time.Now())
+		if d.Status != c.status || (report.Time == nil) != (c.rounds == 0) {
+			t.Errorf("%q against %q: %s, with the times %v", c.head, c.base, d.Status, report.Time)
+		}
+		if m := report.Targets[1].Primary(); d.Status != gate.Incomparable {
+			if notes := strings.Join(report.Notes, " "); m.Helped != 0 || m.Hurt != c.hurt || !strings.Contains(notes, "1 program, such as app0/a b.frag") {
+				t.Errorf("%q against %q: %s; %s", c.head, c.base, m.Describe(), notes)
+			}
+		}
+	}
+}
+
 func TestTheBaseIsCachedUntilTheCorpusChanges(t *testing.T) {
 	e := Experiment{Base: fake(""), Head: fake("1"), Workload: fakeWorkload(t)}
 	started := func() time.Time {

@@ -88,8 +88,9 @@ type sides struct {
 	// lost and gained are the programs that only one side has, where the other is a log, which is
 	// silent about a program that fails.
 	lost, gained []int
-	empty        bool // whether a side is a file with no rows
-	edited       bool // whether some program's source differs
+	wavering     []string // sorted
+	empty        bool     // whether a side is a file with no rows
+	edited       bool     // whether some program's source differs
 }
 
 // A pair is the indices of programs that have the same name and source in both runs.
@@ -218,23 +219,7 @@ func (c *Comparison) checkRuns(s *sides, opts Options) {
 			c.obstruct(Incomparable, nil, "%s, so no change can be put down to a commit.", text)
 		}
 	}
-
-	unstable := slices.Concat(before.Unstable, after.Unstable)
-	if SameBuild(before, after) && sameOptions {
-		for _, p := range s.pairs {
-			first, second := s.first.At(int(p.before)), s.second.At(int(p.after))
-			for i := range first.Outcomes {
-				b := &first.Outcomes[i]
-				if a := second.Outcome(b.Target); a != nil && a.Status == result.OK && b.Status == result.OK && !a.SameCode(b) {
-					unstable = append(unstable, first.Name)
-				}
-			}
-		}
-	}
-	if slices.Sort(unstable); len(unstable) > 0 {
-		unstable = slices.Compact(unstable)
-		c.obstruct(Incomparable, unstable, "The compiler is nondeterministic: one build gave different code twice for %s.", Count(len(unstable), "program"))
-	}
+	c.checkRepetition(s, SameBuild(before, after) && sameOptions)
 }
 
 // checkImports shows what imported files hold besides their shaders.

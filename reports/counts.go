@@ -24,6 +24,7 @@ type tally struct {
 
 	applications map[string]int // their indices
 	application  int            // of the program at hand
+	wavers       bool           // whether its driver does
 }
 
 // A column is a metric with its places in the values of the two runs.
@@ -52,6 +53,8 @@ func compareTarget(s *sides, before, after *result.Target, opts Options) *Target
 		first, second := s.first.At(int(p.before)), s.second.At(int(p.after))
 		_, inArchive := result.Archive(first.Name)
 		t.Pipelines = t.Pipelines && inArchive
+		_, listed := slices.BinarySearch(s.wavering, first.Name)
+		t.wavers = listed && t.Foreign
 		t.addProgram(first.Name, first.Outcome(before.Name), second.Outcome(after.Name))
 	}
 	for _, i := range s.lost {
@@ -211,10 +214,13 @@ func (t *tally) addShader(subject Subject, before, after *result.Shader) {
 	changed := false
 	for i, c := range t.columns {
 		change := c.read(before, after)
+		if t.wavers && result.WithinWaver(change.Before, change.After) {
+			change.After = change.Before
+		}
 		t.sums.addValue(i, change)
 		changed = changed || change.differs()
 	}
-	otherCode := before.Code != after.Code && before.Code != 0 && after.Code != 0
+	otherCode := before.Code != after.Code && before.Code != 0 && after.Code != 0 && !t.wavers
 	loops := t.loops.read(before, after)
 	shader := pairedShader{application: int32(t.application), touched: changed || otherCode, loopsChanged: loops.differs()}
 	if changed {

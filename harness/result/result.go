@@ -27,6 +27,8 @@ type Run struct {
 	Checks   []Check   `json:"checks,omitempty"`
 	// Unstable names programs that gave different code when the same build compiled them twice.
 	Unstable []string `json:"unstable,omitempty"`
+	// Wavering names those for which a driver's figures then differed, but by less than [WaverPercent].
+	Wavering []string `json:"wavering,omitempty"`
 }
 
 // Info says what a run measured, and where. Whatever is unknown is zero.

@@ -193,8 +193,8 @@ func loadRun(ctx context.Context, tx pgx.Tx, id int, lists map[int][]result.Prog
 	run := new(result.Run)
 	var list int
 	var cpu []int64
-	err := tx.QueryRow(ctx, `SELECT `+infoColumns+`, timing, checks, unstable, list_id, cpu_ns FROM runs WHERE id = $1::bigint`, id).
-		Scan(infoFields(&run.Info, &run.Timing, &run.Checks, &run.Unstable, &list, &cpu)...)
+	err := tx.QueryRow(ctx, `SELECT `+infoColumns+`, timing, checks, unstable, wavering, list_id, cpu_ns FROM runs WHERE id = $1::bigint`, id).
+		Scan(infoFields(&run.Info, &run.Timing, &run.Checks, &run.Unstable, &run.Wavering, &list, &cpu)...)
 	if err != nil {
 		return nil, err
 	}

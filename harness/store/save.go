@@ -59,7 +59,7 @@ func saveRun(ctx context.Context, tx pgx.Tx, run *result.Run) (id int, err error
 	if err != nil {
 		return 0, err
 	}
-	header, err := json.Marshal(result.Run{Info: run.Info, Timing: run.Timing, Checks: run.Checks, Unstable: run.Unstable})
+	header, err := json.Marshal(result.Run{Info: run.Info, Timing: run.Timing, Checks: run.Checks, Unstable: run.Unstable, Wavering: run.Wavering})
 	if err != nil {
 		return 0, err
 	}
@@ -88,10 +88,10 @@ func saveRun(ctx context.Context, tx pgx.Tx, run *result.Run) (id int, err error
 	}
 	err = tx.QueryRow(ctx, `
 		INSERT INTO runs (digest, label, commit, dirty, build, options, corpus, machine, started, complete,
-			programs, failures, timing, checks, unstable, list_id, cpu_ns)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17) RETURNING id`,
+			programs, failures, timing, checks, unstable, wavering, list_id, cpu_ns)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18) RETURNING id`,
 		digest, run.Label, run.Commit, run.Dirty, int64(run.Build), run.Options, run.Corpus, run.Machine, run.Started, run.Complete,
-		len(run.Programs), run.Failures(), run.Timing, run.Checks, run.Unstable, listIDs[0], cpu).Scan(&id)
+		len(run.Programs), run.Failures(), run.Timing, run.Checks, run.Unstable, run.Wavering, listIDs[0], cpu).Scan(&id)
 	if err != nil {
 		return 0, err
 	}

@@ -53,6 +53,7 @@ func sample(label, commit string) *result.Run {
 	run.Targets = append(run.Targets, result.Target{Name: "other", Hardware: "h", Metrics: []result.Metric{{Name: "waves", Better: result.Higher}}})
 	run.Programs[1].Outcomes = append(run.Programs[1].Outcomes, result.Outcome{Target: "other", Status: result.Unsupported})
 	run.Timing = &result.Timing{Session: 1, Total: []float64{0.5}}
+	run.Unstable, run.Wavering = []string{"a.frag"}, []string{"b.frag"}
 	run.Checks = []result.Check{{Program: "c.frag", Target: "gpu", Status: result.Failed}}
 	return run
 }
