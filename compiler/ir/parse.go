@@ -7,6 +7,8 @@ import (
 	"strings"
 	"text/scanner"
 	"unicode"
+
+	"github.com/shaderdb/shaderdb/compiler/internal/reuse"
 )
 
 // Parse reads the text form, and validates the program. It simplifies nothing, so printing
@@ -110,7 +112,7 @@ func (p *parser) scan(text string) {
 		panic(fault{fmt.Errorf("line %d: %s", s.Pos().Line, problem)})
 	}
 	for s.Scan() != scanner.EOF {
-		if p.tokens = append(p.tokens, token{int32(s.Offset), int32(s.Pos().Offset)}); len(p.tokens) > maxTokens {
+		if p.tokens = append(reuse.Roomy(p.tokens), token{int32(s.Offset), int32(s.Pos().Offset)}); len(p.tokens) > maxTokens {
 			s.Error(&s, fmt.Sprintf("more than the limit of %d tokens", maxTokens))
 		}
 	}
