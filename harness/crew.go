@@ -7,6 +7,7 @@ import (
 	"os"
 	"regexp"
 	"slices"
+	"time"
 
 	"github.com/shaderdb/shaderdb/corpus"
 	"github.com/shaderdb/shaderdb/harness/driver"
@@ -17,6 +18,9 @@ import (
 
 // AllTargets stands, among the names of drivers, for all of a build's own targets.
 const AllTargets = "all"
+
+// DriverTimeLimit is a driver's default, in place of [worker.DefaultLimits]. LLVM takes 8 s for one shader that has shipped.
+const DriverTimeLimit = 30 * time.Second
 
 // A crew is one kind of worker. A build's own targets share one, and each driver has its own.
 type crew struct {
@@ -45,6 +49,7 @@ func (w Workload) crews(b Build) ([]crew, error) {
 		} else if !slices.Contains(names[:i], name) {
 			t.Folder = cmp.Or(b.Folder, t.Folder)
 			c := crew{w.workerConfig(Build{Executable: this}), setup{Targets: []string{name}, Driver: &t}}
+			c.config.Limits.CPU = cmp.Or(w.Limits.CPU, DriverTimeLimit)
 			if c.config.Env, err = t.Environment(b.Env); err != nil {
 				return nil, fmt.Errorf("target %s: %w", name, err)
 			}

@@ -10,9 +10,11 @@ import (
 	"time"
 
 	"github.com/shaderdb/shaderdb/compiler"
+	"github.com/shaderdb/shaderdb/harness/driver"
 	"github.com/shaderdb/shaderdb/harness/repo"
 	"github.com/shaderdb/shaderdb/harness/result"
 	"github.com/shaderdb/shaderdb/harness/result/resulttest"
+	"github.com/shaderdb/shaderdb/harness/worker"
 	"github.com/shaderdb/shaderdb/reports"
 	"github.com/shaderdb/shaderdb/reports/gate"
 )
@@ -146,6 +148,16 @@ func TestAStaleBaseIsNotNondeterministic(t *testing.T) {
 	base, head, err := e.Run(t.Context())
 	if err != nil || len(base.Unstable) > 0 || differ(&base.Programs[0], &head.Programs[0]) {
 		t.Errorf("the base is %+v, %v", base, err)
+	}
+}
+
+func TestDriversGetMoreTime(t *testing.T) {
+	for given, want := range map[time.Duration][2]time.Duration{0: {0, DriverTimeLimit}, time.Second: {time.Second, time.Second}} {
+		w := Workload{Targets: []string{"a", "gl"}, Drivers: driver.Builtin(), Limits: worker.Limits{CPU: given}}
+		crews := must(w.crews(fake("")))
+		if got := [2]time.Duration{crews[0].config.Limits.CPU, crews[1].config.Limits.CPU}; got != want {
+			t.Errorf("given %v, the limits are %v", given, got)
+		}
 	}
 }
 

@@ -53,7 +53,8 @@ func (f *workloadFlags) define(flags *pflag.FlagSet) {
 	flags.StringSliceVarP(&f.targets, "target", "t", nil, "compile for these `targets`, or for all")
 	flags.StringVar(&f.root, "root", "", "name programs from this `folder` (default: the one that holds all the paths)")
 	flags.IntVarP(&f.workers, "jobs", "j", 0, "use `N` worker processes (default: one for each core)")
-	flags.DurationVar(&f.timeLimit, "time-limit", worker.DefaultLimits.CPU, "CPU time allowed for one program on one target")
+	flags.DurationVar(&f.timeLimit, "time-limit", 0,
+		fmt.Sprintf("CPU time allowed for one program on one target (default: %v, or %v for a driver)", worker.DefaultLimits.CPU, harness.DriverTimeLimit))
 	flags.Int64Var(&f.memoryMiB, "memory-limit", worker.DefaultLimits.Memory>>20, "memory allowed for one worker, in `MiB`")
 }
 
@@ -75,7 +76,7 @@ func (f *workloadFlags) means(cmd *cobra.Command) (harness.Workload, error) {
 	if w.Drivers = f.drivers; slices.ContainsFunc(f.targets, func(name string) bool { return f.drivers[name].API != "" }) {
 		w.Targets = f.targets
 	}
-	if f.workers < 0 || f.timeLimit <= 0 || f.memoryMiB < leastMiB || f.memoryMiB > mostMiB {
+	if f.workers < 0 || f.timeLimit <= 0 && cmd.Flags().Changed("time-limit") || f.memoryMiB < leastMiB || f.memoryMiB > mostMiB {
 		return w, fmt.Errorf("--jobs and --time-limit must be positive, and --memory-limit at least %d", leastMiB)
 	}
 	return w, nil
