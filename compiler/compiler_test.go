@@ -71,6 +71,21 @@ func TestResultsDependOnNothingButTheProgram(t *testing.T) {
 	group.Wait()
 }
 
+// One indexed access leaves a choice between index registers half made.
+func TestCompilingAgainGivesTheSame(t *testing.T) {
+	program := &compiler.Program{Sources: []compiler.Source{{
+		Name: "indexed", Stage: ir.Vertex,
+		Text: "#version 130\nin int i; uniform float u[8]; void main() { gl_Position = vec4(u[i]); }",
+	}}}
+	var c compiler.Compiler
+	first, second := mustCompile(t, &c, program, compiler.Options{}), mustCompile(t, &c, program, compiler.Options{})
+	for i := range first.Targets {
+		if !reflect.DeepEqual(first.Targets[i], second.Targets[i]) {
+			t.Errorf("%s gives another result the second time", first.Targets[i].Target)
+		}
+	}
+}
+
 func TestEveryOptionalPassCanBeSwitchedOff(t *testing.T) {
 	programs := loadPrograms(t)
 	var c compiler.Compiler

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/shaderdb/shaderdb/compiler/front/opencl"
+	"github.com/shaderdb/shaderdb/compiler/internal/reuse"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 )
 
@@ -35,7 +36,7 @@ func describeKernel(p *ir.Program) *Kernel {
 	}
 	return &Kernel{
 		Name: strings.Clone(s.Entry().Name), Arguments: slices.Clone(p.Arguments), Resources: slices.Clone(p.Resources),
-		WorkgroupSize: s.WorkgroupSize, LocalBytes: int(s.SharedSize), ScratchBytes: int(s.ScratchSize), constants: slices.Clone(s.ConstantData),
+		WorkgroupSize: s.WorkgroupSize, LocalBytes: int(s.SharedSize), ScratchBytes: int(s.ScratchSize), constants: reuse.Cloned(s.ConstantData),
 	}
 }
 

@@ -33,7 +33,10 @@ type emitter struct {
 type cellReaders struct{ count, last int32 }
 
 func (e *emitter) run(b *builder, joins bool) []isa.Group {
-	e.builder, e.indices, e.firstSlot, e.placed = b, [2]mach.Ref{}, b.state.ScratchBytes, reuse.Zeroed(e.placed, len(b.literals))
+	*e = emitter{
+		builder: b, stream: e.stream, flow: e.flow, readers: e.readers,
+		placed: reuse.Zeroed(e.placed, len(b.literals)), firstSlot: b.state.ScratchBytes,
+	}
 	e.reset(joins, len(b.Insts)*3/2)
 	e.survey()
 	if b.SpillSlots > 0 {

@@ -14,8 +14,8 @@ package vivante
 
 import (
 	"errors"
-	"slices"
 
+	"github.com/shaderdb/shaderdb/compiler/internal/reuse"
 	"github.com/shaderdb/shaderdb/compiler/ir"
 	"github.com/shaderdb/shaderdb/compiler/lower"
 	"github.com/shaderdb/shaderdb/compiler/mach/vec4"
@@ -94,7 +94,7 @@ func (b *backend) Compile(job *target.Job, binaries []target.Binary) ([]target.B
 }
 
 func (b *backend) compile(job *target.Job, shader *ir.Shader) (target.Binary, error) {
-	state := &abi.State{Stage: shader.Stage, ConstantData: slices.Clone(shader.ConstantData), SharedBytes: int(shader.SharedSize)}
+	state := &abi.State{Stage: shader.Stage, ConstantData: reuse.Cloned(shader.ConstantData), SharedBytes: int(shader.SharedSize)}
 	lower.Configure(&b.rewriter.Builder, &ir.Capabilities{Scalar: true, Vec4: true})
 	lower.BranchOnResources(&b.rewriter, shader, job.Program.Resources, abi.MaxSamplers)
 	c := &b.selector.code
